@@ -1,0 +1,18 @@
+"""Type names that every layer shares."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Id: TypeAlias = int | str
+Side: TypeAlias = Literal["user", "item"]
+Node: TypeAlias = tuple[str, Id]
+Task: TypeAlias = Literal["ranking", "rating"]
+
+AttributeValue: TypeAlias = str | int | float | list[str]
+Attributes: TypeAlias = dict[Id, dict[str, AttributeValue]]
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]

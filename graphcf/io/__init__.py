@@ -1,1 +1,27 @@
 """Files in and out."""
+
+from graphcf.io.ids import id_text, plain_id
+from graphcf.io.options import ReadOptions
+from graphcf.io.readers import (
+    edge_records,
+    frame_records,
+    networkx_records,
+    read_attributes,
+    read_ratings,
+    sparse_records,
+)
+from graphcf.io.records import Coded, Records
+
+__all__ = [
+    "Coded",
+    "ReadOptions",
+    "Records",
+    "edge_records",
+    "frame_records",
+    "id_text",
+    "networkx_records",
+    "plain_id",
+    "read_attributes",
+    "read_ratings",
+    "sparse_records",
+]

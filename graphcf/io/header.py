@@ -1,0 +1,100 @@
+"""Where a table starts, and whether its first row names the columns."""
+
+import re
+from collections.abc import Sequence
+from statistics import mode
+
+from graphcf.errors import InputError
+from graphcf.io import names
+from graphcf.io.options import ROLES, ReadOptions
+from graphcf.io.table import Row
+from graphcf.io.values import MISSING, TRUTH
+
+_TITLE_ROWS = 30
+_FIGURE = re.compile(r"[-+]?\.?\d[\d\s.,:/eETZ+-]*|[-+]?inf(inity)?", re.IGNORECASE)
+
+
+def is_figure(cell: str, words: Sequence[str] = ()) -> bool:
+    """Whether a cell holds a number, a date or a word of the scale."""
+    return bool(_FIGURE.fullmatch(cell)) or cell.lower() in [*TRUTH, *map(str.lower, words)]
+
+
+def filled(cells: Sequence[str]) -> list[str]:
+    return [cell for cell in cells if cell.lower() not in MISSING]
+
+
+def are_figures(cells: Sequence[str], words: Sequence[str] = ()) -> bool:
+    """Whether a column holds figures. One bad cell is an error to report, not another layout."""
+    present = filled(cells)
+    return sum(is_figure(cell, words) for cell in present) > len(present) / 2
+
+
+def is_remark(cells: Sequence[str]) -> bool:
+    """Whether a row is a comment or a code fence. `#1001` is an id."""
+    return bool(re.match(r"(#+|%+)(\s|$)|%%|```", cells[0]))
+
+
+def split(
+    source: str, rows: list[Row], options: ReadOptions
+) -> tuple[list[str] | None, list[Row], list[str]]:
+    """The header if there is one, the rows below it, and a note on what stood above it."""
+    if not rows:
+        raise InputError(f"{source} is empty")
+    table = [row for row in rows if len(row[1]) > 1 and not _is_title(row[1], rows)]
+    if not table:
+        raise InputError(f"{source} has only one column; if it has more, give separator=")
+    start = _named_header(table, options) if options.get("header") is not False else None
+    has_header = start is not None or options.get("header")
+    if start is None:
+        width = mode(len(cells) for _, cells in reversed(table))
+        start = next(at for at, (_, cells) in enumerate(table) if len(cells) >= width)
+        if has_header is None:
+            below = [cells for _, cells in table[start + 1 :] if len(cells) >= width]
+            has_header = _is_header(table[start][1], below, options)
+        start = start if has_header else 0
+    line, first = table[start]
+    above = rows.index(table[start])
+    notes = [f"Left out what stands above the table, which starts on line {line}."] if above else []
+    if not has_header:
+        return None, rows[above:], notes
+    if above + 1 == len(rows):
+        raise InputError(f"{source} has a header but no rows")
+    return [first[0].lstrip("#% "), *first[1:]], rows[above + 1 :], notes
+
+
+def _is_title(cells: list[str], rows: list[Row]) -> bool:
+    if is_remark(cells):
+        return _known(cells, {}) < len(cells) or len(cells) != len(rows[-1][1])
+    return not any(cells[1:]) and not is_figure(cells[0])
+
+
+def _known(cells: list[str], options: ReadOptions) -> int:
+    """For how many roles the row holds a usual name, or the name that the user gave."""
+    folded = [cell.casefold() for cell in cells]
+    given = [str(options.get(role) or "").casefold() for role in ROLES]
+    found = {folded.index(name) for name in given if name in folded and name and not name.isdigit()}
+    return len(found.union(*(names.usual(role, cells[:50]) for role in ROLES)))
+
+
+def _named_header(table: list[Row], options: ReadOptions) -> int | None:
+    top = [cells for _, cells in table[:_TITLE_ROWS]]
+    known = [0 if any(map(_FIGURE.fullmatch, cells)) else _known(cells, options) for cells in top]
+    return known.index(max(known)) if max(known) > 1 else None
+
+
+def _is_header(first: list[str], below: list[list[str]], options: ReadOptions) -> bool:
+    words = options.get("words") or ()
+    columns = list(zip(*below, strict=False))
+    if first[0] == "" or names.is_key(first[0]):  # the corner of a matrix, whose ids may be numbers
+        labels = first[1:] if first[-1] else first[1:-1]
+        if all(labels) and all(len(set(ids)) == len(ids) for ids in [labels, *columns[:1]]):
+            return True
+    pairs = [(cell, column) for cell, column in zip(first, columns, strict=False) if filled([cell])]
+    if any(cell in column and not is_figure(cell, words) for cell, column in pairs):
+        return False
+    if any(is_figure(cell, words) for cell in first[:4]) and len(first) <= 4:
+        return False
+    over_figures = [not is_figure(c, words) for c, column in pairs if are_figures(column, words)]
+    return sum(over_figures) > len(over_figures) / 2 or (
+        not any(map(is_figure, first)) and _known(first, options) > 0
+    )

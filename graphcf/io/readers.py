@@ -1,0 +1,73 @@
+"""The ways in. Each loads its libraries when it is called, so a saved model needs none of them."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from os import PathLike
+from typing import Any, Unpack, cast
+
+from graphcf.io.options import FileOptions, ReadOptions, check
+from graphcf.io.records import Records
+from graphcf.types import Attributes, Side
+
+
+def read_ratings(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> Records:
+    """The rows of a file: delimited text, JSON Lines, Parquet or a workbook, packed or not."""
+    return frame_records(path, **options)
+
+
+def frame_records(frame: Any, **options: Unpack[ReadOptions]) -> Records:
+    """The rows of a pandas, Polars or Arrow table."""
+    from graphcf.io.ratings import table_records
+    from graphcf.io.sources import opened
+
+    check(options, ReadOptions.__annotations__)
+    if isinstance(context := options.get("context"), str | int):
+        options["context"] = [context]
+    with opened(frame, options) as table:
+        return table_records(table, options)
+
+
+def edge_records(edges: Iterable[Any], words: Sequence[str] = ()) -> Records:
+    """Edges as (user, item), (user, item, rating) or (user, item, rating, time)."""
+    from graphcf.io.objects import from_edges
+
+    return from_edges(edges, words)
+
+
+def sparse_records(
+    matrix: Any, users: Iterable[Any] | None = None, items: Iterable[Any] | None = None
+) -> Records:
+    """The stored entries of a users × items matrix, zeros too. In a dense one, NaN is missing."""
+    from graphcf.io.objects import from_matrix
+
+    return from_matrix(matrix, users, items)
+
+
+def networkx_records(
+    graph: Any,
+    rating: str | bool | None = None,
+    time: str | bool | None = None,
+    users: Iterable[Hashable] | None = None,
+    words: Sequence[str] = (),
+) -> Records:
+    """The edges between users and items, told apart by `users`, by tag or by `bipartite`."""
+    from graphcf.io.objects import from_networkx
+
+    return from_networkx(graph, rating, time, users, words)
+
+
+def read_attributes(
+    source: Any,
+    side: Side,
+    *,
+    id: str | int | None = None,
+    title: str | int | None = None,
+    **options: Unpack[FileOptions],
+) -> Attributes:
+    """Titles and other attributes by id, from a file or a frame."""
+    from graphcf.io.attributes import table_attributes
+    from graphcf.io.sources import opened
+
+    check(options, FileOptions.__annotations__)
+    hints = cast(ReadOptions, {**options, "item": id, "title": title})
+    with opened(source, hints) as table:
+        return table_attributes(table, side, id, title, options.get("decimal"))

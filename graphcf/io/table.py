@@ -1,0 +1,168 @@
+"""A table from any source, whose columns are loaded only when they are asked for."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphcf.errors import InputError, suggest
+from graphcf.io.ids import id_text
+from graphcf.types import Bools, Ints
+
+SAMPLE_ROWS = 200
+
+Row: TypeAlias = tuple[int, list[str]]  # with its line number
+Batch: TypeAlias = tuple[Sequence[int], list[pa.Array]]  # line numbers, and the chosen columns
+
+
+@dataclass(frozen=True)
+class Column:
+    """Row r holds `values[codes[r]]`, so that a value is parsed once for all its rows."""
+
+    name: str
+    values: pa.ChunkedArray
+    codes: Ints
+    locate: Callable[[int], str]
+
+    def text(self) -> pa.ChunkedArray:
+        return self.values.cast(pa.string()).fill_null("")
+
+    def among(self, spellings: Iterable[str]) -> Bools:
+        """For each value, whether it is absent or one of these."""
+        if self.values.type != pa.string():
+            return flags(self.values.is_null(nan_is_null=True))
+        return flags(pc.is_in(self.values, pa.array([None, *spellings], pa.string())))
+
+    def select(self, rows: Bools) -> "Column":
+        """These rows alone, without the values that only the others held."""
+        if rows.all():
+            return self
+        codes, used = self.codes[rows], np.zeros(len(self.values), bool)
+        used[codes] = True
+        locate = self.locate
+        return replace(
+            self,
+            values=self.values.filter(used),
+            codes=(np.cumsum(used, dtype=codes.dtype) - 1)[codes],
+            locate=lambda row: locate(int(np.flatnonzero(rows)[row])),
+        )
+
+    def refuse(self, wrong: Bools, complaint: str) -> None:
+        """Stop at the first row that holds one of the wrong values."""
+        if wrong.any():
+            row = int(wrong[self.codes].argmax())
+            value = str(self.values[int(self.codes[row])].as_py())[:60]
+            raise InputError(f"{self.locate(row)}: {value!r} in column {self.name!r} {complaint}")
+
+
+@dataclass
+class Table:
+    source: str
+    header: list[str] | None
+    sample: list[list[str]]  # the first rows, as text
+    batches: Callable[[list[int]], Iterable[Batch]]
+    unit: str = "row"
+    separator: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        header = self.header or [""] * len(self.sample[0])
+        return [name or f"column{number}" for number, name in enumerate(header, 1)]
+
+    def cells(self, position: int) -> list[str]:
+        return [row[position] for row in self.sample]
+
+    def fail(self, complaint: str) -> NoReturn:
+        raise InputError(f"{self.source} {complaint}")
+
+    def find(self, column: str | int) -> int:
+        """The position of a column that was given by name or by number."""
+        names, wanted = self.names, id_text(column)
+        for fold in (str, str.casefold):
+            if fold(wanted) in (folded := [fold(name) for name in names]):
+                return folded.index(fold(wanted))
+        if not wanted.isdecimal():
+            self.fail(f"has no column {column!r}{suggest(column, names)}")
+        if not 1 <= int(wanted) <= len(names):
+            self.fail(f"has no column {column}; its columns are numbered 1 to {len(names)}")
+        return int(wanted) - 1
+
+    def load(self, positions: Iterable[int]) -> dict[int, Column]:
+        """Read these columns in one pass, holding one batch of raw cells at a time."""
+        chosen = sorted(set(positions))
+        lines: list[Sequence[int]] = []
+        pieces: dict[int, list[pa.DictionaryArray]] = {position: [] for position in chosen}
+        for numbers, arrays in self.batches(chosen):
+            lines.append(numbers)
+            for position, array in zip(chosen, arrays, strict=True):
+                pieces[position].append(_encoded(array))
+
+        def locate(row: int) -> str:
+            line = next(islice(chain.from_iterable(lines), row, None))
+            return f"{self.source}, {self.unit} {line}"
+
+        names = self.names
+        return {at: Column(names[at], *_joined(pieces.pop(at)), locate) for at in chosen}
+
+
+def flags(array: pa.ChunkedArray) -> Bools:
+    return np.asarray(array.fill_null(False), dtype=bool)
+
+
+def cell_text(value: object) -> str:
+    """Any value as a CSV file would spell it."""
+    if isinstance(value, list | tuple | set | np.ndarray):
+        return "|".join(map(cell_text, value))
+    if isinstance(value, bool | np.bool_):
+        return str(int(value))
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return "" if value is None or str(value) in ("nan", "<NA>", "NaT") else id_text(value)
+
+
+def to_arrow(values: Any) -> pa.Array:
+    """Values of one type keep it; a mixture becomes text."""
+    try:
+        array = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):
+        return pa.array(map(cell_text, values), pa.string())
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def batch_of(rows: Sequence[Row], positions: list[int]) -> Batch:
+    columns = [pa.array([cells[at] for _, cells in rows], pa.string()) for at in positions]
+    return np.array([line for line, _ in rows]).data, columns
+
+
+def _encoded(array: pa.Array) -> pa.DictionaryArray:
+    if pa.types.is_dictionary(array.type):
+        array = array.dictionary.cast(_plain(array.type.value_type)).take(array.indices)
+    if pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType):
+        array = pa.array(map(cell_text, array.to_pylist()), pa.string())
+    return array.cast(_plain(array.type)).dictionary_encode(null_encoding="encode")
+
+
+def _plain(kind: pa.DataType) -> pa.DataType:
+    """The type to hold a column in: numbers and instants as they are, all else as text."""
+    if pa.types.is_floating(kind):
+        return pa.float64() if kind == pa.float16() else kind
+    if pa.types.is_boolean(kind):
+        return pa.int8()
+    return kind if pa.types.is_integer(kind) or pa.types.is_timestamp(kind) else pa.string()
+
+
+def _joined(pieces: list[pa.DictionaryArray]) -> tuple[pa.ChunkedArray, Ints]:
+    values, start, offset = [], 0, 0
+    codes = np.empty(sum(map(len, pieces)), np.int32)
+    while pieces:
+        piece = pieces.pop(0)
+        codes[start : start + len(piece)] = np.asarray(piece.indices) + offset
+        start, offset = start + len(piece), offset + len(piece.dictionary)
+        is_text = piece.dictionary.type == pa.string()
+        values.append(pc.utf8_trim_whitespace(piece.dictionary) if is_text else piece.dictionary)
+    return pa.chunked_array(values), codes

@@ -1,0 +1,164 @@
+"""Delimited text. Arrow parses the blocks that hold one row a line, and `csv` the others."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from statistics import mode
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.csv
+from charset_normalizer import from_bytes
+from clevercsv import Detector
+
+from graphcf.errors import InputError
+from graphcf.io import header
+from graphcf.io.options import ReadOptions, spelled
+from graphcf.io.table import SAMPLE_ROWS, Batch, Row, Table, batch_of
+
+BLOCK = 1 << 23
+_ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+_UNIT = "\x1f"  # stands in for `::`, since both parsers split on one character
+
+
+def decoded(source: str, stream: IO[bytes]) -> IO[str]:
+    """The stream as text. The first block that is not plain ASCII tells its encoding."""
+    blocks = iter(lambda: stream.read(1 << 16) + stream.readline(BLOCK), b"")
+    telling = next((block for block in blocks if not block.isascii()), b"")
+    telling += b"\n" * (len(telling) % 2)  # UTF-16 comes in pairs
+    fits = [fit.encoding for fit in from_bytes(telling, cp_isolation=[*_ENCODINGS], threshold=99)]
+    if not fits:
+        raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252")
+    stream.seek(0)
+    return io.TextIOWrapper(stream, next(_ENCODINGS[name] for name in _ENCODINGS if name in fits))
+
+
+def text_table(source: str, text: IO[str], options: ReadOptions) -> Table:
+    head = list(islice(text, SAMPLE_ROWS))
+    if head and "\0" in head[0]:
+        raise InputError(
+            f"{source} is not a table: it is binary, or UTF-16 with no byte-order mark"
+        )
+    parser = _Parser(source, _separator(head, options.get("separator")))
+    names, rows, notes = header.split(source, list(parser.rows(head, text, 0)), options)
+    width = len(names) if names else mode(len(cells) for _, cells in rows)
+    if names and all(len(cells) == width + 1 and cells[-1] for _, cells in rows):
+        names, width = ["", *names], width + 1  # R writes no name above its row labels
+    while names and not names[-1] and all(len(cells) < width for _, cells in rows):
+        names, width = names[:-1], width - 1
+
+    def batches(positions: list[int]) -> Iterator[Batch]:
+        text.seek(0)
+        done = sum(1 for _ in islice(text, rows[0][0] - 1))
+        while block := text.read(BLOCK) + text.readline():
+            if batch := parser.regular(block, done, width, positions):
+                done += len(batch[0])
+            else:
+                found = parser.rows(io.StringIO(block).readlines(), text, done)
+                batch = batch_of(list(parser.fitted(found, width, notes)), positions)
+                done = parser.line
+            yield batch
+
+    sample = [cells for _, cells in parser.fitted(rows, width, [])]
+    if not sample:
+        raise InputError(f"{source} has no rows")
+    return Table(source, names, sample, batches, "line", parser.separator, notes)
+
+
+def _separator(head: list[str], given: str | None) -> str:
+    if given:
+        given = _SEPARATORS.get(given, given)
+        if given != "::" and (len(given) > 1 or not given.isascii() or given in '"\r\n'):
+            raise InputError(f"{spelled('separator')} is one character, tab, space or ::")
+        return given
+    lines = [line for line in head if line.strip() and not header.is_remark([line])]
+    if sum("::" in line for line in lines) > 0.8 * len(lines):
+        return "::"
+    sample = "".join(lines[:60])
+    for delimiters in (",;\t|", " "):
+        dialect = sample and Detector().detect(sample, delimiters=list(delimiters))
+        if dialect and dialect.delimiter:
+            return dialect.delimiter
+    return ","
+
+
+@dataclass
+class _Parser:
+    source: str
+    separator: str
+    line: int = 0  # the last that `rows` has read
+
+    def regular(self, block: str, done: int, width: int, positions: list[int]) -> Batch | None:
+        """The block's columns, unless it has a blank, ragged, padded or multi-line row."""
+        separator, quoted = self.separator, self.separator != "::"
+        if not quoted:
+            block, separator = block.replace("::", _UNIT), _UNIT
+        block = block if block.endswith("\n") else block + "\n"
+        if quoted and '"' in block and (block.count('"') % 2 or f'{separator} "' in block):
+            return None
+        if any(mark in block and f"\n{mark} " in f"\n{block}" for mark in "#%"):
+            return None
+        if separator == " " and "  " in block.replace("\n", " "):
+            return None
+        names = [str(position) for position in range(width)]
+        chosen = [names[position] for position in positions]
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(block.encode()),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=8 * BLOCK),
+                pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quoted and '"'),
+                pyarrow.csv.ConvertOptions(
+                    include_columns=chosen, column_types=dict.fromkeys(chosen, pa.string())
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if len(table) != block.count("\n"):
+            return None
+        lines = range(done + 1, done + 1 + len(table))
+        return lines, [column.combine_chunks() for column in table.columns]
+
+    def rows(self, lines: list[str], more: Iterable[str], done: int) -> Iterator[Row]:
+        """The rows that start in these lines and are not blank. The last may run on into `more`."""
+        stream: Iterable[str] = chain(lines, more)
+        if self.separator == "::":
+            stream = (line.replace("::", _UNIT) for line in stream)
+            reader = csv.reader(stream, delimiter=_UNIT, quoting=csv.QUOTE_NONE)
+        else:
+            if self.separator == " ":
+                stream = (line.strip().replace("\t", " ") + "\n" for line in stream)
+            reader = csv.reader(stream, delimiter=self.separator, skipinitialspace=True)
+        while reader.line_num < len(lines):
+            start = done + reader.line_num + 1
+            try:
+                cells = next(reader)
+            except csv.Error:
+                cells = None
+            self.line = done + reader.line_num
+            if cells is None or (self.line > start and self._swallowed(cells)):
+                raise InputError(f"{self.source}, line {start}: a quotation mark is not closed")
+            if any(cells := [cell.strip() for cell in cells]):
+                yield start, cells
+
+    def _swallowed(self, cells: list[str]) -> bool:
+        """Whether a cell of several lines has whole rows in it."""
+        inner = [line for cell in cells for line in cell.splitlines()[1:]]
+        least = max(len(cells) - 1, 1)
+        return self.separator != " " and all(line.count(self.separator) >= least for line in inner)
+
+    def fitted(self, rows: Iterable[Row], width: int, notes: list[str]) -> Iterator[Row]:
+        """The rows without comments and spare separators. Any other ragged row is an error."""
+        for line, cells in rows:
+            if header.is_remark(cells) and (len(cells) != width or cells[0] in "#%"):
+                if (note := "Left out the comment lines inside the table.") not in notes:
+                    notes.append(note)
+            elif len(cells) < width or any(cells[width:]):
+                hint = "; quote a cell that holds the separator" if len(cells) > width else ""
+                raise InputError(
+                    f"{self.source}, line {line}: expected {width} cells, found {len(cells)}{hint}"
+                )
+            else:
+                yield line, cells[:width]

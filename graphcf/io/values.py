@@ -1,0 +1,97 @@
+"""A column's values as ids or as numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphcf.errors import InputError
+from graphcf.io.ids import id_text, plain_id
+from graphcf.io.options import spelled
+from graphcf.io.records import Coded
+from graphcf.io.table import Column, flags
+from graphcf.types import Bools, Floats, Id
+
+# "Na", "Nan" and "None" are somebody's name, so for an id only these spellings count.
+NO_ID = ("", "na", "NA", "n/a", "N/A", "#N/A", "nan", "NaN", "<NA>", "null", "NULL", "\\N")
+MISSING = frozenset(map(str.lower, NO_ID)) | {"none", "nat", "-", "–", "?"}
+TRUTH = {"true": 1, "false": 0, "yes": 1, "no": 0, "like": 1, "dislike": 0}
+
+
+def to_ids(column: Column) -> Coded:
+    """All integers or all text, with code -1 where there is no id."""
+    present = column.values.filter(~column.among(NO_ID)).unique()
+    found = present.to_pylist()
+    ids: list[Id] = [plain_id(value) for value in found]
+    if any(isinstance(value, str) for value in ids):
+        ids = [id_text(value) for value in found]
+    labels = sorted(set(ids))
+    position = {label: at for at, label in enumerate(labels)}
+    ranks = np.array([*map(position.get, ids), -1], np.int32)
+    places = np.asarray(pc.index_in(column.values, present).fill_null(-1))
+    return Coded(labels, ranks[places][column.codes])
+
+
+def to_ratings(
+    column: Column, words: Sequence[str] = (), decimal: str | None = None, separator: str = ""
+) -> Floats:
+    """Each row's rating, NaN where it has none."""
+    levels = {id_text(word).lower(): level for level, word in enumerate(words, 1)}
+    if len(levels) < len(words):
+        raise InputError(f"a word occurs twice in the scale {', '.join(words)}")
+    if is_numeric(column) and not words:
+        numbers = as_floats(column.values)
+    else:
+        text = pc.utf8_lower(pc.utf8_normalize(column.text(), "NFKC"))
+        named = dict.fromkeys(MISSING, np.nan) | (levels or TRUTH)
+        place = np.asarray(pc.index_in(text, pa.array(list(named))).fill_null(-1))
+        digits = pc.if_else(place < 0, text, None)
+        numbers = np.array([*named.values(), np.nan])[place]
+        numbers[place < 0] = _numbers(column, digits, decimal, separator)[place < 0]
+        if words:
+            on_scale = np.isin(numbers, list(levels.values()))
+            column.refuse((place < 0) & ~on_scale, f"is not on the scale {', '.join(words)}")
+        unread = (place < 0) & np.isnan(numbers)
+        hint = f"; for ratings in words, list them in {spelled('scale')}"
+        column.refuse(unread, f"is not a number{'' if np.isfinite(numbers).any() else hint}")
+    column.refuse(np.isinf(numbers), "is infinite")
+    return numbers[column.codes]
+
+
+def is_numeric(column: Column) -> bool:
+    return pa.types.is_integer(column.values.type) or pa.types.is_floating(column.values.type)
+
+
+def as_floats(values: pa.ChunkedArray) -> Floats:
+    if values.type == pa.float32():
+        values = values.cast(pa.string())  # so that 0.1 stays 0.1
+    return np.asarray(values.cast(pa.float64(), safe=False), dtype=np.float64)
+
+
+def matching(text: pa.ChunkedArray, pattern: str) -> Bools:
+    return flags(pc.match_substring_regex(text, pattern))
+
+
+def spelled_numbers(text: pa.ChunkedArray, decimal: str) -> Floats:
+    """The numbers that are written with this decimal mark; NaN for any other text."""
+    group = "[ '’,]" if decimal == "." else "[ '’.]"
+    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
+    number = rf"^[-+]?(({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[-+]?\d+)?|inf|infinity)$"
+    text = pc.replace_substring(text, "−", "-")
+    text = pc.replace_substring_regex(pc.if_else(matching(text, number), text, None), group, "")
+    return as_floats(pc.replace_substring(text, decimal, "."))
+
+
+def _numbers(column: Column, text: pa.ChunkedArray, decimal: str | None, separator: str) -> Floats:
+    """The numbers under the decimal mark that more of them fit."""
+    if decimal or (separator != ";" and not matching(text, ",").any()):
+        return spelled_numbers(text, decimal or ".")
+    point, comma = spelled_numbers(text, "."), spelled_numbers(text, ",")
+    lead = np.isnan(comma).sum() - np.isnan(point).sum()
+    if lead == 0:
+        column.refuse(
+            (point < comma) | (point > comma),
+            f"may have a decimal mark or a thousands mark; give {spelled('decimal')}",
+        )
+    return point if lead >= 0 else comma

@@ -1,1 +1,43 @@
-"""graphcf"""
+"""A recommender backed by a graph: every answer comes with the paths that add up to its score."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graphcf.errors import *  # noqa: F403
+    from graphcf.graph import *  # noqa: F403
+    from graphcf.methods import *  # noqa: F403
+    from graphcf.model import *  # noqa: F403
+
+# Each public name is imported on first use, so that the command line starts at once.
+_HOMES = {
+    "GraphcfError": "errors",
+    "GraphcfWarning": "errors",
+    "InputError": "errors",
+    "TooLargeError": "errors",
+    "UnknownIdError": "errors",
+    "UnsupportedError": "errors",
+    "RatingGraph": "graph",
+    "Model": "model",
+    "Recommender": "model",
+    "load": "model",
+    "fit": "methods",
+    "Method": "methods",
+    "Popular": "methods",
+    "ItemKNN": "methods",
+    "UserKNN": "methods",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'graphcf' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"graphcf.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

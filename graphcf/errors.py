@@ -30,9 +30,9 @@ class GraphcfWarning(UserWarning):
     """The call went through, but not all of it as asked."""
 
 
-def suggest(wrong: object, valid: Iterable[object]) -> str:
+def suggest(wrong: object, valid: Iterable[object], listed: bool = True) -> str:
     """The end of a message about a wrong name: the nearest valid one, else the choices."""
     names = {str(name).casefold(): str(name) for name in valid}
     if nearest := get_close_matches(str(wrong).casefold(), names, n=1):
         return f"; did you mean {names[nearest[0]]!r}?"
-    return f"; choose from {', '.join(names.values())}" if 0 < len(names) <= 25 else ""
+    return f"; choose from {', '.join(names.values())}" if listed and 0 < len(names) <= 25 else ""

@@ -1,0 +1,51 @@
+"""The `graphcf` command. Its modules import nothing heavy until a command runs."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+import typer
+
+from graphcf import progress
+from graphcf.cli import ask, files
+from graphcf.cli.groups import flattened
+from graphcf.cli.output import note, progress_bar
+from graphcf.errors import GraphcfError
+
+USERS_MISTAKE = 2
+
+app = typer.Typer(
+    help="Recommendations from a graph of ratings, each with the reasons that add up to its score.",
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    add_completion=False,
+)
+for command in (
+    files.info,
+    ask.recommend,
+    ask.predict,
+    ask.explain,
+    ask.similar,
+    ask.audience,
+    files.fit,
+):
+    app.command()(flattened(command))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        with progress.shown_on(progress_bar), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            status = app(arguments or ["--help"], prog_name="graphcf", standalone_mode=False)
+            sys.stdout.flush()
+            return status or 0
+    except GraphcfError as error:
+        note(f"graphcf: {error}")
+    except typer.TyperException as error:
+        note(f"graphcf: {error.format_message()}")
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return USERS_MISTAKE

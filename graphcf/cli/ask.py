@@ -1,0 +1,210 @@
+"""The commands that ask a model something."""
+
+import re
+import sys
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from graphcf.cli.files import TaskName, TaskOption
+from graphcf.cli.output import Format, FormatOption, Row, plain, show
+from graphcf.cli.source import Fitting, Source
+from graphcf.errors import InputError
+
+if TYPE_CHECKING:
+    from graphcf.model import Recommender
+    from graphcf.model.reasons import Reason
+    from graphcf.model.request import Filters
+
+User = Annotated[str | None, Option(metavar="ID", help="The user's id.")]
+Item = Annotated[str, Option(metavar="ID", help="The item's id.")]
+Length = Annotated[int, Option("-n", min=0, help="The length of the list.")]
+
+
+@dataclass(frozen=True)
+class Asker:
+    user: User = None
+    history: Annotated[
+        list[str] | None,
+        Option(metavar="ITEM[=RATING]...", help="The items of someone who is not a user."),
+    ] = None
+    # An option takes one value, so the rest of `--history A B C` arrives as arguments.
+    more: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None
+
+    def check(self, all_users: bool = False, choices: str = "--user or --history") -> None:
+        if self.more and not self.history:
+            raise InputError(f"unexpected argument {self.more[0]!r}")
+        if (self.user is not None) + bool(self.history) + all_users != 1:
+            raise InputError(f"give one of {choices}")
+
+    def keywords(self, model: "Recommender") -> dict[str, Any]:
+        if not self.history:
+            return {"user": self.user}
+        entries = [*self.history, *(self.more or ())]
+        history = [
+            (entry, None) if known is not None or "=" not in entry else tuple(entry.rsplit("=", 1))
+            for entry, known in zip(entries, model.known_items(entries), strict=True)
+        ]
+        return {"history": history}
+
+
+@dataclass(frozen=True)
+class Filtering:
+    exclude: Annotated[list[str] | None, Option(metavar="ITEM", help="Never this item.")] = None
+    among: Annotated[list[str] | None, Option(metavar="ITEM", help="Only these items.")] = None
+    where: Annotated[
+        list[str] | None,
+        Option(metavar="TEST", help="Such as genre=Comedy, 'genre=War|Drama' or 'year>=1990'."),
+    ] = None
+    repeats: Annotated[bool, Option(help="Also list what the user already has.")] = False
+    fill: Annotated[bool, Option(help="Complete a short list with popular items.")] = True
+
+    def filters(self) -> "Filters":
+        return {
+            "exclude": self.exclude or (),
+            "among": self.among or None,
+            "where": _where(self.where or []),
+            "repeats": self.repeats,
+            "fill": self.fill,
+        }
+
+
+def recommend(
+    source: Source,
+    asker: Asker,
+    filtering: Filtering,
+    fitting: Fitting,
+    all_users: Annotated[bool, Option("--all", help="A list for every user.")] = False,
+    n: Length = 10,
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FILE", help="For --all: CSV or Parquet.")
+    ] = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """List the best items for a user, for a history or for everyone."""
+    asker.check(all_users, "--user, --history or --all")
+    if output is not None:
+        if not all_users:
+            raise InputError("--output goes with --all")
+        source.protect(output)
+    filters = filtering.filters()
+    model = source.model(fitting)
+    if all_users:
+        _recommend_all(model, n, filters, output, format)
+        return
+    results = model.recommend(n=n, **asker.keywords(model), **filters)
+    rows: list[Row] = [
+        {"rank": rank, "item": one.item, "title": one.title, "score": one.score}
+        | ({"fallback": one.fallback} if format is Format.csv else {})
+        | {"why": one.sentence}
+        for rank, one in enumerate(results, start=1)
+    ]
+    show(results, rows, format)
+
+
+def predict(
+    source: Source, asker: Asker, item: Item, fitting: Fitting, format: FormatOption = Format.table
+) -> None:
+    """Estimate the rating that a user would give an item."""
+    asker.check()
+    model = source.model(fitting, "rating")
+    prediction = model.predict(item=item, **asker.keywords(model))
+    show(prediction, [asdict(prediction)], format)
+
+
+def explain(
+    source: Source,
+    asker: Asker,
+    item: Item,
+    fitting: Fitting,
+    task: TaskOption = TaskName.ranking,
+    limit: Annotated[int, Option(min=0, help="The most reasons to list.")] = 10,
+    format: FormatOption = Format.table,
+) -> None:
+    """Take an item's score, or its predicted rating, apart into paths."""
+    asker.check()
+    model = source.model(fitting, task.value)
+    why = model.explain(item=item, limit=limit, task=task.value, **asker.keywords(model))
+    rows = [_term("baseline", why.baseline)] if why.baseline else []
+    target = str(why.title or why.item)
+    rows += [_reason_row(reason, target, model) for reason in why.reasons]
+    rows += [_term("other reasons", why.remainder)] if why.remainder else []
+    rows += [_term("clipped to the scale", why.adjustment)] if why.adjustment else []
+    if format is Format.table:
+        print(plain(why.sentence), end="\n\n")
+    show(why, [*rows, _term("score", why.score)], format)
+
+
+def similar(
+    source: Source,
+    fitting: Fitting,
+    item: Annotated[str | None, Option(metavar="ID", help="The item's id.")] = None,
+    user: User = None,
+    n: Length = 10,
+    format: FormatOption = Format.table,
+) -> None:
+    """List the items that are like an item, or the users who are like a user."""
+    if item is not None and user is None:
+        _show_scored(source.model(fitting).similar_items(item, n), format)
+    elif user is not None and item is None:
+        _show_scored(source.model(fitting).similar_users(user, n), format)
+    else:
+        raise InputError("give one of --item or --user")
+
+
+def audience(
+    source: Source,
+    item: Item,
+    fitting: Fitting,
+    n: Length = 10,
+    format: FormatOption = Format.table,
+) -> None:
+    """List the users for whom an item scores highest."""
+    _show_scored(source.model(fitting).audience(item, n), format)
+
+
+def _show_scored(results: list[Any], format: Format) -> None:
+    show(results, [{"rank": rank, **asdict(one)} for rank, one in enumerate(results, 1)], format)
+
+
+def _recommend_all(
+    model: "Recommender", n: int, filters: "Filters", output: str | None, format: Format
+) -> None:
+    from graphcf.io.export import write_csv, write_json
+
+    if output is not None:
+        model.recommend_all(n, to=output, **filters)
+    elif format is Format.json:
+        write_json(model.recommend_blocks(n, **filters), sys.stdout)
+    else:  # a table would have to wait for every user to know its widths
+        separator = "," if format is Format.csv else "\t"
+        write_csv(model.recommend_blocks(n, **filters), sys.stdout, separator)
+
+
+def _term(name: str, contribution: float, path: str = "") -> Row:
+    return {"contribution": float(contribution), "reason": name, "path": path}
+
+
+def _reason_row(reason: "Reason", target: str, model: "Recommender") -> Row:
+    from graphcf.model.sentences import because, path_in_words
+
+    name = because([reason], model.feedback, signed=False).removeprefix("because ")
+    paths = (path_in_words(path, reason, target, model.feedback) for path in reason.paths[:2])
+    return _term(name, reason.contribution, "; ".join(paths))
+
+
+def _where(tests: list[str]) -> dict[str, Any]:
+    where: dict[str, Any] = {}
+    for test in tests:
+        match = re.fullmatch(r"\s*(.+?)\s*(?:([<>])=\s*(-?\d+\.?\d*)|(?<![<>!])=\s*(.+?))\s*", test)
+        if not match:
+            raise InputError(f"--where takes NAME=A|B, NAME>=NUMBER or NAME<=NUMBER, not {test!r}")
+        name, sign, bound, choices = match.groups()
+        if name in where and not (sign and isinstance(where[name], dict)):
+            raise InputError(f"--where names {name!r} twice; write its choices as A|B")
+        if sign:
+            where.setdefault(name, {})["min" if sign == ">" else "max"] = float(bound)
+        else:
+            where[name] = choices.split("|")
+    return where

@@ -1,0 +1,107 @@
+"""Results go to stdout, as a table, JSON or CSV. Progress and notes go to stderr."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from time import monotonic
+from typing import Annotated, Any
+
+from typer import Option
+
+from graphcf.progress import Advance
+
+Row = dict[str, Any]
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+
+
+FormatOption = Annotated[Format, Option(help="How to print the result.")]
+
+
+def show(result: Any, rows: Sequence[Row], format: Format) -> None:
+    """Print `result` as JSON, or its flat `rows` as a table or as CSV."""
+    if format is Format.json:
+        from graphcf.model.results import as_json
+
+        print(json.dumps(as_json(result), indent=2))
+    elif not rows:
+        note("There is nothing to list.")
+    elif format is Format.csv:
+        from graphcf.io.export import write_csv
+
+        write_csv([{name: [row[name] for row in rows] for name in rows[0]}], sys.stdout)
+    else:
+        print_table(rows)
+
+
+def print_table(rows: Sequence[Row]) -> None:
+    """Aligned columns, less the empty ones. Lines wrap in a terminal, and never in a pipe."""
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False)
+    names = [name for name in rows[0] if any(row[name] not in (None, "") for row in rows)]
+    for name in names:
+        numbers = all(isinstance(row[name], int | float | None) for row in rows)
+        table.add_column(name, justify="right" if numbers else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(cell(row[name]) for name in names))
+    width = None if sys.stdout.isatty() else 100_000
+    console = Console(width=width, markup=False, emoji=False, highlight=False)
+    with console.capture() as printed:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in printed.get().splitlines()))
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.4f}" if abs(value) >= 0.001 or not value else f"{value:.2e}"
+    return "" if value is None else plain(str(value))
+
+
+def plain(text: str) -> str:
+    """One line, with nothing that a terminal would act on."""
+    return _CONTROL_CHARACTERS.sub(" ", text)
+
+
+def note(text: str) -> None:
+    print(plain(text), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
+    """A bar that vanishes when done. Without a terminal, a line every few seconds."""
+    if not sys.stderr.isatty():
+        yield _ProgressLines(label, total).advance
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda done: bar.advance(task, done)
+
+
+class _ProgressLines:
+    SECONDS_APART = 5
+
+    def __init__(self, label: str, total: int | None) -> None:
+        self._label, self._total, self._done, self._last = label, total, 0, monotonic()
+
+    def advance(self, done: int) -> None:
+        self._done += done
+        if monotonic() - self._last >= self.SECONDS_APART:
+            self._last = monotonic()
+            share = f"{self._done / self._total:.0%}" if self._total else f"{self._done:,}"
+            note(f"{self._label}: {share}")

@@ -1,0 +1,286 @@
+"""The bipartite graph of users and items."""
+
+from __future__ import annotations
+
+import math
+import time as clock
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from graphcf import io
+from graphcf.errors import InputError
+from graphcf.graph.feedback import Feedback, Kind, Scale, infer_feedback, words_of
+from graphcf.graph.ids import Ids, typed_id
+from graphcf.graph.merge import merge_rows
+from graphcf.io.records import Records
+from graphcf.sparse import Rows, from_lengths, grown, transposed, with_data, without_zeros
+from graphcf.types import Attributes, Bools, Floats, Id, Side
+
+if TYPE_CHECKING:
+    import networkx
+    import pandas as pd
+
+    from graphcf.graph.view import Layer
+
+
+@dataclass(frozen=True, eq=False)
+class RatingGraph:
+    """Users, items and the ratings between them. It never changes: an edit gives a new graph.
+
+    >>> graph = RatingGraph.from_edges([("ada", "Dune", 5), ("ada", "Up", 2), ("bo", "Up", 4)])
+    >>> graph
+    <RatingGraph: 2 users, 2 items, 3 ratings, interval 1 to 5>
+    >>> graph.ratings_of("ada")
+    {'Dune': 5.0, 'Up': 2.0}
+    """
+
+    users: Ids
+    items: Ids
+    matrix: csr_array  # users × items, columns sorted; a stored zero is a rating
+    feedback: Feedback
+    times: Floats | None = None  # of each stored rating, in seconds; NaN where unknown
+    item_attributes: Attributes = field(default_factory=dict)
+    user_attributes: Attributes = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # what was merged or left out on the way in
+
+    @classmethod
+    def read(
+        cls,
+        path: str | PathLike[str],
+        *,
+        kind: Kind | None = None,
+        scale: Scale | None = None,
+        **options: Unpack[io.ReadOptions],
+    ) -> RatingGraph:
+        """Read a file. `user=`, `item=`, `rating=` and `time=` name columns if need be."""
+        options["words"] = words_of(scale)
+        return cls.from_records(io.read_ratings(path, **options), kind, scale)
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: Any,
+        *,
+        kind: Kind | None = None,
+        scale: Scale | None = None,
+        **options: Unpack[io.ReadOptions],
+    ) -> RatingGraph:
+        """From a pandas, Polars or Arrow table, with the options of `read`."""
+        options["words"] = words_of(scale)
+        return cls.from_records(io.frame_records(frame, **options), kind, scale)
+
+    @classmethod
+    def from_edges(
+        cls, edges: Iterable[Sequence[Any]], *, kind: Kind | None = None, scale: Scale | None = None
+    ) -> RatingGraph:
+        """From (user, item), (user, item, rating) or (user, item, rating, time) tuples."""
+        return cls.from_records(io.edge_records(edges, words=words_of(scale)), kind, scale)
+
+    @classmethod
+    def from_sparse(
+        cls,
+        matrix: Any,
+        users: Sequence[Id] | None = None,
+        items: Sequence[Id] | None = None,
+        *,
+        kind: Kind | None = None,
+        scale: Scale | None = None,
+    ) -> RatingGraph:
+        """From a users × items matrix. Every stored entry is a rating, a zero too."""
+        return cls.from_records(io.sparse_records(matrix, users, items), kind, scale)
+
+    @classmethod
+    def from_networkx(
+        cls, graph: Any, *, kind: Kind | None = None, scale: Scale | None = None, **options: Any
+    ) -> RatingGraph:
+        """From a bipartite graph. `rating=` and `time=` name edge attributes, `users=` a side."""
+        records = io.networkx_records(graph, words=words_of(scale), **options)
+        if kind is None and scale is None and (known := graph.graph.get("feedback")):
+            return cls.from_records(records, feedback=known)
+        return cls.from_records(records, kind, scale)
+
+    @classmethod
+    def from_records(
+        cls,
+        records: Records,
+        kind: Kind | None = None,
+        scale: Scale | None = None,
+        *,
+        feedback: Feedback | None = None,
+    ) -> RatingGraph:
+        if not len(records.users.codes):
+            raise InputError(" ".join(["There are no ratings in the input.", *records.notes]))
+        feedback = feedback or infer_feedback(records.values, records.counted, kind, scale)
+        matrix, times, notes = merge_rows(records, feedback)
+        users, items = Ids("user", records.users.labels), Ids("item", records.items.labels)
+        attributes = (records.item_attributes, records.user_attributes)
+        return cls(users, items, matrix, feedback, times, *attributes, (*records.notes, *notes))
+
+    @classmethod
+    def of(cls, source: Any) -> RatingGraph:
+        """A graph from any of the forms above, with nothing named."""
+        if isinstance(source, cls):
+            return source
+        if isinstance(source, str | PathLike):
+            return cls.read(source)
+        if issparse(source) or isinstance(source, np.ndarray):
+            return cls.from_sparse(source)
+        if hasattr(source, "columns"):
+            return cls.from_frame(source)
+        return cls.from_networkx(source) if hasattr(source, "adj") else cls.from_edges(source)
+
+    @property
+    def kind(self) -> Kind:
+        return self.feedback.kind
+
+    @property
+    def scale(self) -> tuple[float, float] | None:
+        return self.feedback.scale
+
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows.of(self.matrix)
+
+    @cached_property
+    def by_item(self) -> csr_array:
+        """The ratings as items × users."""
+        return transposed(self.matrix)
+
+    @cached_property
+    def weights(self) -> csr_array:
+        """Each rating's weight in a ranking, stored like `matrix`: a dislike is a stored zero."""
+        return with_data(self.matrix, self.feedback.weights(self.matrix.data))
+
+    @cached_property
+    def evidence(self) -> csr_array:
+        """`weights` without the edges that weigh nothing."""
+        return without_zeros(self.weights)
+
+    def ids(self, side: Side) -> Ids:
+        return self.users if side == "user" else self.items
+
+    def title(self, item: Id) -> str | None:
+        title = self.item_attributes.get(item, {}).get("title")
+        return None if title is None else str(title)
+
+    def ratings_of(self, user: Id) -> dict[Id, float]:
+        span = self.rows.span(self.users.index(user))
+        items = self.items.at(self.rows.indices[span])
+        return dict(zip(items, self.rows.data[span].tolist(), strict=True))
+
+    def info(self) -> dict[str, Any]:
+        scale = self.feedback.words or self.scale
+        sizes = {"users": len(self.users), "items": len(self.items), "ratings": self.matrix.nnz}
+        return {**sizes, "kind": self.kind, "scale": list(scale) if scale else None}
+
+    def to_frame(self) -> pd.DataFrame:
+        import pandas as pd
+
+        users, items = self.users.at(self.rows.owners()), self.items.at(self.rows.indices)
+        frame = pd.DataFrame({"user": users, "item": items, "rating": self.rows.data})
+        return frame if self.times is None else frame.assign(time=self.times)
+
+    @property
+    def nx(self) -> networkx.Graph:
+        """This graph as a read-only NetworkX graph with nodes ("user", id) and ("item", id)."""
+        return self.view([], directed=False)
+
+    def view(self, layers: Sequence[Layer], directed: bool) -> networkx.Graph:
+        """The ratings and any further `layers` of edges, as a read-only NetworkX graph."""
+        from graphcf.graph.view import networkx_view
+
+        attributes = {"user": self.user_attributes, "item": self.item_attributes}
+        view = networkx_view([self.layer(), *layers], attributes, directed)
+        view.graph["feedback"] = self.feedback
+        return view
+
+    def layer(self) -> Layer:
+        from graphcf.graph.view import Layer
+
+        def describe(place: int) -> dict[str, Any]:
+            data = {"rating": self.rows.data.item(place), "weight": self.weights.data.item(place)}
+            time = math.nan if self.times is None else self.times.item(place)
+            return data if math.isnan(time) else {**data, "time": time}
+
+        return Layer.of(self.users, self.items, self.matrix, describe)
+
+    def with_nodes(self, users: Iterable[Id] = (), items: Iterable[Id] = ()) -> RatingGraph:
+        """This graph with the given users and items in it, rated or not."""
+        all_users, all_items = self.users.including(users), self.items.including(items)
+        if all_users is self.users and all_items is self.items:
+            return self
+        matrix = grown(self.matrix, len(all_users), len(all_items))
+        return replace(self, users=all_users, items=all_items, matrix=matrix)
+
+    def with_items(self, source: Any, **options: Any) -> RatingGraph:
+        """This graph with titles and attributes from a file, a frame or a dict of dicts."""
+        attributes = _joined(self.item_attributes, self.items, "item", source, options)
+        return replace(self.with_nodes(items=attributes), item_attributes=attributes)
+
+    def with_users(self, source: Any, **options: Any) -> RatingGraph:
+        attributes = _joined(self.user_attributes, self.users, "user", source, options)
+        return replace(self.with_nodes(users=attributes), user_attributes=attributes)
+
+    def with_rating(self, user: Id, item: Id, rating: float | str | None = None) -> RatingGraph:
+        """This graph with one pair's value set. The user and the item may be new."""
+        value = self.feedback.checked(rating)
+        graph = self.with_nodes([user], [item]).without_rating(user, item)
+        row, column = graph.users.index(user), graph.items.index(item)
+        indptr, indices, data = graph.rows
+        span = graph.rows.span(row)
+        place = span.start + indices[span].searchsorted(column)
+        indptr = indptr + (np.arange(len(indptr)) > row)
+        rows = Rows(indptr, np.insert(indices, place, column), np.insert(data, place, value))
+        times = None if graph.times is None else np.insert(graph.times, place, clock.time())
+        return replace(graph, matrix=rows.matrix(len(graph.items)), times=times)
+
+    def without_rating(self, user: Id, item: Id) -> RatingGraph:
+        place = self.rows.find(self.users.index(user), self.items.index(item))
+        return self if place is None else self.subgraph(np.arange(self.matrix.nnz) != place)
+
+    def subgraph(self, keep: Bools) -> RatingGraph:
+        """The same nodes, with only the stored ratings where `keep` is true."""
+        dropped = np.flatnonzero(~keep).searchsorted(self.rows.indptr)
+        rows = from_lengths(
+            self.rows.lengths - np.diff(dropped), self.rows.indices[keep], self.rows.data[keep]
+        )
+        times = None if self.times is None else self.times[keep]
+        return replace(self, matrix=rows.matrix(len(self.items)), times=times)
+
+    def in_id_order(self) -> RatingGraph:
+        """The same graph, indexed as a fresh read would be, whatever was added since."""
+        if all((np.diff(ids.order) > 0).all() for ids in (self.users, self.items)):
+            return self
+        places = with_data(self.matrix, np.arange(self.matrix.nnz))
+        places = places[self.users.order][:, self.items.order].sorted_indices()
+        return replace(
+            self,
+            users=Ids("user", sorted(self.users)),
+            items=Ids("item", sorted(self.items)),
+            matrix=with_data(places, self.matrix.data[places.data]),
+            times=None if self.times is None else self.times[places.data],
+        )
+
+    def __repr__(self) -> str:
+        scale = " {:g} to {:g}".format(*self.scale) if self.scale else ""
+        return (
+            f"<RatingGraph: {len(self.users):,} users, {len(self.items):,} items, "
+            f"{self.matrix.nnz:,} ratings, {self.kind}{scale}>"
+        )
+
+
+def _joined(
+    known: Attributes, ids: Ids, side: Side, source: Any, options: dict[str, Any]
+) -> Attributes:
+    given = source if isinstance(source, Mapping) else io.read_attributes(source, side, **options)
+    joined = dict(known)
+    for key, attributes in given.items():
+        label = typed_id(key, ids.integers)
+        joined[label] = {**joined.get(label, {}), **attributes}
+    return joined

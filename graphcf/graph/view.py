@@ -1,0 +1,128 @@
+"""Sparse matrices, seen as a read-only NetworkX graph. Nothing is copied."""
+
+from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphcf.graph.ids import Ids
+from graphcf.sparse import Rows, transposed, with_data
+from graphcf.types import Attributes, Node
+
+Data = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Edges from one kind of node to another; `describe` gives the data of a stored entry."""
+
+    source: Ids
+    target: Ids
+    edges: Callable[[], Rows]
+    describe: Callable[[int], Data]
+
+    @classmethod
+    def of(
+        cls, source: Ids, target: Ids, matrix: csr_array, describe: Callable[[int], Data]
+    ) -> "Layer":
+        return cls(source, target, lambda: Rows.of(matrix), describe)
+
+    @cached_property
+    def rows(self) -> Rows:
+        return self.edges()
+
+    def reversed(self) -> "Layer":
+        def edges() -> Rows:  # each entry holds its place in the forward direction
+            forward = self.rows.matrix(len(self.target))
+            return Rows.of(transposed(with_data(forward, np.arange(forward.nnz))))
+
+        def describe(place: int) -> Data:
+            return self.describe(int(backward.rows.data[place]))
+
+        backward = Layer(self.target, self.source, edges, describe)
+        return backward
+
+
+def networkx_view(
+    layers: Sequence[Layer], attributes: Mapping[str, Attributes], directed: bool
+) -> nx.Graph:
+    sides = {ids.side: ids for layer in layers for ids in (layer.source, layer.target)}
+    backward = [layer.reversed() for layer in layers]
+
+    def node_data(side: str, index: int) -> Data:
+        own = attributes.get(side, {}).get(sides[side][index], {})
+        return {**own, "bipartite": int(side != "user")}
+
+    def adjacency(along: Sequence[Layer]) -> _PerNode:
+        return _PerNode(sides, lambda side, index: _Neighbours(along, side, index))
+
+    # NetworkX's own views are made like this: by replacing a graph's dictionaries.
+    view = nx.DiGraph() if directed else nx.Graph()
+    view._node = _PerNode(sides, node_data)
+    if directed:
+        view._succ, view._pred = adjacency(layers), adjacency(backward)
+    else:
+        view._adj = adjacency([*layers, *backward])
+    return nx.freeze(view)
+
+
+def _index_of(node: object, ids: Ids) -> int | None:
+    if not isinstance(node, tuple) or len(node) != 2 or node[0] != ids.side:
+        return None
+    index = ids.find(node[1])
+    return index if index is not None and ids[index] == node[1] else None
+
+
+class _PerNode(Mapping[Node, Any]):
+    """A value for every node, made when it is asked for."""
+
+    def __init__(self, sides: dict[str, Ids], value: Callable[[str, int], Any]) -> None:
+        self._sides, self._value = sides, value
+
+    def __getitem__(self, node: Node) -> Any:
+        for side, ids in self._sides.items():
+            if (index := _index_of(node, ids)) is not None:
+                return self._value(side, index)
+        raise KeyError(node)
+
+    def __iter__(self) -> Iterator[Node]:
+        return ((side, label) for side, ids in self._sides.items() for label in ids)
+
+    def __len__(self) -> int:
+        return sum(map(len, self._sides.values()))
+
+
+class _Neighbours(Mapping[Node, Data]):
+    """One node's neighbours, each with the data of the edge to it."""
+
+    def __init__(self, layers: Sequence[Layer], side: str, index: int) -> None:
+        self._layers = [layer for layer in layers if layer.source.side == side]
+        self._index = index
+
+    def __getitem__(self, node: Node) -> Data:
+        for layer in self._layers:
+            column = _index_of(node, layer.target)
+            if column is not None and (place := layer.rows.find(self._index, column)) is not None:
+                return layer.describe(place)
+        raise KeyError(node)
+
+    def __iter__(self) -> Iterator[Node]:
+        return (node for node, _, _ in self.entries())
+
+    def __len__(self) -> int:
+        spans = (layer.rows.span(self._index) for layer in self._layers)
+        return sum(span.stop - span.start for span in spans)
+
+    def entries(self) -> Iterator[tuple[Node, Layer, int]]:
+        for layer in self._layers:
+            span = layer.rows.span(self._index)
+            for place, label in enumerate(layer.target.at(layer.rows.indices[span]), span.start):
+                yield (layer.target.side, label), layer, place
+
+    def items(self) -> ItemsView[Node, Data]:
+        """In one pass, where the inherited method would search for each neighbour."""
+        return {node: layer.describe(place) for node, layer, place in self.entries()}.items()

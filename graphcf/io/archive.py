@@ -1,0 +1,82 @@
+"""One file that holds a JSON description and NumPy arrays, and opens memory-mapped.
+
+    "graphcf\\0" | version: u32 | CRC-32 of the rest: u32 | JSON length: u64 | JSON | arrays
+
+Numbers are little-endian and each array starts on a multiple of 64 bytes.
+"""
+
+import json
+import mmap
+import struct
+import zlib
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphcf.errors import InputError
+from graphcf.io.atomic import replacing
+
+MAGIC = b"graphcf\0"
+VERSION = 1
+HEAD = struct.Struct("<8sIIQ")
+ALIGNMENT = 64
+
+
+def is_archive(path: str | PathLike[str]) -> bool:
+    """Whether a file is meant to be an archive, sound or not."""
+    path = Path(path)
+    if path.suffix == ".graphcf" or not path.is_file():
+        return path.suffix == ".graphcf"
+    with path.open("rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
+
+
+def write_archive(path: str | PathLike[str], content: Any, arrays: list[NDArray[Any]]) -> None:
+    arrays = [np.ascontiguousarray(a, a.dtype.newbyteorder("<")) for a in arrays]
+    layout = [[array.dtype.str, array.shape] for array in arrays]
+    description = json.dumps({"content": content, "arrays": layout}).encode()
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.seek(HEAD.size)
+        checksum = 0
+        for part in [memoryview(description), *(array.reshape(-1).data for array in arrays)]:
+            checksum = zlib.crc32(part, checksum)
+            file.write(part)
+            padding = bytes(-file.tell() % ALIGNMENT)
+            checksum = zlib.crc32(padding, checksum)
+            file.write(padding)
+        file.seek(0)
+        file.write(HEAD.pack(MAGIC, VERSION, checksum, len(description)))
+
+
+def read_archive(path: str | PathLike[str]) -> tuple[Any, list[NDArray[Any]]]:
+    try:
+        with Path(path).open("rb") as file:
+            head = file.read(HEAD.size)
+            if len(head) < HEAD.size or not head.startswith(MAGIC):
+                raise InputError(f"{path} is not a graphcf model file, or is damaged")
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+    _, version, checksum, length = HEAD.unpack(head)
+    if version != VERSION:
+        raise InputError(
+            f"{path} has model format {version} and this graphcf reads {VERSION}; upgrade graphcf"
+        )
+    try:
+        # Kernels do not check bounds, so a damaged index must never reach them.
+        if zlib.crc32(memoryview(data)[HEAD.size :]) != checksum:
+            raise ValueError("its checksum does not match")
+        offset = HEAD.size + length
+        description = json.loads(data[HEAD.size : offset])
+        arrays = []
+        for dtype, shape in description["arrays"]:
+            offset += -offset % ALIGNMENT
+            arrays.append(np.frombuffer(data, dtype, int(np.prod(shape)), offset).reshape(shape))
+            offset += arrays[-1].nbytes
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+    return description["content"], arrays

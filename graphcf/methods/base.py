@@ -1,0 +1,129 @@
+"""What every method shares: checked parameters, a name, and the way from a shape to a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import cache, wraps
+from typing import Annotated, Any, ClassVar, Self, TypeVar, dataclass_transform, get_type_hints
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from graphcf.errors import InputError, suggest
+from graphcf.graph import RatingGraph
+from graphcf.model import About, Model
+from graphcf.model.recommender import checked_task
+from graphcf.model.shapes import Shape
+from graphcf.types import Floats, Task
+
+Count = Annotated[int, Field(ge=1)]
+Seed = Annotated[int, Field(ge=0)]
+Number = Annotated[float, Field(allow_inf_nan=False)]
+NonNegative = Annotated[Number, Field(ge=0)]
+Positive = Annotated[Number, Field(gt=0)]
+Fraction = Annotated[Number, Field(ge=0, le=1)]
+
+METHODS: dict[str, type["Method"]] = {}
+
+MethodClass = TypeVar("MethodClass", bound=type["Method"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    """Parameters that can be fitted. A method builds a shape, and does nothing else."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def build(self, graph: RatingGraph) -> Shape:
+        """Fit. Indices follow the order of the ids, and `self` has been through `settled`."""
+
+    def settled(self, graph: RatingGraph, task: Task | None) -> Self:
+        """This method with every default that depends on the data or the task filled in."""
+        return self
+
+    def fit(self, source: Any, task: Task | None = None) -> Model:
+        """Fit on a RatingGraph, or on anything that one can be made from.
+
+        `task` says what the model is for, and picks those defaults that depend on it.
+        """
+        graph = RatingGraph.of(source).in_id_order()
+        if not graph.matrix.nnz:
+            raise InputError("the graph has no ratings to fit on")
+        method = self.settled(graph, task and checked_task(task))
+        shape = method.build(graph)
+        clips = getattr(method, "clip", True)
+        about = About(self.name, method.parameters(), shape.takes_history, shape.predicts, clips)
+        return Model(about, graph, shape, popularity(graph))
+
+    def parameters(self) -> dict[str, Any]:
+        """The parameters as plain data, to be stored with the model."""
+        return {part.name: _plain(getattr(self, part.name)) for part in fields(self)}
+
+    def with_defaults(self, **defaults: Any) -> Self:
+        """This method with `defaults` for the parameters that are None."""
+        unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        return replace(self, **unset)
+
+    def __post_init__(self) -> None:
+        for name, adapter in _adapters(type(self)).items():
+            value = getattr(self, name)
+            try:
+                object.__setattr__(self, name, adapter.validate_python(value))
+            except ValidationError as error:
+                wanted = dict.fromkeys(e["msg"].split("should be ")[-1] for e in error.errors())
+                raise InputError(
+                    f"{name} of {self.name} cannot be {value!r}: it must be {', or '.join(wanted)}"
+                ) from None
+
+    def __repr__(self) -> str:
+        changed = [part.name for part in fields(self) if getattr(self, part.name) != part.default]
+        return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in changed)})"
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+def method(name: str) -> Callable[[MethodClass], MethodClass]:
+    """Make a subclass of Method a frozen dataclass, known on the command line as `name`."""
+
+    def register(cls: MethodClass) -> MethodClass:
+        dataclass(frozen=True, kw_only=True, repr=False)(cls)
+        generated, known = cls.__init__, [part.name for part in fields(cls)]
+
+        @wraps(generated)
+        def checked(self: Method, /, *arguments: Any, **parameters: Any) -> None:
+            for wrong in parameters.keys() - known:
+                raise ParameterError(f"{name} has no parameter {wrong!r}{suggest(wrong, known)}")
+            generated(self, *arguments, **parameters)
+
+        cls.__init__ = checked  # type: ignore[assignment]
+        cls.name, METHODS[name] = name, cls
+        return cls
+
+    return register
+
+
+class ParameterError(InputError, TypeError):
+    """A keyword that the method does not have."""
+
+
+def named(name: str, /, **parameters: Any) -> Method:
+    """The method with this command-line name. Parameters may be given as text."""
+    if name not in METHODS:
+        raise InputError(f"unknown method {name!r}{suggest(name, METHODS)}")
+    return METHODS[name](**parameters)
+
+
+def popularity(graph: RatingGraph) -> Floats:
+    """The sum of each item's ranking weights."""
+    return graph.weights.sum(axis=0)
+
+
+@cache
+def _adapters(cls: type[Method]) -> dict[str, TypeAdapter[Any]]:
+    hints = get_type_hints(cls, include_extras=True)
+    return {part.name: TypeAdapter(hints[part.name]) for part in fields(cls)}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Method):
+        return {"method": value.name, **value.parameters()}
+    return [_plain(one) for one in value] if isinstance(value, list | tuple) else value

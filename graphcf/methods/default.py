@@ -1,0 +1,19 @@
+"""The methods used when none is named."""
+
+from typing import Any
+
+from graphcf.methods.base import Method
+from graphcf.methods.knn import ItemKNN
+from graphcf.model import Model
+from graphcf.model.recommender import checked_task
+from graphcf.types import Task
+
+
+def default_method(task: Task = "ranking") -> Method:
+    """The best ranker, or the best predictor of ratings."""
+    return ItemKNN(task=checked_task(task))
+
+
+def fit(source: Any, task: Task = "ranking") -> Model:
+    """Fit the default method on a RatingGraph, a file, a frame, edges or a NetworkX graph."""
+    return default_method(task).fit(source, task)

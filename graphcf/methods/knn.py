@@ -1,0 +1,99 @@
+"""User-based and item-based neighbourhoods (Aggarwal 2016, equations 2.1–2.5 and 2.14–2.15)."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+from graphcf.graph import RatingGraph
+from graphcf.methods.base import Count, NonNegative, method
+from graphcf.methods.neighbours import NeighbourSearch
+from graphcf.model.centring import Centring, Normalisation
+from graphcf.model.links import Links
+from graphcf.model.predictor import Combination, Predictor
+from graphcf.model.shapes import ItemLinks, UserLinks
+from graphcf.types import Task
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class KNN(NeighbourSearch):
+    """Ranks by Σ weight × link over all links; predicts from the k strongest that have a rating."""
+
+    k: Count | None = None
+    normalisation: Normalisation = "baseline"
+    combine: Combination = "mean"
+    damping: NonNegative | None = None  # added to Σ|similarity|, so that weak peers move little
+    clip: bool = True
+
+    defaults: ClassVar[dict[Task, dict[str, Any]]]
+    book: ClassVar[dict[str, Any]]
+
+    @classmethod
+    def textbook(cls, **parameters: Any) -> Self:
+        """The book's formula exactly: no shrinkage, pruning, peer filtering or clipping."""
+        exact = {"links": "all", "shrinkage": 0, "damping": 0, "min_similarity": -1, "clip": False}
+        return cls(**{"task": "rating", **exact, **cls.book, **parameters})
+
+    def settled(self, graph: RatingGraph, task: Task | None) -> Self:
+        task = self.task_for(graph, task)
+        defaults = dict(self.defaults[task])
+        if self.normalisation == "none":  # damping would pull raw ratings towards 0
+            defaults["damping"] = 0
+        return self.with_defaults(task=task, **defaults)
+
+    def predictor(self, graph: RatingGraph) -> Predictor:
+        assert self.k is not None and self.damping is not None, "set by `settled`"
+        centring = Centring.fit(graph, self.normalisation)
+        return Predictor.fit(graph, centring, self.k, self.combine, self.damping)
+
+
+@method("item-knn")
+class ItemKNN(KNN):
+    """prediction(u, t) = centre + Σ sim(j, t)·(r_uj − centre) / Σ|sim|, over items j that u rated.
+
+    >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
+    >>> print(ItemKNN().fit(likes).recommend("ada")[0])
+    Solaris: because you liked Dune
+    """
+
+    book: ClassVar = {"similarity": "adjusted-cosine", "normalisation": "none"}
+    defaults: ClassVar = {
+        "ranking": {"similarity": "cosine", "links": 100, "smoothing": 10, "k": 40, "damping": 0.3},
+        "rating": {
+            "similarity": "residual-cosine",
+            "links": 300,
+            "shrinkage": 100,
+            "k": 40,
+            "damping": 0.15,
+        },
+    }
+
+    def build(self, graph: RatingGraph) -> ItemLinks:
+        links = Links.between("item", graph, self.neighbours(graph, "item").T)
+        symmetric = self.similarity not in ("confidence", "asymmetric-cosine")
+        return ItemLinks(links, self.predictor(graph), symmetric)
+
+
+@method("user-knn")
+class UserKNN(KNN):
+    """prediction(u, t) = centre + Σ sim(u, v)·(r_vt − centre) / Σ|sim|, over users v who rated t.
+
+    >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
+    >>> print(UserKNN().fit(likes).recommend("ada")[0])
+    Solaris: because someone like you liked it
+    """
+
+    book: ClassVar = {"similarity": "pearson", "normalisation": "user-mean"}
+    defaults: ClassVar = {
+        "ranking": {"similarity": "cosine", "links": 50, "smoothing": 10, "k": 40, "damping": 0.3},
+        "rating": {
+            "similarity": "residual-cosine",
+            "links": 300,
+            "shrinkage": 100,
+            "k": 40,
+            "damping": 0.15,
+        },
+    }
+
+    def build(self, graph: RatingGraph) -> UserLinks:
+        predictor = self.predictor(graph)
+        links = Links.between("user", graph, self.neighbours(graph, "user"))
+        return UserLinks(links, predictor, predictor.centring.users(graph.rows))

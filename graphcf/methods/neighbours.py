@@ -1,0 +1,76 @@
+"""How a node's neighbours are found, apart from what is then done with them."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphcf.graph import RatingGraph
+from graphcf.methods.base import Count, Fraction, Method, NonNegative, Number, Positive
+from graphcf.methods.similarities import MEASURES, Comparison, Correlated, Overlapping
+from graphcf.sparse import transposed, with_data
+from graphcf.types import Side, Task
+
+Similarity = Literal[Correlated, Overlapping]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class NeighbourSearch(Method):
+    """The parameters of a similarity graph. None stands for a default that the task picks."""
+
+    task: Task | None = None
+    similarity: Similarity | None = None
+    links: Count | Literal["all"] | None = None  # neighbours that each node keeps
+    norms: Literal["shared", "all"] | None = None  # the entries that a cosine's norms run over
+    means: Literal["shared", "all"] = "all"  # the entries that Pearson's means run over
+    shrinkage: NonNegative | None = None  # × overlap / (overlap + shrinkage)
+    smoothing: NonNegative | None = None  # added to the similarity's divisor
+    discount: Positive | None = None  # × min(overlap, discount) / discount
+    amplification: Positive = 1.0  # sign(s)·|s|^amplification
+    inverse_frequency: bool = False  # a shared rating counts less where many have it
+    asymmetry: Fraction = 0.5  # the peer's power in asymmetric-cosine
+    min_overlap: Count = 1
+    min_similarity: Number = 0.0  # -1 lets negative peers in
+
+    def task_for(self, graph: RatingGraph, asked: Task | None) -> Task:
+        """Its own task, else the one asked for, else the one that its similarity suits."""
+        if not self.task and graph.kind == "unary":
+            return "ranking"
+        return self.task or asked or ("rating" if self._is_correlation else "ranking")
+
+    def neighbours(self, graph: RatingGraph, side: Side) -> csr_array:
+        """Row a holds a's nearest nodes and their similarities, in no order."""
+        found = self._nearest(graph, side)
+        if self.amplification == 1:
+            return found
+        return with_data(found, np.sign(found.data) * abs(found.data) ** self.amplification)
+
+    @property
+    def _is_correlation(self) -> bool:
+        return self.similarity in get_args(Correlated)
+
+    def _nearest(self, graph: RatingGraph, side: Side) -> csr_array:
+        from graphcf.kernels.similarity import Correlation, Quotient
+        from graphcf.methods.nearest import nearest
+
+        task = self.task or "ranking"
+        comparison = Comparison(graph, side, task, self.inverse_frequency, self.asymmetry)
+        vectors, own, other, union = MEASURES[self.similarity or "cosine"](comparison)
+        importance, features = comparison.importance(), transposed(vectors)
+        quotient = Quotient(own, other, self.smoothing or 0.0, union)
+
+        is_cosine = self._is_correlation or self.similarity == "cosine"
+        norms = self.norms or ("shared" if self._is_correlation or task == "rating" else "all")
+        recentre = self.similarity == "pearson" and self.means == "shared"
+        shared_norms = recentre or (is_cosine and norms == "shared")
+        trust = (self.shrinkage or 0.0, self.discount or 1.0, self.min_overlap)
+
+        links = self.links if isinstance(self.links, int) else len(own)
+        floor = self.min_similarity - 1e-12 * abs(self.min_similarity)
+        if shared_norms or self._is_correlation or trust != (0, 1, 1):
+            formula = Correlation(quotient, importance, shared_norms, recentre, *trust)
+            return nearest(vectors, features, formula, links, floor)
+        if self.inverse_frequency:
+            vectors = with_data(vectors, vectors.data * importance[vectors.indices])
+        return nearest(vectors, features, quotient, links, floor)

@@ -1,0 +1,78 @@
+"""Weighted links within one side of the graph."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from graphcf.graph import Ids, RatingGraph
+from graphcf.model.reasons import Step
+from graphcf.model.storage import stored
+from graphcf.sparse import Rows, transposed, without_zeros
+from graphcf.types import Ints, Side
+
+if TYPE_CHECKING:
+    from graphcf.graph.view import Layer
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Links:
+    """`matrix[a, b]` is the link that a path follows from a to b."""
+
+    matrix: csr_array
+    shared: Ints | csr_array  # each link's support, or the nodes × features to count it in
+    columns: dict[str, NDArray[Any]] = field(default_factory=dict)  # more values for each link
+
+    @classmethod
+    def between(cls, side: Side, graph: RatingGraph, matrix: Any) -> "Links":
+        """The nonzero entries of a square matrix, as links between a graph's users or items."""
+        links = without_zeros(csr_array(matrix, dtype=np.float64))
+        links.sum_duplicates()  # which also sorts each row
+        links = Rows.of(links).matrix(links.shape[1])
+        return cls(links, graph.matrix if side == "user" else graph.by_item)
+
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows.of(self.matrix)
+
+    @cached_property
+    def incoming(self) -> Rows:
+        return Rows.of(transposed(self.matrix))
+
+    @cached_property
+    def support(self) -> Ints:
+        """How many raters (or rated items) each link's two ends shared at fit.
+
+        Only explanations need it, so it is counted when the first one is asked for.
+        """
+        if isinstance(self.shared, np.ndarray):
+            return self.shared
+        from graphcf.kernels.blocks import map_blocks
+        from graphcf.kernels.similarity import count_shared
+
+        graph = (self.rows, Rows.of(self.shared), Rows.of(transposed(self.shared)))
+        blocks = map_blocks(
+            lambda start, stop: count_shared(*graph, start, stop),
+            self.rows.height,
+            "Counting co-raters",
+        )
+        return np.concatenate(list(blocks))
+
+    def step(self, place: int) -> Step:
+        return Step("link", self.rows.data.item(place), None, self.support.item(place))
+
+    def layer(self, ids: Ids) -> "Layer":
+        from graphcf.graph.view import Layer
+
+        def describe(place: int) -> dict[str, Any]:
+            columns = {"weight": self.rows.data, "support": self.support, **self.columns}
+            return {name: column.item(place) for name, column in columns.items()}
+
+        return Layer.of(ids, ids, self.matrix, describe)
+
+    def for_storage(self) -> "Links":
+        return replace(self, shared=self.support)

@@ -1,0 +1,187 @@
+"""A model in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from threading import Lock
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphcf.graph import RatingGraph
+from graphcf.graph.where import items_meeting
+from graphcf.io.export import Columns
+from graphcf.model import storage
+from graphcf.model.askers import Askers
+from graphcf.model.ranking import NO_FILL, Ranked, by_strength, dense, rank
+from graphcf.model.reasons import Account, Verdict
+from graphcf.model.recommender import About, Inquiry, Recommender
+from graphcf.model.request import Request, Subject
+from graphcf.model.results import Predictions, Recommendation, ScoredItem, ScoredUser
+from graphcf.model.shapes import Shape
+from graphcf.model.shapes.base import Estimates
+from graphcf.sparse import Rows
+from graphcf.types import Floats, Id, Ints, Side, Task
+
+if TYPE_CHECKING:
+    import networkx
+
+storage.stored(About)
+
+_WRITING = Lock()  # readers need none: each call takes the graph once, and no graph changes
+
+
+class Model(Recommender):
+    """A fitted `shape` and the items' `popularity`, both frozen, over ratings that are live."""
+
+    def __init__(self, about: About, graph: RatingGraph, shape: Shape, popularity: Floats) -> None:
+        self.about, self.feedback = about, graph.feedback
+        self.shape, self.popularity = shape, popularity
+        self._graph = graph
+        self._most_popular = by_strength(np.arange(len(popularity)), popularity, graph.items)
+
+    @property
+    def graph(self) -> RatingGraph:
+        return self._graph
+
+    @property
+    def nx(self) -> networkx.DiGraph:
+        """The ratings and the links, as a read-only NetworkX graph directed as the paths are."""
+        graph = self._graph
+        return graph.view(self.shape.layers(graph), directed=True)
+
+    def with_items(self, source: Any, **options: Any) -> Model:
+        """This model with more titles and attributes; see `RatingGraph.with_items`."""
+        graph = self._graph.with_items(source, **options)
+        return Model(self.about, graph, self.shape, self.popularity)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model and its current ratings. If that fails, an older file stays whole."""
+        parts = {"about": self.about, "shape": self.shape, "popularity": self.popularity}
+        storage.save(path, {"graph": self._graph, **parts})
+
+    def unrate(self, user: Id, item: Id) -> None:
+        with _WRITING:
+            self._graph = self._graph.without_rating(user, item)
+
+    def _rate(self, user: Id, item: Id, value: float) -> None:
+        with _WRITING:
+            self._graph = self._graph.with_rating(user, item, value)
+
+    def known_items(self, items: Sequence[Id]) -> list[Id | None]:
+        ids = self._graph.items
+        return [None if (index := ids.find(item)) is None else ids[index] for item in items]
+
+    def _recommend(self, subject: Subject, request: Request) -> Iterator[Recommendation]:
+        graph = self._graph
+        asker = Askers.of(graph, subject)
+        _, items, scores = self._rank(asker, request, _gains(graph, request))
+        explained = items[: np.count_nonzero(scores) if request.reasons != 0 else 0]
+        accounts = self.shape.accounts(asker, explained, request.reasons) if len(explained) else []
+        for at, (item, score) in enumerate(
+            zip(graph.items.at(items), scores.tolist(), strict=True)
+        ):
+            account = accounts[at] if at < len(accounts) else Account(remainder=score)
+            terms = (account.reasons, account.baseline, account.remainder)
+            yield Recommendation(item, score, not score, *terms, graph.title(item), self.feedback)
+
+    def _recommend_blocks(self, users: Sequence[Id] | None, request: Request) -> Iterator[Columns]:
+        from graphcf.kernels.blocks import map_blocks
+
+        graph = self._graph
+        chosen = graph.users.order if users is None else graph.users.indices(users)
+        gains = _gains(graph, request)
+
+        def block(start: int, stop: int) -> Columns:
+            askers = Askers.known(graph, chosen[start:stop])
+            rows, items, scores = self._rank(askers, request, gains)
+            return {
+                "user": graph.users.array[askers.users[rows]],
+                "rank": np.arange(1, len(rows) + 1) - rows.searchsorted(rows),
+                "item": graph.items.array[items],
+                "score": scores,
+                "fallback": scores == 0,
+            }
+
+        width = len(graph.items) if self.shape.scores_densely else min(request.n, len(graph.items))
+        return map_blocks(block, len(chosen), "Recommending", width)
+
+    def _rank(self, askers: Askers, request: Request, gains: Floats) -> Ranked:
+        seen = askers.ratings
+        if request.repeats:
+            seen = seen._replace(indptr=np.zeros_like(seen.indptr))
+        fill = self._most_popular if request.fill else NO_FILL
+        return rank(self.shape.scores(askers), seen, gains, askers.graph.items, fill, request.n)
+
+    def _predict_for(self, subject: Subject, item: Id) -> Predictions:
+        graph = self._graph
+        asker, items = Askers.of(graph, subject), graph.items.indices([item])
+        estimates = self.shape.estimates(asker, np.zeros(1, np.intp), items)
+        return Predictions([asker.user], graph.items.at(items), *estimates)
+
+    def _predict_pairs(self, users: Sequence[Id], items: Sequence[Id], strict: bool) -> Predictions:
+        from graphcf.kernels.blocks import map_blocks
+
+        graph = self._graph if strict else self._graph.with_nodes(users, items)
+        rows, columns = graph.users.indices(users), graph.items.indices(items)
+        by_user = np.argsort(rows, kind="stable")
+        values, support = np.empty(len(rows)), np.empty(len(rows), np.intp)
+
+        def block(start: int, stop: int) -> tuple[Ints, Estimates]:
+            pairs = by_user[start:stop]
+            who, asker_rows = np.unique(rows[pairs], return_inverse=True)
+            return pairs, self.shape.estimates(Askers.known(graph, who), asker_rows, columns[pairs])
+
+        if len(rows):
+            for pairs, estimates in map_blocks(block, len(rows), "Predicting"):
+                values[pairs], support[pairs] = estimates
+        return Predictions(graph.users.at(rows), graph.items.at(columns), values, support)
+
+    def _explain(self, subject: Subject, item: Id, task: Task, limit: int | None) -> Inquiry:
+        graph = self._graph
+        asker, index = Askers.of(graph, subject), graph.items.index(item)
+        if task == "rating":
+            verdict = self.shape.verdict(asker, index, limit)
+        else:
+            score = dense(self.shape.scores(asker), len(graph.items)).item(0, index)
+            verdict = Verdict(score, self.shape.accounts(asker, np.array([index]), limit)[0])
+        return Inquiry(asker.user, graph.items[index], graph.title(graph.items[index]), verdict)
+
+    def _similar(self, side: Side, label: Id, n: int) -> list[Any]:
+        graph = self._graph
+        ids = graph.ids(side)
+        nodes, scores = self.shape.neighbours(graph, side, ids.index(label))
+        best = by_strength(nodes, scores, ids)[:n]
+        found = zip(ids.at(nodes[best]), scores[best].tolist(), strict=True)
+        if side == "user":
+            return [ScoredUser(user, score) for user, score in found]
+        return [ScoredItem(item, score, graph.title(item)) for item, score in found]
+
+    def _audience(self, item: Id, n: int) -> list[ScoredUser]:
+        graph = self._graph
+        index = graph.items.index(item)
+        raters = Rows.of(graph.by_item).take(np.array([index]))
+        scores = self.shape.audience(graph, index)[np.newaxis]
+        _, users, best = rank(scores, raters, np.ones(len(graph.users)), graph.users, NO_FILL, n)
+        return list(map(ScoredUser, graph.users.at(users), best.tolist()))
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.about.method} on {self._graph!r}>"
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a saved model, memory-mapped."""
+    return Model(**storage.restore(path))
+
+
+def _gains(graph: RatingGraph, request: Request) -> Floats:
+    """What each item's score is multiplied by: 0 for those that the request rules out."""
+    gains = np.full(len(graph.items), float(request.among is None))
+    if request.among:
+        gains[graph.items.indices(request.among)] = 1
+    if request.exclude:
+        gains[graph.items.indices(request.exclude)] = 0
+    if request.where:
+        gains *= items_meeting(graph, request.where)
+    return gains

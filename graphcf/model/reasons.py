@@ -1,0 +1,123 @@
+"""The terms of a score: paths, grouped into reasons."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from graphcf.types import Floats, Id, Node
+
+YOU: Node = ("user", "")  # someone who is known only by a history; no real id is empty
+
+
+@dataclass(slots=True)
+class Step:
+    """One edge of a path. A rating has its `rating`; a link has its co-raters as `support`."""
+
+    kind: str  # "rated", "rated by" or "link"
+    weight: float
+    rating: float | None = None
+    support: int | None = None
+
+
+@dataclass(slots=True)
+class Path:
+    """A way from the user to the item. Iterating gives its nodes."""
+
+    nodes: list[Node]
+    steps: list[Step]
+    contribution: float
+    part: str | None = None  # of a blend
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self.nodes)
+
+
+@dataclass(slots=True)
+class Reason:
+    """All that one item you rated, or one neighbour, adds to a score."""
+
+    node: Node
+    contribution: float
+    paths: list[Path]
+    rating: float | None  # yours of that item, or that neighbour's of the target
+    title: str | None = None
+
+
+@dataclass(slots=True)
+class Account:
+    """A score taken apart: `baseline`, the leading `reasons`, and the other reasons' sum."""
+
+    baseline: float = 0.0
+    reasons: list[Reason] = field(default_factory=list)
+    remainder: float = 0.0
+
+
+class Verdict(NamedTuple):
+    """A prediction before clipping, with its terms. A vote's `score` is the `level`'s share."""
+
+    score: float
+    account: Account
+    level: float | None = None
+
+
+def user_node(user: Id | None) -> Node:
+    return YOU if user is None else ("user", user)
+
+
+def item_reason(
+    you: Node, item: Id, target: Id, rated: Step, link: Step, contribution: float, title: str | None
+) -> Reason:
+    """you → rated → item → link → target"""
+    node: Node = ("item", item)
+    path = Path([you, node, ("item", target)], [rated, link], contribution)
+    return Reason(node, contribution, [path], rated.rating, title)
+
+
+def neighbour_reason(
+    you: Node, neighbour: Id, target: Id, link: Step, rated: Step, contribution: float
+) -> Reason:
+    """you → link → neighbour → rated → target"""
+    node: Node = ("user", neighbour)
+    path = Path([you, node, ("item", target)], [link, rated], contribution)
+    return Reason(node, contribution, [path], rated.rating)
+
+
+def leading(
+    contributions: Floats, limit: int | None, by_size: bool = False
+) -> tuple[list[int], float]:
+    """The places of the leading contributions, and the sum of the others.
+
+    A ranking leads with what speaks for the item, a prediction (`by_size`) with what moves it
+    most. Equals keep their given order, which callers make the order of the ids.
+    """
+    keys = np.floor((np.abs(contributions) if by_size else contributions) * 1e9 + 0.5)
+    order = np.argsort(-keys, kind="stable")
+    others = contributions[order[limit:]] if limit is not None else contributions[:0]
+    return order[:limit].tolist(), float(others.sum())
+
+
+def cut(account: Account, limit: int | None, by_size: bool = False) -> Account:
+    """The account with its reasons in order, and those past `limit` in the remainder."""
+    reasons = sorted(account.reasons, key=lambda reason: reason.node)
+    shown, others = leading(np.array([reason.contribution for reason in reasons]), limit, by_size)
+    return Account(account.baseline, [reasons[at] for at in shown], account.remainder + others)
+
+
+def summed(parts: Iterable[tuple[str | None, float, Account]]) -> Account:
+    """The weighted sum of named parts' accounts. Reasons that share a node become one."""
+    total = Account()
+    by_node: dict[Node, Reason] = {}
+    for name, weight, account in parts:
+        total.baseline += weight * account.baseline
+        total.remainder += weight * account.remainder
+        for reason in account.reasons:
+            merged = by_node.setdefault(reason.node, replace(reason, contribution=0.0, paths=[]))
+            merged.contribution += weight * reason.contribution
+            merged.paths += [
+                replace(path, contribution=weight * path.contribution, part=path.part or name)
+                for path in reason.paths
+            ]
+    total.reasons = list(by_node.values())
+    return total

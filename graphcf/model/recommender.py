@@ -1,0 +1,283 @@
+"""The calls that every model answers, wherever it lives."""
+
+from __future__ import annotations
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Unpack, get_args
+
+import numpy as np
+
+from graphcf.errors import GraphcfWarning, InputError, UnsupportedError, suggest
+from graphcf.graph import Feedback
+from graphcf.io.export import Columns, write_table
+from graphcf.memory import require_memory
+from graphcf.model.reasons import Verdict
+from graphcf.model.request import Filters, History, Request, Subject, count, several
+from graphcf.model.results import (
+    Explanation,
+    Prediction,
+    Predictions,
+    Recommendation,
+    Recommendations,
+    ScoredItem,
+    ScoredUser,
+)
+from graphcf.types import Id, Side, Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from graphcf.graph import RatingGraph
+
+
+@dataclass(frozen=True)
+class About:
+    """Which method made a model, and what the model can answer."""
+
+    method: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+    takes_history: bool = True
+    predicts: bool = False
+    clips: bool = True
+
+
+@dataclass(slots=True)
+class Inquiry:
+    """A home's answer on one user and one item, with their ids as that home spells them."""
+
+    user: Id | None
+    item: Id
+    title: str | None
+    verdict: Verdict
+
+
+class Recommender(ABC):
+    """Checks a question and words the answer. A home fills in the underscored methods."""
+
+    about: About
+    feedback: Feedback
+
+    def recommend(
+        self,
+        user: Id | None = None,
+        n: int = 10,
+        *,
+        history: History | None = None,
+        reasons: int | None = 5,
+        **filters: Unpack[Filters],
+    ) -> Recommendations:
+        """The n best items for a user, or for a `history`: {item: rating}, or just items.
+
+        Each comes with its leading `reasons`. The filters `exclude`, `among` and `where` apply
+        before the cut. `repeats=True` allows items that the user has; `fill=False` leaves a list
+        short when the evidence runs out.
+        """
+        request = Request.of(n, reasons, filters)
+        subject, skipped = self._subject(user, history)
+        return Recommendations(self._recommend(subject, request), skipped)
+
+    def recommend_all(
+        self,
+        n: int = 10,
+        *,
+        users: Iterable[Id] | None = None,
+        to: str | PathLike[str] | None = None,
+        **filters: Unpack[Filters],
+    ) -> pd.DataFrame | None:
+        """Every user's list, as a frame or streamed `to` a .csv, .csv.gz or .parquet file."""
+        blocks = self.recommend_blocks(n, users=users, **filters)
+        if to is not None:
+            write_table(blocks, to)
+            return None
+        import pandas as pd
+
+        frames = [pd.DataFrame(block) for block in blocks]
+        return pd.concat([f for f in frames if len(f)] or frames[:1], ignore_index=True)
+
+    def recommend_blocks(
+        self, n: int = 10, *, users: Iterable[Id] | None = None, **filters: Unpack[Filters]
+    ) -> Iterator[Columns]:
+        """`recommend_all` a block at a time, as columns: user, rank, item, score, fallback."""
+        chosen = None if users is None else several(users)
+        return self._recommend_blocks(chosen, Request.of(n, 0, filters))
+
+    def predict(
+        self, user: Id | None = None, item: Id | None = None, *, history: History | None = None
+    ) -> Prediction:
+        """The rating that a user, or someone with this `history`, would give an item."""
+        self._require_predictions()
+        subject, _ = self._subject(user, history)
+        return self._clipped(self._predict_for(subject, _required(item)))[0]
+
+    def predict_many(self, pairs: Any, *, strict: bool = True) -> Predictions:
+        """Predict (user, item) pairs, or the first two columns of a frame, in their order.
+
+        Unless `strict`, an unknown user or item gets the fallback instead of an error.
+        """
+        self._require_predictions()
+        if hasattr(pairs, "columns"):
+            names = list(pairs.columns)
+            named = ("user", "item") if {"user", "item"} <= set(names) else names[:2]
+            users, items = (list(pairs[name].to_list()) for name in named)
+        else:
+            pairs = list(pairs)
+            if any(isinstance(pair, str) or np.size(pair) < 2 for pair in pairs[:1]):
+                raise InputError(f"predict_many takes (user, item) pairs, not {pairs[0]!r}")
+            users, items = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        return self._clipped(self._predict_pairs(users, items, strict))
+
+    def complete(self) -> pd.DataFrame:
+        """The users × items matrix: ratings where there are some, predictions elsewhere."""
+        import pandas as pd
+
+        self._require_predictions()
+        graph = self.graph
+        height, width = graph.matrix.shape
+        work = f"Completing {height:,} users × {width:,} items"
+        require_memory(8 * height * width, work, "use predict_many on the pairs that you need")
+        values = np.empty((height, width))
+        step = max(1_000_000 // width, 1)
+        for start in range(0, height, step):
+            block = graph.users[start : start + step]
+            users = [user for user in block for _ in range(width)]
+            predictions = self._predict_pairs(users, graph.items.labels * len(block), True)
+            values[start : start + step] = self._clipped(predictions).values.reshape(-1, width)
+        values[graph.rows.owners(), graph.rows.indices] = graph.rows.data
+        return pd.DataFrame(values, graph.users.labels, graph.items.labels, copy=False)
+
+    def explain(
+        self,
+        user: Id | None = None,
+        item: Id | None = None,
+        limit: int | None = None,
+        *,
+        task: Task = "ranking",
+        history: History | None = None,
+    ) -> Explanation:
+        """An item's ranking score, or with `task="rating"` its prediction, term by term."""
+        if checked_task(task) == "rating":
+            self._require_predictions()
+        subject, _ = self._subject(user, history)
+        limit = None if limit is None else count("limit", limit)
+        found = self._explain(subject, _required(item), task, limit)
+        exact, account, level = found.verdict
+        clipped = task == "rating" and level is None and self.about.clips
+        score = float(self.feedback.clip(exact)) if clipped else exact
+        terms = (account.baseline, account.reasons, account.remainder, score - exact)
+        return Explanation(
+            found.user, found.item, task, score, *terms, level, found.title, self.feedback
+        )
+
+    def similar_items(self, item: Id, n: int = 10) -> list[ScoredItem]:
+        """An item's links, strongest first; the cosine of its raters if the model has none."""
+        return self._similar("item", item, count("n", n))
+
+    def similar_users(self, user: Id, n: int = 10) -> list[ScoredUser]:
+        """A user's links, strongest first; the cosine of their ratings if the model has none."""
+        return self._similar("user", user, count("n", n))
+
+    def audience(self, item: Id, n: int = 10) -> list[ScoredUser]:
+        """The users for whom an item scores highest, of those who have not rated it."""
+        return self._audience(item, count("n", n))
+
+    def rate(self, user: Id, item: Id, rating: float | str | None = None) -> None:
+        """Set a rating (by default the top one), or a count. The next answer takes it in."""
+        self._rate(user, item, self.feedback.checked(rating))
+
+    @abstractmethod
+    def unrate(self, user: Id, item: Id) -> None:
+        """Remove a rating, if there is one."""
+
+    @abstractmethod
+    def known_items(self, items: Sequence[Id]) -> list[Id | None]:
+        """Each item's id as this home spells it, or None if it has no such item."""
+
+    @property
+    @abstractmethod
+    def graph(self) -> RatingGraph:
+        """All the ratings, as they are now."""
+
+    def _subject(self, user: Id | None, history: History | None) -> tuple[Subject, list[Id]]:
+        if (user is None) == (history is None):
+            raise InputError("give either a user or a history")
+        if history is None:
+            return Subject(user), []
+        if not self.about.takes_history:
+            raise UnsupportedError(
+                f"{self.about.method} links known users, so it cannot take a history; "
+                "ridge and item-knn can"
+            )
+        rated = history.items() if hasattr(history, "items") else _pairs(several(history))
+        ratings = [(item, self.feedback.checked(rating)) for item, rating in rated]
+        known = self.known_items([item for item, _ in ratings])
+        skipped = [item for (item, _), label in zip(ratings, known, strict=True) if label is None]
+        if skipped:
+            names = ", ".join(map(repr, skipped[:10])) + ", …" * (len(skipped) > 10)
+            warnings.warn(f"Skipped unknown items of the history: {names}.", GraphcfWarning, 3)
+        merged: dict[Id, float] = {}
+        for label, (_, rating) in zip(known, ratings, strict=True):
+            if label is not None:  # as in a file: the latest rating wins, and counts add up
+                merged[label] = rating + (0 if self.feedback.scale else merged.get(label, 0))
+        return Subject(None, merged), skipped
+
+    def _require_predictions(self) -> None:
+        if self.feedback.kind == "unary":
+            raise UnsupportedError("these are events with no rating to predict; use recommend")
+        if not self.about.predicts:
+            raise UnsupportedError(
+                f"{self.about.method} ranks items and cannot predict a rating; "
+                "item-knn can, and so can the default for the task 'rating'"
+            )
+
+    def _clipped(self, predictions: Predictions) -> Predictions:
+        if self.about.clips:
+            predictions.values[:] = self.feedback.clip(predictions.values)
+        return predictions
+
+    @abstractmethod
+    def _recommend(self, subject: Subject, request: Request) -> Iterable[Recommendation]: ...
+
+    @abstractmethod
+    def _recommend_blocks(
+        self, users: Sequence[Id] | None, request: Request
+    ) -> Iterator[Columns]: ...
+
+    @abstractmethod
+    def _predict_for(self, subject: Subject, item: Id) -> Predictions:
+        """One prediction, unclipped."""
+
+    @abstractmethod
+    def _predict_pairs(self, users: Sequence[Id], items: Sequence[Id], strict: bool) -> Predictions:
+        """Many predictions, unclipped."""
+
+    @abstractmethod
+    def _explain(self, subject: Subject, item: Id, task: Task, limit: int | None) -> Inquiry: ...
+
+    @abstractmethod
+    def _similar(self, side: Side, label: Id, n: int) -> list[Any]: ...
+
+    @abstractmethod
+    def _audience(self, item: Id, n: int) -> list[ScoredUser]: ...
+
+    @abstractmethod
+    def _rate(self, user: Id, item: Id, value: float) -> None: ...
+
+
+def checked_task(task: Any) -> Task:
+    if task not in get_args(Task):
+        raise InputError(f"unknown task {task!r}{suggest(task, get_args(Task))}")
+    return task
+
+
+def _pairs(history: Iterable[Any]) -> list[tuple[Any, Any]]:
+    return [entry if isinstance(entry, tuple) else (entry, None) for entry in history]
+
+
+def _required(item: Id | None) -> Id:
+    if item is None:
+        raise InputError("give an item")
+    return item

@@ -1,0 +1,80 @@
+"""Reasons in words. Other users stay anonymous."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from graphcf.graph import Feedback
+from graphcf.model.reasons import Path, Reason
+
+if TYPE_CHECKING:
+    from graphcf.model.results import Explanation
+
+MOST_NAMED = 3
+
+
+def because(reasons: Sequence[Reason], feedback: Feedback, signed: bool = True) -> str:
+    """ "because you liked Alien (5★) and Up (4★)". If `signed`, only what speaks for the item."""
+    named = [reason for reason in reasons if reason.contribution > 0 or not signed][:MOST_NAMED]
+    groups: dict[tuple[str, str], list[Reason]] = {}
+    for reason in named:
+        verb = "rated" if reason.rating is None else feedback.verb(reason.rating)
+        groups.setdefault((reason.node[0], verb), []).append(reason)
+    clauses = [
+        (_your_clause if side == "item" else _their_clause)(verb, group, feedback)
+        for (side, verb), group in groups.items()
+    ]
+    return "because " + ", and ".join(clauses) if clauses else ""
+
+
+def explanation_sentence(explanation: Explanation) -> str:
+    name, feedback = explanation.title or explanation.item, explanation.feedback
+    if explanation.task == "rating":
+        value = explanation.score if explanation.level is None else explanation.level
+        claim = f"{name} is predicted at {feedback.show(value) or f'{value:g}'}"
+        if explanation.level is not None and explanation.score:
+            claim += f", with {explanation.score:.0%} of the vote,"
+        why = because(explanation.reasons, feedback, signed=False)
+        otherwise = "" if explanation.remainder else "from averages alone"
+        return f"{claim} {why or otherwise}".strip(", ") + "."
+    if explanation.score <= 0:
+        against = because(explanation.reasons[::-1], feedback, signed=False)
+        if against and explanation.score < 0:
+            return f"{name} is not recommended, {against}."
+        return f"Nothing in your ratings leads to {name}."
+    why = because(explanation.reasons, feedback) or "as a popular choice" * bool(
+        explanation.baseline
+    )
+    return f"{name} is recommended {why}".strip() + "."
+
+
+def path_in_words(path: Path, reason: Reason, target: str, feedback: Feedback) -> str:
+    """ "you –5★→ Alien –0.31, 12 in common→ Solaris" """
+    names = {reason.node: reason.title, path.nodes[-1]: target, path.nodes[0]: "you"}
+    words = ["you"]
+    for step, node in zip(path.steps, path.nodes[1:], strict=True):
+        label = f"{step.weight:.3g}" if step.rating is None else feedback.show(step.rating)
+        label += f", {step.support:,} in common" if step.support else ""
+        name = names.get(node) or {"user": "someone", "item": node[1]}.get(node[0])
+        words += [f"–{label}→" if label else "→", str(name or f"{node[0]} {node[1]}")]
+    return " ".join(words)
+
+
+def _your_clause(verb: str, reasons: list[Reason], feedback: Feedback) -> str:
+    names = [f"{r.title or r.node[1]}{_in_brackets([r], feedback)}" for r in reasons]
+    return f"you {verb} {_listed(names)}"
+
+
+def _their_clause(verb: str, reasons: list[Reason], feedback: Feedback) -> str:
+    who = "someone" if len(reasons) == 1 else "people"
+    return f"{who} like you {verb} it{_in_brackets(reasons, feedback)}"
+
+
+def _in_brackets(reasons: list[Reason], feedback: Feedback) -> str:
+    shown = [feedback.show(reason.rating) for reason in reasons if reason.rating is not None]
+    return f" ({', '.join(filter(None, shown))})" if any(shown) else ""
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,0 +1,80 @@
+"""What a shape must do. A shape is the form of a model's paths, with its fitted constants."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+import numpy as np
+
+from graphcf.graph import RatingGraph
+from graphcf.model.askers import Askers
+from graphcf.model.ranking import Scores, dense
+from graphcf.model.reasons import Account, Verdict
+from graphcf.sparse import Rows, divided
+from graphcf.types import Floats, Ints, Side
+
+if TYPE_CHECKING:
+    from graphcf.graph.view import Layer
+
+
+class Estimates(NamedTuple):
+    values: Floats  # not yet clipped
+    support: Ints  # 0 marks a fallback
+
+
+class Shape(ABC):
+    """Works on indices. `askers.graph` is the graph of today, which may have gained nodes."""
+
+    scores_densely: ClassVar[bool] = True  # so blocks of askers must be small
+
+    @property
+    def takes_history(self) -> bool:
+        return True
+
+    @property
+    def predicts(self) -> bool:
+        """Whether `estimates` and `verdict` are there."""
+        return False
+
+    @abstractmethod
+    def scores(self, askers: Askers) -> Scores:
+        """Every item's ranking score for each asker."""
+
+    @abstractmethod
+    def accounts(self, asker: Askers, items: Ints, limit: int | None) -> list[Account]:
+        """The terms of one asker's ranking score for each of `items`."""
+
+    def estimates(self, askers: Askers, rows: Ints, items: Ints) -> Estimates:
+        """The rating that asker `rows[p]` would give `items[p]`, for each p."""
+        raise NotImplementedError
+
+    def verdict(self, asker: Askers, item: int, limit: int | None) -> Verdict:
+        """The terms of one asker's prediction for one item."""
+        raise NotImplementedError
+
+    def audience(self, graph: RatingGraph, item: int) -> Floats:
+        """Every user's ranking score for one item."""
+        from graphcf.kernels.blocks import map_blocks
+
+        def column(start: int, stop: int) -> Floats:
+            scores = self.scores(Askers.known(graph, np.arange(start, stop)))
+            return dense(scores, len(graph.items))[:, item].copy()
+
+        blocks = map_blocks(column, len(graph.users), "Scoring users", len(graph.items))
+        return np.concatenate(list(blocks))
+
+    def neighbours(self, graph: RatingGraph, side: Side, node: int) -> tuple[Ints, Floats]:
+        """The nodes that are like `node`, and how much. By default: the cosine of the weights."""
+        weights = graph.evidence if side == "user" else graph.evidence.T
+        norms = np.sqrt(weights.power(2).sum(axis=1))
+        cosines = divided(weights @ weights[[node]].toarray()[0], norms * norms[node])
+        cosines[node] = 0
+        return np.flatnonzero(cosines), cosines[cosines != 0]
+
+    def layers(self, graph: RatingGraph) -> list["Layer"]:
+        """The edges that paths follow besides user → item, for the NetworkX view."""
+        return []
+
+
+def row_entries(rows: Rows, row: int) -> tuple[Ints, Floats]:
+    span = rows.span(row)
+    return rows.indices[span], rows.data[span]

@@ -1,0 +1,114 @@
+"""A weighted sum of other shapes."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphcf.graph import RatingGraph
+from graphcf.model.askers import Askers
+from graphcf.model.ranking import dense
+from graphcf.model.reasons import Account, Verdict, cut, summed
+from graphcf.model.shapes.base import Estimates, Shape
+from graphcf.model.storage import stored
+from graphcf.sparse import Rows, grown
+from graphcf.types import Floats, Ints
+
+if TYPE_CHECKING:
+    from graphcf.graph.view import Layer
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Ranking scores have no common unit and ratings do, so a part has a weight for each."""
+
+    name: str
+    shape: Shape
+    weight: float  # in a ranking score
+    share: float = 0.0  # in a prediction; the parts' shares add up to 1, or are all 0
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Sum(Shape):
+    """No part is itself a Sum, and none that has a share predicts by vote."""
+
+    parts: tuple[Part, ...]
+
+    @property
+    def takes_history(self) -> bool:
+        return all(part.shape.takes_history for part in self.parts)
+
+    @property
+    def predicts(self) -> bool:
+        return bool(self._predicting)
+
+    @property
+    def _ranking(self) -> list[Part]:
+        return [part for part in self.parts if part.weight]
+
+    @property
+    def _predicting(self) -> list[Part]:
+        return [part for part in self.parts if part.share]
+
+    def scores(self, askers: Askers) -> Floats:
+        total = np.zeros((len(askers), len(askers.graph.items)))
+        for part in self._ranking:
+            total += part.weight * dense(part.shape.scores(askers), total.shape[1])
+        return total
+
+    def accounts(self, asker: Askers, items: Ints, limit: int | None) -> list[Account]:
+        parts = [(part, part.shape.accounts(asker, items, None)) for part in self._ranking]
+        return [
+            cut(summed((part.name, part.weight, accounts[at]) for part, accounts in parts), limit)
+            for at in range(len(items))
+        ]
+
+    def estimates(self, askers: Askers, rows: Ints, items: Ints) -> Estimates:
+        values, support = np.zeros(len(rows)), np.zeros(len(rows), np.intp)
+        for part in self._predicting:
+            estimates = part.shape.estimates(askers, rows, items)
+            values += part.share * estimates.values
+            support = np.maximum(support, estimates.support)
+        return Estimates(values, support)
+
+    def verdict(self, asker: Askers, item: int, limit: int | None) -> Verdict:
+        parts = [(part, part.shape.verdict(asker, item, None)) for part in self._predicting]
+        account = summed((part.name, part.share, verdict.account) for part, verdict in parts)
+        score = sum(part.share * verdict.score for part, verdict in parts)
+        return Verdict(score, cut(account, limit, by_size=True))
+
+    def audience(self, graph: RatingGraph, item: int) -> Floats:
+        columns = [part.weight * part.shape.audience(graph, item) for part in self._ranking]
+        return np.sum(columns, axis=0)
+
+    def layers(self, graph: RatingGraph) -> list["Layer"]:
+        """The parts' edges. Where several link one side, an edge's `parts` tell them apart."""
+        by_sides: dict[tuple[str, str], list[tuple[Part, Layer]]] = defaultdict(list)
+        for part in self.parts:
+            for layer in part.shape.layers(graph):
+                by_sides[layer.source.side, layer.target.side].append((part, layer))
+        return [found[0][1] if len(found) == 1 else _union(found) for found in by_sides.values()]
+
+
+def _union(layers: list[tuple[Part, "Layer"]]) -> "Layer":
+    from graphcf.graph.view import Layer
+
+    source, target = layers[0][1].source, layers[0][1].target
+
+    def edges() -> Rows:
+        patterns = (layer.rows.with_data(np.ones(len(layer.rows.data))) for _, layer in layers)
+        matrices = (grown(rows.matrix(len(target)), len(source), len(target)) for rows in patterns)
+        return Rows.of(sum(matrices))
+
+    def describe(place: int) -> dict[str, object]:
+        row = int(union.rows.indptr.searchsorted(place, "right")) - 1
+        places = [(p, one, one.rows.find(row, union.rows.indices.item(place))) for p, one in layers]
+        found = [(part, layer.describe(at)) for part, layer, at in places if at is not None]
+        weight = sum(part.weight * data["weight"] for part, data in found)
+        return {"weight": weight, "parts": {part.name: data for part, data in found}}
+
+    union = Layer(source, target, edges, describe)
+    return union

@@ -1,0 +1,73 @@
+"""you → link → user → rated → item"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphcf.graph import RatingGraph
+from graphcf.model.askers import Askers
+from graphcf.model.centring import Moments
+from graphcf.model.predictor import Ballots
+from graphcf.model.ranking import Product
+from graphcf.model.reasons import Reason, Step, neighbour_reason
+from graphcf.model.shapes.base import row_entries
+from graphcf.model.shapes.neighbourhood import Neighbourhood
+from graphcf.model.storage import stored
+from graphcf.sparse import Rows, grown
+from graphcf.types import Floats, Ints, Side
+
+if TYPE_CHECKING:
+    from graphcf.graph.view import Layer
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class UserLinks(Neighbourhood):
+    """score(u, t) = Σ over u's neighbours v of link(u, v) × weight(v, t)"""
+
+    peers: Moments | None = None  # each user's constants at fit, for when they vote
+
+    @property
+    def takes_history(self) -> bool:
+        return False
+
+    def scores(self, askers: Askers) -> Product:
+        return Product(self.links.rows.take(askers.users), Rows.of(askers.graph.weights))
+
+    def ballots(self, askers: Askers, own: Moments, rows: Ints, items: Ints) -> Ballots:
+        from graphcf.kernels.voters import choose_voters
+
+        assert self.peers is not None, "a predictor comes with its peers' constants"
+        graph, links, predictor = askers.graph, self.links.rows, self._predictor
+        ratings, by_item = Rows.of(graph.by_item), np.argsort(items, kind="stable")
+        users = askers.users[rows[by_item]]
+        pairs, via, rated = choose_voters(
+            links, users, ratings, items[by_item], len(graph.users), predictor.k
+        )
+        pairs, voters, values = by_item[pairs], links.indices[via], ratings.data[rated]
+        frame = predictor.centring.frame(self.peers, voters, items[pairs])
+        return Ballots(pairs, voters, links.data[via], values, frame.deviations(values))
+
+    def reason(self, asker: Askers, first: int, second: int, contribution: float) -> Reason:
+        graph = asker.graph
+        link = self.links.rows.span(asker.users.item()).start + first
+        neighbour = graph.users.labels[self.links.rows.indices.item(link)]
+        target = graph.items.labels[graph.rows.indices.item(second)]
+        rated = Step("rated", graph.weights.data.item(second), graph.rows.data.item(second))
+        steps = (self.links.step(link), rated)
+        return neighbour_reason(asker.node, neighbour, target, *steps, contribution)
+
+    def audience(self, graph: RatingGraph, item: int) -> Floats:
+        raters, ratings = row_entries(Rows.of(graph.by_item), item)
+        size = len(graph.users)
+        weights = np.bincount(raters, graph.feedback.weights(ratings), size)
+        return grown(self.links.matrix, size, size) @ weights
+
+    def neighbours(self, graph: RatingGraph, side: Side, node: int) -> tuple[Ints, Floats]:
+        if side == "item":
+            return super().neighbours(graph, side, node)
+        return row_entries(self.links.rows, node)
+
+    def layers(self, graph: RatingGraph) -> list["Layer"]:
+        return [self.links.layer(graph.users)]

@@ -1,0 +1,91 @@
+"""Fitted dataclasses to JSON and arrays, and back. Only listed classes are ever built.
+
+The names of the listed classes and of their fields are the file format.
+"""
+
+from collections.abc import Callable
+from dataclasses import fields
+from os import PathLike
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from graphcf.errors import InputError
+from graphcf.graph import Feedback, Ids, RatingGraph
+from graphcf.io.archive import read_archive, write_archive
+
+Class = TypeVar("Class", bound=type)
+
+_CLASSES: dict[str, type] = {}
+_SCALARS = (str, int, float, bool, type(None))
+
+
+def stored(cls: Class) -> Class:
+    """Let a dataclass be part of a model file."""
+    _CLASSES[cls.__name__] = cls
+    return cls
+
+
+def save(path: str | PathLike[str], value: Any) -> None:
+    arrays: list[NDArray[Any]] = []
+    write_archive(path, _encode(value, arrays), arrays)
+
+
+def restore(path: str | PathLike[str]) -> Any:
+    content, arrays = read_archive(path)
+    try:
+        return _decode(content, arrays)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{path} holds a part that this graphcf lacks: {error}") from error
+
+
+def _encode(value: Any, arrays: list[NDArray[Any]]) -> Any:
+    def each(values: Any) -> list[Any]:
+        return [one if type(one) in _SCALARS else _encode(one, arrays) for one in values]
+
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, _SCALARS):
+        return value
+    if isinstance(value, np.ndarray):
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    if isinstance(value, csr_array):
+        return {"csr": each([value.data, value.indices, value.indptr, *value.shape])}
+    if isinstance(value, list):
+        return each(value)
+    if isinstance(value, tuple):
+        return {"tuple": each(value)}
+    if isinstance(value, dict):  # JSON would turn integer keys into text
+        return {"dict": [each(value), each(value.values())]}
+    if _CLASSES.get(type(value).__name__) is not type(value):
+        raise TypeError(f"a {type(value).__name__} cannot be part of a model file")
+    value = value.for_storage() if hasattr(value, "for_storage") else value
+    names = [part.name for part in fields(value)]
+    parts = each(getattr(value, name) for name in names)
+    return {type(value).__name__: dict(zip(names, parts, strict=True))}
+
+
+def _decode(value: Any, arrays: list[NDArray[Any]]) -> Any:
+    if isinstance(value, list):
+        return [one if type(one) in _SCALARS else _decode(one, arrays) for one in value]
+    if not isinstance(value, dict):
+        return value
+    ((tag, content),) = value.items()
+    if tag == "array":
+        return arrays[content]
+    if tag in _CONTAINERS:
+        return _CONTAINERS[tag](_decode(content, arrays))
+    return _CLASSES[tag](**{name: _decode(part, arrays) for name, part in content.items()})
+
+
+_CONTAINERS: dict[str, Callable[[list[Any]], Any]] = {
+    "csr": lambda parts: csr_array(tuple(parts[:3]), shape=tuple(parts[3:])),
+    "tuple": tuple,
+    "dict": lambda parts: dict(zip(*parts, strict=True)),
+}
+
+for _class in (Feedback, Ids, RatingGraph):
+    stored(_class)

@@ -1,0 +1,127 @@
+"""CSR helpers that keep stored zeros, because a zero is a rating."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+
+from graphcf.types import Floats, Ints
+
+
+class Rows(NamedTuple):
+    """A CSR matrix as the plain arrays that kernels take. Unsigned indices skip a sign check."""
+
+    indptr: Ints
+    indices: Ints
+    data: Floats
+
+    @classmethod
+    def of(cls, matrix: csr_array) -> "Rows":
+        indptr, indices = (
+            array.astype(np.int32, copy=False).view(np.uint32)
+            for array in (matrix.indptr, matrix.indices)
+        )
+        return cls(indptr, indices, np.asarray(matrix.data, np.float64))
+
+    @classmethod
+    def single(cls, indices: ArrayLike, data: ArrayLike) -> "Rows":
+        columns = np.asarray(indices, np.uint32)
+        return cls(np.array([0, len(columns)], np.uint32), columns, np.asarray(data, np.float64))
+
+    @property
+    def height(self) -> int:
+        return len(self.indptr) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.indptr).astype(np.intp)
+
+    def owners(self) -> Ints:
+        """The row of each stored entry."""
+        return np.repeat(np.arange(self.height), self.lengths)
+
+    def span(self, row: int) -> slice:
+        """Where a row's entries are stored. A row outside the matrix is empty."""
+        inside = 0 <= row < self.height
+        return slice(int(self.indptr[row]), int(self.indptr[row + 1])) if inside else slice(0, 0)
+
+    def locate(self, rows: Ints) -> tuple[Ints, Ints | slice]:
+        """The `indptr` of a selection of rows, and where their entries are stored."""
+        if len(rows) == 1:
+            span = self.span(rows[0])
+            return np.array([0, span.stop - span.start], np.uint32), span
+        starts = self.indptr[np.clip(rows, 0, self.height)].astype(np.intp)
+        lengths = self.indptr[np.clip(rows + 1, 0, self.height)] - starts
+        indptr = np.concatenate([[0], np.cumsum(lengths)])
+        stored = np.repeat(starts - indptr[:-1], lengths) + np.arange(indptr[-1])
+        return indptr.astype(np.uint32), stored
+
+    def take(self, rows: Ints) -> "Rows":
+        indptr, stored = self.locate(rows)
+        return Rows(indptr, self.indices[stored], self.data[stored])
+
+    def find(self, row: int, column: int) -> int | None:
+        """Where one entry is stored, if it is. Columns must be sorted."""
+        span = self.span(row)
+        place = span.start + int(self.indices[span].searchsorted(np.uint32(column)))
+        return place if place < span.stop and self.indices[place] == column else None
+
+    def with_data(self, data: Floats) -> "Rows":
+        return Rows(self.indptr, self.indices, data)
+
+    def matrix(self, width: int) -> csr_array:
+        arrays = (self.data, self.indices.view(np.int32), self.indptr.view(np.int32))
+        return csr_array(arrays, shape=(self.height, width))
+
+
+def from_lengths(lengths: ArrayLike, indices: Ints, data: Floats) -> Rows:
+    indptr = np.concatenate([[0], np.cumsum(lengths)]).astype(np.uint32)
+    return Rows(indptr, indices.astype(np.uint32, copy=False), data)
+
+
+def stacked(blocks: Sequence[Rows]) -> Rows:
+    """The blocks' rows, one under another."""
+    return from_lengths(
+        np.concatenate([block.lengths for block in blocks]),
+        np.concatenate([block.indices for block in blocks]),
+        np.concatenate([block.data for block in blocks]),
+    )
+
+
+def with_data(matrix: csr_array, data: ArrayLike) -> csr_array:
+    """The same edges with other values."""
+    return csr_array((np.asarray(data), matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def without_zeros(matrix: csr_array) -> csr_array:
+    if matrix.data.all():
+        return matrix
+    kept = matrix.copy()
+    kept.eliminate_zeros()
+    return kept
+
+
+def transposed(matrix: csr_array) -> csr_array:
+    """The transpose in CSR form, with sorted columns."""
+    return matrix.T.tocsr()
+
+
+def grown(matrix: csr_array, height: int, width: int) -> csr_array:
+    """The same entries, with empty rows and columns for the nodes that came later."""
+    if matrix.shape == (height, width):
+        return matrix
+    indptr = np.pad(matrix.indptr, (0, height - matrix.shape[0]), mode="edge")
+    return csr_array((matrix.data, matrix.indices, indptr), shape=(height, width))
+
+
+def values_at(values: Floats, indices: Ints, default: float) -> Floats:
+    """`values[indices]`, with a default for the nodes that came later."""
+    return np.where(indices < len(values), values.take(indices, mode="clip"), default)
+
+
+def divided(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
+    """The quotient, and 0 where the denominator is 0."""
+    top, bottom = np.broadcast_arrays(numerator, denominator)
+    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom != 0)

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
-import pyarrow.compute as pc
+import pyarrow as pa
 
 from graphcf.io import names
 from graphcf.io.header import are_figures, filled
 from graphcf.io.ids import id_text
-from graphcf.io.table import Column, Table
-from graphcf.io.values import NO_ID, matching, spelled_numbers, to_ids
+from graphcf.io.ratings import is_total, labelled
+from graphcf.io.table import NO_ID, Column, Table
+from graphcf.io.values import folded, matching, to_ids, to_numbers
 from graphcf.types import Attributes, AttributeValue, Id, Side
 
 _LIST = re.compile(r"\s*\|\s*")
@@ -24,7 +26,14 @@ def table_attributes(
     if title is None:
         title_at = _title(table, side, key_at)
     columns = table.load(range(len(table.names)))
-    ids = to_ids(columns[key_at])
+    count = len(columns[0].codes)
+    if table.header and is_total(table, columns[0], count - 1):
+        columns = {
+            at: column.select(np.arange(count) < count - 1) for at, column in columns.items()
+        }
+    ids = (
+        labelled(side, pa.array(range(1, count + 1))) if key_at is None else to_ids(columns[key_at])
+    )
     if (ids.codes < 0).any():
         nameless = ids.codes < 0
         for column in columns.values():
@@ -49,20 +58,23 @@ def table_attributes(
     return attributes
 
 
-def _key(table: Table, side: Side) -> int:
-    """A column named as an id, else one named after the side, else the first with a name."""
-    named = names.usual(side, table.names)
+def _key(table: Table, side: Side) -> int | None:
+    """The column that is named as an id, else the first. A bare 0/1 matrix has none."""
+    if not table.header:
+        is_bare = len(table.sample) > 2 and {*chain(*table.sample)} <= {"0", "1"}
+        return None if is_bare else 0
+    named, titles = names.usual(side, table.names), names.usual("title", table.names)
     plain = [at for at, name in enumerate(table.names) if names.is_named(name, "id|code|key")]
-    titles = names.usual("title", table.names)
-    first = [at for at, name in enumerate(table.header or []) if name][:1]
-    found = [at for at in named if at not in titles] + plain
-    if not found and first and are_figures(table.cells(first[0])) and first[0] not in named:
-        return first[0]
-    return (found + named + [0])[0]
+    first = next((at for at, name in enumerate(table.header) if name), 0)
+    if found := [at for at in named if at not in titles] or plain:
+        return found[0]
+    if not table.header[0] and not are_figures(table.cells(0)):
+        return 0  # a frame's index
+    return named[0] if named and not names.is_named(table.names[first], names.ANY_KEY) else first
 
 
-def _title(table: Table, side: Side, key: int) -> int | None:
-    if table.header and all(table.header[:2]):
+def _title(table: Table, side: Side, key: int | None) -> int | None:
+    if table.header:
         found = names.usual("title", table.names)
         if side == "user":
             found = [at for at, name in enumerate(table.names) if names.is_named(name, "name")]
@@ -80,14 +92,15 @@ def _texts(column: Column) -> list[str | None]:
 
 def _values(column: Column, decimal: str | None, separator: str) -> Sequence[AttributeValue | None]:
     """Numbers if all are numbers, lists if any is a list, else text. `00501` is a code."""
-    texts, text = _texts(column), pc.utf8_lower(column.text())
+    texts, text = _texts(column), folded(column)
     absent = np.array([value is None for value in texts])
     if not matching(text, r"^(0\d|\+)|^\d{16}").any():
-        for mark in decimal or (",." if separator == ";" else "."):
-            numbers = spelled_numbers(text, mark)
-            if (absent | np.isfinite(numbers)).all():
-                kind = int if (numbers[~absent] % 1 == 0).all() else float
-                return [None if np.isnan(number) else kind(number) for number in numbers]
+        numbers = to_numbers(
+            column, text, decimal or (None if separator == ";" else "."), separator
+        )
+        if (absent | np.isfinite(numbers)).all():
+            kind = int if (numbers[~absent] % 1 == 0).all() else float
+            return [None if np.isnan(number) else kind(number) for number in numbers]
     if matching(text, r"\|").any():
         return [value and list(filter(None, _LIST.split(value))) for value in texts]
     return texts

@@ -1,12 +1,13 @@
 """Where a table starts, and whether its first row names the columns."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from statistics import mode
 
 from graphcf.errors import InputError
 from graphcf.io import names
-from graphcf.io.options import ROLES, ReadOptions
+from graphcf.io.options import ROLES, ReadOptions, spelled
 from graphcf.io.table import Row
 from graphcf.io.values import MISSING, TRUTH
 
@@ -25,8 +26,8 @@ def filled(cells: Sequence[str]) -> list[str]:
 
 def are_figures(cells: Sequence[str], words: Sequence[str] = ()) -> bool:
     """Whether a column holds figures. One bad cell is an error to report, not another layout."""
-    present = filled(cells)
-    return sum(is_figure(cell, words) for cell in present) > len(present) / 2
+    counts = Counter(filled(cells))
+    return sum(n for cell, n in counts.items() if is_figure(cell, words)) > counts.total() / 2
 
 
 def is_remark(cells: Sequence[str]) -> bool:
@@ -42,7 +43,9 @@ def split(
         raise InputError(f"{source} is empty")
     table = [row for row in rows if len(row[1]) > 1 and not _is_title(row[1], rows)]
     if not table:
-        raise InputError(f"{source} has only one column; if it has more, give separator=")
+        raise InputError(
+            f"{source} has only one column; if it has more, give {spelled('separator')}"
+        )
     start = _named_header(table, options) if options.get("header") is not False else None
     has_header = start is not None or options.get("header")
     if start is None:
@@ -56,15 +59,23 @@ def split(
     above = rows.index(table[start])
     notes = [f"Left out what stands above the table, which starts on line {line}."] if above else []
     if not has_header:
+        if options.get("header") is None and _may_be_names(first, rows[above + 1 :]):
+            notes.append(f"Read line {line} as data; if it is a header, give {spelled('header')}.")
         return None, rows[above:], notes
     if above + 1 == len(rows):
         raise InputError(f"{source} has a header but no rows")
     return [first[0].lstrip("#% "), *first[1:]], rows[above + 1 :], notes
 
 
+def _may_be_names(first: list[str], below: list[Row]) -> bool:
+    """Whether nothing speaks against a header: the row has no figure and no id that recurs."""
+    seen = {cell for _, cells in below for cell in cells}
+    return not any(cell in seen or re.search(r"\d", cell) for cell in filter(None, first))
+
+
 def _is_title(cells: list[str], rows: list[Row]) -> bool:
     if is_remark(cells):
-        return _known(cells, {}) < len(cells) or len(cells) != len(rows[-1][1])
+        return _known(cells, {}) < 2 or len(cells) != len(rows[-1][1])
     return not any(cells[1:]) and not is_figure(cells[0])
 
 
@@ -85,6 +96,8 @@ def _named_header(table: list[Row], options: ReadOptions) -> int | None:
 def _is_header(first: list[str], below: list[list[str]], options: ReadOptions) -> bool:
     words = options.get("words") or ()
     columns = list(zip(*below, strict=False))
+    if len(first) > 4 and first == [str(number) for number in range(len(first))]:
+        return True  # as pandas names the columns of a matrix
     if first[0] == "" or names.is_key(first[0]):  # the corner of a matrix, whose ids may be numbers
         labels = first[1:] if first[-1] else first[1:-1]
         if all(labels) and all(len(set(ids)) == len(ids) for ids in [labels, *columns[:1]]):

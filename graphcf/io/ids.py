@@ -14,7 +14,8 @@ def id_text(value: object) -> str:
     """The value as a text id: trimmed, with composed accents, and a whole float without `.0`."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)
-    return unicodedata.normalize("NFC", str(value).strip())
+    text = str(value).replace("\N{NO-BREAK SPACE}", " ").strip().rstrip("\0")
+    return unicodedata.normalize("NFC", text)
 
 
 def plain_id(value: object) -> Id:

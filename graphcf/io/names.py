@@ -1,7 +1,7 @@
 """The usual names of columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 _USER = "user|customer|cust|client|member|visitor|reviewer|rater|buyer|shopper|person|student"
 _USER += "|learner|reader|listener|viewer|subscriber|account"
@@ -24,7 +24,8 @@ USUAL = {
     ],
     "rating": [
         "ratings?",
-        f"({_USER}|{_ITEM}|my|your|star|review|overall)(rating|score)|stars?|score|overall",
+        f"({_USER}|{_ITEM}|my|your|star|review|overall)(rating|score)|stars?",
+        "score|overall",
         "rate|grade|vote|liked?|preference|correct|feedback",
         COUNT,
         "value|weight|label",
@@ -37,7 +38,8 @@ USUAL = {
     ],
     "title": [f"title|({_ITEM})(title|name)", f"({_ITEM})?description", f"name|{_ITEM}"],
 }
-NO_RATING = f".*({_KEY}|price|cost|total|amount|year|age|index)|unnamed.*|"
+ANY_KEY = f".*{_KEY}"
+NO_RATING = f"{ANY_KEY}|.*(price|cost|total|year|age|index)|unnamed.*|"
 
 
 def is_named(name: str, pattern: str) -> bool:
@@ -49,6 +51,12 @@ def usual(role: str, names: Sequence[str]) -> list[int]:
     """The positions of the columns that are named as this role usually is, the surest first."""
     found = (at for words in USUAL[role] for at, name in enumerate(names) if is_named(name, words))
     return list(dict.fromkeys(found))
+
+
+def surest(role: str, names: Mapping[int, str]) -> list[int]:
+    """The positions whose names fit the role best, and equally well."""
+    tiers = ([at for at, name in names.items() if is_named(name, words)] for words in USUAL[role])
+    return next(filter(None, tiers), [])
 
 
 def is_key(name: str) -> bool:

@@ -39,7 +39,7 @@ def from_edges(edges: Iterable[Any], words: Sequence[str], source: str = "the ed
     if "time" in roles and columns[2].null_count == len(rows):
         del roles["rating"]  # events with times
     table = columns_table(source, None, columns)
-    table.header, table.unit = list(ROLES[: len(columns)]), "edge"
+    table = replace(table, header=list(ROLES[: len(columns)]), unit="edge", no_id=[""])
     return listed_records(table, roles, {"words": words, "time": "time"})
 
 
@@ -97,10 +97,11 @@ def from_networkx(
     words: Sequence[str],
 ) -> Records:
     is_user = _sides(graph, users)
+    across = [edge for edge in graph.edges(data=True) if is_user[edge[0]] != is_user[edge[1]]]
     edges = [
         (one, other, data) if is_user[one] else (other, one, data)
-        for one, other, data in graph.edges(data=True)
-        if is_user[one] != is_user[other]
+        for one, other, data in across
+        if is_user[one] or not (graph.is_directed() and graph.has_edge(other, one))  # a mirror
     ]
     if not edges:
         raise InputError("the graph has no edge between a user and an item")
@@ -115,7 +116,7 @@ def from_networkx(
     records = from_edges(rows, words, "the graph")
     user_ids, user_attributes = _nodes(graph, "user", user_nodes, records.users)
     item_ids, item_attributes = _nodes(graph, "item", item_nodes, records.items)
-    within = graph.number_of_edges() - len(edges)
+    within = graph.number_of_edges() - len(across)
     note = f"Left out {within:,} edge{'s' * (within > 1)} between two users or two items."
     return replace(
         records,

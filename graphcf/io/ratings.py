@@ -1,6 +1,5 @@
 """From a table to records: a list with a row for each rating, or a matrix."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +9,9 @@ from graphcf.io import layout, names
 from graphcf.io.ids import id_text
 from graphcf.io.options import ReadOptions
 from graphcf.io.records import Coded, Records
-from graphcf.io.table import Column, Table
-from graphcf.io.times import to_times
-from graphcf.io.values import NO_ID, matching, to_ids, to_ratings
+from graphcf.io.table import NO_ID, Column, Table
+from graphcf.io.times import has_instants, to_times
+from graphcf.io.values import to_ids, to_ratings
 from graphcf.types import Attributes, Bools
 
 _TOTALS = ("total", "totals", "grand total", "total:", "sum", "average", "mean")
@@ -36,7 +35,7 @@ def listed_records(table: Table, roles: dict[str, int], options: ReadOptions) ->
     users, items = to_ids(columns.pop("user")), to_ids(columns.pop("item"))
     titles = _titles(items, columns.pop("title")) if "title" in columns else {}
     times = values = None
-    if "time" in columns and (options.get("time") or _has_digits(columns["time"])):
+    if "time" in columns and (options.get("time") or has_instants(columns["time"])):
         times = to_times(columns.pop("time"), options.get("dates"))
     rated: Bools | slice = slice(None)
     if "rating" in columns:
@@ -65,11 +64,11 @@ def listed_records(table: Table, roles: dict[str, int], options: ReadOptions) ->
 
 def labelled(name: str, ids: pa.Array) -> Coded:
     """The ids of a matrix's rows or columns."""
-    return to_ids(Column(name, pa.chunked_array([ids]), np.arange(len(ids)), str))
+    return to_ids(Column(name, pa.chunked_array([ids]), np.arange(len(ids)), str, [""]))
 
 
 def _matrix(table: Table, options: ReadOptions) -> Records:
-    key = 0 if layout.has_row_ids(table) else None
+    key = 0 if layout.has_corner(table) or layout.has_row_ids(table) else None
     if given := options.get("user") or options.get("item"):
         key = table.find(given)
     columns = table.load(range(len(table.names)))
@@ -84,7 +83,7 @@ def _matrix(table: Table, options: ReadOptions) -> Records:
         label = table.header[at] if table.header else str(number)
         if label.lower() in _TOTALS and number == len(columns):
             table.notes.append(f"Left out the column {label!r}.")
-        elif label not in NO_ID:
+        elif label:
             words, decimal = options.get("words") or (), options.get("decimal")
             ratings = to_ratings(column.select(kept), words, decimal, table.separator)
             labels.append(label)
@@ -106,7 +105,7 @@ def _matrix(table: Table, options: ReadOptions) -> Records:
 def _complete_rows(table: Table, ids: dict[str, Column]) -> Bools:
     """The rows that have their ids and are neither a total nor the header again."""
     columns = list(ids.values())
-    absent = {side: column.among(NO_ID)[column.codes] for side, column in ids.items()}
+    absent = {side: column.among(table.no_id)[column.codes] for side, column in ids.items()}
     reasons = {f"with no {' and no '.join(ids)}": np.logical_and.reduce(list(absent.values()))}
     reasons |= {f"with no {side}": rows for side, rows in absent.items()}
     if table.header:
@@ -119,31 +118,23 @@ def _complete_rows(table: Table, ids: dict[str, Column]) -> Bools:
     if not kept.any():
         table.fail(f"has no row with {' and '.join(f'its {side}' for side in ids)}")
     last = len(kept) - 1 - int(kept[::-1].argmax())
-    if last and table.header and _is_total(table, columns, last):
+    if last and table.header and any(is_total(table, column, last) for column in columns):
         table.notes.append("Left out the last row, which is a total.")
         kept[last] = False
     return kept
 
 
-def _is_total(table: Table, columns: Sequence[Column], row: int) -> bool:
-    return any(
-        column.name == table.names[0]
-        and str(column.values[int(column.codes[row])]).lower() in _TOTALS
-        and (column.codes == column.codes[row]).sum() == 1
-        for column in columns
-    )
+def is_total(table: Table, column: Column, row: int) -> bool:
+    """Whether the row starts with a word such as "Total", which is not an id elsewhere."""
+    value = column.values[int(column.codes[row])].as_py()
+    if column.name != table.names[0] or str(value).lower() not in _TOTALS:
+        return False
+    return column.among([value])[column.codes].sum() == 1
 
 
 def _left_out(table: Table, rows: Bools, reason: str) -> None:
     if count := int(rows.sum()):
         table.notes.append(f"Left out {count:,} row{'s' * (count > 1)} {reason}.")
-
-
-def _has_digits(column: Column) -> bool:
-    """A column named "time" may hold "weekend" or "evening"."""
-    return bool(matching(column.values[:10_000].cast(pa.string()), r"\d").any()) or bool(
-        matching(column.text(), r"\d").any()
-    )
 
 
 def _titles(items: Coded, column: Column) -> Attributes:

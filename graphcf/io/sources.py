@@ -6,6 +6,7 @@ import io
 import json
 import lzma
 import os
+import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -27,6 +28,7 @@ _PACKED: dict[bytes, Callable[..., Any]] = {
     b"BZh9": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
+_REMARK = r"(?m)^\s*(```|//|#).*"
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -66,7 +68,7 @@ def _file(name: str, stack: ExitStack, options: ReadOptions) -> Table:
     if _starts(stream, *_WORKBOOK):
         return _workbook(name, stream, options)
     text = stack.enter_context(decoded(name, stream))
-    start = "".join(text.read(1000).split())
+    start = "".join(re.sub(_REMARK, "", text.read(1000)).split())
     text.seek(0)
     if start.startswith(('{"', '[{"')):
         return _json(name, text, start.startswith("["))
@@ -198,7 +200,7 @@ def _json(source: str, text: IO[str], is_array: bool) -> Table:
     columns: dict[str, list[pa.Array]] = {}
     while block := list(islice(numbered, 1 << 16)):
         if not is_array:
-            block = [(line, parsed(line, row)) for line, row in block if row.strip()]
+            block = [(n, parsed(n, row)) for n, row in block if re.sub(_REMARK, "", row).strip()]
         for line, row in block:
             if not isinstance(row, dict):
                 raise InputError(f"{source}, {unit} {line}: expected a JSON object")

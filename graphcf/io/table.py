@@ -14,6 +14,8 @@ from graphcf.io.ids import id_text
 from graphcf.types import Bools, Ints
 
 SAMPLE_ROWS = 200
+# "Na", "Nan" and "None" are somebody's name, so for an id only these spellings mean none.
+NO_ID = ("", "na", "NA", "n/a", "N/A", "#N/A", "nan", "NaN", "<NA>", "null", "NULL", "\\N")
 
 Row: TypeAlias = tuple[int, list[str]]  # with its line number
 Batch: TypeAlias = tuple[Sequence[int], list[pa.Array]]  # line numbers, and the chosen columns
@@ -27,6 +29,7 @@ class Column:
     values: pa.ChunkedArray
     codes: Ints
     locate: Callable[[int], str]
+    no_id: Sequence[str] = NO_ID
 
     def text(self) -> pa.ChunkedArray:
         return self.values.cast(pa.string()).fill_null("")
@@ -68,6 +71,7 @@ class Table:
     unit: str = "row"
     separator: str = ""
     notes: list[str] = field(default_factory=list)
+    no_id: Sequence[str] = NO_ID
 
     @property
     def names(self) -> list[str]:
@@ -107,7 +111,9 @@ class Table:
             return f"{self.source}, {self.unit} {line}"
 
         names = self.names
-        return {at: Column(names[at], *_joined(pieces.pop(at)), locate) for at in chosen}
+        return {
+            at: Column(names[at], *_joined(pieces.pop(at)), locate, self.no_id) for at in chosen
+        }
 
 
 def flags(array: pa.ChunkedArray) -> Bools:
@@ -122,7 +128,8 @@ def cell_text(value: object) -> str:
         return str(int(value))
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
-    return "" if value is None or str(value) in ("nan", "<NA>", "NaT") else id_text(value)
+    is_missing = not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT")
+    return "" if is_missing else id_text(value)
 
 
 def to_arrow(values: Any) -> pa.Array:
@@ -144,7 +151,13 @@ def _encoded(array: pa.Array) -> pa.DictionaryArray:
         array = array.dictionary.cast(_plain(array.type.value_type)).take(array.indices)
     if pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType):
         array = pa.array(map(cell_text, array.to_pylist()), pa.string())
-    return array.cast(_plain(array.type)).dictionary_encode(null_encoding="encode")
+    coded = array.cast(_plain(array.type)).dictionary_encode(null_encoding="encode")
+    if coded.dictionary.type != pa.string():
+        return coded
+    values = pc.utf8_trim_whitespace(coded.dictionary)
+    if pc.all(pc.match_substring_regex(values, r"^(0|[1-9]\d{0,17})$")).as_py():
+        values = values.cast(pa.int64())  # half the size, and it spells the same text again
+    return pa.DictionaryArray.from_arrays(coded.indices, values, safe=False)
 
 
 def _plain(kind: pa.DataType) -> pa.DataType:
@@ -163,6 +176,7 @@ def _joined(pieces: list[pa.DictionaryArray]) -> tuple[pa.ChunkedArray, Ints]:
         piece = pieces.pop(0)
         codes[start : start + len(piece)] = np.asarray(piece.indices) + offset
         start, offset = start + len(piece), offset + len(piece.dictionary)
-        is_text = piece.dictionary.type == pa.string()
-        values.append(pc.utf8_trim_whitespace(piece.dictionary) if is_text else piece.dictionary)
+        values.append(piece.dictionary)
+    if len({array.type for array in values}) > 1:
+        values = [array.cast(pa.string()) for array in values]
     return pa.chunked_array(values), codes

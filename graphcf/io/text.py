@@ -11,7 +11,6 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.csv
 from charset_normalizer import from_bytes
-from clevercsv import Detector
 
 from graphcf.errors import InputError
 from graphcf.io import header
@@ -21,7 +20,7 @@ from graphcf.io.table import SAMPLE_ROWS, Batch, Row, Table, batch_of
 BLOCK = 1 << 23
 _ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
-_UNIT = "\x1f"  # stands in for `::`, since both parsers split on one character
+_UNIT = "\x1f"  # stands in for `::`, since Arrow splits on one character
 
 
 def decoded(source: str, stream: IO[bytes]) -> IO[str]:
@@ -38,12 +37,11 @@ def decoded(source: str, stream: IO[bytes]) -> IO[str]:
 
 def text_table(source: str, text: IO[str], options: ReadOptions) -> Table:
     head = list(islice(text, SAMPLE_ROWS))
-    if head and "\0" in head[0]:
-        raise InputError(
-            f"{source} is not a table: it is binary, or UTF-16 with no byte-order mark"
-        )
+    if "".join(head).count("\0") > 2 * len(head):
+        raise InputError(f"{source} is binary, or UTF-16 with no byte-order mark")
     parser = _Parser(source, _separator(head, options.get("separator")))
-    names, rows, notes = header.split(source, list(parser.rows(head, text, 0)), options)
+    rows = [row for row in parser.rows(head, text, 0) if any(row[1])]
+    names, rows, notes = header.split(source, rows, options)
     width = len(names) if names else mode(len(cells) for _, cells in rows)
     if names and all(len(cells) == width + 1 and cells[-1] for _, cells in rows):
         names, width = ["", *names], width + 1  # R writes no name above its row labels
@@ -55,7 +53,7 @@ def text_table(source: str, text: IO[str], options: ReadOptions) -> Table:
         done = sum(1 for _ in islice(text, rows[0][0] - 1))
         while block := text.read(BLOCK) + text.readline():
             if batch := parser.regular(block, done, width, positions):
-                done += len(batch[0])
+                done += block.count("\n")
             else:
                 found = parser.rows(io.StringIO(block).readlines(), text, done)
                 batch = batch_of(list(parser.fitted(found, width, notes)), positions)
@@ -77,7 +75,14 @@ def _separator(head: list[str], given: str | None) -> str:
     lines = [line for line in head if line.strip() and not header.is_remark([line])]
     if sum("::" in line for line in lines) > 0.8 * len(lines):
         return "::"
-    sample = "".join(lines[:60])
+    enough = max(3, 5000 // max(map(len, lines), default=1))
+    sample = "".join(lines[:enough]).replace("\0", "")
+    present = [mark for mark in ",;\t|" if mark in sample]
+    if len(present) == 1 and all(present[0] in line for line in lines):
+        return present[0]  # nothing to choose from, and the sniffer is slow to import
+
+    from clevercsv import Detector
+
     for delimiters in (",;\t|", " "):
         dialect = sample and Detector().detect(sample, delimiters=list(delimiters))
         if dialect and dialect.delimiter:
@@ -96,7 +101,7 @@ class _Parser:
         separator, quoted = self.separator, self.separator != "::"
         if not quoted:
             block, separator = block.replace("::", _UNIT), _UNIT
-        block = block if block.endswith("\n") else block + "\n"
+        block = block.rstrip("\n") + "\n"
         if quoted and '"' in block and (block.count('"') % 2 or f'{separator} "' in block):
             return None
         if any(mark in block and f"\n{mark} " in f"\n{block}" for mark in "#%"):
@@ -122,37 +127,43 @@ class _Parser:
         return lines, [column.combine_chunks() for column in table.columns]
 
     def rows(self, lines: list[str], more: Iterable[str], done: int) -> Iterator[Row]:
-        """The rows that start in these lines and are not blank. The last may run on into `more`."""
-        stream: Iterable[str] = chain(lines, more)
-        if self.separator == "::":
-            stream = (line.replace("::", _UNIT) for line in stream)
-            reader = csv.reader(stream, delimiter=_UNIT, quoting=csv.QUOTE_NONE)
-        else:
-            if self.separator == " ":
-                stream = (line.strip().replace("\t", " ") + "\n" for line in stream)
-            reader = csv.reader(stream, delimiter=self.separator, skipinitialspace=True)
-        while reader.line_num < len(lines):
-            start = done + reader.line_num + 1
+        """The rows that start in these lines. The last may run on into `more`."""
+        taken: list[str] = []
+
+        def recorded() -> Iterator[str]:
+            for line in chain(lines, more):
+                taken.append(line)
+                yield line
+
+        reader = self._reader(recorded())
+        self.line = done
+        while self.line < done + len(lines):
+            start = self.line + 1
             try:
                 cells = next(reader)
+                if len(taken) > 1:  # a stray quotation mark must not swallow the rows below it
+                    next(self._reader(taken, strict=True))
             except csv.Error:
-                cells = None
-            self.line = done + reader.line_num
-            if cells is None or (self.line > start and self._swallowed(cells)):
-                raise InputError(f"{self.source}, line {start}: a quotation mark is not closed")
-            if any(cells := [cell.strip() for cell in cells]):
-                yield start, cells
+                raise InputError(
+                    f"{self.source}, line {start}: a quotation mark is not closed"
+                ) from None
+            self.line += len(taken)
+            taken.clear()
+            yield start, [cell.strip() for cell in cells]
 
-    def _swallowed(self, cells: list[str]) -> bool:
-        """Whether a cell of several lines has whole rows in it."""
-        inner = [line for cell in cells for line in cell.splitlines()[1:]]
-        least = max(len(cells) - 1, 1)
-        return self.separator != " " and all(line.count(self.separator) >= least for line in inner)
+    def _reader(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
+        if self.separator == "::":
+            return (line.split("::") for line in lines)
+        if self.separator == " ":
+            lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
 
     def fitted(self, rows: Iterable[Row], width: int, notes: list[str]) -> Iterator[Row]:
-        """The rows without comments and spare separators. Any other ragged row is an error."""
+        """The rows without blanks, comments and spare separators. A ragged row is an error."""
         for line, cells in rows:
-            if header.is_remark(cells) and (len(cells) != width or cells[0] in "#%"):
+            if not any(cells) and len(cells) < width:
+                continue
+            if header.is_remark(cells) and (len(cells) != width or cells[0] in ("#", "%")):
                 if (note := "Left out the comment lines inside the table.") not in notes:
                     notes.append(note)
             elif len(cells) < width or any(cells[width:]):

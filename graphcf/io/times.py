@@ -13,6 +13,7 @@ from graphcf.io.values import MISSING, as_floats, is_numeric, matching, spelled_
 from graphcf.types import Floats
 
 _DAY_AND_MONTH = r"^(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<rest>\d\d.*)"
+_DATE = r"\d{4}|\d[-/. ]\w+[-/. ]\d"
 _SPREADSHEET_1970 = 25569
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
@@ -22,6 +23,12 @@ def to_times(column: Column, dates: str | None = None) -> Floats:
     seconds = _seconds(column, dates)
     column.refuse(np.isinf(seconds), "is infinite")
     return seconds[column.codes]
+
+
+def has_instants(column: Column) -> bool:
+    """A column named "time" may hold nothing but "weekend" or "08:30"."""
+    pieces = (piece.cast(pa.string()) for piece in column.values.chunks)
+    return any(matching(piece, r"^[\d.]+$|" + _DATE).any() for piece in pieces)
 
 
 def _seconds(column: Column, dates: str | None) -> Floats:
@@ -39,7 +46,7 @@ def _seconds(column: Column, dates: str | None) -> Floats:
     numbers = np.fmax(*(spelled_numbers(pc.utf8_lower(text), mark) for mark in ".,"))
     written = pc.if_else(np.isnan(numbers), text, None)
     seconds = np.fmax(_counted(column, numbers), _written(_month_first(column, written, dates)))
-    column.refuse(np.isnan(seconds) & ~missing, "is not a date or a time")
+    column.refuse(np.isnan(seconds) & ~missing, f"is not a date; see {spelled('time')}")
     return seconds
 
 
@@ -85,7 +92,7 @@ def _written(text: pa.ChunkedArray) -> Floats:
     """Dates in any usual spelling: those like the first at once, the others one by one."""
     import pandas as pd
 
-    left = pc.if_else(matching(text, r"\d\D+\d|\d{8}"), text, None).to_pandas()
+    left = pc.if_else(matching(text, _DATE), text, None).to_pandas()
     seconds = np.full(len(left), np.nan)
     for spelling in (None, "mixed"):
         with warnings.catch_warnings(action="ignore", category=UserWarning):

@@ -10,20 +10,18 @@ from graphcf.errors import InputError
 from graphcf.io.ids import id_text, plain_id
 from graphcf.io.options import spelled
 from graphcf.io.records import Coded
-from graphcf.io.table import Column, flags
+from graphcf.io.table import NO_ID, Column, flags
 from graphcf.types import Bools, Floats, Id
 
-# "Na", "Nan" and "None" are somebody's name, so for an id only these spellings count.
-NO_ID = ("", "na", "NA", "n/a", "N/A", "#N/A", "nan", "NaN", "<NA>", "null", "NULL", "\\N")
 MISSING = frozenset(map(str.lower, NO_ID)) | {"none", "nat", "-", "–", "?"}
 TRUTH = {"true": 1, "false": 0, "yes": 1, "no": 0, "like": 1, "dislike": 0}
 
 
 def to_ids(column: Column) -> Coded:
     """All integers or all text, with code -1 where there is no id."""
-    present = column.values.filter(~column.among(NO_ID)).unique()
+    present = column.values.filter(~column.among(column.no_id)).unique()
     found = present.to_pylist()
-    ids: list[Id] = [plain_id(value) for value in found]
+    ids: list[Id] = found if present.type == pa.int64() else list(map(plain_id, found))
     if any(isinstance(value, str) for value in ids):
         ids = [id_text(value) for value in found]
     labels = sorted(set(ids))
@@ -43,12 +41,12 @@ def to_ratings(
     if is_numeric(column) and not words:
         numbers = as_floats(column.values)
     else:
-        text = pc.utf8_lower(pc.utf8_normalize(column.text(), "NFKC"))
+        text = folded(column)
         named = dict.fromkeys(MISSING, np.nan) | (levels or TRUTH)
         place = np.asarray(pc.index_in(text, pa.array(list(named))).fill_null(-1))
         digits = pc.if_else(place < 0, text, None)
         numbers = np.array([*named.values(), np.nan])[place]
-        numbers[place < 0] = _numbers(column, digits, decimal, separator)[place < 0]
+        numbers[place < 0] = to_numbers(column, digits, decimal, separator)[place < 0]
         if words:
             on_scale = np.isin(numbers, list(levels.values()))
             column.refuse((place < 0) & ~on_scale, f"is not on the scale {', '.join(words)}")
@@ -57,6 +55,11 @@ def to_ratings(
         column.refuse(unread, f"is not a number{'' if np.isfinite(numbers).any() else hint}")
     column.refuse(np.isinf(numbers), "is infinite")
     return numbers[column.codes]
+
+
+def folded(column: Column) -> pa.ChunkedArray:
+    """The values in lower case, with plain digits and spaces."""
+    return pc.utf8_lower(pc.utf8_normalize(column.text(), "NFKC"))
 
 
 def is_numeric(column: Column) -> bool:
@@ -83,7 +86,9 @@ def spelled_numbers(text: pa.ChunkedArray, decimal: str) -> Floats:
     return as_floats(pc.replace_substring(text, decimal, "."))
 
 
-def _numbers(column: Column, text: pa.ChunkedArray, decimal: str | None, separator: str) -> Floats:
+def to_numbers(
+    column: Column, text: pa.ChunkedArray, decimal: str | None, separator: str
+) -> Floats:
     """The numbers under the decimal mark that more of them fit."""
     if decimal or (separator != ";" and not matching(text, ",").any()):
         return spelled_numbers(text, decimal or ".")

@@ -51,7 +51,7 @@ def merge_rows(records: Records, feedback: Feedback) -> Edges:
 
 
 def _row_values(records: Records, feedback: Feedback) -> Floats:
-    if records.values is None or feedback.kind == "unary":
+    if records.values is None:
         return np.ones(len(records.users.codes))
     if feedback.scale and (problem := feedback.problem(records.values)):
         row, why = problem

@@ -116,6 +116,8 @@ class RatingGraph:
     ) -> RatingGraph:
         if not len(records.users.codes):
             raise InputError(" ".join(["There are no ratings in the input.", *records.notes]))
+        if kind == "unary":  # each row is one event, whatever number it holds
+            records = replace(records, values=None)
         feedback = feedback or infer_feedback(records.values, records.counted, kind, scale)
         matrix, times, notes = merge_rows(records, feedback)
         users, items = Ids("user", records.users.labels), Ids("item", records.items.labels)

@@ -12,6 +12,9 @@ from graphcf.model.predictor import Combination, Predictor
 from graphcf.model.shapes import ItemLinks, UserLinks
 from graphcf.types import Task
 
+FOR_RANKING = {"similarity": "cosine", "k": 20, "damping": 1}
+FOR_RATING = {"similarity": "residual-cosine", "shrinkage": 30, "k": 30, "damping": 0.15}
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class KNN(NeighbourSearch):
@@ -56,14 +59,8 @@ class ItemKNN(KNN):
 
     book: ClassVar = {"similarity": "adjusted-cosine", "normalisation": "none"}
     defaults: ClassVar = {
-        "ranking": {"similarity": "cosine", "links": 100, "smoothing": 10, "k": 40, "damping": 0.3},
-        "rating": {
-            "similarity": "residual-cosine",
-            "links": 300,
-            "shrinkage": 100,
-            "k": 40,
-            "damping": 0.15,
-        },
+        "ranking": {**FOR_RANKING, "links": 100, "smoothing": 3},
+        "rating": {**FOR_RATING, "links": 200},
     }
 
     def build(self, graph: RatingGraph) -> ItemLinks:
@@ -83,14 +80,8 @@ class UserKNN(KNN):
 
     book: ClassVar = {"similarity": "pearson", "normalisation": "user-mean"}
     defaults: ClassVar = {
-        "ranking": {"similarity": "cosine", "links": 50, "smoothing": 10, "k": 40, "damping": 0.3},
-        "rating": {
-            "similarity": "residual-cosine",
-            "links": 300,
-            "shrinkage": 100,
-            "k": 40,
-            "damping": 0.15,
-        },
+        "ranking": {**FOR_RANKING, "links": 50, "smoothing": 1},
+        "rating": {**FOR_RATING, "links": 300},
     }
 
     def build(self, graph: RatingGraph) -> UserLinks:

@@ -61,7 +61,10 @@ class NeighbourSearch(Method):
         quotient = Quotient(own, other, self.smoothing or 0.0, union)
 
         is_cosine = self._is_correlation or self.similarity == "cosine"
-        norms = self.norms or ("shared" if self._is_correlation or task == "rating" else "all")
+        is_classic = self.similarity != "residual-cosine" and (
+            self._is_correlation or task == "rating"
+        )
+        norms = self.norms or ("shared" if is_classic else "all")
         recentre = self.similarity == "pearson" and self.means == "shared"
         shared_norms = recentre or (is_cosine and norms == "shared")
         trust = (self.shrinkage or 0.0, self.discount or 1.0, self.min_overlap)

@@ -1,0 +1,97 @@
+import csv
+
+import pandas as pd
+import pytest
+
+import graphcf
+from graphcf import ItemKNN, RatingGraph, UserKNN
+from tests.graphs import SAMPLE, edges
+
+FILMS = {
+    "x": {"title": "Alien", "genre": ["Horror", "Sci-Fi"], "year": 1979},
+    "y": {"title": "Up", "genre": ["Comedy"], "year": 2009},
+    "z": {"title": "Moon", "genre": ["Sci-Fi"], "year": 2009},
+    "t": {"title": "Solaris", "genre": ["Sci-Fi"], "year": 1972},
+}
+
+
+def films(text, **options):
+    return RatingGraph.from_edges(edges(text), **options).with_items(FILMS)
+
+
+@pytest.mark.parametrize(
+    ("own", "options", "sentence"),
+    [
+        ("x=5,y=4.5", {}, "because you liked Alien (5★) and Up (4.5★)"),
+        ("x=5,y=3,z=1", {}, "because you liked Alien (5★), and you rated Up (3★)"),
+        ("x=9", {"scale": (1, 10)}, "because you liked Alien (9/10)"),
+        ("x=3,y=1", {"kind": "counts"}, "because you liked Alien (3×) and Up"),
+    ],
+)
+def test_a_reason_reads_as_people_say_it(own, options, sentence):
+    model = ItemKNN().fit(films(f"a{{{own}}} b{{x=5,y=5,z=5,t=5}}", **options))
+    assert str(model.explain("a", "t")) == f"Solaris is recommended {sentence}."
+
+
+def test_neighbours_stay_anonymous():
+    model = UserKNN().fit(films("a{x=5} bo{x=5,t=5} cy{x=5,t=4}"))
+    assert str(model.recommend("a")[0]) == "Solaris: because people like you liked it (5★, 4★)"
+
+
+def test_a_dislike_leads_nowhere():
+    model = ItemKNN().fit(films("a{x=1} b{x=5,t=5}"))
+    assert all(result.fallback for result in model.recommend("a"))
+    assert str(model.explain("a", "t")) == "Nothing in your ratings leads to Solaris."
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ({"genre": "Sci-Fi"}, {"t", "z"}),
+        ({"genre": ["Comedy", "Western"]}, {"y"}),
+        ({"year": "2009"}, {"y", "z"}),
+        ({"year": {"min": 1972, "max": 2000}, "genre": "Sci-Fi"}, {"t"}),
+    ],
+)
+def test_where_is_a_hard_requirement(where, expected):
+    model = ItemKNN().fit(films("a{x} b{x,y,z}"))
+    assert {result.item for result in model.recommend("a", where=where)} == expected
+
+
+def test_a_mistyped_filter_is_refused():
+    model = ItemKNN().fit(films("a{x} b{x,y,z}"))
+    with pytest.raises(graphcf.InputError, match="did you mean 'genre'"):
+        model.recommend("a", where={"genres": "Comedy"})
+    with pytest.raises(graphcf.InputError, match="did you mean 'exclude'"):
+        model.recommend("a", excluded=["y"])
+
+
+def test_bulk_predictions_keep_their_order_and_may_meet_strangers():
+    model = ItemKNN(task="rating").fit(SAMPLE)
+    pairs = pd.DataFrame({"item": [101, 999, 100], "user": ["u09", "u00", "new"]})
+    with pytest.raises(graphcf.UnknownIdError, match="new"):
+        model.predict_many(pairs)
+    predictions = model.predict_many(pairs, strict=False)
+    assert predictions[0] == model.predict("u09", 101)
+    assert [p.fallback for p in predictions[1:]] == [True, True]
+    assert "new" not in model.graph.users and len(model.predict_many([])) == 0
+
+
+def test_completing_a_huge_matrix_is_refused_at_once():
+    model = graphcf.Popular().fit([(n, n, 3) for n in range(300_000)])
+    with pytest.raises(graphcf.TooLargeError, match=r"720\.0 GB"):
+        model.complete()
+
+
+@pytest.mark.parametrize("name", ["all.csv", "all.csv.gz", "all.parquet"])
+def test_all_lists_stream_to_a_file(name, tmp_path):
+    model = ItemKNN().fit([(user, item) for user in range(99) for item in range(user % 7, 9, 2)])
+    model.recommend_all(3, to=tmp_path / name)
+    read = pd.read_parquet if name.endswith("parquet") else pd.read_csv
+    pd.testing.assert_frame_equal(read(tmp_path / name), model.recommend_all(3))
+
+
+def test_exported_text_is_not_a_formula(tmp_path):
+    ItemKNN().fit([("@a", "x"), ("b", "x"), ("b", "=1+1")]).recommend_all(to=tmp_path / "all.csv")
+    _, row = csv.reader((tmp_path / "all.csv").read_text().splitlines())
+    assert row[:3] == ["'@a", "1", "'=1+1"]

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphcf.errors import *  # noqa: F403
+    from graphcf.evaluation import *  # noqa: F403
     from graphcf.graph import *  # noqa: F403
     from graphcf.methods import *  # noqa: F403
     from graphcf.model import *  # noqa: F403
+    from graphcf.neo4j import *  # noqa: F403
 
 # Each public name is imported on first use, so that the command line starts at once.
 _HOMES = {
@@ -21,6 +23,12 @@ _HOMES = {
     "Model": "model",
     "Recommender": "model",
     "load": "model",
+    "Neo4jStore": "neo4j",
+    "Schema": "neo4j",
+    "StoreError": "neo4j",
+    "evaluate": "evaluation",
+    "split": "evaluation",
+    "Report": "evaluation",
     "fit": "methods",
     "Method": "methods",
     "Popular": "methods",

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from graphcf import progress
-from graphcf.cli import ask, files
+from graphcf.cli import ask, evaluate, files
 from graphcf.cli.groups import flattened
 from graphcf.cli.output import note, progress_bar
 from graphcf.errors import GraphcfError
@@ -28,6 +28,7 @@ for command in (
     ask.explain,
     ask.similar,
     ask.audience,
+    evaluate.evaluate,
     files.fit,
 ):
     app.command()(flattened(command))

@@ -125,17 +125,19 @@ class RatingGraph:
         return cls(users, items, matrix, feedback, times, *attributes, (*records.notes, *notes))
 
     @classmethod
-    def of(cls, source: Any) -> RatingGraph:
-        """A graph from any of the forms above, with nothing named."""
+    def of(cls, source: Any, **options: Any) -> RatingGraph:
+        """A graph from any of the forms above, with that form's options. A graph stays as it is."""
         if isinstance(source, cls):
             return source
         if isinstance(source, str | PathLike):
-            return cls.read(source)
+            return cls.read(source, **options)
         if issparse(source) or isinstance(source, np.ndarray):
-            return cls.from_sparse(source)
+            return cls.from_sparse(source, **options)
         if hasattr(source, "columns"):
-            return cls.from_frame(source)
-        return cls.from_networkx(source) if hasattr(source, "adj") else cls.from_edges(source)
+            return cls.from_frame(source, **options)
+        if hasattr(source, "adj"):
+            return cls.from_networkx(source, **options)
+        return cls.from_edges(source, **options)
 
     @property
     def kind(self) -> Kind:

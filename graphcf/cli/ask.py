@@ -120,12 +120,18 @@ def explain(
     fitting: Fitting,
     task: TaskOption = TaskName.ranking,
     limit: Annotated[int, Option(min=0, help="The most reasons to list.")] = 10,
+    html: Annotated[bool, Option("--html", help="Print a web page with a picture.")] = False,
     format: FormatOption = Format.table,
 ) -> None:
     """Take an item's score, or its predicted rating, apart into paths."""
     asker.check()
     model = source.model(fitting, task.value)
     why = model.explain(item=item, limit=limit, task=task.value, **asker.keywords(model))
+    if html:
+        from graphcf.model.picture import page_html
+
+        print(page_html(why))
+        return
     rows = [_term("baseline", why.baseline)] if why.baseline else []
     target = str(why.title or why.item)
     rows += [_reason_row(reason, target, model) for reason in why.reasons]

@@ -51,13 +51,17 @@ def write_archive(path: str | PathLike[str], content: Any, arrays: list[NDArray[
         file.write(HEAD.pack(MAGIC, VERSION, checksum, len(description)))
 
 
-def read_archive(path: str | PathLike[str]) -> tuple[Any, list[NDArray[Any]]]:
+def read_archive(path: str | PathLike[str], mapped: bool = True) -> tuple[Any, list[NDArray[Any]]]:
     try:
         with Path(path).open("rb") as file:
             head = file.read(HEAD.size)
             if len(head) < HEAD.size or not head.startswith(MAGIC):
                 raise InputError(f"{path} is not a graphcf model file, or is damaged")
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+            data: mmap.mmap | bytearray
+            if mapped:
+                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+            else:
+                data = bytearray(head) + file.read()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from copy import copy
+from itertools import chain, islice
 from os import PathLike
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -18,7 +20,14 @@ from graphcf.model.ranking import NO_FILL, Ranked, by_strength, dense, rank
 from graphcf.model.reasons import Account, Verdict
 from graphcf.model.recommender import About, Inquiry, Recommender
 from graphcf.model.request import Request, Subject
-from graphcf.model.results import Predictions, Recommendation, ScoredItem, ScoredUser
+from graphcf.model.results import (
+    FoundItem,
+    Predictions,
+    RatedItem,
+    Recommendation,
+    ScoredItem,
+    ScoredUser,
+)
 from graphcf.model.shapes import Shape
 from graphcf.model.shapes.base import Estimates
 from graphcf.sparse import Rows
@@ -53,8 +62,13 @@ class Model(Recommender):
 
     def with_items(self, source: Any, **options: Any) -> Model:
         """This model with more titles and attributes; see `RatingGraph.with_items`."""
-        graph = self._graph.with_items(source, **options)
-        return Model(self.about, graph, self.shape, self.popularity)
+        return self.with_graph(self._graph.with_items(source, **options))
+
+    def with_graph(self, graph: RatingGraph) -> Model:
+        """This model over an edited version of its own graph."""
+        model = copy(self)
+        model._graph = graph
+        return model
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model and its current ratings. If that fails, an older file stays whole."""
@@ -72,6 +86,21 @@ class Model(Recommender):
     def known_items(self, items: Sequence[Id]) -> list[Id | None]:
         ids = self._graph.items
         return [None if (index := ids.find(item)) is None else ids[index] for item in items]
+
+    def ratings_of(self, user: Id) -> list[RatedItem]:
+        graph = self._graph
+        rated = sorted(graph.ratings_of(user).items(), key=lambda pair: (-pair[1], pair[0]))
+        return [RatedItem(item, rating, graph.title(item)) for item, rating in rated]
+
+    def _search(self, side: Side, text: str, n: int) -> list[Any]:
+        graph = self._graph
+        if side == "user":
+            return sorted(user for user in graph.users if text in str(user).lower())[:n]
+        items = chain(graph.items.at(self._most_popular), graph.items[len(self.popularity) :])
+        found = (
+            i for i in items if text == str(i).lower() or text in str(graph.title(i) or i).lower()
+        )
+        return [FoundItem(item, graph.title(item)) for item in islice(found, n)]
 
     def _recommend(self, subject: Subject, request: Request) -> Iterator[Recommendation]:
         graph = self._graph
@@ -170,9 +199,9 @@ class Model(Recommender):
         return f"<Model: {self.about.method} on {self._graph!r}>"
 
 
-def load(path: str | PathLike[str]) -> Model:
-    """Open a saved model, memory-mapped."""
-    return Model(**storage.restore(path))
+def load(path: str | PathLike[str], mapped: bool = True) -> Model:
+    """Open a saved model. Unless `mapped`, it is read whole, and the file may be written over."""
+    return Model(**storage.restore(path, mapped))
 
 
 def _gains(graph: RatingGraph, request: Request) -> Floats:

@@ -19,6 +19,7 @@ class Step:
     weight: float
     rating: float | None = None
     support: int | None = None
+    title: str | None = None  # of the item that it leads to, if a longer path only passes it
 
 
 @dataclass(slots=True)

@@ -19,8 +19,10 @@ from graphcf.model.reasons import Verdict
 from graphcf.model.request import Filters, History, Request, Subject, count, several
 from graphcf.model.results import (
     Explanation,
+    FoundItem,
     Prediction,
     Predictions,
+    RatedItem,
     Recommendation,
     Recommendations,
     ScoredItem,
@@ -183,6 +185,21 @@ class Recommender(ABC):
     def audience(self, item: Id, n: int = 10) -> list[ScoredUser]:
         """The users for whom an item scores highest, of those who have not rated it."""
         return self._audience(item, count("n", n))
+
+    def search_items(self, text: str, n: int = 10) -> list[FoundItem]:
+        """The items with this id or with `text` in their title, in any case; most popular first."""
+        return self._search("item", text.strip().lower(), count("n", n))
+
+    def search_users(self, text: str, n: int = 10) -> list[Id]:
+        """The users with `text` in their id, in any case; by id."""
+        return self._search("user", text.strip().lower(), count("n", n))
+
+    def ratings_of(self, user: Id) -> list[RatedItem]:
+        """A user's ratings as they are now: highest first, ties by id."""
+        raise NotImplementedError
+
+    def _search(self, side: Side, text: str, n: int) -> list[Any]:
+        raise NotImplementedError
 
     def rate(self, user: Id, item: Id, rating: float | str | None = None) -> None:
         """Set a rating (by default the top one), or a count. The next answer takes it in."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphcf.graph import Feedback
+from graphcf.model.picture import figure_html, list_html
 from graphcf.model.reasons import Reason
 from graphcf.model.sentences import because, explanation_sentence
 from graphcf.types import Floats, Id, Ints, Task
@@ -35,6 +36,9 @@ class Recommendation:
         name = self.title or str(self.item)
         return f"{name}: {self.sentence}" if self.sentence else name
 
+    def _repr_html_(self) -> str:
+        return figure_html(self)
+
 
 class Recommendations(list[Recommendation]):
     """A list, best first. `skipped` holds the items of the history that the model did not know."""
@@ -42,6 +46,9 @@ class Recommendations(list[Recommendation]):
     def __init__(self, results: Iterable[Recommendation] = (), skipped: Iterable[Id] = ()) -> None:
         super().__init__(results)
         self.skipped = list(skipped)
+
+    def _repr_html_(self) -> str:
+        return list_html(self)
 
 
 @dataclass(slots=True)
@@ -111,12 +118,28 @@ class Explanation:
     def __str__(self) -> str:
         return self.sentence
 
+    def _repr_html_(self) -> str:
+        return figure_html(self)
+
 
 @dataclass(slots=True)
 class ScoredItem:
     item: Id
     score: float
     title: str | None = None
+
+
+@dataclass(slots=True)
+class FoundItem:
+    item: Id
+    title: str | None
+
+
+@dataclass(slots=True)
+class RatedItem:
+    item: Id
+    rating: float
+    title: str | None
 
 
 @dataclass(slots=True)

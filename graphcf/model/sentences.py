@@ -56,7 +56,7 @@ def path_in_words(path: Path, reason: Reason, target: str, feedback: Feedback) -
     for step, node in zip(path.steps, path.nodes[1:], strict=True):
         label = f"{step.weight:.3g}" if step.rating is None else feedback.show(step.rating)
         label += f", {step.support:,} in common" if step.support else ""
-        name = names.get(node) or {"user": "someone", "item": node[1]}.get(node[0])
+        name = names.get(node) or step.title or {"user": "someone", "item": node[1]}.get(node[0])
         words += [f"–{label}→" if label else "→", str(name or f"{node[0]} {node[1]}")]
     return " ".join(words)
 

@@ -33,8 +33,8 @@ def save(path: str | PathLike[str], value: Any) -> None:
     write_archive(path, _encode(value, arrays), arrays)
 
 
-def restore(path: str | PathLike[str]) -> Any:
-    content, arrays = read_archive(path)
+def restore(path: str | PathLike[str], mapped: bool = True) -> Any:
+    content, arrays = read_archive(path, mapped)
     try:
         return _decode(content, arrays)
     except (KeyError, TypeError) as error:

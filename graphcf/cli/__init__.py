@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from graphcf import progress
-from graphcf.cli import ask, evaluate, files
+from graphcf.cli import ask, evaluate, files, serve
 from graphcf.cli.groups import flattened
 from graphcf.cli.output import note, progress_bar
 from graphcf.errors import GraphcfError
@@ -30,6 +30,7 @@ for command in (
     ask.audience,
     evaluate.evaluate,
     files.fit,
+    serve.serve,
 ):
     app.command()(flattened(command))
 

@@ -1,0 +1,91 @@
+"""The command that puts a model behind HTTP."""
+
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
+
+from typer import Option
+
+from graphcf.cli.output import note
+from graphcf.cli.source import Fitting, Source
+from graphcf.errors import InputError
+
+if TYPE_CHECKING:
+    from graphcf.model import Model
+    from graphcf.server.service import Models, Service
+
+
+def serve(
+    source: Source,
+    fitting: Fitting,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
+    host: Annotated[
+        str, Option(metavar="ADDRESS", help="Any but loopback needs a token.")
+    ] = "127.0.0.1",
+    token: Annotated[
+        str | None, Option(envvar="GRAPHCF_TOKEN", help="What callers must send as a bearer token.")
+    ] = None,
+    journal: Annotated[
+        str | None, Option(metavar="FILE", help="Keeps new ratings. Default: SOURCE.journal.")
+    ] = None,
+    read_only: Annotated[bool, Option("--read-only", help="Take no ratings.")] = False,
+    show_users: Annotated[
+        bool, Option("--show-users", help="Let replies name other users.")
+    ] = False,
+) -> None:
+    """Answer over HTTP, with a page to try it on."""
+    import logging
+
+    try:
+        from graphcf.server.app import create_app, run
+        from graphcf.server.guard import is_loopback
+    except ImportError as error:
+        raise InputError(f"serving needs graphcf's extra 'serve' ({error})") from error
+
+    token = (token or "").strip()
+    if not token and not is_loopback(host):
+        raise InputError(f"others could reach {host!r}, so it needs a token; set GRAPHCF_TOKEN")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("graphcf").setLevel(logging.INFO)
+    warnings.filterwarnings("ignore", "Skipped unknown items")  # the reply lists them
+    service = _service(source, fitting, journal)
+
+    def announce(address: str) -> None:
+        model = service.model()
+        note(f"Serving {model.about.method} at {address} (API: {address}/docs)")
+        for user in model.search_users("", 1):
+            note(f"Try {address}/#user={quote(str(user), safe='')}")
+
+    app = create_app(service, token=token, show_users=show_users, read_only=read_only)
+    run(app, host, port, announce)
+
+
+def _service(source: Source, fitting: Fitting, journal: str | None) -> "Service":
+    from graphcf.io.archive import is_archive
+    from graphcf.server import Journal
+    from graphcf.server.service import FileService
+
+    # A ratings file is not watched: half of one cannot be told from a whole one.
+    watched = Path(source.source) if is_archive(source.source) else None
+    kept_in = Journal(journal or f"{source.source}.journal")
+    return FileService(lambda: _models(source, fitting, watched), kept_in, watched)
+
+
+def _models(source: Source, fitting: Fitting, saved: Path | None) -> "Models[Model]":
+    """The models that `recommend` and `predict` would use for this source."""
+    from graphcf.model import load
+    from graphcf.server.service import Models
+
+    if saved:
+        model = load(saved, mapped=False)
+        model = model.with_items(source.items) if source.items else model
+        if not (fitting.method or fitting.settings):
+            return Models(model, model)
+    graph = model.graph if saved else source.graph()
+    ranker = fitting.chosen("ranking").fit(graph, "ranking")
+    if graph.kind == "unary" or (
+        (fitting.method or fitting.settings) and not ranker.about.predicts
+    ):
+        return Models(ranker, ranker)
+    return Models(ranker, fitting.chosen("rating").fit(graph, "rating"))

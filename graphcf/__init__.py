@@ -34,6 +34,9 @@ _HOMES = {
     "Popular": "methods",
     "ItemKNN": "methods",
     "UserKNN": "methods",
+    "PageRank": "methods",
+    "Katz": "methods",
+    "ItemRank": "methods",
 }
 
 if not TYPE_CHECKING:

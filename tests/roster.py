@@ -36,6 +36,10 @@ ROSTER = [
         "item-knn-vote",
         graphcf.ItemKNN(similarity="confidence", links=6, k=5, combine="vote"),
     ),
+    Entry("pagerank", graphcf.PageRank(), ndcg=0.28),
+    Entry("katz", graphcf.Katz(), ndcg=0.22),
+    Entry("itemrank", graphcf.ItemRank(), ndcg=0.21),
+    Entry("pagerank-links", graphcf.PageRank(links=12)),
     Entry("user-knn", graphcf.UserKNN(), ndcg=0.27),
     Entry(
         "user-knn-textbook",

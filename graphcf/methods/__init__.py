@@ -4,11 +4,15 @@ from graphcf.methods.base import METHODS, Method, named
 from graphcf.methods.default import default_method, fit
 from graphcf.methods.knn import ItemKNN, UserKNN
 from graphcf.methods.popular import Popular
+from graphcf.methods.walks import ItemRank, Katz, PageRank
 
 __all__ = [
     "METHODS",
     "ItemKNN",
+    "ItemRank",
+    "Katz",
     "Method",
+    "PageRank",
     "Popular",
     "UserKNN",
     "default_method",

@@ -33,11 +33,14 @@ class KNN(NeighbourSearch):
     def textbook(cls, **parameters: Any) -> Self:
         """The book's formula exactly: no shrinkage, pruning, peer filtering or clipping."""
         exact = {"links": "all", "shrinkage": 0, "damping": 0, "min_similarity": -1, "clip": False}
+        exact |= {"relative": False, "tolerance": 1e-12}
         return cls(**{"task": "rating", **exact, **cls.book, **parameters})
 
     def settled(self, graph: RatingGraph, task: Task | None) -> Self:
         task = self.task_for(graph, task)
         defaults = dict(self.defaults[task])
+        if self._is_walk:  # far peers are many and weak; raw measures have no unit to damp in
+            defaults["damping"] = int(self.relative)
         if self.normalisation == "none":  # damping would pull raw ratings towards 0
             defaults["damping"] = 0
         return self.with_defaults(task=task, **defaults)

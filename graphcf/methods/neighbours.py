@@ -7,16 +7,17 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
-from graphcf.methods.base import Count, Fraction, Method, NonNegative, Number, Positive
+from graphcf.methods.base import Count, Fraction, NonNegative, Number, Positive
 from graphcf.methods.similarities import MEASURES, Comparison, Correlated, Overlapping
+from graphcf.methods.walked import Walked, WalkedSearch
 from graphcf.sparse import transposed, with_data
 from graphcf.types import Side, Task
 
-Similarity = Literal[Correlated, Overlapping]
+Similarity = Literal[Correlated, Overlapping, Walked]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class NeighbourSearch(Method):
+class NeighbourSearch(WalkedSearch):
     """The parameters of a similarity graph. None stands for a default that the task picks."""
 
     task: Task | None = None
@@ -50,9 +51,18 @@ class NeighbourSearch(Method):
     def _is_correlation(self) -> bool:
         return self.similarity in get_args(Correlated)
 
+    @property
+    def _is_walk(self) -> bool:
+        return self.similarity in get_args(Walked)
+
     def _nearest(self, graph: RatingGraph, side: Side) -> csr_array:
         from graphcf.kernels.similarity import Correlation, Quotient
         from graphcf.methods.nearest import nearest
+
+        links = self.links if isinstance(self.links, int) else len(graph.ids(side))
+        floor = self.min_similarity - 1e-12 * abs(self.min_similarity)
+        if self._is_walk:
+            return self.walked(graph, side, str(self.similarity), links, floor)
 
         task = self.task or "ranking"
         comparison = Comparison(graph, side, task, self.inverse_frequency, self.asymmetry)
@@ -69,8 +79,6 @@ class NeighbourSearch(Method):
         shared_norms = recentre or (is_cosine and norms == "shared")
         trust = (self.shrinkage or 0.0, self.discount or 1.0, self.min_overlap)
 
-        links = self.links if isinstance(self.links, int) else len(own)
-        floor = self.min_similarity - 1e-12 * abs(self.min_similarity)
         if shared_norms or self._is_correlation or trust != (0, 1, 1):
             formula = Correlation(quotient, importance, shared_norms, recentre, *trust)
             return nearest(vectors, features, formula, links, floor)

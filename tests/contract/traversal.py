@@ -1,6 +1,7 @@
 """Ranking scores the slow, obvious way: by following edges in the NetworkX views."""
 
 from collections import Counter
+from functools import cache
 
 import graphcf
 
@@ -20,6 +21,44 @@ def popularity(model, user):
     return dict(zip(model.graph.items, model.popularity, strict=False))
 
 
+def walk(model, user):
+    """Pass the mass along every edge that has a weight, one step at a time."""
+    view, shape = model.graph.nx, model.shape
+
+    @cache
+    def edges(node):
+        return {end: data["weight"] for end, data in view[node].items() if data["weight"] > 0}
+
+    def hop(node):
+        return edges(node) if shape.rule == "every" else _shares(edges(node))
+
+    def step(item):
+        if shape.rule == "co-rated":
+            others = Counter(end for rater in edges(item) for end in edges(rater) if end != item)
+            return _shares(others)
+        return _passed_on(hop(item), hop)
+
+    mass, scores = hop(("user", user)), Counter()
+    for steps in range(shape.steps + 1):
+        for node, amount in mass.items():
+            gain = shape.scale / (1 + sum(edges(node).values())) ** shape.popularity
+            scores[node[1]] += shape.first * shape.decay**steps * gain * amount
+        mass = _passed_on(mass, step)
+    return scores
+
+
+def _shares(weights):
+    return {node: weight / sum(weights.values()) for node, weight in weights.items()}
+
+
+def _passed_on(mass, onward):
+    arrived = Counter()
+    for node, amount in mass.items():
+        for end, share in onward(node).items():
+            arrived[end] += amount * share
+    return arrived
+
+
 def blend(model, user):
     scores = Counter()
     for part in model.shape.parts:
@@ -34,6 +73,7 @@ TRAVERSALS = {
     "UserLinks": two_steps,
     "Popularity": popularity,
     "Sum": blend,
+    "Walk": walk,
 }
 
 

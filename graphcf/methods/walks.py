@@ -1,0 +1,157 @@
+"""Walks over the user-item graph and the item-item graph (Aggarwal 2016, section 2.7)."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import block_array
+
+from graphcf.errors import InputError
+from graphcf.graph import RatingGraph
+from graphcf.methods.base import Count, Method, NonNegative, Number, Positive, method
+from graphcf.model.links import Links
+from graphcf.model.shapes import ItemLinks, Walk
+from graphcf.types import Floats, Ints, Task
+
+MOST_HOPS = 10_001
+
+Share = Annotated[Number, Field(gt=0, lt=1)]
+Depth = Annotated[int, Field(ge=2, le=MOST_HOPS)]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Walking(Method):
+    """Sums the walks from your items, the longer the less."""
+
+    depth: Annotated[Depth, Field(ge=3)] | None = None  # the longest walk, in ratings crossed
+    tolerance: Share = 1e-3  # the share of all walks that the default depth may leave out
+    popularity: NonNegative = 0.0  # a score is divided by (1 + the item's degree) to this power
+    links: Count | None = None  # keep only this many links for each item, and walk no more
+
+    book: ClassVar[dict[str, Any]] = {"popularity": 0, "tolerance": 1e-12}
+
+    @classmethod
+    def textbook(cls, **parameters: Any) -> Self:
+        """The book's measure exactly, with no correction for popularity."""
+        return cls(**{**cls.book, **parameters})
+
+    @abstractmethod
+    def walk(self, graph: RatingGraph) -> Walk:
+        """The walk itself, whatever `links` is."""
+
+    def build(self, graph: RatingGraph) -> Walk | ItemLinks:
+        walk = self.walk(graph)
+        return walk if self.links is None else _as_links(walk, graph, self.links)
+
+    def _steps(self, fading: float) -> int:
+        """The steps after the first hop, if each carries at most `fading` of the one before."""
+        return (self.depth - 1) // 2 if self.depth else steps_within(self.tolerance, fading)
+
+
+@method("pagerank")
+class PageRank(Walking):
+    """The share of its time that a random walk from you spends on each item.
+
+    >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Up"), ("cy", "Up"), ("cy", "Jaws")]
+    >>> [best.item for best in PageRank().fit(likes).recommend("ada", fill=False)]
+    ['Up', 'Jaws']
+    """
+
+    restart: Share = 0.7  # the chance, at each hop, of going back to the start
+    popularity: NonNegative = 0.4
+
+    def walk(self, graph: RatingGraph) -> Walk:
+        onward = 1 - self.restart
+        steps = self._steps(onward**2)
+        return Walk("random", steps, onward**2, onward, self.restart, self.popularity)
+
+
+@method("itemrank")
+class ItemRank(Walking):
+    """PageRank on the graph that joins two items by the number of their co-raters.
+
+    >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Up"), ("cy", "Up"), ("cy", "Jaws")]
+    >>> print(ItemRank().fit(likes).recommend("ada")[1])
+    Jaws: because you liked Dune
+    """
+
+    restart: Share = 0.8  # the chance, at each item, of going back to one of yours
+    popularity: NonNegative = 0.2
+
+    def walk(self, graph: RatingGraph) -> Walk:
+        onward = 1 - self.restart
+        return Walk("co-rated", self._steps(onward), onward, 1.0, self.restart, self.popularity)
+
+
+@method("katz")
+class Katz(Walking):
+    """Σ βᵗ × the walks of length t from you to an item, each the product of its weights.
+
+    >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Up")]
+    >>> round(Katz.textbook(beta=0.1).fit(likes).explain("ada", "Up").score, 6)
+    0.001031
+    """
+
+    beta: Positive | None = None  # by default `fraction` of the value at which the sum diverges
+    fraction: Share = 0.1
+    scale: Positive | None = None  # multiplies scores; by default β⁻³, so three hops count as 1
+    popularity: NonNegative = 0.5
+
+    book: ClassVar = {**Walking.book, "scale": 1}
+
+    def settled(self, graph: RatingGraph, task: Task | None) -> Self:
+        limit = katz_limit(graph)
+        if self.beta is None:
+            return replace(self, beta=self.fraction * limit)
+        if self.beta >= limit:
+            raise InputError(
+                f"beta of {self.beta:g} makes the Katz measure diverge on this graph: "
+                f"it must be below {limit:.6g}"
+            )
+        return replace(self, fraction=self.beta / limit)
+
+    def walk(self, graph: RatingGraph) -> Walk:
+        assert self.beta is not None, "set by `settled`"
+        steps, scale = self._steps(self.fraction**2), self.scale or self.beta**-3
+        return Walk("every", steps, self.beta**2, self.beta, scale, self.popularity)
+
+
+def steps_within(tolerance: float, fading: float) -> int:
+    """The steps that leave out at most `tolerance` of the walks of one step or more.
+
+    Never fewer than two, since reaching past shared ratings is what a walk is for.
+    """
+    if fading ** (MOST_HOPS // 2) > tolerance:
+        raise InputError(
+            f"this walk fades so slowly that it needs more than {MOST_HOPS:,} hops; "
+            "give a depth, a higher restart or a lower beta"
+        )
+    return 2 if fading**2 <= tolerance else math.ceil(math.log(tolerance) / math.log(fading))
+
+
+def katz_limit(graph: RatingGraph) -> float:
+    """1 / the largest singular value of the ranking weights."""
+    from scipy.sparse.linalg import eigsh
+
+    weights = graph.evidence
+    if not weights.nnz:
+        return 1.0
+    adjacency = block_array([[None, weights], [weights.T, None]], format="csr")
+    (largest,), _ = eigsh(adjacency, 1, which="LA", v0=np.ones(adjacency.shape[0]))
+    return float(f"{1 / largest:.12g}")  # the last digits vary from run to run
+
+
+def _as_links(walk: Walk, graph: RatingGraph, links: int) -> ItemLinks:
+    """The strongest of the links that the walk makes from each item to every other."""
+    from graphcf.methods.strongest import strongest
+
+    walker = walk.walker(graph)
+
+    def from_items(items: Ints) -> Floats:
+        return walk.first * walk.onward(walker, walker.units(items)).T
+
+    found = strongest(from_items, graph.items, links, max(graph.matrix.shape))
+    return ItemLinks(Links.between("item", graph, found))

@@ -1,0 +1,128 @@
+"""you → item → user → item → …"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphcf.graph import RatingGraph
+from graphcf.model.askers import Askers
+from graphcf.model.reasons import Account, Path, Reason, Step, leading
+from graphcf.model.shapes.base import Shape
+from graphcf.model.storage import stored
+from graphcf.model.trails import Trail, Trails
+from graphcf.model.walking import Rule, Walker, series
+from graphcf.sparse import Rows, divided
+from graphcf.types import Floats, Ints, Side
+
+if TYPE_CHECKING:
+    from graphcf.graph.view import Layer
+
+TARGETS_AT_ONCE = 64
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Walk(Shape):
+    """score(u, ·) = scale × start(u) · Σₖ (decay × step)ᵏ / (1 + degree)^popularity
+
+    k runs from 0 to `steps`. The step and the degrees are those of today's ratings. `start` is
+    the first hop: `first` times u's ranking weights, as shares of their sum if the rule is one
+    of chance.
+    """
+
+    rule: Rule
+    steps: int  # each from an item, through a user, to an item
+    decay: float
+    first: float = 1.0
+    scale: float = 1.0
+    popularity: float = 0.0
+
+    def scores(self, askers: Askers) -> Floats:
+        walker, start = self.walker(askers.graph), self.start(askers.weights)
+        mass = np.zeros((len(walker.degrees), len(askers)))
+        mass[start.indices, start.owners()] = start.data
+        return self.onward(walker, mass).T
+
+    def accounts(self, asker: Askers, items: Ints, limit: int | None) -> list[Account]:
+        walker, start = self.walker(asker.graph), self.start(asker.weights)
+        accounts = []
+        for at in range(0, len(items), TARGETS_AT_ONCE):
+            targets = items[at : at + TARGETS_AT_ONCE]
+            shares = start.data * self.worth(walker, targets)[start.indices].T
+            for target, terms in zip(targets.tolist(), shares, strict=True):
+                accounts.append(self._account(asker, target, terms, limit))
+        return accounts
+
+    def audience(self, graph: RatingGraph, item: int) -> Floats:
+        starts = self.start(Rows.of(graph.evidence)).matrix(len(graph.items))
+        return starts @ self.worth(self.walker(graph), np.array([item]))[:, 0]
+
+    def neighbours(self, graph: RatingGraph, side: Side, node: int) -> tuple[Ints, Floats]:
+        if side == "user":
+            return super().neighbours(graph, side, node)
+        walker = self.walker(graph)
+        scores = self.onward(walker, walker.units(np.array([node])))[:, 0]
+        scores[node] = 0
+        return np.flatnonzero(scores), scores[scores != 0]
+
+    def layers(self, graph: RatingGraph) -> list["Layer"]:
+        return [graph.layer().reversed()]
+
+    def walker(self, graph: RatingGraph, side: Side = "item") -> Walker:
+        return Walker.on(graph, side, self.rule)
+
+    def start(self, weights: Rows) -> Rows:
+        """The mass on each rated item after the first hop."""
+        if self.rule == "every":
+            return weights.with_data(self.first * weights.data)
+        owners = weights.owners()
+        totals = np.bincount(owners, weights.data)[owners]
+        return weights.with_data(self.first * divided(weights.data, totals))
+
+    def gains(self, degrees: Floats) -> Floats:
+        """What turns the mass that reaches each node into its score."""
+        return self.scale * (1 + degrees) ** -self.popularity
+
+    def onward(self, walker: Walker, mass: Floats) -> Floats:
+        """The score of every node, for each column of mass."""
+        reached = series(walker.forward, mass, self.decay, self.steps)
+        return self.gains(walker.degrees)[:, np.newaxis] * reached
+
+    def worth(self, walker: Walker, targets: Ints) -> Floats:
+        """What a unit of mass on each node adds to the score of each target: the backward pass."""
+        reached = series(walker.backward, walker.units(targets), self.decay, self.steps)
+        return self.gains(walker.degrees[targets]) * reached
+
+    def _account(self, asker: Askers, target: int, terms: Floats, limit: int | None) -> Account:
+        graph, walker = asker.graph, self.walker(asker.graph)
+        places = np.flatnonzero(terms)
+        shown, remainder = leading(terms[places], limit)
+        trails, reasons = Trails(walker, target), []
+        factors = self.start(asker.weights).data * self.gains(walker.degrees[target])
+        for place in places[shown].tolist():
+            index, rated = asker.ratings.indices.item(place), asker.step(place)
+            paths = [
+                self._path(asker, rated, trail, factors.item(place))
+                for trail in trails.starting_at(index)
+            ]
+            item = graph.items.labels[index]
+            reasons.append(
+                Reason(("item", item), terms.item(place), paths, rated.rating, graph.title(item))
+            )
+        return Account(0.0, reasons, remainder)
+
+    def _path(self, asker: Askers, rated: Step, trail: Trail, factor: float) -> Path:
+        graph = asker.graph
+        items, users = trail.nodes[::2], trail.nodes[1::2]
+        nodes, steps = [asker.node, ("item", graph.items.labels[items[0]])], [rated]
+        for before, user, after in zip(items, users, items[1:], strict=False):
+            nodes += [("user", graph.users.labels[user]), ("item", graph.items.labels[after])]
+            steps += [_edge(graph, "rated by", user, before), _edge(graph, "rated", user, after)]
+        return Path(nodes, steps, factor * self.decay ** len(users) * trail.strength)
+
+
+def _edge(graph: RatingGraph, kind: str, user: int, item: int) -> Step:
+    place = graph.rows.find(user, item)
+    assert place is not None, "a walk follows ratings"
+    return Step(kind, graph.weights.data.item(place), graph.rows.data.item(place))

@@ -75,19 +75,16 @@ def _separator(head: list[str], given: str | None) -> str:
     lines = [line for line in head if line.strip() and not header.is_remark([line])]
     if sum("::" in line for line in lines) > 0.8 * len(lines):
         return "::"
-    enough = max(3, 5000 // max(map(len, lines), default=1))
-    sample = "".join(lines[:enough]).replace("\0", "")
-    present = [mark for mark in ",;\t|" if mark in sample]
-    if len(present) == 1 and all(present[0] in line for line in lines):
-        return present[0]  # nothing to choose from, and the sniffer is slow to import
+    lines = lines[: max(6, 5000 // max(map(len, lines), default=1))]
+    body = lines[len(lines) // 2 :]  # below any title
+    marks = [mark for mark in ",;\t|" if sum(mark in line for line in body) > len(body) / 2]
+    if len(marks) < 2:
+        return marks[0] if marks else " "
 
-    from clevercsv import Detector
+    from clevercsv import Detector  # slow to import, so only when there is a choice
 
-    for delimiters in (",;\t|", " "):
-        dialect = sample and Detector().detect(sample, delimiters=list(delimiters))
-        if dialect and dialect.delimiter:
-            return dialect.delimiter
-    return ","
+    dialect = Detector().detect("".join(lines).replace("\0", ""), delimiters=marks)
+    return dialect.delimiter if dialect and dialect.delimiter else marks[0]
 
 
 @dataclass
@@ -163,7 +160,7 @@ class _Parser:
         for line, cells in rows:
             if not any(cells) and len(cells) < width:
                 continue
-            if header.is_remark(cells) and (len(cells) != width or cells[0] in ("#", "%")):
+            if header.is_remark(cells):
                 if (note := "Left out the comment lines inside the table.") not in notes:
                     notes.append(note)
             elif len(cells) < width or any(cells[width:]):

@@ -28,15 +28,19 @@ _HOMES = {
     "StoreError": "neo4j",
     "evaluate": "evaluation",
     "split": "evaluation",
+    "tune": "evaluation",
     "Report": "evaluation",
     "fit": "methods",
     "Method": "methods",
     "Popular": "methods",
     "ItemKNN": "methods",
     "UserKNN": "methods",
+    "Factors": "methods",
+    "Blend": "methods",
     "PageRank": "methods",
     "Katz": "methods",
     "ItemRank": "methods",
+    "Horting": "methods",
 }
 
 if not TYPE_CHECKING:

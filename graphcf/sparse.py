@@ -121,6 +121,11 @@ def values_at(values: Floats, indices: Ints, default: float) -> Floats:
     return np.where(indices < len(values), values.take(indices, mode="clip"), default)
 
 
+def rows_at(vectors: Floats, indices: Ints) -> Floats:
+    """`vectors[indices]`, with zeros for the nodes that came later."""
+    return vectors.take(indices, axis=0, mode="clip") * (indices < len(vectors))[:, np.newaxis]
+
+
 def divided(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     """The quotient, and 0 where the denominator is 0."""
     top, bottom = np.broadcast_arrays(numerator, denominator)

@@ -40,10 +40,17 @@ ROSTER = [
     Entry("katz", graphcf.Katz(), ndcg=0.22),
     Entry("itemrank", graphcf.ItemRank(), ndcg=0.21),
     Entry("pagerank-links", graphcf.PageRank(links=12)),
+    Entry("horting", graphcf.Horting(overlap=8, share=0.5, maps="mirror")),
     Entry("user-knn", graphcf.UserKNN(), ndcg=0.27),
     Entry(
         "user-knn-textbook",
         graphcf.UserKNN.textbook(k=3, normalisation="user-z"),
         exempt=NEEDS_VARIED_RATINGS,
     ),
+    Entry("factors", graphcf.Factors(), ndcg=0.27, rmse=0.85),
+    Entry(
+        "blend",
+        graphcf.Blend([graphcf.Factors(factors=2), "item-knn", "user-knn"], weights=[2, 1, 0.5]),
+    ),
+    Entry("blend-merged", graphcf.Blend(["item-knn", graphcf.ItemKNN(similarity="jaccard")])),
 ]

@@ -27,7 +27,7 @@ def test_every_home_gives_the_same_answers(model, reference):
     assert_same(answers(model, **LIVE), answers(reference, **LIVE))
 
 
-def test_a_rating_changes_the_next_answer_and_can_be_undone(model):
+def test_a_rating_changes_the_next_answer_and_can_be_undone(model, reference):
     before = model.recommend("u00", 100)
     model.rate("u00", before[0].item, 5)
     assert before[0].item not in items_of(model.recommend("u00", 100))
@@ -36,7 +36,8 @@ def test_a_rating_changes_the_next_answer_and_can_be_undone(model):
 
     model.rate("a newcomer", 100, 5)
     newcomer = model.recommend("a newcomer", 3)
-    assert newcomer[0].fallback != model.about.takes_history
+    ranking = [part.shape for part in getattr(reference.shape, "parts", ()) if part.weight]
+    assert newcomer[0].fallback != any(s.takes_history for s in ranking or [reference.shape])
     assert len(newcomer) == 3
 
 

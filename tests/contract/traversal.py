@@ -3,6 +3,8 @@
 from collections import Counter
 from functools import cache
 
+import numpy as np
+
 import graphcf
 
 
@@ -14,6 +16,15 @@ def two_steps(model, user):
             if side == "item":
                 scores[item] += first * second
     return scores
+
+
+def through_taste(model, user):
+    """The edges into and out of the taste node carry vectors."""
+    view, taste = model.nx, ("taste", "profile")
+    rated = view.out_edges(("user", user), data="weight")
+    inward = {node: np.array(vector) for node, _, vector in view.in_edges(taste, data="vector")}
+    own = sum(weight * inward[item] for _, item, weight in rated if item in inward)
+    return {item: own @ vector for _, (_, item), vector in view.out_edges(taste, data="vector")}
 
 
 def popularity(model, user):
@@ -72,6 +83,7 @@ TRAVERSALS = {
     "ItemLinks": two_steps,
     "UserLinks": two_steps,
     "Popularity": popularity,
+    "Factors": through_taste,
     "Sum": blend,
     "Walk": walk,
 }

@@ -1,0 +1,121 @@
+"""A weighted sum of any methods."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from graphcf.errors import InputError
+from graphcf.graph import RatingGraph
+from graphcf.methods.base import Method, NonNegative, Seed, method, named
+from graphcf.methods.weighing import can_average, fitted_weights
+from graphcf.model.links import Links
+from graphcf.model.shapes import ItemLinks, Part, Shape, Sum
+from graphcf.sparse import divided
+from graphcf.types import Task
+
+
+@method("blend")
+class Blend(Method):
+    """score = Σ weight × a method's score, and prediction = Σ share × a method's prediction.
+
+    Without `weights`, both are fitted on a slice of the ratings that the methods are kept from.
+
+    >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
+    >>> best = Blend(["item-knn", "user-knn"], weights=[2, 1]).fit(likes).recommend("ada")[0]
+    >>> best.item, [reason.paths[0].part for reason in best.because]
+    ('Solaris', ['item-knn', 'user-knn'])
+    """
+
+    methods: Sequence[Any] = field(default=(), kw_only=False)  # methods, or their names
+    weights: Sequence[NonNegative] | None = None  # of each method's ranking score
+    shares: Sequence[NonNegative] | None = None  # of a prediction; by default as the weights
+    task: Task | None = None
+    seed: Seed = 0  # draws the validation slice
+    clip: bool = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "methods", tuple(map(_as_method, _listed(self.methods))))
+        if not self.methods:
+            raise InputError("a blend needs methods, such as methods=item-knn,factors")
+        for name in ("weights", "shares"):
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, _listed(given))
+                if len(getattr(self, name)) != len(self.methods):
+                    raise InputError(f"a blend of {len(self.methods)} methods needs as many {name}")
+        super().__post_init__()
+        if not all(any(given) for given in (self.weights, self.shares) if given is not None):
+            raise InputError("the weights or the shares of a blend cannot all be 0")
+
+    def settled(self, graph: RatingGraph, task: Task | None) -> Self:
+        task = self.task or task
+        methods = [one.settled(graph, task) for one in self.methods]
+        rates = any(getattr(one, "task", None) == "rating" for one in methods)
+        blend = replace(self, methods=methods, task=task or ("rating" if rates else "ranking"))
+        if self.weights is not None:
+            return blend.with_defaults(shares=self.weights)
+        weights, shares = fitted_weights(methods, graph, self.seed)
+        return blend.with_defaults(weights=weights, shares=shares)
+
+    def build(self, graph: RatingGraph) -> Shape:
+        assert self.weights is not None and self.shares is not None, "set by `settled`"
+        terms = zip(_names(self.methods), self.methods, self.weights, self.shares, strict=True)
+        parts = [
+            Part(name, one.build(graph), weight, share)
+            for name, one, weight, share in terms
+            if weight or share
+        ]
+        if self.task == "ranking" and all(type(part.shape) is ItemLinks for part in parts):
+            return merged(graph, parts)
+        return added(parts)
+
+
+def added(parts: Sequence[Part]) -> Sum:
+    """One flat sum. The parts whose predictions can be averaged divide the whole among them."""
+    shares = np.array([part.share * can_average(part.shape) for part in parts])
+    flat = []
+    for part, share in zip(parts, divided(shares, shares.sum()).tolist(), strict=True):
+        if isinstance(part.shape, Sum):
+            flat += [
+                Part(f"{part.name} {p.name}", p.shape, part.weight * p.weight, share * p.share)
+                for p in part.shape.parts
+            ]
+        else:
+            flat.append(replace(part, share=share))
+    return Sum(tuple(part for part in flat if part.weight or part.share))
+
+
+def merged(graph: RatingGraph, parts: Sequence[Part]) -> ItemLinks:
+    """Item links that rank as the parts do together."""
+    shapes = [(part.weight, part.shape) for part in parts if isinstance(part.shape, ItemLinks)]
+    total = sum(weight * shape.links.matrix for weight, shape in shapes)
+    symmetric = all(shape.symmetric for _, shape in shapes)
+    return ItemLinks(Links.between("item", graph, total), symmetric=symmetric)
+
+
+def _listed(given: Any) -> tuple[Any, ...]:
+    """The command line gives a list as text with commas."""
+    if isinstance(given, str):
+        return tuple(word.strip() for word in given.split(","))
+    return tuple(given) if np.iterable(given) else (given,)
+
+
+def _as_method(given: Any) -> Method:
+    if isinstance(given, str):
+        return named(given)
+    if isinstance(given, Mapping) and "method" in given:  # as `parameters` spells it
+        return named(given["method"], **{key: given[key] for key in given if key != "method"})
+    if not isinstance(given, Method):
+        raise InputError(f"a blend takes methods such as ItemKNN() or 'item-knn', not {given!r}")
+    return given
+
+
+def _names(methods: Sequence[Method]) -> list[str]:
+    """The methods' names, numbered where one comes twice."""
+    counts = Counter(one.name for one in methods)
+    return [
+        one.name if counts[one.name] == 1 else f"{one.name} {place}"
+        for place, one in enumerate(methods, start=1)
+    ]

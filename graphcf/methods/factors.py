@@ -1,0 +1,48 @@
+"""Matrix factorisation (Aggarwal 2016, equation 2.18)."""
+
+import numpy as np
+
+from graphcf.graph import RatingGraph
+from graphcf.methods.base import Count, Method, Positive, Seed, method
+from graphcf.methods.factorisation import DEGREE_DAMPING, factorise, require_room
+from graphcf.methods.subspace import leading_directions, scaled
+from graphcf.model import shapes
+from graphcf.types import Floats
+
+
+@method("factors")
+class Factors(Method):
+    """prediction(u, t) = mean + biases + taste(u)·loading(t), fitted on the observed ratings.
+
+    Ranking asks what people choose, not how they rate it, so it has factors of its own: the
+    leading directions of the ranking weights.
+
+    >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
+    >>> print(Factors().fit(likes).recommend("ada")[0])
+    Solaris: because you liked Dune
+    """
+
+    factors: Count = 32  # at most: those that explain nothing are dropped
+    penalty: Positive | None = None  # on the vectors' squares; by default learned for each factor
+    biases: bool = True
+    rounds: Count = 15  # of fitting
+    sweeps: Count = 2  # of the solver that finds a taste from a history
+    seed: Seed = 0
+    clip: bool = True
+
+    def build(self, graph: RatingGraph) -> shapes.Factors:
+        require_room(graph, self.factors)
+        inward, outward = self._projections(graph)
+        if graph.kind == "unary":
+            return shapes.Factors(inward, outward)
+        settings = (self.factors, self.penalty, self.biases, self.rounds, self.sweeps, self.seed)
+        return shapes.Factors(inward, outward, factorise(graph, *settings)[1])
+
+    def _projections(self, graph: RatingGraph) -> tuple[Floats, Floats]:
+        """D^−½·V·Σ^½ and D^½·V, where U·Σ·Vᵀ is the weights over the roots of their degrees."""
+        weights = graph.evidence
+        users, items = (weights.sum(axis=axis) + DEGREE_DAMPING for axis in (1, 0))
+        normalised = scaled(weights, users**-0.5, items**-0.5)
+        values, vectors = leading_directions(normalised, self.factors, self.seed)
+        roots = np.sqrt(items)[:, np.newaxis]
+        return vectors * np.sqrt(values) / roots, vectors * roots

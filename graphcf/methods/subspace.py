@@ -1,0 +1,36 @@
+"""The leading singular vectors of a matrix that is only ever multiplied."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphcf.sparse import Rows, with_data
+from graphcf.types import Floats
+
+SPARE_DIRECTIONS = 16
+NEGLIGIBLE = 1e-6  # of the largest singular value
+
+
+def leading_directions(matrix: Any, rank: int, seed: int, passes: int = 4) -> tuple[Floats, Floats]:
+    """Up to `rank` singular values, descending, and their right vectors as columns.
+
+    By subspace iteration from a random start; exact if the matrix is not much wider than `rank`.
+    """
+    height, width = matrix.shape
+    size = min(rank + SPARE_DIRECTIONS, height, width)
+    basis = np.random.default_rng(seed).standard_normal((width, size))
+    for _ in range(passes):
+        basis = np.linalg.qr(matrix.T @ (matrix @ basis)).Q
+    image = matrix @ basis
+    squares, rotation = np.linalg.eigh(image.T @ image)
+    kept = np.flatnonzero(squares > NEGLIGIBLE**2 * squares.max())[::-1][:rank]
+    vectors = basis @ rotation[:, kept]
+    # Rounding could flip a vector, so each is turned towards the same arbitrary direction.
+    signs = np.where(np.cos(np.arange(width)) @ vectors < 0, -1, 1)
+    return np.sqrt(squares[kept]), vectors * signs
+
+
+def scaled(matrix: csr_array, rows: Floats, columns: Floats) -> csr_array:
+    """diag(rows) @ matrix @ diag(columns)"""
+    return with_data(matrix, matrix.data * rows[Rows.of(matrix).owners()] * columns[matrix.indices])

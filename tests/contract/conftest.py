@@ -12,10 +12,19 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("entry", applies, ids=lambda entry: entry.label)
 
 
-@pytest.fixture(params=["memory"])
+@pytest.fixture(params=["memory", pytest.param("neo4j", marks=pytest.mark.neo4j)])
 def serve(request):
     """Gives a fitted model a home. A later call may replace what an earlier one served."""
-    return lambda model: model
+    if request.param == "memory":
+        return lambda model: model
+    store = request.getfixturevalue("store")
+
+    def publish(model):
+        store.driver.execute_query("MATCH (n) DETACH DELETE n")
+        store.write(model.graph)
+        return store.publish(model, "contract")
+
+    return publish
 
 
 @pytest.fixture

@@ -1,0 +1,68 @@
+// The users for whom an item scores highest, of those who have not rated it.
+//
+// Parameters  $model, $item
+// Request     n
+// Columns     user, score
+WITH {n: 10} AS request
+MATCH (served:GraphcfModel {name: $model})
+MATCH (model:GraphcfGeneration {id: served.generation})
+MATCH (target:Item {itemId: $item})
+CALL (request, model, target) {
+  MATCH (rater:User)-[r:RATED]->(target)
+  WITH rater, target AS item, r
+  // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
+  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
+  WHERE NOT isNaN(value)
+  WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
+  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
+  WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
+       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
+            WHEN latest <= model.disliked THEN 0.0
+            ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+  // </rating>
+  RETURN collect(rater) AS raters, collect([rater, weight]) AS ratings
+}
+
+// The paths of recommend.cypher, followed backwards.
+MATCH (model)-[:HAS_PART]->(part) WHERE part.weight <> 0
+CALL (request, model, target, ratings, part) {
+  UNWIND CASE part.shape WHEN 'item links' THEN 1 END AS once
+  MATCH (item)-[link:SIMILAR]->(target) WHERE link.graphcfPart = part.id
+  CALL (request, model, item) {
+    MATCH (rater:User)-[r:RATED]->(item)
+    // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
+    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
+    WHERE NOT isNaN(value)
+    WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+         max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
+    WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
+    WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
+         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
+              WHEN latest <= model.disliked THEN 0.0
+              ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+    // </rating>
+    RETURN rater, weight
+  }
+  RETURN rater AS user, sum(weight * link.weight) AS amount
+UNION ALL
+  UNWIND CASE part.shape WHEN 'user links' THEN ratings END AS theirs
+  WITH theirs[0] AS rater, theirs[1] AS weight
+  MATCH (user)-[link:SIMILAR]->(rater) WHERE link.graphcfPart = part.id
+  RETURN user, sum(weight * link.weight) AS amount
+UNION ALL
+  UNWIND CASE part.shape WHEN 'popularity' THEN 1 END AS once
+  MATCH (part)-[fitted:FITTED]->(target)
+  MATCH (user:User) USING INDEX user:User(userId)
+  WHERE user.userId IS NOT NULL AND EXISTS { (user)-[:RATED]->(:Item) }
+  RETURN user, fitted.popularity AS amount
+}
+WITH request, user, part, amount WHERE NOT user IN raters
+WITH request, user.userId AS id, sum(part.weight * amount) AS score
+WHERE floor(score * 1e9 + 0.5) > 0
+// <best> The first n: by score to nine digits, then by id.
+WITH request, {id: id, score: score} AS entry ORDER BY floor(score * 1e9 + 0.5) DESC, id
+WITH request, collect(entry) AS entries
+UNWIND entries[..request.n] AS entry
+// </best>
+RETURN entry.id AS user, entry.score AS score

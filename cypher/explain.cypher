@@ -1,0 +1,42 @@
+// Why an item scores as it does for a user, as real paths that Neo4j Browser draws.
+//
+// Parameters  $model, $user, $item
+// Request     n: how many paths, the strongest first; null for all
+// Columns     path, contribution, rating. All the contributions add up to the item's score,
+//             less its baseline.
+WITH {n: 10} AS request
+MATCH (served:GraphcfModel {name: $model})
+MATCH (model:GraphcfGeneration {id: served.generation})
+MATCH (user:User {userId: $user}), (target:Item {itemId: $item})
+MATCH (model)-[:HAS_PART]->(part) WHERE part.weight <> 0
+CALL (model, part, user, target) {
+  UNWIND CASE part.shape WHEN 'item links' THEN 1 END AS once
+  MATCH path = (user)-[:RATED]->(item)-[link:SIMILAR {graphcfPart: part.id}]->(target)
+  RETURN user AS rater, item, link, collect(path)[0] AS path
+UNION ALL
+  UNWIND CASE part.shape WHEN 'user links' THEN 1 END AS once
+  MATCH path = (user)-[link:SIMILAR {graphcfPart: part.id}]->(rater)-[:RATED]->(target)
+  RETURN rater, target AS item, link, collect(path)[0] AS path
+}
+CALL (request, model, rater, item) {
+  MATCH (rater)-[r:RATED]->(item)
+  // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
+  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
+  WHERE NOT isNaN(value)
+  WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
+  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
+  WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
+       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
+            WHEN latest <= model.disliked THEN 0.0
+            ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+  // </rating>
+  RETURN rating, weight
+}
+WITH request, path, rating, part.weight * weight * link.weight AS contribution
+WHERE contribution <> 0
+WITH request, {path: path, contribution: contribution, rating: rating} AS term
+ORDER BY term.contribution DESC
+WITH request, collect(term) AS terms
+UNWIND terms[..coalesce(request.n, size(terms))] AS term
+RETURN term.path AS path, term.contribution AS contribution, term.rating AS rating

@@ -1,0 +1,156 @@
+// A user's best items, each with its reasons. It serves a model of any shape.
+//
+// Parameters  $model, and $user (null with a history). An unknown one gives no rows.
+// Request     n; reasons: how many for each item, null for all. Optional:
+//             history: [{item, rating}]   exclude: [id]   among: [id]   repeats: true   fill: false
+//             where: [{property, anyOf: [value]} or {property, min, max}]
+//             explain: an item's id, to get that item alone, even if its score is negative
+// Columns     item, title, score, fallback, baseline, remainder,
+//             because: [{node, title, rating, contribution, paths}]
+WITH {n: 10, reasons: 5} AS request
+
+// <asker> The generation that is served now, and the asker's ratings as they are now.
+MATCH (served:GraphcfModel {name: $model})
+MATCH (model:GraphcfGeneration {id: served.generation})
+OPTIONAL MATCH (user:User {userId: $user})
+WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
+WITH request, model, user, COLLECT {
+  MATCH (user)-[r:RATED]->(item:Item)
+  WITH user AS rater, item, r
+  // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
+  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
+  WHERE NOT isNaN(value)
+  WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
+  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
+  WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
+       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
+            WHEN latest <= model.disliked THEN 0.0
+            ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+  // </rating>
+  RETURN {kind: 'rated', to: item, rating: rating, weight: weight}
+} + COLLECT {
+  UNWIND request.history AS entry
+  MATCH (item:Item {itemId: entry.item})
+  WITH item, toFloat(coalesce(entry.rating, model.top, 1)) AS rating
+  RETURN {kind: 'rated', to: item, rating: rating, weight:
+       CASE WHEN model.top IS NULL THEN log(1 + rating) / log(2)
+            WHEN rating <= model.disliked THEN 0.0
+            ELSE (rating - model.disliked) / (model.top - model.disliked) END}
+} AS ratings
+// </asker>
+
+WITH request, model, user, ratings,
+     [mine IN ratings WHERE NOT coalesce(request.repeats, false) | mine.to] AS seen
+
+// Each part of the model scores items along its own paths. A path is a list of steps.
+CALL (request, model, user, ratings, seen) {
+  MATCH (model)-[:HAS_PART]->(part) WHERE part.weight <> 0
+  WITH part ORDER BY part.order
+  CALL (request, model, user, ratings, part) {
+    // you -> rated -> item -> link -> item
+    UNWIND CASE part.shape WHEN 'item links' THEN ratings END AS mine
+    WITH mine, mine.to AS rated, mine.weight AS weight WHERE weight > 0
+    WITH mine, weight, rated.itemId AS source
+    MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: source}]->(item)
+    USING INDEX link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
+    RETURN item, sum(weight * link.weight) AS amount, 0.0 AS base, collect([mine, link]) AS paths
+  UNION ALL
+    // you -> link -> user -> rated -> item
+    UNWIND CASE part.shape WHEN 'user links' THEN user.userId END AS source
+    MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: source}]->(rater)
+    USING INDEX link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
+    WITH rater, {kind: 'link', to: rater, weight: link.weight, support: link.support} AS peer
+    CALL (request, model, rater) {
+      MATCH (rater)-[r:RATED]->(item:Item)
+      // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
+      WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
+      WHERE NOT isNaN(value)
+      WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+           max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
+      WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
+      WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
+           CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
+                WHEN latest <= model.disliked THEN 0.0
+                ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+      // </rating>
+      WITH item, rating, weight WHERE weight > 0
+      RETURN item, {kind: 'rated', rating: rating, weight: weight} AS theirs
+    }
+    RETURN item, sum(peer.weight * theirs.weight) AS amount, 0.0 AS base,
+           collect([peer, theirs]) AS paths
+  UNION ALL
+    // no path: the same score for everyone who has a rating
+    UNWIND CASE part.shape WHEN 'popularity' THEN ratings[..1] END AS any
+    MATCH (part)-[fitted:FITTED]->(item)
+    RETURN item, fitted.popularity AS amount, fitted.popularity AS base, [] AS paths
+  }
+  WITH item, sum(part.weight * amount) AS score, sum(part.weight * base) AS baseline,
+       collect([part, paths]) AS evidence
+
+  // Filter, then rank. Only a positive score is evidence; it counts to nine digits, then the id.
+  WITH item, score, baseline, evidence, floor(score * 1e9 + 0.5) AS rounded
+  WHERE CASE WHEN request.explain IS NULL THEN rounded > 0 ELSE item.itemId = request.explain END
+    // <allowed>
+    AND NOT item IN seen AND NOT item.itemId IN coalesce(request.exclude, [])
+    AND (request.among IS NULL OR item.itemId IN request.among)
+    AND all(need IN coalesce(request.where, []) WHERE coalesce(
+          any(value IN [] + item[need.property] WHERE value IN need.anyOf) OR need.anyOf IS NULL
+          AND coalesce(need.min, -Inf) <= item[need.property] <= coalesce(need.max, Inf), false))
+    // </allowed>
+  WITH item, score, baseline, evidence ORDER BY rounded DESC, item.itemId
+  RETURN collect({item: item, score: score, baseline: baseline, evidence: evidence}) AS ranked
+}
+WITH request, model, user, ratings, seen, ranked[..request.n] AS best
+
+// If the evidence ran out, popular items fill the list.
+CALL (request, model, seen, best) {
+  WITH [entry IN best | entry.item] AS listed
+  WHERE size(listed) < request.n AND coalesce(request.fill, true) AND request.explain IS NULL
+  CALL (model) { MATCH (model)-[ranks:RANKS]->(item) RETURN item, ranks.rank AS rank }
+  WITH item, rank WHERE NOT item IN listed
+    // <allowed>
+    AND NOT item IN seen AND NOT item.itemId IN coalesce(request.exclude, [])
+    AND (request.among IS NULL OR item.itemId IN request.among)
+    AND all(need IN coalesce(request.where, []) WHERE coalesce(
+          any(value IN [] + item[need.property] WHERE value IN need.anyOf) OR need.anyOf IS NULL
+          AND coalesce(need.min, -Inf) <= item[need.property] <= coalesce(need.max, Inf), false))
+    // </allowed>
+  WITH item ORDER BY rank
+  RETURN collect({item: item, score: 0.0, baseline: 0.0, fallback: true}) AS popular
+}
+WITH request, model, user, ratings, (best + popular)[..request.n] AS list
+UNWIND range(0, size(list) - 1) AS place
+WITH request, model, user, ratings, place, list[place] AS entry, list[place].item AS item
+
+// The terms of each listed score.
+CALL (request, model, user, ratings, entry, item) {
+  UNWIND entry.evidence AS found
+  UNWIND found[1] AS steps
+  WITH found[0] AS part, steps, found[0].weight * steps[0].weight * steps[1].weight AS contribution
+  WITH part, steps, contribution, false AS bySize
+  // <reasons> Paths whose first step leads to the same node make one reason.
+  WITH steps[0].to AS via, bySize, sum(contribution) AS total,
+       collect({part: part, steps: steps, contribution: contribution}) AS paths
+  WITH via, total, paths, CASE WHEN bySize THEN abs(total) ELSE total END AS strength,
+       CASE WHEN paths[0].steps[0].kind = 'rated' THEN ['item', via.itemId]
+            ELSE ['user', via.userId] END AS node
+  ORDER BY floor(strength * 1e9 + 0.5) DESC, node
+  WITH collect({via: via, node: node, total: total, paths: paths}) AS reasons
+  WITH reasons, coalesce(request.reasons, size(reasons)) AS shown
+  RETURN reduce(rest = 0.0, reason IN reasons[shown..] | rest + reason.total) AS remainder,
+    [reason IN reasons[..shown] | {
+      node: reason.node, contribution: reason.total,
+      title: [via IN [reason.via] WHERE reason.node[0] = 'item' | via.title][0],
+      rating: [step IN reason.paths[0].steps WHERE step.kind = 'rated' | step.rating][0],
+      paths: [path IN reason.paths | {
+        part: path.part.name, contribution: path.contribution,
+        steps: [step IN path.steps | {kind: coalesce(step.kind, 'link'), weight: step.weight,
+                                      rating: step.rating, support: step.support}]
+      }]
+    }] AS because
+  // </reasons>
+}
+RETURN item.itemId AS item, item.title AS title, entry.score AS score,
+       entry.fallback IS NOT NULL AS fallback, because, entry.baseline AS baseline, remainder
+ORDER BY place

@@ -1,0 +1,96 @@
+"""What each shape stores in Neo4j. The queries in cypher/ have a branch for each `shape` here."""
+
+from dataclasses import dataclass, field, replace
+from functools import singledispatch
+from typing import Any
+
+from numpy.typing import NDArray
+
+from graphcf.errors import UnsupportedError
+from graphcf.model.centring import Centring, Moments
+from graphcf.model.links import Links
+from graphcf.model.predictor import Predictor
+from graphcf.model.shapes import ItemLinks, Popularity, Shape, Sum, UserLinks
+from graphcf.neo4j.database import Row
+from graphcf.types import Side
+
+Columns = dict[str, NDArray[Any]]  # a row for each node; a matrix gives each node a list
+
+
+@dataclass(frozen=True)
+class StoredPart:
+    properties: Row  # of the (:GraphcfPart)
+    links: tuple[Side, Links] | None = None  # become (a)-[:SIMILAR]->(b)
+    fitted: dict[Side, Columns] = field(default_factory=dict)  # become (part)-[:FITTED]->(node)
+
+
+def stored_parts(shape: Shape) -> list[StoredPart]:
+    """A model's parts, each with its weight in a ranking and its share in a prediction."""
+    if not isinstance(shape, Sum):
+        return [_with(stored_part(shape), order=0, weight=1.0, share=float(shape.predicts))]
+    return [
+        _with(
+            stored_part(part.shape),
+            order=order,
+            name=part.name,
+            weight=float(part.weight),
+            share=float(part.share),
+            similarItems=None,  # no one part speaks for a blend
+            similarUsers=None,
+        )
+        for order, part in enumerate(shape.parts)
+    ]
+
+
+@singledispatch
+def stored_part(shape: Shape) -> StoredPart:
+    raise UnsupportedError(f"a model of the shape {type(shape).__name__} cannot be published")
+
+
+@stored_part.register
+def _item_links(shape: ItemLinks) -> StoredPart:
+    own = {"shape": "item links", "similarItems": "incoming" if shape.symmetric else "outgoing"}
+    if shape.predictor is None:
+        return StoredPart(own, ("item", shape.links))
+    fitted = _moments(shape.predictor.centring.items)
+    return StoredPart(own | _predictor(shape.predictor), ("item", shape.links), {"item": fitted})
+
+
+@stored_part.register
+def _user_links(shape: UserLinks) -> StoredPart:
+    own = {"shape": "user links", "similarUsers": "outgoing"}
+    if shape.predictor is None or shape.peers is None:
+        return StoredPart(own, ("user", shape.links))
+    return StoredPart(
+        own | _predictor(shape.predictor),
+        ("user", shape.links),
+        {"item": _moments(shape.predictor.centring.items), "user": _moments(shape.peers)},
+    )
+
+
+@stored_part.register
+def _popularity(shape: Popularity) -> StoredPart:
+    fitted = {"popularity": shape.popularity, **_moments(shape.centring.items)}
+    return StoredPart({"shape": "popularity", **_centring(shape.centring)}, None, {"item": fitted})
+
+
+def _predictor(predictor: Predictor) -> Row:
+    voting = {"k": int(predictor.k), "combine": predictor.combine, "usual": predictor.usual}
+    return {**voting, "damping": float(predictor.damping), **_centring(predictor.centring)}
+
+
+def _centring(centring: Centring) -> Row:
+    return {
+        "normalisation": centring.normalisation,
+        "mean": centring.mean,
+        "newItemOffset": centring.new_item_offset,
+        "userDamping": centring.user_damping,
+    }
+
+
+def _moments(moments: Moments) -> Columns:
+    return {"offset": moments.offsets, "spread": moments.spreads}
+
+
+def _with(part: StoredPart, **properties: Any) -> StoredPart:
+    return replace(part, properties=part.properties | properties)

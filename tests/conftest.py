@@ -1,0 +1,46 @@
+"""A real Neo4j for the tests that ask for one. They wipe it, so it is always one of their own."""
+
+import os
+
+import pytest
+
+import graphcf
+from tests.datasets import unavailable
+from tools.neo4j_server import USERNAME, MissingToolError, Neo4jServer
+
+# No test may find its way to the developer's own database.
+for variable in [name for name in os.environ if name.startswith("NEO4J_")]:
+    del os.environ[variable]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "neo4j_server" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.neo4j)
+
+
+@pytest.fixture(scope="session")
+def neo4j_server(tmp_path_factory):
+    try:
+        server = Neo4jServer(tmp_path_factory.mktemp("neo4j"), short_lived=True)
+    except MissingToolError as error:
+        unavailable(str(error))
+    with server:
+        yield server
+
+
+@pytest.fixture
+def store(neo4j_server):
+    """An empty database. Indexes stay from test to test, and so do the queries' plans."""
+    with graphcf.Neo4jStore.connect(neo4j_server.uri, USERNAME, neo4j_server.password) as store:
+        store.driver.execute_query("MATCH (n) DETACH DELETE n")
+        yield store
+
+
+@pytest.fixture
+def neo4j_environment(store, neo4j_server, monkeypatch):
+    """An empty database that NEO4J_URI and its companions lead to."""
+    for name, value in neo4j_server.environment.items():
+        monkeypatch.setenv(name, value)
+    return neo4j_server.environment

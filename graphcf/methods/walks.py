@@ -30,6 +30,7 @@ class Walking(Method):
     tolerance: Share = 1e-3  # the share of all walks that the default depth may leave out
     popularity: NonNegative = 0.0  # a score is divided by (1 + the item's degree) to this power
     links: Count | None = None  # keep only this many links for each item, and walk no more
+    time_limit: Positive = 60.0  # seconds that one question may take in Neo4j
 
     book: ClassVar[dict[str, Any]] = {"popularity": 0, "tolerance": 1e-12}
 
@@ -44,7 +45,9 @@ class Walking(Method):
 
     def build(self, graph: RatingGraph) -> Walk | ItemLinks:
         walk = self.walk(graph)
-        return walk if self.links is None else _as_links(walk, graph, self.links)
+        if self.links is None:
+            return replace(walk, time_limit=self.time_limit)
+        return _as_links(walk, graph, self.links)
 
     def _steps(self, fading: float) -> int:
         """The steps after the first hop, if each carries at most `fading` of the one before."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from graphcf.graph import Feedback
+from graphcf.model.chains import MappedStep
 from graphcf.model.reasons import Path, Reason
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ def path_in_words(path: Path, reason: Reason, target: str, feedback: Feedback) -
     words = ["you"]
     for step, node in zip(path.steps, path.nodes[1:], strict=True):
         label = f"{step.weight:.3g}" if step.rating is None else feedback.show(step.rating)
+        label = f"as {step.formula}" if isinstance(step, MappedStep) else label
         label += f", {step.support:,} in common" if step.support else ""
         name = names.get(node) or step.title or {"user": "someone", "item": node[1]}.get(node[0])
         words += [f"–{label}→" if label else "→", str(name or f"{node[0]} {node[1]}")]

@@ -8,6 +8,7 @@ import numpy as np
 from graphcf.graph import RatingGraph
 from graphcf.model.askers import Askers
 from graphcf.model.centring import Moments
+from graphcf.model.chains import chain, mapped_step, unfolded
 from graphcf.model.predictor import Ballots
 from graphcf.model.ranking import Product
 from graphcf.model.reasons import Reason, Step, neighbour_reason
@@ -32,6 +33,11 @@ class UserLinks(Neighbourhood):
     def takes_history(self) -> bool:
         return False
 
+    @property
+    def has_maps(self) -> bool:
+        """Whether each link is a chain of users, with a linear map for the ratings at its end."""
+        return "slope" in self.links.columns
+
     def scores(self, askers: Askers) -> Product:
         return Product(self.links.rows.take(askers.users), Rows.of(askers.graph.weights))
 
@@ -46,6 +52,10 @@ class UserLinks(Neighbourhood):
             links, users, ratings, items[by_item], len(graph.users), predictor.k
         )
         pairs, voters, values = by_item[pairs], links.indices[via], ratings.data[rated]
+        if self.has_maps:  # the vote is already on the asker's own scale, a mirrored one too
+            values = self.links.columns["slope"][via] * values + self.links.columns["offset"][via]
+            frame = predictor.centring.frame(own, rows[pairs], items[pairs])
+            return Ballots(pairs, voters, abs(links.data[via]), values, frame.deviations(values))
         frame = predictor.centring.frame(self.peers, voters, items[pairs])
         return Ballots(pairs, voters, links.data[via], values, frame.deviations(values))
 
@@ -56,7 +66,13 @@ class UserLinks(Neighbourhood):
         target = graph.items.labels[graph.rows.indices.item(second)]
         rated = Step("rated", graph.weights.data.item(second), graph.rows.data.item(second))
         steps = (self.links.step(link), rated)
-        return neighbour_reason(asker.node, neighbour, target, *steps, contribution)
+        reason = neighbour_reason(asker.node, neighbour, target, *steps, contribution)
+        if self.has_maps:
+            places = chain(self.links, asker.users.item(), link)
+            users = graph.users.at(self.links.rows.indices[places])
+            maps = [mapped_step(self.links, place) for place in places]
+            reason.paths = [unfolded(path, users, maps) for path in reason.paths]
+        return reason
 
     def audience(self, graph: RatingGraph, item: int) -> Floats:
         raters, ratings = row_entries(Rows.of(graph.by_item), item)

@@ -37,6 +37,7 @@ class Walk(Shape):
     first: float = 1.0
     scale: float = 1.0
     popularity: float = 0.0
+    time_limit: float = 60.0  # seconds for one question in Neo4j
 
     def scores(self, askers: Askers) -> Floats:
         walker, start = self.walker(askers.graph), self.start(askers.weights)
@@ -119,6 +120,8 @@ class Walk(Shape):
         for before, user, after in zip(items, users, items[1:], strict=False):
             nodes += [("user", graph.users.labels[user]), ("item", graph.items.labels[after])]
             steps += [_edge(graph, "rated by", user, before), _edge(graph, "rated", user, after)]
+        for step, (_, item) in zip(steps[2:-1:2], nodes[3:-1:2], strict=True):
+            step.title = graph.title(item)
         return Path(nodes, steps, factor * self.decay ** len(users) * trail.strength)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from graphcf import progress
-from graphcf.cli import ask, evaluate, files, serve
+from graphcf.cli import ask, evaluate, files, neo4j, serve
 from graphcf.cli.groups import flattened
 from graphcf.cli.output import note, progress_bar
 from graphcf.errors import GraphcfError
@@ -29,10 +29,12 @@ for command in (
     ask.similar,
     ask.audience,
     evaluate.evaluate,
+    evaluate.tune,
     files.fit,
     serve.serve,
 ):
     app.command()(flattened(command))
+app.add_typer(neo4j.app, name="neo4j")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

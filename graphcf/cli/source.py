@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from graphcf.cli.database import Connection, is_uri, only_model
 from graphcf.cli.output import note
 from graphcf.errors import InputError
 
 if TYPE_CHECKING:
     from graphcf.graph import RatingGraph
     from graphcf.methods import Method
-    from graphcf.model import Recommender
+    from graphcf.model import Model, Recommender
+    from graphcf.neo4j import Neo4jStore
     from graphcf.types import Task
 
 
@@ -43,6 +45,17 @@ class Reading:
     def read(self, path: str, **overrides: Any) -> "RatingGraph":
         from graphcf.graph import RatingGraph
 
+        return _noted(RatingGraph.read(path, **{**self._options(), **overrides}))
+
+    def read_store(self, store: "Neo4jStore") -> "RatingGraph":
+        options = self._options()
+        for name in options.keys() - {"kind", "scale"}:
+            raise InputError(
+                f"{name!r} is an option for files; Neo4j has --rating-property and the like"
+            )
+        return _noted(store.read(**options))
+
+    def _options(self) -> dict[str, Any]:
         options = {}
         for name, value in asdict(self).items():
             if value is not None:
@@ -50,10 +63,7 @@ class Reading:
                 options[name.removesuffix("_column")] = _place(value) if is_place else value
         if self.scale:
             options["scale"] = [_number_or_text(end.strip()) for end in self.scale.split(",")]
-        graph = RatingGraph.read(path, **{**options, **overrides})
-        for sentence in graph.notes:
-            note(sentence)
-        return graph
+        return options
 
 
 @dataclass(frozen=True)
@@ -80,32 +90,63 @@ class Source:
     ]
     items: Annotated[str | None, _text("The items' titles and attributes.", "FILE")] = None
     reading: Reading
+    published: Annotated[
+        str | None, Option("--model", metavar="NAME", help="Neo4j: which published model.")
+    ] = None
+    connection: Connection
 
     def graph(self) -> "RatingGraph":
         from graphcf.io.archive import is_archive
         from graphcf.model import load
 
-        saved = is_archive(self.source)
-        graph = load(self.source).graph if saved else self.reading.read(self.source)
+        if self.published:
+            graph = _noted(self._store().open(self.published).graph)
+        elif is_uri(self.source):
+            graph = self.reading.read_store(self._store())
+        elif is_archive(self.source):
+            graph = load(self.source).graph
+        else:
+            graph = self.reading.read(self.source)
         return graph.with_items(self.items) if self.items else graph
 
     def model(self, fitting: Fitting, task: "Task" = "ranking") -> "Recommender":
         """The source's own model; or one fitted now, if it has none or a method is given."""
+        if fitting.method or fitting.settings or not is_uri(self.source):
+            return self.fitted(fitting, task)
+        store = self._store()
+        served = store.open(self.published) if self.published else only_model(store, task)
+        if served and self.items:
+            raise InputError("a published model has its titles in Neo4j; import them with --items")
+        return served or self.fitted(fitting, task)
+
+    def fitted(self, fitting: Fitting, task: "Task" = "ranking") -> "Model":
+        """Likewise, but always in memory."""
         from graphcf.io.archive import is_archive
         from graphcf.model import load
 
-        if is_archive(self.source) and not (fitting.method or fitting.settings):
+        if is_archive(self.source) and not (fitting.method or fitting.settings or self.published):
             model = load(self.source)
             return model.with_items(self.items) if self.items else model
         return fitting.chosen(task).fit(self.graph(), task)
 
-    def protect(self, output: str) -> None:
+    def protect(self, output: str, *others: str | None) -> None:
         """Refuse to write over the ratings or the titles that are being read."""
         from graphcf.io.archive import is_archive
 
-        inputs = [Path(name).resolve() for name in (self.source, self.items) if name]
+        inputs = [Path(name).resolve() for name in (self.source, self.items, *others) if name]
         if Path(output).resolve() in inputs and not is_archive(output):
             raise InputError(f"{output} is an input of this command; write to another file")
+
+    def _store(self) -> "Neo4jStore":
+        if not is_uri(self.source):
+            raise InputError("--model names a model in Neo4j, so SOURCE must be a Neo4j URI")
+        return self.connection.store(self.source)
+
+
+def _noted(graph: "RatingGraph") -> "RatingGraph":
+    for sentence in graph.notes:
+        note(sentence)
+    return graph
 
 
 def key_and_value(setting: str) -> tuple[str, str]:

@@ -38,10 +38,7 @@ class Transaction:
     schema: Schema
 
     def run(self, query: str, /, **parameters: Any) -> list[Row]:
-        return self.run_as_is(self.schema.rewrite(query), parameters)
-
-    def run_as_is(self, query: str, parameters: Row) -> list[Row]:
-        result = self.native.run(query, parameters)
+        result = self.native.run(self.schema.rewrite(query), parameters)
         columns = result.keys()
         return [dict(zip(columns, record, strict=True)) for record in result]
 

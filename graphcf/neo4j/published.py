@@ -20,6 +20,7 @@ from graphcf.neo4j import answers, queries
 from graphcf.neo4j.batches import spans
 from graphcf.neo4j.database import Database, Row, Transaction
 from graphcf.neo4j.reading import read_graph
+from graphcf.neo4j.schema import Schema
 from graphcf.neo4j.served import Generation, capped, unknown
 from graphcf.types import Id, Side, Task
 
@@ -44,9 +45,10 @@ class PublishedModel(Recommender):
         """All the ratings, read from the database now."""
         return read_graph(self._database, None, None, self.feedback)
 
-    def cypher(self, query: str = "recommend") -> str:
-        """A query of cypher/ in the names of this model's graph, ready to paste."""
-        return self._served.schema.rewrite(queries.source(query))
+    @property
+    def schema(self) -> Schema:
+        """The names of the graph that this model was published on."""
+        return self._served.schema
 
     def unrate(self, user: Id, item: Id) -> None:
         pair = {"user": self._served.typed("user", user), "item": self._served.typed("item", item)}
@@ -152,7 +154,7 @@ class PublishedModel(Recommender):
         parameters, named = {**asked, "model": self.name}, _named(asked)
 
         def work(tx: Transaction) -> tuple[list[Row], Row]:
-            rows = tx.run_as_is(queries.prepared(query, tx.schema), parameters)
+            rows = tx.run(queries.prepared(query), **parameters)
             return rows, tx.run(_CHECK, model=self.name, **named)[0]
 
         while True:

@@ -5,7 +5,6 @@ from functools import cache
 from pathlib import Path
 
 from graphcf.errors import InputError, suggest
-from graphcf.neo4j.schema import Schema
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has the files inside the package, a checkout beside it.
@@ -22,6 +21,6 @@ def source(name: str) -> str:
 
 
 @cache
-def prepared(name: str, schema: Schema) -> str:
+def prepared(name: str) -> str:
     """A query as Python runs it: the request that people edit has become a parameter."""
-    return schema.rewrite(_REQUEST.sub("WITH $request AS request", source(name), count=1))
+    return _REQUEST.sub("WITH $request AS request", source(name), count=1)

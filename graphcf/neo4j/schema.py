@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass, fields
+from functools import lru_cache
 
 from graphcf.errors import InputError
+from graphcf.neo4j import queries
 from graphcf.types import Side
 
 # The default names, where Cypher has them. A rating relationship is always called r.
@@ -50,6 +52,11 @@ class Schema:
     def id_property(self, side: Side) -> str:
         return self.user_id if side == "user" else self.item_id
 
+    def cypher(self, query: str = "recommend") -> str:
+        """A query of cypher/ in these names, ready to paste."""
+        return self.rewrite(queries.source(query))
+
+    @lru_cache(maxsize=256)  # noqa: B019 (a program has few schemas)
     def rewrite(self, query: str) -> str:
         """A query that is written for the default schema, in the names of this one."""
         names = {field.default: getattr(self, field.name) for field in fields(self)}

@@ -10,7 +10,7 @@ from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
 from graphcf.graph.feedback import Kind, Scale
 from graphcf.model import Model
-from graphcf.neo4j import generations, queries
+from graphcf.neo4j import generations
 from graphcf.neo4j.database import CONNECT_SECONDS, Database
 from graphcf.neo4j.importing import write_graph
 from graphcf.neo4j.published import PublishedModel
@@ -138,10 +138,6 @@ class Neo4jStore:
     def status(self) -> Status:
         models = [ModelStatus(**row) for row in self._database.read(_MODELS)]
         return Status(**self._database.read(_SIZES)[0], models=models)
-
-    def cypher(self, query: str = "recommend") -> str:
-        """A query of cypher/ in this graph's names, ready to paste."""
-        return self.schema.rewrite(queries.source(query))
 
     def close(self) -> None:
         if self._owns_driver:

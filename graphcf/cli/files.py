@@ -1,12 +1,14 @@
 """The commands that describe a source, or turn it into a model file."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from graphcf.cli.output import Format, FormatOption, note, show
 from graphcf.cli.source import Fitting, Source
+from graphcf.errors import InputError
 
 
 class TaskName(StrEnum):
@@ -29,9 +31,17 @@ def fit(
     source: Source,
     fitting: Fitting,
     task: TaskOption = TaskName.ranking,
+    journal: Annotated[
+        str | None, Option(metavar="FILE", help="Add the ratings that `serve` has taken.")
+    ] = None,
 ) -> None:
     """Fit a model and save it, with its ratings and titles, in one file."""
-    source.protect(output)
-    model = fitting.chosen(task.value).fit(source.graph(), task.value)
+    from graphcf.server import Journal
+
+    if journal and not Path(journal).is_file():
+        raise InputError(f"there is no journal {journal}; `serve` makes it at the first rating")
+    source.protect(output, journal)
+    method, graph = fitting.chosen(task.value), source.graph()
+    model = method.fit(Journal(journal).applied_to(graph) if journal else graph, task.value)
     model.save(output)
     note(f"Saved {model.about.method} to {output}.")

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from graphcf.graph import Feedback
 from graphcf.model.reasons import Path, Reason
 from graphcf.model.sentences import path_in_words
-from graphcf.model.svg import box, curve, tag, text, wrapped
+from graphcf.model.svg import NOT_IN_XML, box, curve, tag, text, wrapped
 
 if TYPE_CHECKING:
     from graphcf.model.results import Explanation, Recommendation
@@ -26,9 +26,12 @@ MOST_LISTED = 25
 # Text takes the colour of the page around it, and these two read on light and on dark.
 FOR, AGAINST, INK = "#14917f", "#d9622b", "currentColor"
 
-ROW, CARD_LEFT, CARD_WIDTH, CARD_HEIGHT = 66, 100, 214, 56
-STOP_WIDTH = {"user": 36, "other": 116}
-LABEL_WIDTH, BEND, TARGET_WIDTH, TARGET_HEIGHT = 80, 96, 164, 100
+# A notebook would typeset whatever stands between the dollar signs of two titles.
+_PLAIN_DIV = '<div class="tex2jax_ignore mathjax_ignore">'
+
+ROW, CARD_LEFT, CARD_WIDTH, CARD_HEIGHT = 66, 96, 236, 58
+STOP_WIDTH = {"user": 36, "other": 128}
+LABEL_WIDTH, BEND, TARGET_WIDTH, TARGET_HEIGHT = 88, 88, 180, 104
 
 
 class Stop(NamedTuple):
@@ -45,9 +48,9 @@ class Term(NamedTuple):
     name: str
     detail: str
     contribution: float
-    personal: bool = True  # so a line leads to it from you
+    personal: bool = False  # so a line leads to it from you
+    paths: str = ""  # in words; only a single reason has any
     stops: Sequence[Stop] = ()
-    tooltip: str = ""
 
 
 def picture(result: Explanation | Recommendation) -> str:
@@ -55,10 +58,10 @@ def picture(result: Explanation | Recommendation) -> str:
     terms = _terms(result)
     height = max(ROW * len(terms), TARGET_HEIGHT) + 8
     middle = height / 2
-    lanes = max((sum(stop.width for stop in term.stops) for term in terms), default=0)
+    lanes = max(sum(stop.width for stop in term.stops) for term in terms)
     bend = CARD_LEFT + CARD_WIDTH + LABEL_WIDTH + lanes
     width = bend + BEND + TARGET_WIDTH + 2
-    largest = max((abs(term.contribution) for term in terms), default=0) or 1
+    largest = max(abs(term.contribution) for term in [t for t in terms if t.paths] or terms) or 1
     rows = [
         _row(term, middle + ROW * (at - (len(terms) - 1) / 2), middle, bend, largest)
         for at, term in enumerate(terms)
@@ -78,11 +81,11 @@ def picture(result: Explanation | Recommendation) -> str:
         font_family="system-ui, sans-serif",
         font_size=13,
         fill=INK,
-    )
+    ).translate(NOT_IN_XML)
 
 
 def figure_html(result: Explanation | Recommendation) -> str:
-    return f"<div><p>{escape(str(result))}</p>{picture(result)}</div>"
+    return f"{_PLAIN_DIV}<p>{escape(str(result))}</p>{picture(result)}</div>"
 
 
 def page_html(result: Explanation) -> str:
@@ -106,7 +109,7 @@ def list_html(results: Sequence[Recommendation]) -> str:
         for at, one in enumerate(results[:MOST_LISTED])
     ]
     more = f"<p>and {len(results) - MOST_LISTED:,} more</p>" * (len(results) > MOST_LISTED)
-    return f"<ol>{''.join(entries)}</ol>{more}" if entries else "<p>Nothing to recommend.</p>"
+    return f"{_PLAIN_DIV}<ol>{''.join(entries)}</ol>{more}</div>" if entries else "Nothing to list."
 
 
 def _name(result: Explanation | Recommendation) -> str:
@@ -124,14 +127,14 @@ def _terms(result: Explanation | Recommendation) -> list[Term]:
     ]
     if rest := result.remainder + sum(reason.contribution for reason in others):
         counted = "" if result.remainder else f"{len(others):,} more, added up"
-        terms.append(Term("Other reasons", counted or "added up", rest))
+        terms.append(Term("Other reasons", counted or "added up", rest, personal=True))
     if result.baseline:
         is_rating = getattr(result, "task", None) == "rating"
         why = "from averages" if is_rating else "from popularity"
-        terms.insert(0, Term("Starting point", why, result.baseline, personal=False))
+        terms.insert(0, Term("Starting point", why, result.baseline))
     if adjustment := getattr(result, "adjustment", 0):
-        terms.append(Term("Clipped", "to stay on the scale", adjustment, personal=False))
-    return terms
+        terms.append(Term("Clipped", "to stay on the scale", adjustment))
+    return terms or [Term("No path", "nothing you rated leads here", 0)]
 
 
 def _reason_term(reason: Reason, target: str, feedback: Feedback) -> Term:
@@ -140,17 +143,15 @@ def _reason_term(reason: Reason, target: str, feedback: Feedback) -> Term:
     details = []
     if reason.rating is not None:
         verb, shown = feedback.verb(reason.rating), feedback.show(reason.rating)
-        details.append(
-            f"{'they' if side == 'user' else 'you'} {verb} it" + f" ({shown})" * bool(shown)
-        )
+        details.append(f"{'you ' * (side != 'user')}{verb} it" + f" ({shown})" * bool(shown))
     paths = sorted(reason.paths, key=lambda path: -abs(path.contribution))
     if support := next((step.support for p in paths for step in p.steps if step.support), None):
         details.append(f"{support:,} in common")
     elif len(paths) > 1:
         details.append(f"{len(paths):,} paths")
-    tooltip = "\n".join([name, *(path_in_words(p, reason, target, feedback) for p in paths[:3])])
+    in_words = "\n".join([name, *(path_in_words(p, reason, target, feedback) for p in paths[:3])])
     stops = _stops(paths[0]) if paths else []
-    return Term(name, " · ".join(details), reason.contribution, True, stops, tooltip)
+    return Term(name, " · ".join(details), reason.contribution, True, in_words, stops)
 
 
 def _stops(path: Path) -> list[Stop]:
@@ -165,11 +166,13 @@ def _stops(path: Path) -> list[Stop]:
 
 def _row(term: Term, y: float, middle: float, bend: float, largest: float) -> str:
     """you → card → stops → target"""
-    against = term.contribution < 0
-    colour = AGAINST if against else FOR if term.personal else "gray"
-    line = {"fill": "none", "stroke": colour, "stroke_opacity": 0.55}
-    line_width = 1.5 + 9 * abs(term.contribution) / largest
-    parts = [tag("title", escape(term.tooltip or term.name))]
+    if term.paths:
+        colour, dashes = AGAINST if term.contribution < 0 else FOR, None
+        line_width = 1.5 + 8 * abs(term.contribution) / largest
+    else:  # a sum, which would dwarf the reasons if it were drawn to their scale
+        colour, dashes, line_width = "gray", "2 3", 1.5
+    line = {"fill": "none", "stroke": colour, "stroke_opacity": 0.6}
+    parts = [tag("title", escape(term.paths or term.name))]
     if term.personal:
         way = f"M48 {middle:g}{curve(48, middle, CARD_LEFT, y)}"
         parts.append(tag("path", d=way, fill="none", stroke=INK, stroke_opacity=0.3))
@@ -183,7 +186,6 @@ def _row(term: Term, y: float, middle: float, bend: float, largest: float) -> st
         x += stop.width
     arrival = middle + (y - middle) * min(0.16, 0.35 * TARGET_HEIGHT / middle)
     way += f"H{bend:g}{curve(bend, y, bend + BEND, arrival)}"
-    dashes = "7 4" if against else None
     parts.append(tag("path", d=way, stroke_width=line_width, stroke_dasharray=dashes, **line))
     amount = [_number(term.contribution, largest, "+")]
     place = (bend - LABEL_WIDTH / 2, y - line_width / 2 - 9)
@@ -194,10 +196,10 @@ def _row(term: Term, y: float, middle: float, bend: float, largest: float) -> st
 def _card(term: Term, y: float) -> str:
     x, room = CARD_LEFT + 12, CARD_WIDTH - 20
     lines = wrapped(term.name, room, 13, 2)
-    name = text(lines, x, y - 8 * bool(term.detail), font_weight=600 if term.tooltip else None)
-    detail = wrapped(term.detail, room + 20, 11, 1)
+    name = text(lines, x, y - 8 * bool(term.detail), font_weight=600 if term.paths else None)
+    detail = wrapped(term.detail, room, 9.5, 1)  # 11 high, but not bold
     below = text(detail, x, y + 1 + 8 * len(lines), font_size=11, opacity=0.7)
-    tint = 0.06 if term.tooltip else 0
+    tint = 0.05 if term.paths else 0
     return box(CARD_LEFT, y, CARD_WIDTH, CARD_HEIGHT, INK, tint, 0.18) + name + below
 
 
@@ -207,7 +209,7 @@ def _stop(stop: Stop, x: float, y: float) -> str:
     if stop.name is None:
         bust = f"M{x + 6:g} {y + 6:g}a6 5.5 0 0 1 12 0zm6-6.5a3 3 0 1 1 .01 0z"
         return outline + tag("path", d=bust, opacity=0.6)
-    name = wrapped(stop.name, width - 12, 11, 1)
+    name = wrapped(stop.name, width - 10, 9.5, 1)
     return outline + text(name, x + width / 2, y, text_anchor="middle", font_size=11)
 
 
@@ -233,7 +235,7 @@ def _target(result: Explanation | Recommendation, x: float, y: float, largest: f
 
 
 def _number(value: float, largest: float, sign: str = "") -> str:
-    """All of a picture's numbers have the decimals that give the largest term three digits."""
+    """All of a picture's numbers have the decimals that give the largest reason three digits."""
     decimals = max(2 - math.floor(math.log10(largest)), 0)
-    form = f",.{decimals}f" if decimals <= 5 else ".1e"
+    form = f",.{decimals}f" if decimals <= 6 else ".1e"
     return f"{value:{sign}{form}}".replace("-", "−")

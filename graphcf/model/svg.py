@@ -1,22 +1,29 @@
-"""The few SVG elements that a picture is made of. Text and attributes are escaped here."""
+"""The few SVG elements that a picture is made of. Only `tag` takes markup."""
 
 import textwrap
 from collections.abc import Sequence
 from html import escape
 from unicodedata import east_asian_width
 
+NOT_IN_XML = dict.fromkeys([*range(10), *range(11, 32), 0xFFFE, 0xFFFF], " ")
 
-def wrapped(words: str, room: float, size: int, most: int) -> list[str]:
-    """At most `most` lines that fit `room`. No font is at hand, so widths are generous guesses."""
-    ems = [
-        1.1 if c in "MWmw@%&" or east_asian_width(c) in "WF" else 0.76 if c.isupper() else 0.55
-        for c in words[:200]
-    ]
-    columns = int(room * len(ems) / (size * sum(ems))) if ems else 1
-    lines = textwrap.wrap(words[:200], columns)
-    if len(lines) > most:
-        lines[most - 1 :] = [" ".join(lines[most - 1 :])[: columns - 1].rstrip() + "…"]
+
+def wrapped(words: str, room: float, size: float, most: int) -> list[str]:
+    """At most `most` lines that fit `room`, ending in an ellipsis if that cuts them short."""
+    for columns in range(int(2 * room / size), 1, -1):
+        lines = textwrap.wrap(words[: 2 * most * columns], columns)
+        if len(lines) > most:
+            lines[most - 1 :] = [" ".join(lines[most - 1 :])[: columns - 1].rstrip() + "…"]
+        if all(size * sum(map(_ems, line)) <= room for line in lines):
+            break
     return lines
+
+
+def _ems(character: str) -> float:
+    """No font is at hand, so a width is a guess, made for a wide bold one."""
+    if character in "MWmw@%&<>+=#…★" or east_asian_width(character) in "WF":
+        return 1.05
+    return 0.4 if character in " fijlrtIJ.,:;'!()·-" else 0.78 if character.isupper() else 0.69
 
 
 def curve(x0: float, y0: float, x1: float, y1: float) -> str:

@@ -55,10 +55,6 @@ class Asker(Body):
 class ListOptions(BaseModel):
     n: Length = 10
     reasons: ReasonCount = 5
-    exclude: Ids = Field([], description="Never these items.")
-    among: Ids | None = Field(None, description="Only these items.")
-    repeats: bool = Field(False, description="Also list what the user already has.")
-    fill: bool = Field(True, description="Complete a short list with popular items.")
 
 
 class ListQuery(Query, ListOptions):
@@ -66,6 +62,10 @@ class ListQuery(Query, ListOptions):
 
 
 class ListQuestion(ListOptions, Asker):
+    exclude: Ids = Field([], description="Never these items.")
+    among: Ids | None = Field(None, description="Only these items.")
+    repeats: bool = Field(False, description="Also list what the user already has.")
+    fill: bool = Field(True, description="Complete a short list with popular items.")
     where: dict[Name, Value | Annotated[list[Value], Field(max_length=MOST_CHOICES)] | Range] = (
         Field({}, max_length=MOST_TESTS, description="Only items with these attributes.")
     )
@@ -161,7 +161,7 @@ class Description(BaseModel):
     method: str
     parameters: dict[str, Any]
     kind: Kind
-    scale: tuple[float, float] | None
+    scale: list[float] | None
     words: list[str]
     takes_history: bool
     predicts: bool

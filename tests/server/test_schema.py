@@ -1,0 +1,39 @@
+"""Schemathesis checks every call against the OpenAPI document that the server gives out."""
+
+import os
+import subprocess
+import sys
+
+from graphcf.server.app import create_app
+from tests.server.hosts import in_a_thread
+
+# A schema cannot say that a rating is off this model's scale, or that an attribute is unknown.
+SETTINGS = """
+[checks.positive_data_acceptance]
+expected-statuses = ["2xx", "403", "404", "422"]
+
+[dictionaries]
+users.values = ["ada", "bo", "viewer07"]
+items.values = ["Dune", "Up", "Heat", "Moon"]
+
+[parameters]
+"query.user" = { dictionary = "users", probability = 0.7 }
+"query.item" = { dictionary = "items", probability = 0.7 }
+"body.user" = { dictionary = "users", probability = 0.7 }
+"body.item" = { dictionary = "items", probability = 0.7 }
+"""
+
+
+def test_schemathesis_finds_no_fault(service, tmp_path):
+    (tmp_path / "schemathesis.toml").write_text(SETTINGS)
+    examples = os.environ.get("GRAPHCF_FUZZ_EXAMPLES")
+    depth = (
+        ["--max-examples", examples] if examples else ["-n", "5", "--phases", "examples,fuzzing"]
+    )
+    with in_a_thread(create_app(service, token="sesame", show_users=True)) as address:
+        command = [sys.executable, "-m", "schemathesis.cli", "run", f"{address}/openapi.json"]
+        options = ["--checks", "all", "--seed", "0", "-H", "Authorization: Bearer sesame", *depth]
+        run = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
+    print(run.stdout, run.stderr)
+    assert run.returncode == 0
+    assert " passed" in run.stdout

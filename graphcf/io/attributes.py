@@ -68,8 +68,8 @@ def _key(table: Table, side: Side) -> int | None:
     first = next((at for at, name in enumerate(table.header) if name), 0)
     if found := [at for at in named if at not in titles] or plain:
         return found[0]
-    if not table.header[0] and not are_figures(table.cells(0)):
-        return 0  # a frame's index
+    if not table.header[0] and table.cells(0)[:2] not in (["0", "1"], ["1", "2"]):
+        return 0  # a frame's index, unless it only numbers the rows
     return named[0] if named and not names.is_named(table.names[first], names.ANY_KEY) else first
 
 
@@ -79,7 +79,8 @@ def _title(table: Table, side: Side, key: int | None) -> int | None:
         if side == "user":
             found = [at for at, name in enumerate(table.names) if names.is_named(name, "name")]
         return next((at for at in found if at != key), None)
-    if side == "item" and key == 0 and len(table.names) > 1:
+    has_codes = key == 0 and all(re.search(r"\d", cell) for cell in table.cells(0))
+    if side == "item" and has_codes and len(table.names) > 1:
         cells = filled(table.cells(1))
         if not are_figures(cells) and len(set(cells)) > 0.8 * len(cells):
             return 1

@@ -100,7 +100,8 @@ def _is_header(first: list[str], below: list[list[str]], options: ReadOptions) -
         return True  # as pandas names the columns of a matrix
     if first[0] == "" or names.is_key(first[0]):  # the corner of a matrix, whose ids may be numbers
         labels = first[1:] if first[-1] else first[1:-1]
-        if all(labels) and all(len(set(ids)) == len(ids) for ids in [labels, *columns[:1]]):
+        ids_down = [cells[0] for cells in [first, *below] if cells[0]]
+        if all(labels) and all(len(set(ids)) == len(ids) for ids in [labels, ids_down]):
             return True
     pairs = [(cell, column) for cell, column in zip(first, columns, strict=False) if filled([cell])]
     if any(cell in column and not is_figure(cell, words) for cell, column in pairs):

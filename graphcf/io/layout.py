@@ -9,6 +9,7 @@ from graphcf.io.table import Table
 
 _LIST_WIDTH = 4  # user, item, rating and time
 _LEVELS = 21  # a usual scale has no more, while a column of ids soon has
+_CLOCK = re.compile(r"\d\d?:\d\d[:.\d]*( ?[AaPp][Mm])?")
 _INSTANT = re.compile(r"\d{9,}(\.\d*)?|\w+[-/. ]\w+[-/., ]+\d\d.*")
 
 
@@ -32,7 +33,8 @@ def is_wide(table: Table, options: ReadOptions) -> bool:
     has_levels = len(filled(list({cell for cells in columns for cell in cells}))) <= _LEVELS
     if header and has_row_ids(table):
         holds_no_ids = not all(map(str.isdecimal, columns[0]))
-        if holds_no_ids or not is_narrow or (has_levels and (len(columns) > 2 or not header[0])):
+        is_framed = len(columns) > 2 or (not header[0] and not header[1].isdecimal())
+        if holds_no_ids or not is_narrow or (has_levels and is_framed):
             return True
         if header[0] and not names.is_key(header[0]):
             return False
@@ -77,6 +79,11 @@ def assign(table: Table, options: ReadOptions) -> dict[str, int]:
                 choices = " or ".join(f"{at + 1} ({table.names[at]})" for at in found)
                 table.fail(f"may have its {role}s in column {choices}; give {spelled(role)}")
             roles[role] = found[0]
+
+    if "time" in roles:
+        for at in names.surest("time", free())[:1]:
+            if filled(table.cells(at)) and all(map(_CLOCK.fullmatch, filled(table.cells(at)))):
+                roles["clock"] = at  # the time of day, beside the date
 
     named = set(roles)
     for role in ("user", "item"):

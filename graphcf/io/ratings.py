@@ -10,7 +10,7 @@ from graphcf.io.ids import id_text
 from graphcf.io.options import ReadOptions
 from graphcf.io.records import Coded, Records
 from graphcf.io.table import NO_ID, Column, Table
-from graphcf.io.times import has_instants, to_times
+from graphcf.io.times import has_instants, to_clock, to_times
 from graphcf.io.values import to_ids, to_ratings
 from graphcf.types import Attributes, Bools
 
@@ -37,6 +37,8 @@ def listed_records(table: Table, roles: dict[str, int], options: ReadOptions) ->
     times = values = None
     if "time" in columns and (options.get("time") or has_instants(columns["time"])):
         times = to_times(columns.pop("time"), options.get("dates"))
+        if "clock" in columns:
+            times += to_clock(columns.pop("clock"))
     rated: Bools | slice = slice(None)
     if "rating" in columns:
         words, decimal = options.get("words") or (), options.get("decimal")

@@ -148,7 +148,9 @@ def _workbook(source: str, stream: IO[bytes], options: ReadOptions) -> Table:
         raise InputError(f"{source} is a workbook: pip install 'graphcf[excel]'") from None
 
     def rows_of(sheet: str, limit: int | None = None) -> list[Row]:
-        grid = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=limit)
+        grid = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
+            skip_empty_area=False, nrows=limit
+        )
         rows = [(line, list(map(cell_text, cells))) for line, cells in enumerate(grid, 1)]
         margin = next((at for at, cells in enumerate(zip(*grid, strict=True)) if any(cells)), 0)
         return [(line, cells[margin:]) for line, cells in rows if any(cells)]

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from statistics import mode
+from statistics import fmean, mode
 from typing import IO
 
 import pyarrow as pa
@@ -19,6 +19,7 @@ from graphcf.io.table import SAMPLE_ROWS, Batch, Row, Table, batch_of
 
 BLOCK = 1 << 23
 _ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
+_MARKS = ",;\t|"
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 _UNIT = "\x1f"  # stands in for `::`, since Arrow splits on one character
 
@@ -76,8 +77,15 @@ def _separator(head: list[str], given: str | None) -> str:
     if sum("::" in line for line in lines) > 0.8 * len(lines):
         return "::"
     lines = lines[: max(6, 5000 // max(map(len, lines), default=1))]
-    body = lines[len(lines) // 2 :]  # below any title
-    marks = [mark for mark in ",;\t|" if sum(mark in line for line in body) > len(body) / 2]
+
+    def share(mark: str, start: int = 0) -> float:
+        return fmean([mark in line for line in lines[start:]] or [0])
+
+    # A title at the top or a broken row lower down must not rule a mark out.
+    marks = [m for m in _MARKS if max(share(m), share(m, len(lines) // 2)) > 0.5]
+    marks = marks or [mark for mark in _MARKS if lines and mark in lines[0] and share(" ") < 1]
+    if share(" ") == 1 and all(share(mark) < 1 for mark in marks):
+        marks.append(" ")
     if len(marks) < 2:
         return marks[0] if marks else " "
 
@@ -142,7 +150,7 @@ class _Parser:
                     next(self._reader(taken, strict=True))
             except csv.Error:
                 raise InputError(
-                    f"{self.source}, line {start}: a quotation mark is not closed"
+                    f"{self.source}, line {start}: a quotation mark is not closed, or a huge cell"
                 ) from None
             self.line += len(taken)
             taken.clear()

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from graphcf.io.options import spelled
 from graphcf.io.table import Column, flags
-from graphcf.io.values import MISSING, as_floats, is_numeric, matching, spelled_numbers
+from graphcf.io.values import MISSING, as_floats, folded, is_numeric, matching, spelled_numbers
 from graphcf.types import Floats
 
 _DAY_AND_MONTH = r"^(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<rest>\d\d.*)"
@@ -25,10 +25,16 @@ def to_times(column: Column, dates: str | None = None) -> Floats:
     return seconds[column.codes]
 
 
+def to_clock(column: Column) -> Floats:
+    """Each row's seconds since midnight, 0 where it has none."""
+    on_day_zero = pc.binary_join_element_wise("1970-01-01", column.text(), " ")
+    return np.nan_to_num(_written(on_day_zero))[column.codes]
+
+
 def has_instants(column: Column) -> bool:
     """A column named "time" may hold nothing but "weekend" or "08:30"."""
     pieces = (piece.cast(pa.string()) for piece in column.values.chunks)
-    return any(matching(piece, r"^[\d.]+$|" + _DATE).any() for piece in pieces)
+    return any(matching(piece, r"^\d[\d.,eE+\pZ]*$|" + _DATE).any() for piece in pieces)
 
 
 def _seconds(column: Column, dates: str | None) -> Floats:
@@ -43,7 +49,7 @@ def _seconds(column: Column, dates: str | None) -> Floats:
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
             return _since_1970(text.cast(pa.timestamp("us", zone)))
-    numbers = np.fmax(*(spelled_numbers(pc.utf8_lower(text), mark) for mark in ".,"))
+    numbers = np.fmax(*(spelled_numbers(folded(column), mark) for mark in ".,"))
     written = pc.if_else(np.isnan(numbers), text, None)
     seconds = np.fmax(_counted(column, numbers), _written(_month_first(column, written, dates)))
     column.refuse(np.isnan(seconds) & ~missing, f"is not a date; see {spelled('time')}")

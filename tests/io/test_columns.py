@@ -40,6 +40,7 @@ def test_columns_are_given_by_name_or_number(read):
     ("content", "options", "message"),
     [
         (SHOP, {"user": "Customer"}, "no column 'Customer'; did you mean 'CustomerID'"),
+        (",10,4\n1,11,3\n2,12,5\n", {}, "may be a matrix"),
         (SHOP, {"rating": 0}, "numbered 1 to 7"),
         (SHOP, {"user": 2, "item": 2}, "one column twice"),
         (SHOP, {"seperator": ","}, "did you mean 'separator'"),
@@ -185,6 +186,16 @@ def test_dates(saved, cells):
 def test_the_order_of_dates_decides_which_rating_is_the_latest(read, dates, latest):
     content = "user,item,rating,date\nada,Dune,1,01/02/2024\nada,Dune,5,02/01/2024\n"
     assert edges(read(content, dates=dates)) == {("ada", "Dune"): latest}
+
+
+def test_a_time_of_day_is_added_to_its_date(read):
+    content = "user,item,rating,date,time\na,x,1,1970-01-02,6:00 PM\na,x,5,1970-01-02,9:00 AM\n"
+    graph = read(content)
+    assert (edges(graph), graph.times.tolist()) == ({("a", "x"): 1}, [(24 + 18) * 3600])
+
+
+def test_an_id_that_is_also_a_usual_name_makes_no_header(read):
+    assert edges(read("user,book,5\nuser,film,3\n")) == {("user", "book"): 5, ("user", "film"): 3}
 
 
 def test_a_separator_can_be_given(read):

@@ -40,6 +40,8 @@ SPELLINGS = {
     "spaces": 'ada Amélie  4.5\n  ada "Good, Bad" 0 \nbob Amélie 2\n',
     "decimal commas": SEMICOLONS,
     "decimal commas, no header": SEMICOLONS.partition("\n")[2],
+    "decimal commas between spaces": "user item rating\nada Amélie 4,5\n"
+    'ada "Good, Bad" 0,0\nbob Amélie 2,0\n',
     "a line for Excel": "sep=;\n" + SEMICOLONS,
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "windows encoding": CLEAN.encode("cp1252"),
@@ -87,6 +89,8 @@ def test_every_spelling_gives_the_same_ratings(read, spelling):
         (CLEAN + ",Dune,1\ncy,Dune,inf\n", "line 6: 'inf' in column 'rating' is infinite"),
         (CLEAN + "cy,Dune\n", "line 5: expected 3 cells, found 2"),
         (CLEAN + "cy,Good, Bad,3\n", "line 5: expected 3 cells, found 4"),
+        ("user,item,rating\nada,Dune,4\nbob;Heat;3\n", "line 3: expected 3 cells, found 1"),
+        ("user,item,rating\nnonsense\n", "line 2: expected 3 cells, found 1"),
         ("1,2\n1,3,4\n2,3,4\n", "line 1: expected 3 cells"),
         ("1,2,lots\n1,3,4\n2,3,4\n", "line 1: 'lots'"),
         ('user,item\nada,"Dune\nbob,Heat\n', "line 2: a quotation mark is not closed"),

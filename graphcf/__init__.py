@@ -35,6 +35,11 @@ _HOMES = {
     "Popular": "methods",
     "ItemKNN": "methods",
     "UserKNN": "methods",
+    "Unified": "methods",
+    "UserRegression": "methods",
+    "JointInterpolation": "methods",
+    "ItemRegression": "methods",
+    "CombinedRegression": "methods",
     "Factors": "methods",
     "Blend": "methods",
     "PageRank": "methods",
@@ -48,6 +53,8 @@ if not TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module("graphcf.datasets")
     if name not in _HOMES:
         raise AttributeError(f"module 'graphcf' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"graphcf.{_HOMES[name]}"), name)

@@ -1,5 +1,6 @@
 """The commands that judge methods, and that search for better settings."""
 
+import shlex
 from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from typer import Option
 
 from graphcf.cli.files import TaskName
 from graphcf.cli.output import Format, FormatOption, note, plain, show
-from graphcf.cli.source import Source, key_and_value
+from graphcf.cli.source import Fitting, Source, key_and_value
 from graphcf.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -41,11 +42,15 @@ class Comparing:
         Option("--set", metavar="[NAME.]KEY=VALUE", help="For all methods with that key, or one."),
     ] = None
 
-    def chosen(self, task: "Task") -> list["Method"]:
+    def chosen(self, source: Source, task: "Task") -> list["Method"]:
+        """The named methods; else a saved model's own; else none, which means the defaults."""
+        from graphcf.io.archive import is_archive
         from graphcf.methods import default_method, named
+        from graphcf.model import load
 
         if not self.method and not self.settings:
-            return []
+            about = load(source.source).about if is_archive(source.source) else None
+            return [named(about.method, **about.parameters)] if about else []
         names = [name for entry in self.method or () for name in entry.split(",")]
         methods = [named(name) for name in names] or [default_method(task)]
         changes: list[dict[str, Any]] = [{} for _ in methods]
@@ -95,7 +100,7 @@ def evaluate(
         source.protect(html)
         if test is not None and Path(html).resolve() == Path(test).resolve():
             raise InputError(f"{html} is an input of this command; write to another file")
-    methods = comparing.chosen(task.value if task else "ranking")
+    methods = comparing.chosen(source, task.value if task else "ranking")
     train = source.graph()
     held = None if test is None else read_test(partial(source.reading.read, test), train.feedback)
     options = {"task": task and task.value, "at": at, "criteria": criteria, **asdict(splitting)}
@@ -112,3 +117,40 @@ def evaluate(
     if html is not None:
         report.to_html(html, f"Evaluation of {Path(source.source).name}")
         note(f"Wrote {html}.")
+
+
+def tune(
+    source: Source,
+    fitting: Fitting,
+    splitting: Splitting,
+    task: Annotated[TaskName | None, Option(help="Default: ranking.")] = None,
+    metric: Annotated[
+        str | None, Option(metavar="NAME", help="Such as recall or mae. Default: ndcg, or rmse.")
+    ] = None,
+    at: Length = 20,
+    seconds: Annotated[float, Option(help="The time budget.")] = 60,
+    trials: Annotated[int | None, Option(min=1, help="Stop sooner, after this many.")] = None,
+    vary: Annotated[
+        list[str] | None, Option(metavar="KEY,...", help="Default: all that --set leaves alone.")
+    ] = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Search for better settings on a slice of SOURCE, and print them as options."""
+    from graphcf.evaluation import tuning
+
+    asked: Task | None = task.value if task else None
+    method = fitting.chosen(asked or tuning.TASKS.get(metric or "", "ranking"))
+    budget = {"metric": metric, "at": at, "seconds": seconds, "trials": trials, "vary": vary}
+    options: dict[str, Any] = budget | asdict(splitting)
+    found = tuning.tune(method, source.graph(), task=asked, **options)
+    note(str(found))
+    given = {key.replace("-", "_"): v for key, v in map(key_and_value, fitting.settings or ())}
+    settings = given | found.settings
+    words = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+    line = shlex.join(["--method", method.name, *words])
+    if format is Format.table:
+        print(plain(line))
+        return
+    facts = {name: getattr(found, name) for name in ("metric", "before", "after", "trials")}
+    row = {"method": method.name, **facts, "options": line}
+    show({**row, "settings": found.settings, "gain": found.gain._asdict()}, [row], format)

@@ -4,5 +4,6 @@ from graphcf.evaluation.accuracy import Interval
 from graphcf.evaluation.report import Report, Row
 from graphcf.evaluation.run import evaluate
 from graphcf.evaluation.splits import split
+from graphcf.evaluation.tuning import Tuning, tune
 
-__all__ = ["Interval", "Report", "Row", "evaluate", "split"]
+__all__ = ["Interval", "Report", "Row", "Tuning", "evaluate", "split", "tune"]

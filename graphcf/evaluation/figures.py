@@ -27,7 +27,9 @@ SECTIONS = {
     "What the lists hold": {
         "user_coverage": Figure("users", "Users with an item that is not a fallback.", ".1%"),
         "catalogue_coverage": Figure("catalogue", "Items that are in someone's list.", ".1%"),
-        "gini": Figure("Gini", "0 if all items are listed equally often, 1 if few are.", ".3f"),
+        "gini": Figure(
+            "Gini", "0 if all items are listed equally often, near 1 if few are.", ".3f"
+        ),
         "novelty": Figure("novelty", "How rare the listed items are, in bits.", ".2f"),
         "serendipity": Figure("serendipity", "Precision from the hits that popularity misses."),
         "diversity": Figure("diversity", "1 − the mean cosine between a list's items.", ".3f"),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphcf.errors import InputError
+from graphcf.evaluation.metrics import pairs_among
 from graphcf.graph import Feedback, Ids, RatingGraph
 from graphcf.types import Bools, Floats, Id, Ints
 
@@ -57,12 +58,12 @@ class Holdout:
     def hits(self, lists: Ints) -> Bools:
         """Where the lists of the scored users hold a relevant item."""
         findable = self.warm & self.liked & (self.items != UNKNOWN)
-        wanted = _pairs(self.users[findable], self.items[findable])
-        return np.isin(_pairs(self.scored[:, np.newaxis], lists), wanted)
+        wanted = self.users[findable], self.items[findable]
+        return pairs_among((self.scored[:, np.newaxis], lists), wanted)
 
     def in_training(self, users: Ints, items: Ints) -> Bools:
         rows = self.train.rows
-        return np.isin(_pairs(users, items), _pairs(rows.owners(), rows.indices))
+        return pairs_among((users, items), (rows.owners(), rows.indices))
 
     def questions(self) -> Iterator[tuple[Id, Id]]:
         """The test pairs as ids. One new id stands for all that a model has not seen."""
@@ -70,8 +71,8 @@ class Holdout:
         pairs = zip(self.users.tolist(), self.items.tolist(), strict=True)
         return ((users[user], items[item]) for user, item in pairs)
 
-    def users_where(self, mask: Bools) -> set[Id]:
-        return set(self.test.users.at(np.unique(self.test.rows.owners()[mask])))
+    def test_users(self, where: Bools | slice = slice(None)) -> set[Id]:
+        return set(self.test.users.at(np.unique(self.test.rows.owners()[where])))
 
 
 def given(train: RatingGraph, test: RatingGraph) -> tuple[Holdout, list[str]]:
@@ -117,8 +118,3 @@ def new_ids(ids: Ids, count: int) -> list[Id]:
 
 def _indices(known: Ids, ids: Ids) -> Ints:
     return np.array([UNKNOWN if at is None else at for at in map(known.find, ids)], np.intp)
-
-
-def _pairs(users: Ints, items: Ints) -> Ints:
-    """One number for each pair. A pair with an unknown side equals no pair of known ones."""
-    return (users.astype(np.int64) << 32) + items

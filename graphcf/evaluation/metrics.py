@@ -71,14 +71,21 @@ def diversity(items: Ints, vectors: csr_array) -> float:
     """1 - the mean cosine over the pairs of one list, from the items' unit `vectors`."""
     listed = vectors[items]
     total = listed.sum(axis=0)  # its square holds every pair's product, and each item's own
-    pairs = total @ total - listed.data @ listed.data
+    pairs = np.square(total).sum() - np.square(listed.data).sum()
     return float(1 - pairs / (len(items) * (len(items) - 1)))
 
 
 def also_in(lists: Ints, others: Ints) -> Bools:
     """Where an item of a row of `lists` is in the same row of `others`."""
-    offsets = np.arange(len(lists))[:, np.newaxis] << 32
-    return np.isin(lists + offsets, others + offsets) & (lists != NOTHING)
+    rows = np.arange(len(lists))[:, np.newaxis]
+    return pairs_among((rows, lists), (rows, others)) & (lists != NOTHING)
+
+
+def pairs_among(asked: tuple[Ints, Ints], held: tuple[Ints, Ints]) -> Bools:
+    """Where a (row, column) of `asked` is one of `held`. Either index may be -1."""
+    keys, known = ((rows.astype(np.int64) << 32) + columns for rows, columns in (asked, held))
+    known = np.append(np.sort(known, axis=None), np.iinfo(np.int64).max)
+    return known[known.searchsorted(keys)] == keys
 
 
 def overlap(before: Ints, after: Ints) -> float:

@@ -59,6 +59,9 @@ def intervals(spans: dict[Series, Interval], caption: str) -> str:
 
 
 def lines(curves: dict[Series, Floats], caption: str, across: str) -> str:
+    moves = np.flatnonzero(np.diff([curve[1] for curve in curves.values()]).any(axis=0))
+    if len(moves):  # the plot ends where every curve has gone flat
+        curves = {series: curve[:, : moves[-1] + 2] for series, curve in curves.items()}
     xs, ys = np.hstack(list(curves.values()))
     x = Axis.over(xs.min(), xs.max(), MARGIN, WIDTH - MARGIN / 2)
     y = Axis.over(ys.min(), ys.max(), HEIGHT - MARGIN, 8)

@@ -53,7 +53,7 @@ def evaluate(
     if train is None:
         raise InputError("give the methods, or None for the default, and then the ratings")
     at, seed, chosen = checked_length(at), count("seed", seed), chosen_criteria(criteria)
-    holdouts, notes = _holdouts(train, test, Splitting(split, share, folds, cut, seed))
+    holdouts, notes = holdouts_of(train, test, Splitting(split, share, folds, cut, seed))
     tasks = possible_tasks(holdouts, task)
     tallies = [_Tally(entrant) for entrant in entrants(methods, tasks)]
     for holdout in holdouts:
@@ -125,7 +125,7 @@ class _Tally:
         return Row(entries, curves={name: np.mean(c, axis=0) for name, c in self.curves.items()})
 
 
-def _holdouts(train: Any, test: Any, splitting: Splitting) -> tuple[list[Holdout], list[str]]:
+def holdouts_of(train: Any, test: Any, splitting: Splitting) -> tuple[list[Holdout], list[str]]:
     graph = RatingGraph.of(train)
     if test is None:
         splitting = splitting.settled(graph)
@@ -139,11 +139,11 @@ def _holdouts(train: Any, test: Any, splitting: Splitting) -> tuple[list[Holdout
 
 def _census(holdouts: list[Holdout], tasks: tuple[Task, ...], at: int) -> dict[str, int]:
     """Who was scored. Every test user is one of `users`, `skipped_users` and `new_users`."""
-    everyone = {user for one in holdouts for user in one.users_where(one.ratings == one.ratings)}
-    warm = {user for one in holdouts for user in one.users_where(one.warm)}
+    everyone = {user for one in holdouts for user in one.test_users()}
+    warm = {user for one in holdouts for user in one.test_users(one.warm)}
     census = {"users": len(everyone), "new_users": len(everyone - warm)}
     if "ranking" in tasks:
-        scored = {user for one in holdouts for user in one.users_where(one.warm & one.liked)}
+        scored = {user for one in holdouts for user in one.test_users(one.warm & one.liked)}
         census |= {"users": len(scored), "skipped_users": len(warm - scored), "at": at}
     if "rating" in tasks:
         census["ratings"] = sum(len(one.ratings) for one in holdouts)

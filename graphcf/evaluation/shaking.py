@@ -65,8 +65,9 @@ def attack(graph: RatingGraph, seed: int) -> tuple[RatingGraph, Ints]:
     """
     random, rows = np.random.default_rng(seed), graph.rows
     raters = np.bincount(rows.indices, minlength=len(graph.items))
-    tail = np.flatnonzero((raters > 0) & (raters <= np.median(raters[raters > 0])))
-    targets = random.permutation(tail)[:TARGETS]
+    tail = raters * (raters <= np.median(raters[rows.indices]))  # it holds half the ratings
+    size = min(TARGETS, int(np.count_nonzero(tail)))
+    targets = random.choice(len(tail), size, replace=False, p=tail / tail.sum())
     lengths = rows.lengths[rows.lengths > 0]
 
     def profile() -> dict[int, float]:

@@ -47,14 +47,17 @@ class Trial:
 
     @cached_property
     def ranker(self) -> Model:
-        return self.method.fit(self.train, "ranking")
+        return self._ranking_method.fit(self.train, "ranking")
 
     @cached_property
     def predictor(self) -> Model:
-        settled = self.method.settled
-        if self.ranks and settled(self.train, "rating") == settled(self.train, "ranking"):
-            return self.ranker
-        return self.method.fit(self.train, "rating")
+        method = self.method.settled(self.train, "rating")
+        same = self.ranks and method == self._ranking_method
+        return self.ranker if same else method.fit(self.train, "rating")
+
+    @cached_property
+    def _ranking_method(self) -> Method:
+        return self.method.settled(self.train, "ranking")
 
     @cached_property
     def lists(self) -> Lists:

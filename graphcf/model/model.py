@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from itertools import chain, islice
 from os import PathLike
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -96,11 +95,16 @@ class Model(Recommender):
         graph = self._graph
         if side == "user":
             return sorted(user for user in graph.users if text in str(user).lower())[:n]
-        items = chain(graph.items.at(self._most_popular), graph.items[len(self.popularity) :])
-        found = (
-            i for i in items if text == str(i).lower() or text in str(graph.title(i) or i).lower()
-        )
-        return [FoundItem(item, graph.title(item)) for item in islice(found, n)]
+        first: list[Id] = []
+        later: list[Id] = []
+        added = sorted(graph.items[len(self.popularity) :])
+        for item in graph.items.at(self._most_popular) + added:
+            name = str(graph.title(item) or item).lower()
+            if name.startswith(text) or text == str(item).lower():
+                first.append(item)
+            elif text in name:
+                later.append(item)
+        return [FoundItem(item, graph.title(item)) for item in (first + later)[:n]]
 
     def _recommend(self, subject: Subject, request: Request) -> Iterator[Recommendation]:
         graph = self._graph
@@ -141,7 +145,8 @@ class Model(Recommender):
         if request.repeats:
             seen = seen._replace(indptr=np.zeros_like(seen.indptr))
         fill = self._most_popular if request.fill else NO_FILL
-        return rank(self.shape.scores(askers), seen, gains, askers.graph.items, fill, request.n)
+        scores = self.shape.contenders(askers, gains, request.n)
+        return rank(scores, seen, gains, askers.graph.items, fill, request.n)
 
     def _predict_for(self, subject: Subject, item: Id) -> Predictions:
         graph = self._graph

@@ -39,6 +39,10 @@ class Shape(ABC):
     def scores(self, askers: Askers) -> Scores:
         """Every item's ranking score for each asker."""
 
+    def contenders(self, askers: Askers, gains: Floats, n: int) -> Scores:
+        """`scores`, from which any item that cannot be among an asker's n best may be missing."""
+        return self.scores(askers)
+
     @abstractmethod
     def accounts(self, asker: Askers, items: Ints, limit: int | None) -> list[Account]:
         """The terms of one asker's ranking score for each of `items`."""

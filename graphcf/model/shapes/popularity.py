@@ -27,9 +27,18 @@ class Popularity(Shape):
         return True
 
     def scores(self, askers: Askers) -> Product:
+        return self._scores_of(askers, np.arange(len(self.popularity)))
+
+    def contenders(self, askers: Askers, gains: Floats, n: int) -> Product:
+        scores = self.popularity * gains[: len(self.popularity)]
+        depth = min(n + int(askers.ratings.lengths.max(initial=0)) + 1, len(scores))
+        lowest = np.partition(scores, -depth)[-depth] - 1e-9  # what rounds to a tie stays in
+        return self._scores_of(askers, np.flatnonzero(scores >= lowest))
+
+    def _scores_of(self, askers: Askers, items: Ints) -> Product:
         active = askers.ratings.lengths > 0
         everyone = from_lengths(active, np.zeros(active.sum(), np.uint32), np.ones(active.sum()))
-        return Product(everyone, Rows.single(np.arange(len(self.popularity)), self.popularity))
+        return Product(everyone, Rows.single(items, self.popularity[items]))
 
     def accounts(self, asker: Askers, items: Ints, limit: int | None) -> list[Account]:
         scores = values_at(self.popularity, items, 0) * (len(asker.ratings.data) > 0)

@@ -27,9 +27,9 @@ RETURN COUNT { (:User) } AS users, COUNT { (:Item) } AS items,
 """
 _MODELS = """
 MATCH (generation:GraphcfGeneration)
-WITH generation.model AS name, collect(generation) AS all
+WITH generation.model AS name, collect(generation) AS every
 OPTIONAL MATCH (named:GraphcfModel {name: name})
-WITH name, [one IN all WHERE one.id = named.generation][0] AS current, size(all) AS generations
+WITH name, [one IN every WHERE one.id = named.generation][0] AS current, size(every) AS generations
 RETURN name, current.method AS method, coalesce(current.links, 0) AS links,
        toString(current.published) AS published,
        generations - CASE WHEN current IS NULL THEN 0 ELSE 1 END AS leftovers

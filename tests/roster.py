@@ -30,6 +30,10 @@ NEEDS_VARIED_RATINGS = dict.fromkeys(
 
 ROSTER = [
     Entry("popular", graphcf.Popular(), ndcg=0.17, rmse=0.88, exempt=IMPERSONAL),
+    Entry("ridge", graphcf.Ridge(), ndcg=0.333),
+    Entry("slim", graphcf.SLIM(), ndcg=0.31),
+    Entry("ease", graphcf.EASE(), ndcg=0.31),
+    Entry("rp3beta", graphcf.RP3Beta(), ndcg=0.26),
     Entry("item-knn", graphcf.ItemKNN(), ndcg=0.27),
     Entry("item-knn-rating", graphcf.ItemKNN(task="rating", k=4), exempt=NEEDS_VARIED_RATINGS),
     Entry(

@@ -3,24 +3,44 @@
 from graphcf.methods.base import METHODS, Method, named
 from graphcf.methods.blend import Blend
 from graphcf.methods.default import default_method, fit
+from graphcf.methods.ease import EASE
 from graphcf.methods.factors import Factors
 from graphcf.methods.horting import Horting
 from graphcf.methods.knn import ItemKNN, UserKNN
 from graphcf.methods.popular import Popular
+from graphcf.methods.regression import (
+    CombinedRegression,
+    ItemRegression,
+    JointInterpolation,
+    UserRegression,
+)
+from graphcf.methods.ridge import Ridge
+from graphcf.methods.rp3beta import RP3Beta
+from graphcf.methods.slim import SLIM
+from graphcf.methods.unified import Unified
 from graphcf.methods.walks import ItemRank, Katz, PageRank
 
 __all__ = [
+    "EASE",
     "METHODS",
+    "SLIM",
     "Blend",
+    "CombinedRegression",
     "Factors",
     "Horting",
     "ItemKNN",
     "ItemRank",
+    "ItemRegression",
+    "JointInterpolation",
     "Katz",
     "Method",
     "PageRank",
     "Popular",
+    "RP3Beta",
+    "Ridge",
+    "Unified",
     "UserKNN",
+    "UserRegression",
     "default_method",
     "fit",
     "named",

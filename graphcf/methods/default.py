@@ -4,6 +4,7 @@ from typing import Any
 
 from graphcf.methods.base import Method
 from graphcf.methods.knn import ItemKNN
+from graphcf.methods.ridge import Ridge
 from graphcf.model import Model
 from graphcf.model.recommender import checked_task
 from graphcf.types import Task
@@ -11,7 +12,7 @@ from graphcf.types import Task
 
 def default_method(task: Task = "ranking") -> Method:
     """The best ranker, or the best predictor of ratings."""
-    return ItemKNN(task=checked_task(task))
+    return Ridge() if checked_task(task) == "ranking" else ItemKNN(task=task)
 
 
 def fit(source: Any, task: Task = "ranking") -> Model:

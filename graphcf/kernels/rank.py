@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from graphcf.kernels.compile import kernel
-from graphcf.kernels.product import multiply_row
+from graphcf.kernels.compile import in_place, inner
+from graphcf.kernels.product import add_paths, collect
 from graphcf.kernels.select import choose_best
+from graphcf.kernels.workspace import Workspace
 from graphcf.sparse import Rows
 from graphcf.types import Floats, Ints
 
 
-@kernel
+@in_place
 def best_columns(
     left: Rows,
     right: Rows,
@@ -18,52 +19,78 @@ def best_columns(
     gains: Floats,
     ranks: Ints,
     fill: Ints,
-    n: int,
-) -> tuple[Ints, Ints, Floats, Floats, Ints]:
-    """The n best columns of each row of `dense`, or of `left @ right` if `dense` has no rows.
+    space: Workspace,
+    listed: Ints,
+    scores: Floats,
+) -> None:
+    """The best columns of each row of `dense`, or of `left @ right` if `dense` has no rows.
 
-    Scores are multiplied by `gains`; a column that is `seen` or has no gain is never listed.
-    Short lists are filled from `fill`, with score 0. Returns each entry's row, column and score,
-    unsorted, and the key (descending) and tie (ascending) to sort them by.
+    Scores are multiplied by `gains`, if any; a column that is `seen` or has no gain is never
+    listed. The order is by score to nine digits, so that both homes agree, and then by `ranks`.
+    A short row of `listed` goes on from `fill` with score 0, and then with -1.
     """
-    height, width = len(seen.indptr) - 1, len(ranks)
-    rows, listed = np.empty(height * n, np.int64), np.empty(height * n, np.int64)
-    scores, keys, ties = np.zeros(height * n), np.zeros(height * n), np.empty(height * n, np.int64)
-    sums, values = np.zeros(width), np.empty(width + 1)
-    rounded, scratch = np.empty(width + 1), np.empty(width + 1)
-    columns, chosen = np.empty(width + 1, np.uint32), np.empty(width + 1, np.uint32)
-    order = np.empty(width + 1, np.uint32)
-    barred_in = np.zeros(width, np.int32)  # the last row, from 1, that may not list a column
-    end = 0
-    for row in range(height):
+    sums, columns, values, keys, ties, scratch, chosen = space
+    width, n = len(ranks), listed.shape[1]
+    for row in range(len(listed)):
         if len(dense):
-            count = dense.shape[1]
-            for place in range(count):
-                columns[place], values[place] = place, dense[row, place]
+            paths = width + 1
+            for column in range(dense.shape[1]):
+                sums[column] = dense[row, column]
         else:
-            count = multiply_row(left, row, right, sums, columns, values)
-        for entry in range(seen.indptr[row], seen.indptr[row + 1]):
-            barred_in[seen.indices[entry]] = row + 1
+            paths = add_paths(left, row, right, sums)
+        barred = seen.indices[seen.indptr[row] : seen.indptr[row + 1]]
+        _mark(sums, barred, 0.0)
+        count = collect(left, row, right, paths, width, space)
 
-        allowed = 0
+        if len(gains):
+            for place in range(count):
+                values[place] *= gains[columns[place]]
         for place in range(count):
-            column = columns[place]
-            score = values[place] * gains[column]
-            key = np.floor(score * 1e9 + 0.5)  # nine digits, so that both homes agree on the order
-            columns[allowed], values[allowed] = column, score
-            rounded[allowed], order[allowed] = key, ranks[column]
-            allowed += (key > 0) & (barred_in[column] != row + 1)
-
-        full = end + n
-        for place in chosen[: choose_best(rounded, order, allowed, n, scratch, chosen)]:
-            rows[end], listed[end], scores[end] = row, columns[place], values[place]
-            keys[end], ties[end] = rounded[place], order[place]
-            barred_in[columns[place]] = row + 1
+            keys[place], ties[place] = np.floor(values[place] * 1e9 + 0.5), ranks[columns[place]]
+        best = chosen[: choose_best(keys, ties, count, n, scratch, chosen)]
+        _sort(best, keys, ties)
+        end = 0
+        while end < len(best) and keys[best[end]] > 0:
+            listed[row, end], scores[row, end] = columns[best[end]], values[best[end]]
+            best[end] = columns[best[end]]
             end += 1
-        for popular in fill:
-            if end == full:
-                break
-            if gains[popular] > 0 and barred_in[popular] != row + 1:
-                rows[end], listed[end], ties[end] = row, popular, end
-                end += 1
-    return rows[:end], listed[:end], scores[:end], keys[:end], ties[:end]
+
+        best = best[:end]
+        if end < n:
+            _mark(sums, barred, 1.0)
+            _mark(sums, best, 1.0)
+            for place in range(len(fill)):
+                if sums[fill[place]] == 0 and (len(gains) == 0 or gains[fill[place]] > 0):
+                    listed[row, end], scores[row, end] = fill[place], 0
+                    end += 1
+                    if end == n:
+                        break
+            _mark(sums, barred, 0.0)
+            _mark(sums, best, 0.0)
+        for place in range(end, n):
+            listed[row, place] = -1
+
+
+@inner
+def _mark(sums: Floats, columns: Ints, value: float) -> None:
+    for place in range(len(columns)):
+        sums[columns[place]] = value
+
+
+@inner
+def _sort(places: Ints, keys: Floats, ties: Ints) -> None:
+    """By descending key, then ascending tie. A Shell sort, which compiles in no time."""
+    gap = len(places)
+    while gap > 1:
+        gap = gap // 3 + 1
+        for start in range(gap, len(places)):
+            moving, at = places[start], start
+            while at >= gap:
+                ahead = places[at - gap]
+                if keys[ahead] > keys[moving] or (
+                    keys[ahead] == keys[moving] and ties[ahead] < ties[moving]
+                ):
+                    break
+                places[at] = ahead
+                at -= gap
+            places[at] = moving

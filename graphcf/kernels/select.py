@@ -2,25 +2,66 @@
 
 import numpy as np
 
-from graphcf.kernels.compile import kernel
+from graphcf.kernels.compile import in_place, inner
 from graphcf.types import Floats, Ints
 
 
-@kernel
-def kth_largest(values: Floats, count: int, k: int) -> tuple[float, int]:
+@in_place
+def choose_best(keys: Floats, ties: Ints, count: int, k: int, scratch: Floats, chosen: Ints) -> int:
+    """Write to `chosen` the places of the k largest finite `keys[:count]`, in their given order.
+
+    Among equal keys the smaller `ties` win; these must be distinct. Returns how many were chosen.
+    `scratch` needs room for `count` values, and `chosen` for one more.
+    """
+    bound, close = _lower_bound(keys, count, k, scratch), np.intp(0)
+    for place in range(count):
+        chosen[np.uintp(close)] = place
+        close += keys[place] >= bound
+    if close <= k:
+        return close
+
+    for at in range(close):
+        scratch[at] = keys[chosen[at]]
+    cut, larger = _kth_largest(scratch, close, k)
+    tied = np.intp(0)
+    for at in range(close):
+        if keys[chosen[at]] == cut:
+            scratch[tied] = -1.0 * ties[chosen[at]]
+            tied += 1
+    last_tie = -_kth_largest(scratch, tied, k - larger)[0]
+    taken = 0
+    for at in range(close):
+        best = chosen[np.uintp(taken)] = chosen[at]
+        taken += (keys[best] > cut) | ((keys[best] == cut) & (ties[best] <= last_tie))
+    return taken
+
+
+@inner
+def _lower_bound(keys: Floats, count: int, k: int, maxima: Floats) -> float:
+    """A value that at least k keys reach, and few more: the k-th largest of 4k groups' maxima."""
+    groups = 4 * k + 32
+    if count < 3 * groups:
+        return -np.inf
+    for group in range(groups):
+        maxima[group] = keys[group]
+    for turn in range(1, count // groups):
+        more = keys[turn * groups :]
+        for group in range(groups):
+            maxima[group] = more[group] if more[group] > maxima[group] else maxima[group]
+    return _kth_largest(maxima, groups, k)[0]
+
+
+@inner
+def _kth_largest(values: Floats, count: int, k: int) -> tuple[float, int]:
     """The k-th largest of `values[:count]`, which it scrambles, and how many are larger."""
-    larger_in_all = 0
+    larger_in_all, random = 0, 1
     while True:
-        # The largest of a few samples: a pivot near the top discards most values at once.
-        samples = min(max(count // (2 * k), 1), 16)
-        pivot = -np.inf
-        for sample in range(1, samples + 1):
-            pivot = max(pivot, values[(sample * 40_503 * (k + 1) + count // 2) % count])
-        larger = equal = 0
+        random = random * 48_271 % 2_147_483_647
+        pivot, larger, equal = values[(random * count) >> 31], 0, 0
         for place in range(count):
             larger += values[place] > pivot
             equal += values[place] == pivot
-        if larger < k <= larger + equal:
+        if larger < k <= larger + equal or not equal:  # only NaN is not equal to itself
             return pivot, larger_in_all + larger
         sign = 1.0 if k <= larger else -1.0
         if k > larger:
@@ -28,32 +69,6 @@ def kth_largest(values: Floats, count: int, k: int) -> tuple[float, int]:
             larger_in_all += larger + equal
         kept = 0
         for place in range(count):
-            value = values[place]
-            values[kept] = value
+            value = values[np.uintp(kept)] = values[place]
             kept += sign * value > sign * pivot
         count = kept
-
-
-@kernel
-def choose_best(keys: Floats, ties: Ints, count: int, k: int, scratch: Floats, chosen: Ints) -> int:
-    """Write to `chosen` the places of the k largest finite `keys[:count]`, in their given order.
-
-    Among equal keys the smaller `ties` win; these must be distinct. Returns how many were chosen.
-    `scratch` needs room for `count` values and `chosen` for one more than it receives.
-    """
-    cut, last_tie = -np.inf, np.inf
-    if count > k:
-        for place in range(count):
-            scratch[place] = keys[place]
-        cut, larger = kth_largest(scratch, count, k)
-        tied = 0
-        for place in range(count):
-            if keys[place] == cut:
-                scratch[tied] = -float(ties[place])
-                tied += 1
-        last_tie = -kth_largest(scratch, tied, k - larger)[0]
-    taken = 0
-    for place in range(count):
-        chosen[taken] = place
-        taken += (keys[place] > cut) | ((keys[place] == cut) & (ties[place] <= last_tie))
-    return taken

@@ -1,14 +1,18 @@
-"""Each node's strongest links, one node at a time, so that nodes² is never held."""
+"""Each node's strongest links, one node at a time.
+
+A kernel fills `kept` with a row for each node from `start` on.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from graphcf.kernels.compile import kernel
-from graphcf.kernels.product import multiply_row
+from graphcf.kernels.compile import in_place, inner
+from graphcf.kernels.product import add_paths, collect, collect_all
 from graphcf.kernels.select import choose_best
+from graphcf.kernels.workspace import Workspace
 from graphcf.sparse import Rows
-from graphcf.types import Floats, Ints
+from graphcf.types import Floats
 
 
 class Quotient(NamedTuple):
@@ -34,163 +38,112 @@ class Correlation(NamedTuple):
 
 
 class Pruning(NamedTuple):
-    """Keep `links` peers, of those above `floor` that are in the node's group (if any)."""
+    """Keep `links` peers, of those above `floor`."""
 
     links: int
     floor: float
-    groups: Ints
 
 
-@kernel
+@in_place
 def strongest_quotients(
-    nodes: Rows, features: Rows, quotient: Quotient, pruning: Pruning, start: int, stop: int
-) -> Rows:
-    """The strongest peers of nodes start..stop, by a quotient of `nodes @ features`."""
+    nodes: Rows,
+    features: Rows,
+    quotient: Quotient,
+    dots: Floats,
+    pruning: Pruning,
+    space: Workspace,
+    kept: Rows,
+    start: int,
+) -> None:
+    """By a quotient of `nodes @ features`, or of those rows of it if `dots` has them."""
     own, other, smoothing, union = quotient
-    sums = np.zeros(len(other))
-    peers, values, scratch, chosen, kept = _buffers(len(other), stop - start, pruning.links)
-    for node in range(start, stop):
-        count = multiply_row(nodes, node, features, sums, peers, values)
-        if union:
-            for place in range(count):
-                values[place] /= own[node] + other[peers[place]] - values[place] + smoothing
+    sums, peers, values = space.sums, space.columns, space.values
+    for node in range(start, start + len(kept.indptr) - 1):
+        if len(dots):
+            for peer in range(len(other)):
+                sums[peer] = dots[node - start, peer]
+            sums[node] = 0
+            count = collect_all(len(other), space)
         else:
-            for place in range(count):
-                values[place] /= own[node] * other[peers[place]] + smoothing
-        _keep(node, peers, values, count, pruning, scratch, chosen, kept, node - start)
-    return _trimmed(kept)
+            paths = add_paths(nodes, node, features, sums)
+            sums[node] = 0
+            count = collect(nodes, node, features, paths, len(other), space)
+        mine = own[node]
+        for place in range(count):
+            theirs = other[peers[place]]
+            values[place] /= (mine + theirs - values[place] if union else mine * theirs) + smoothing
+        _keep(count, pruning, space, kept, node - start)
 
 
-@kernel
+@in_place
 def strongest_correlations(
-    nodes: Rows, features: Rows, correlation: Correlation, pruning: Pruning, start: int, stop: int
-) -> Rows:
-    """The strongest peers of nodes start..stop, by a correlation over shared features."""
+    nodes: Rows,
+    features: Rows,
+    correlation: Correlation,
+    sums: Floats,
+    pruning: Pruning,
+    space: Workspace,
+    kept: Rows,
+    start: int,
+) -> None:
+    """By a correlation. `sums` is zero, with seven columns: overlap, Σxy, Σx², Σy², Σ1, Σx, Σy.
+
+    It needs only the first two without `shared_norms`, and the first four without `recentre`.
+    """
     own, other, smoothing, union = correlation.quotient
-    size = len(other)
-    sums = np.zeros((size, 4))  # shared features, Σxy, Σx², Σy²
-    totals = np.zeros((size, 3))  # Σ1, Σx, Σy, which only recentring needs
-    peers, values, scratch, chosen, kept = _buffers(size, stop - start, pruning.links)
-    for node in range(start, stop):
+    peers, values = space.columns, space.values
+    for node in range(start, start + len(kept.indptr) - 1):
         count = 0
         for first in range(nodes.indptr[node], nodes.indptr[node + 1]):
             feature, x = nodes.indices[first], nodes.data[first]
             weight = correlation.importance[feature]
             for second in range(features.indptr[feature], features.indptr[feature + 1]):
                 peer, y = features.indices[second], features.data[second]
-                peers[count] = peer
+                peers[np.uintp(count)] = peer
                 count += sums[peer, 0] == 0
                 sums[peer, 0] += 1
                 sums[peer, 1] += weight * x * y
-                sums[peer, 2] += weight * x * x
-                sums[peer, 3] += weight * y * y
+                if correlation.shared_norms:
+                    sums[peer, 2] += weight * x * x
+                    sums[peer, 3] += weight * y * y
                 if correlation.recentre:
-                    totals[peer, 0] += weight
-                    totals[peer, 1] += weight * x
-                    totals[peer, 2] += weight * y
+                    sums[peer, 4] += weight
+                    sums[peer, 5] += weight * x
+                    sums[peer, 6] += weight * y
+
+        found = np.intp(0)
         for place in range(count):
             peer = peers[place]
-            shared, xy, xx, yy = sums[peer, 0], sums[peer, 1], sums[peer, 2], sums[peer, 3]
-            sums[peer, 0] = sums[peer, 1] = sums[peer, 2] = sums[peer, 3] = 0
-            if correlation.recentre:
-                total, x, y = max(totals[peer, 0], 1e-300), totals[peer, 1], totals[peer, 2]
-                totals[peer, 0] = totals[peer, 1] = totals[peer, 2] = 0
-                xy -= x * y / total
-                xx, yy = _unless_rounding(xx, x * x / total), _unless_rounding(yy, y * y / total)
+            shared, xy = sums[peer, 0], sums[peer, 1]
             norms = own[node] + other[peer] - xy if union else own[node] * other[peer]
+            if correlation.recentre:
+                total, x, y = sums[peer, 4] + 1e-300, sums[peer, 5], sums[peer, 6]
+                xy -= x * y / total
+                sums[peer, 2] = _unless_rounding(sums[peer, 2], x * x / total)
+                sums[peer, 3] = _unless_rounding(sums[peer, 3], y * y / total)
             if correlation.shared_norms:
-                norms = np.sqrt(xx * yy)
-            values[place] = 0
-            if abs(xy) > 1e-12 * norms > 0 and shared >= correlation.min_overlap:
-                trust = min(shared / correlation.discount, 1.0)
+                norms = np.sqrt(sums[peer, 2] * sums[peer, 3])
+            for column in range(sums.shape[1]):
+                sums[peer, column] = 0
+            if abs(xy) > 1e-12 * norms > 0 and shared >= correlation.min_overlap and peer != node:
+                trust = shared / correlation.discount if shared < correlation.discount else 1.0
                 trust *= shared / (shared + correlation.shrinkage)
-                values[place] = trust * xy / (norms + smoothing)
-        _keep(node, peers, values, count, pruning, scratch, chosen, kept, node - start)
-    return _trimmed(kept)
+                peers[found], values[found] = peer, trust * xy / (norms + smoothing)
+                found += 1
+        _keep(found, pruning, space, kept, node - start)
 
 
-@kernel
-def count_shared(links: Rows, nodes: Rows, features: Rows, start: int, stop: int) -> Ints:
-    """For each link from nodes start..stop, how many features its two ends share."""
-    shared = np.zeros(links.indptr[stop] - links.indptr[start], np.int32)
-    has = np.zeros(len(features.indptr) - 1, np.uint8)
-    counts = np.zeros(len(nodes.indptr) - 1, np.int32)
-    for node in range(start, stop):
-        own = nodes.indices[nodes.indptr[node] : nodes.indptr[node + 1]]
-        peers = links.indices[links.indptr[node] : links.indptr[node + 1]]
-        found = shared[links.indptr[node] - links.indptr[start] :]
-        # Either look through each peer's features, or follow this node's to all their nodes.
-        if _total_length(nodes, peers) <= _total_length(features, own):
-            for feature in own:
-                has[feature] = 1
-            for place, peer in enumerate(peers):
-                total = 0
-                for entry in range(nodes.indptr[peer], nodes.indptr[peer + 1]):
-                    total += has[nodes.indices[entry]]
-                found[place] = total
-            for feature in own:
-                has[feature] = 0
-        else:
-            for peer in peers:
-                counts[peer] = 0
-            for feature in own:
-                for entry in range(features.indptr[feature], features.indptr[feature + 1]):
-                    counts[features.indices[entry]] += 1
-            for place, peer in enumerate(peers):
-                found[place] = counts[peer]
-    return shared
-
-
-@kernel
-def _total_length(matrix: Rows, rows: Ints) -> int:
-    total = 0
-    for row in rows:
-        total += matrix.indptr[row + 1] - matrix.indptr[row]
-    return total
-
-
-@kernel
+@inner
 def _unless_rounding(squares: float, correction: float) -> float:
     return squares - correction if squares - correction > 1e-12 * squares else 0.0
 
 
-@kernel
-def _buffers(size: int, rows: int, links: int) -> tuple[Ints, Floats, Floats, Ints, Rows]:
-    room = rows * links
-    kept = Rows(np.zeros(rows + 1, np.uint32), np.empty(room, np.uint32), np.empty(room))
-    peers, chosen = np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint32)
-    return peers, np.empty(size + 1), np.empty(size + 1), chosen, kept
-
-
-@kernel
-def _keep(
-    node: int,
-    peers: Ints,
-    values: Floats,
-    count: int,
-    pruning: Pruning,
-    scratch: Floats,
-    chosen: Ints,
-    kept: Rows,
-    row: int,
-) -> None:
-    """Append to `kept` the best of a node's candidates. A node is never its own peer."""
-    links, floor, groups = pruning
-    allowed = 0
-    for place in range(count):
-        peer, value = peers[place], values[place]
-        peers[allowed], values[allowed] = peer, value
-        together = len(groups) == 0 or groups[peer] == groups[node]
-        allowed += (value > floor) & (value != 0) & (peer != node) & together
-    end = kept.indptr[row]
-    taken = choose_best(values, peers, allowed, links, scratch, chosen)
-    for place in range(taken):
-        kept.indices[end + place] = peers[chosen[place]]
-        kept.data[end + place] = values[chosen[place]]
-    kept.indptr[row + 1] = end + taken
-
-
-@kernel
-def _trimmed(rows: Rows) -> Rows:
-    end = rows.indptr[-1]
-    return Rows(rows.indptr, rows.indices[:end].copy(), rows.data[:end].copy())
+@inner
+def _keep(count: int, pruning: Pruning, space: Workspace, kept: Rows, row: int) -> None:
+    """Append to `kept` the best of the `count` candidates in the workspace."""
+    peers, values, chosen, end = space.columns, space.values, space.chosen, kept.indptr[row]
+    for place in range(choose_best(values, peers, count, pruning.links, space.scratch, chosen)):
+        if values[chosen[place]] > pruning.floor:
+            kept.indices[end], kept.data[end] = peers[chosen[place]], values[chosen[place]]
+            end += 1
+    kept.indptr[row + 1] = end

@@ -6,14 +6,17 @@ from typing import Literal, get_args
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
-from graphcf.methods.base import Count, Fraction, NonNegative, Number, Positive
+from graphcf.methods.base import Count, Fraction, NonNegative, Number, Positive, Seed
+from graphcf.methods.clusters import k_means, kept_apart
 from graphcf.methods.similarities import MEASURES, Comparison, Correlated, Overlapping
+from graphcf.methods.spaces import Space, directions
 from graphcf.methods.walked import Walked, WalkedSearch
-from graphcf.sparse import transposed, with_data
-from graphcf.types import Side, Task
+from graphcf.sparse import with_data
+from graphcf.types import Ints, Side, Task
 
-Similarity = Literal[Correlated, Overlapping, Walked]
+Similarity = Literal[Correlated, Overlapping, Walked, Space]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -33,6 +36,9 @@ class NeighbourSearch(WalkedSearch):
     asymmetry: Fraction = 0.5  # the peer's power in asymmetric-cosine
     min_overlap: Count = 1
     min_similarity: Number = 0.0  # -1 lets negative peers in
+    dimensions: Count = 20  # of a reduced space
+    clusters: Count = 1  # neighbours are sought only inside a node's cluster
+    seed: Seed = 0
 
     def task_for(self, graph: RatingGraph, asked: Task | None) -> Task:
         """Its own task, else the one asked for, else the one that its similarity suits."""
@@ -55,6 +61,15 @@ class NeighbourSearch(WalkedSearch):
     def _is_walk(self) -> bool:
         return self.similarity in get_args(Walked)
 
+    @property
+    def _is_space(self) -> bool:
+        return self.similarity in get_args(Space)
+
+    def _clustered(self, vectors: csr_array, incomplete: bool) -> tuple[csr_array, Ints | slice]:
+        if self.clusters == 1:
+            return vectors, slice(None)
+        return kept_apart(vectors, k_means(vectors, self.clusters, incomplete, self.seed))
+
     def _nearest(self, graph: RatingGraph, side: Side) -> csr_array:
         from graphcf.kernels.similarity import Correlation, Quotient
         from graphcf.methods.nearest import nearest
@@ -62,12 +77,20 @@ class NeighbourSearch(WalkedSearch):
         links = self.links if isinstance(self.links, int) else len(graph.ids(side))
         floor = self.min_similarity - 1e-12 * abs(self.min_similarity)
         if self._is_walk:
+            if self.clusters > 1:
+                raise InputError(f"clusters cannot narrow the similarity {self.similarity!r}")
             return self.walked(graph, side, str(self.similarity), links, floor)
 
         task = self.task or "ranking"
         comparison = Comparison(graph, side, task, self.inverse_frequency, self.asymmetry)
+        if self._is_space:
+            vectors = directions(comparison, str(self.similarity), self.dimensions, self.seed)
+            vectors, ones = self._clustered(vectors, False)[0], np.ones(vectors.shape[0])
+            return nearest(vectors, None, Quotient(ones, ones), links, floor)
+
         vectors, own, other, union = MEASURES[self.similarity or "cosine"](comparison)
-        importance, features = comparison.importance(), transposed(vectors)
+        vectors, copied = self._clustered(vectors, incomplete=task == "rating")
+        importance = comparison.importance()[copied]
         quotient = Quotient(own, other, self.smoothing or 0.0, union)
 
         is_cosine = self._is_correlation or self.similarity == "cosine"
@@ -81,7 +104,7 @@ class NeighbourSearch(WalkedSearch):
 
         if shared_norms or self._is_correlation or trust != (0, 1, 1):
             formula = Correlation(quotient, importance, shared_norms, recentre, *trust)
-            return nearest(vectors, features, formula, links, floor)
+            return nearest(vectors, None, formula, links, floor)
         if self.inverse_frequency:
-            vectors = with_data(vectors, vectors.data * importance[vectors.indices])
-        return nearest(vectors, features, quotient, links, floor)
+            vectors = with_data(vectors, vectors.data * np.sqrt(importance)[vectors.indices])
+        return nearest(vectors, None, quotient, links, floor)

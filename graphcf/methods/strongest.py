@@ -9,7 +9,7 @@ from graphcf.graph import Ids
 from graphcf.kernels.blocks import map_blocks
 from graphcf.memory import require_memory
 from graphcf.methods.nearest import BYTES_PER_LINK
-from graphcf.model.ranking import NO_FILL, rank
+from graphcf.model.ranking import NO_FILL, NO_GAINS, rank
 from graphcf.sparse import Rows, divided, from_lengths, stacked
 from graphcf.types import Floats, Ints
 
@@ -30,7 +30,7 @@ def strongest(scores: Callable[[Ints], Floats], ids: Ids, links: int, width: int
         # Ranking rounds to nine digits, so it is given shares of each row's best.
         shares = found * divided(ones, found.max(axis=1))[:, np.newaxis]
         themselves = from_lengths(np.ones(len(nodes), np.intp), nodes, ones)
-        rows, columns, _ = rank(shares, themselves, np.ones(size), ids, NO_FILL, links)
+        rows, _, columns = rank(shares, themselves, NO_GAINS, ids, NO_FILL, links).entries()
         return from_lengths(np.bincount(rows, minlength=len(nodes)), columns, found[rows, columns])
 
     return stacked(list(map_blocks(block, size, "Walking", width))).matrix(size)

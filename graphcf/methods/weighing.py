@@ -7,7 +7,7 @@ import numpy as np
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Method
 from graphcf.model.askers import Askers
-from graphcf.model.ranking import NO_FILL, dense, rank
+from graphcf.model.ranking import NO_FILL, NO_GAINS, dense, rank
 from graphcf.model.shapes import Shape
 from graphcf.sparse import divided, with_data
 from graphcf.types import Floats
@@ -85,10 +85,8 @@ def _ranking_weights(
 
     def ndcg(steps: Floats) -> float:
         total = np.tensordot(steps * units, scores, 1)
-        rows, items, _ = rank(
-            total, askers.ratings, np.ones(width), train.items, NO_FILL, LIST_LENGTH
-        )
-        places = np.arange(len(rows)) - rows.searchsorted(rows)
+        ranked = rank(total, askers.ratings, NO_GAINS, train.items, NO_FILL, LIST_LENGTH)
+        rows, places, items = ranked.entries()
         gain = (relevant[rows, items] * discounts[places] / ideals[rows]).sum()
         return float(gain) if (steps * units).any() else -1.0
 

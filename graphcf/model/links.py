@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, sparray
 
 from graphcf.graph import Ids, RatingGraph
 from graphcf.model.reasons import Step
@@ -24,7 +24,7 @@ class Links:
     """`matrix[a, b]` is the link that a path follows from a to b."""
 
     matrix: csr_array
-    shared: Ints | csr_array  # each link's support, or the nodes × features to count it in
+    shared: Ints | sparray  # each link's support, or the nodes × features to count it in
     columns: dict[str, NDArray[Any]] = field(default_factory=dict)  # more values for each link
 
     @classmethod
@@ -33,7 +33,7 @@ class Links:
         links = without_zeros(csr_array(matrix, dtype=np.float64))
         links.sum_duplicates()  # which also sorts each row
         links = Rows.of(links).matrix(links.shape[1])
-        return cls(links, graph.matrix if side == "user" else graph.by_item)
+        return cls(links, graph.matrix if side == "user" else graph.matrix.T)
 
     @cached_property
     def rows(self) -> Rows:
@@ -52,15 +52,16 @@ class Links:
         if isinstance(self.shared, np.ndarray):
             return self.shared
         from graphcf.kernels.blocks import map_blocks
-        from graphcf.kernels.similarity import count_shared
+        from graphcf.kernels.shared import count_shared
 
-        graph = (self.rows, Rows.of(self.shared), Rows.of(transposed(self.shared)))
-        blocks = map_blocks(
-            lambda start, stop: count_shared(*graph, start, stop),
-            self.rows.height,
-            "Counting co-raters",
-        )
-        return np.concatenate(list(blocks))
+        graph = (self.rows, Rows.of(self.shared.tocsr()), Rows.of(transposed(self.shared)))
+        support, room = np.empty(self.matrix.nnz, np.int32), sum(self.shared.shape)
+
+        def count(start: int, stop: int) -> None:
+            count_shared(*graph, np.zeros(room, np.int32), support, start, stop)
+
+        list(map_blocks(count, self.rows.height, "Counting co-raters"))
+        return support
 
     def step(self, place: int) -> Step:
         return Step("link", self.rows.data.item(place), None, self.support.item(place))

@@ -15,7 +15,7 @@ from graphcf.graph.where import items_meeting
 from graphcf.io.export import Columns
 from graphcf.model import storage
 from graphcf.model.askers import Askers
-from graphcf.model.ranking import NO_FILL, Ranked, by_strength, dense, rank
+from graphcf.model.ranking import NO_FILL, NO_GAINS, Ranked, by_strength, dense, rank
 from graphcf.model.reasons import Account, Verdict
 from graphcf.model.recommender import About, Inquiry, Recommender
 from graphcf.model.request import Request, Subject
@@ -109,12 +109,10 @@ class Model(Recommender):
     def _recommend(self, subject: Subject, request: Request) -> Iterator[Recommendation]:
         graph = self._graph
         asker = Askers.of(graph, subject)
-        _, items, scores = self._rank(asker, request, _gains(graph, request))
-        explained = items[: np.count_nonzero(scores) if request.reasons != 0 else 0]
+        items, scores = self._rank(asker, request, _gains(graph, request)).first()
+        explained = items[: len(scores) - scores.count(0) if request.reasons != 0 else 0]
         accounts = self.shape.accounts(asker, explained, request.reasons) if len(explained) else []
-        for at, (item, score) in enumerate(
-            zip(graph.items.at(items), scores.tolist(), strict=True)
-        ):
+        for at, (item, score) in enumerate(zip(graph.items.at(items), scores, strict=True)):
             account = accounts[at] if at < len(accounts) else Account(remainder=score)
             terms = (account.reasons, account.baseline, account.remainder)
             yield Recommendation(item, score, not score, *terms, graph.title(item), self.feedback)
@@ -128,17 +126,19 @@ class Model(Recommender):
 
         def block(start: int, stop: int) -> Columns:
             askers = Askers.known(graph, chosen[start:stop])
-            rows, items, scores = self._rank(askers, request, gains)
+            ranked = self._rank(askers, request, gains)
+            rows, places, items = ranked.entries()
+            scores = ranked.scores[rows, places]
             return {
                 "user": graph.users.array[askers.users[rows]],
-                "rank": np.arange(1, len(rows) + 1) - rows.searchsorted(rows),
+                "rank": places + 1,
                 "item": graph.items.array[items],
                 "score": scores,
                 "fallback": scores == 0,
             }
 
         width = len(graph.items) if self.shape.scores_densely else min(request.n, len(graph.items))
-        return map_blocks(block, len(chosen), "Recommending", width)
+        return map_blocks(block, len(chosen), "Recommending", width, portable=True)
 
     def _rank(self, askers: Askers, request: Request, gains: Floats) -> Ranked:
         seen = askers.ratings
@@ -197,8 +197,8 @@ class Model(Recommender):
         index = graph.items.index(item)
         raters = Rows.of(graph.by_item).take(np.array([index]))
         scores = self.shape.audience(graph, index)[np.newaxis]
-        _, users, best = rank(scores, raters, np.ones(len(graph.users)), graph.users, NO_FILL, n)
-        return list(map(ScoredUser, graph.users.at(users), best.tolist()))
+        users, best = rank(scores, raters, NO_GAINS, graph.users, NO_FILL, n).first()
+        return list(map(ScoredUser, graph.users.at(users), best))
 
     def __repr__(self) -> str:
         return f"<Model: {self.about.method} on {self._graph!r}>"
@@ -211,6 +211,8 @@ def load(path: str | PathLike[str], mapped: bool = True) -> Model:
 
 def _gains(graph: RatingGraph, request: Request) -> Floats:
     """What each item's score is multiplied by: 0 for those that the request rules out."""
+    if request.among is None and not request.exclude and not request.where:
+        return NO_GAINS
     gains = np.full(len(graph.items), float(request.among is None))
     if request.among:
         gains[graph.items.indices(request.among)] = 1

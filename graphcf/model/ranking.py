@@ -20,16 +20,27 @@ Scores: TypeAlias = Floats | Product  # askers × items
 
 
 class Ranked(NamedTuple):
-    """Lists as columns, row by row and best first. A score of 0 marks a fallback."""
+    """A list in each row, best first. A score of 0 marks a fallback, a column of -1 the end."""
 
-    rows: Ints
     columns: Ints
     scores: Floats
+
+    def entries(self) -> tuple[Ints, Ints, Ints]:
+        """The row, the place in it and the column of everything listed."""
+        rows, places = np.nonzero(self.columns >= 0)
+        return rows, places, self.columns[rows, places]
+
+    def first(self) -> tuple[Ints, list[float]]:
+        columns = self.columns[0]
+        if len(columns) and columns.item(-1) < 0:
+            columns = columns[columns >= 0]
+        return columns, self.scores[0, : len(columns)].tolist()
 
 
 _NO_ROWS = Rows.single([], [])
 _NO_SCORES = np.empty((0, 0))
 NO_FILL = np.empty(0, np.intp)
+NO_GAINS = np.empty(0)  # stands for a gain of 1 everywhere
 
 
 def dense(scores: Scores, width: int) -> Floats:
@@ -41,17 +52,18 @@ def dense(scores: Scores, width: int) -> Floats:
 def rank(scores: Scores, seen: Rows, gains: Floats, ids: Ids, fill: Ints, n: int) -> Ranked:
     """The n best of each row, ties by id, leaving out what is `seen` or has a gain of 0."""
     from graphcf.kernels.rank import best_columns
+    from graphcf.kernels.workspace import workspace
 
     if isinstance(scores, Product):
         source = (*scores, _NO_SCORES)
     else:
         source = (_NO_ROWS, _NO_ROWS, np.ascontiguousarray(scores, np.float64))
-    n = min(n, len(ids))
-    if n == 0:
-        return Ranked(NO_FILL, NO_FILL, np.empty(0))
-    rows, columns, values, keys, ties = best_columns(*source, seen, gains, ids.ranks, fill, n)
-    order = np.lexsort((ties, -keys, rows))
-    return Ranked(rows[order], columns[order], values[order])
+    ranks = ids.ranks
+    shape = (seen.height, min(n, len(ranks)))
+    ranked = Ranked(np.empty(shape, np.intp), np.empty(shape))
+    if n:
+        best_columns(*source, seen, gains, ranks, fill, workspace(len(ranks)), *ranked)
+    return ranked
 
 
 def by_strength(columns: Ints, scores: Floats, ids: Ids) -> Ints:

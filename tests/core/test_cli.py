@@ -111,5 +111,5 @@ def test_a_mistake_is_one_line_that_names_the_cause(run, line, cause):
 
 def test_help_imports_nothing_heavy():
     program = "import sys, graphcf.cli as cli; cli.main(['--help']); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"scipy", "numba", "pandas", "neo4j", "networkx", "pydantic"} & set(loaded)
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1]
+    assert not {"scipy", "numba", "pandas", "neo4j", "networkx", "pydantic"} & set(loaded.split())

@@ -4,17 +4,12 @@ from hypothesis import strategies as st
 
 from graphcf.kernels.select import choose_best
 
-few_levels = st.integers(-2, 2).map(float)
-
 
 @settings(deadline=None)
-@given(
-    st.lists(few_levels | st.floats(-1e300, 1e300), max_size=200), st.integers(1, 30), st.randoms()
-)
-def test_choosing_the_best_equals_sorting(keys, k, random):
-    size = len(keys)
-    ties = np.array(random.sample(range(size), size), np.uint32)
+@given(st.integers(0, 2000), st.integers(1, 40), st.sampled_from([1, 3, 10**9]), st.integers(0))
+def test_choosing_the_best_equals_sorting(size, k, levels, seed):
+    rng = np.random.default_rng(seed)
+    keys, ties = rng.integers(-levels, levels, size) / 7, rng.permutation(size).astype(np.uint32)
     chosen = np.empty(size + 1, np.uint32)
-    count = choose_best(np.array(keys), ties, size, k, np.empty(size), chosen)
-    best = sorted(range(size), key=lambda place: (-keys[place], ties[place]))[:k]
-    assert chosen[:count].tolist() == sorted(best)
+    count = choose_best(keys, ties, size, k, np.empty(size), chosen)
+    assert chosen[:count].tolist() == sorted(np.lexsort((ties, -keys))[:k])

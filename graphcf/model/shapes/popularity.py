@@ -30,7 +30,7 @@ class Popularity(Shape):
         return self._scores_of(askers, np.arange(len(self.popularity)))
 
     def contenders(self, askers: Askers, gains: Floats, n: int) -> Product:
-        scores = self.popularity * gains[: len(self.popularity)]
+        scores = self.popularity * (gains[: len(self.popularity)] if len(gains) else 1)
         depth = min(n + int(askers.ratings.lengths.max(initial=0)) + 1, len(scores))
         lowest = np.partition(scores, -depth)[-depth] - 1e-9  # what rounds to a tie stays in
         return self._scores_of(askers, np.flatnonzero(scores >= lowest))

@@ -1,0 +1,37 @@
+"""A symmetric product in half the work: each pair's dot once, in a packed lower triangle.
+
+Row a holds the columns before a, and starts at a·(a − 1)/2.
+"""
+
+import numpy as np
+
+from graphcf.kernels.compile import in_place
+from graphcf.sparse import Rows
+from graphcf.types import Floats
+
+
+@in_place
+def fill_triangle(nodes: Rows, features: Rows, triangle: Floats, start: int, stop: int) -> None:
+    """Add rows start..stop of `nodes @ features`; `features` is its transpose, sorted."""
+    indptr, indices, data = features
+    for node in range(start, stop):
+        row = triangle[node * (node - 1) // 2 :]
+        for first in range(nodes.indptr[node], nodes.indptr[node + 1]):
+            weight, second = nodes.data[first], np.uintp(indptr[nodes.indices[first]])
+            while indices[second] < node:  # the node is among its feature's nodes, and ends this
+                row[indices[second]] += weight * data[second]
+                second += np.uintp(1)
+
+
+@in_place
+def read_rows(triangle: Floats, dots: Floats, start: int) -> None:
+    """Write the whole rows from `start` on to `dots`, all but their diagonal."""
+    stop = start + len(dots)
+    for node in range(start, stop):
+        row, whole = triangle[node * (node - 1) // 2 :], dots[node - start]
+        for peer in range(node):
+            whole[peer] = row[peer]
+    for peer in range(start + 1, dots.shape[1]):
+        row = triangle[peer * (peer - 1) // 2 + start :]
+        for at in range((peer if peer < stop else stop) - start):
+            dots[at, np.uintp(peer)] = row[at]

@@ -1,6 +1,7 @@
 """A fitted model goes into Neo4j, as a new generation under a name."""
 
 import json
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import get_args
@@ -8,7 +9,7 @@ from typing import get_args
 import numpy as np
 
 from graphcf import progress
-from graphcf.errors import InputError
+from graphcf.errors import GraphcfWarning, InputError
 from graphcf.model import Model
 from graphcf.model.links import Links
 from graphcf.model.ranking import by_strength
@@ -23,6 +24,10 @@ from graphcf.types import Id, Side
 
 _GENERATION = "MATCH (owner:GraphcfGeneration {id: $id})\n"
 _PART = "MATCH (:GraphcfGeneration {id: $id})-[:HAS_PART]->(owner {id: $part})\n"
+_RATINGS = """
+RETURN EXISTS { (:User)-[:RATED]->(:Item) } AS any,
+       EXISTS { (:User)-[r:RATED]->(:Item) WHERE toFloatOrNull(r.rating) IS NOT NULL } AS valued
+"""
 
 
 def publish(database: Database, model: Model, name: str) -> None:
@@ -31,6 +36,7 @@ def publish(database: Database, model: Model, name: str) -> None:
     _require(database, "item", ids["item"])
     if any("user" in part.fitted or (part.links and part.links[0] == "user") for part in parts):
         _require(database, "user", ids["user"])
+    _check_ratings(database, model)
     prepare_for_models(database)
 
     draft = Draft(database, name, _description(database, model, parts, ids))
@@ -84,6 +90,19 @@ def _require(database: Database, side: Side, ids: Sequence[Id]) -> None:
         )
     if len(found) > len(ids):
         raise InputError(f"several nodes {where} have the same id")
+
+
+def _check_ratings(database: Database, model: Model) -> None:
+    """With a wrong name in the schema, every user would silently get the fallback."""
+    (found,) = database.read(_RATINGS)
+    if not found["any"]:
+        message = f"Neo4j has no {database.schema} yet, so only a history gets a personal answer."
+        warnings.warn(message, GraphcfWarning, stacklevel=4)
+    elif not found["valued"] and model.feedback.kind != "unary":
+        raise InputError(
+            f"the model needs ratings, and no {database.schema} has a number in "
+            f"{database.schema.rating!r}; name the rating property in the schema"
+        )
 
 
 def _write_constants(

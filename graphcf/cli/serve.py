@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from typer import Option
 
+from graphcf.cli.database import is_uri
 from graphcf.cli.output import note
 from graphcf.cli.source import Fitting, Source
 from graphcf.errors import InputError
@@ -63,29 +64,35 @@ def serve(
 
 def _service(source: Source, fitting: Fitting, journal: str | None) -> "Service":
     from graphcf.io.archive import is_archive
+    from graphcf.model import Model
     from graphcf.server import Journal
-    from graphcf.server.service import FileService
+    from graphcf.server.service import FileService, Models, Service
+
+    if is_uri(source.source):
+        if journal:
+            raise InputError("--journal is for files; Neo4j keeps the ratings itself")
+        model = source.model(fitting)
+        if isinstance(model, Model):
+            note("This model is not published, so it takes no ratings and sees no new ones.")
+            return Service(_for_both_tasks(model, fitting))
+        return Service(Models(model, model))
 
     # A ratings file is not watched: half of one cannot be told from a whole one.
-    watched = Path(source.source) if is_archive(source.source) else None
-    kept_in = Journal(journal or f"{source.source}.journal")
-    return FileService(lambda: _models(source, fitting, watched), kept_in, watched)
+    saved = Path(source.source) if is_archive(source.source) else None
+
+    def open_models() -> "Models[Model]":
+        model = source.fitted(fitting, mapped=False)
+        is_as_saved = saved and not (fitting.method or fitting.settings)
+        return Models(model, model) if is_as_saved else _for_both_tasks(model, fitting)
+
+    return FileService(open_models, Journal(journal or f"{source.source}.journal"), saved)
 
 
-def _models(source: Source, fitting: Fitting, saved: Path | None) -> "Models[Model]":
-    """The models that `recommend` and `predict` would use for this source."""
-    from graphcf.model import load
+def _for_both_tasks(ranker: "Model", fitting: Fitting) -> "Models[Model]":
+    """A ranker that was just fitted, and the model that `graphcf predict` would fit."""
     from graphcf.server.service import Models
 
-    if saved:
-        model = load(saved, mapped=False)
-        model = model.with_items(source.items) if source.items else model
-        if not (fitting.method or fitting.settings):
-            return Models(model, model)
-    graph = model.graph if saved else source.graph()
-    ranker = fitting.chosen("ranking").fit(graph, "ranking")
-    if graph.kind == "unary" or (
-        (fitting.method or fitting.settings) and not ranker.about.predicts
-    ):
+    is_chosen = fitting.method or fitting.settings
+    if ranker.feedback.kind == "unary" or (is_chosen and not ranker.about.predicts):
         return Models(ranker, ranker)
-    return Models(ranker, fitting.chosen("rating").fit(graph, "rating"))
+    return Models(ranker, fitting.chosen("rating").fit(ranker.graph, "rating"))

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from graphcf.cli.database import Connection, is_uri, only_model
 from graphcf.cli.output import note
@@ -66,11 +66,22 @@ class Reading:
         return options
 
 
+def _join_cluster(context: Context, address: str | None) -> str | None:
+    if address is not None:
+        from graphcf.kernels.cluster import cluster
+
+        context.with_resource(cluster(address))
+    return address
+
+
 @dataclass(frozen=True)
 class Fitting:
     method: Annotated[str | None, _text("Such as item-knn. Default: the best.", "NAME")] = None
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter of the method.")
+    ] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask cluster to use.", callback=_join_cluster)
     ] = None
 
     def chosen(self, task: "Task") -> "Method":
@@ -95,7 +106,7 @@ class Source:
     ] = None
     connection: Connection
 
-    def graph(self) -> "RatingGraph":
+    def graph(self, mapped: bool = True) -> "RatingGraph":
         from graphcf.io.archive import is_archive
         from graphcf.model import load
 
@@ -104,7 +115,7 @@ class Source:
         elif is_uri(self.source):
             graph = self.reading.read_store(self._store())
         elif is_archive(self.source):
-            graph = load(self.source).graph
+            graph = load(self.source, mapped).graph
         else:
             graph = self.reading.read(self.source)
         return graph.with_items(self.items) if self.items else graph
@@ -119,15 +130,15 @@ class Source:
             raise InputError("a published model has its titles in Neo4j; import them with --items")
         return served or self.fitted(fitting, task)
 
-    def fitted(self, fitting: Fitting, task: "Task" = "ranking") -> "Model":
+    def fitted(self, fitting: Fitting, task: "Task" = "ranking", mapped: bool = True) -> "Model":
         """Likewise, but always in memory."""
         from graphcf.io.archive import is_archive
         from graphcf.model import load
 
         if is_archive(self.source) and not (fitting.method or fitting.settings or self.published):
-            model = load(self.source)
+            model = load(self.source, mapped)
             return model.with_items(self.items) if self.items else model
-        return fitting.chosen(task).fit(self.graph(), task)
+        return fitting.chosen(task).fit(self.graph(mapped), task)
 
     def protect(self, output: str, *others: str | None) -> None:
         """Refuse to write over the ratings or the titles that are being read."""

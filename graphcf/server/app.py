@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import uvicorn
-from fastapi import Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.security import HTTPBearer
@@ -31,7 +31,7 @@ def create_app(
     app = FastAPIOffline(
         title="graphcf", version=version("graphcf"), redoc_url=None, max_body_size=MOST_BYTES
     )
-    app.state.site = Site(service, show_users, read_only)
+    app.state.site = Site(service, show_users, read_only or not service.keeps_ratings)
     app.add_middleware(Guard, token=token)
     # The guard checks the token; this only tells the documentation to ask for it.
     app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))] * bool(token))
@@ -44,7 +44,10 @@ def create_app(
     @app.get("/health", responses={503: {"model": Problem}})
     def health() -> dict[str, str]:
         """Whether the model can be reached. It needs no token."""
-        service.model().known_items([0])
+        try:
+            service.model().refresh()
+        except GraphcfError as error:  # its message may hold the database's address
+            raise HTTPException(503, "the model is out of reach") from error
         return {"status": "ok"}
 
     @app.exception_handler(GraphcfError)
@@ -58,6 +61,12 @@ def create_app(
     @app.exception_handler(RequestValidationError)
     async def refuse_shape(_: Request, error: RequestValidationError) -> JSONResponse:
         return JSONResponse({"detail": _in_one_line(error)}, 422)
+
+    @app.exception_handler(405)
+    async def refuse_method(request: Request, _: Exception) -> JSONResponse:
+        """The router would name the methods of only the first route with this path."""
+        allowed = ", ".join(app.openapi()["paths"].get(request.scope["path"], ["get"])).upper()
+        return JSONResponse({"detail": f"this takes {allowed}"}, 405, {"allow": allowed})
 
     return app
 

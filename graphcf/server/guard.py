@@ -64,7 +64,8 @@ class Guard:
                 return 401, "send the server's token as 'Authorization: Bearer TOKEN'"
         # A form on any site can post the other types without the browser asking first.
         media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
-        if scope["method"] == "POST" and media_type != "application/json":
+        has_body = headers.get("content-length", "0") != "0" or "transfer-encoding" in headers
+        if has_body and media_type != "application/json":
             return 415, "send JSON, with 'Content-Type: application/json'"
         return None
 

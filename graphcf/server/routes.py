@@ -28,7 +28,7 @@ class Site:
 
     def write(self, pair: m.Pair, rating: float | None) -> m.Stored:
         if self.read_only:
-            raise HTTPException(403, "this server takes no ratings: it runs with --read-only")
+            raise HTTPException(403, "this server takes no ratings")
         self.service.rate(pair.user, pair.item, rating)
         return m.Stored(user=pair.user, item=pair.item, rating=rating)
 
@@ -157,6 +157,7 @@ def users(site: Here, search: m.Text = "", n: m.Length = 10) -> list[Id]:
 def about(site: Here) -> m.Description:
     """The method, the kind of feedback, and what this server can answer."""
     model = site.service.model()
+    model.refresh()
     return m.Description(
         method=model.about.method,
         parameters=model.about.parameters,

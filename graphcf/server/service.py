@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 from graphcf.errors import GraphcfError
 from graphcf.graph import RatingGraph
 from graphcf.model import Model, Recommender
-from graphcf.server.journal import Journal, NotStoredError
+from graphcf.server.journal import Journal
 from graphcf.types import Id, Task
 
 SECONDS_BETWEEN_LOOKS = 0.5
@@ -36,11 +36,13 @@ class Service:
     def model(self, task: Task = "ranking") -> Recommender:
         return getattr(self.models, task)
 
+    @property
+    def keeps_ratings(self) -> bool:
+        return not isinstance(self.model(), Model)
+
     def rate(self, user: Id, item: Id, rating: float | None) -> None:
         """Set a checked rating, or remove one with None. On return it will survive a kill."""
         model = self.model()
-        if isinstance(model, Model):
-            raise NotStoredError("a model in memory needs a journal to take ratings")
         if rating is None:
             model.unrate(user, item)
         else:
@@ -58,6 +60,7 @@ class FileService(Service):
     """
 
     models: Models[Model]
+    keeps_ratings = True
 
     def __init__(
         self,

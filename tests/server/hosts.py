@@ -52,6 +52,7 @@ def as_a_command(*arguments):
             while not (found := re.search(r" at (http://127\.0\.0\.1:\d+) ", said)):
                 said += (line := process.stderr.readline())
                 assert line, said
+            Thread(target=process.stderr.read, daemon=True).start()  # a full pipe would block it
             yield found[1]
         finally:
             process.kill()

@@ -149,7 +149,7 @@ def test_a_model_that_cannot_predict_says_so(films, tmp_path):
 def test_a_rating_that_would_not_last_is_refused(model, service, tmp_path):
     for client, status in [
         (client_of(service, read_only=True), 403),
-        (client_of(Service(Models(model, model))), 503),
+        (client_of(Service(Models(model, model))), 403),
         (client_of(in_memory(model, tmp_path / "no such folder")), 503),
     ]:
         assert client.post("/rate", json={"user": "ada", "item": "Moon"}).status_code == status

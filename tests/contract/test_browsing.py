@@ -1,0 +1,41 @@
+"""Finding items and users, and listing a user's ratings, do not depend on the method."""
+
+import pytest
+
+import graphcf
+from graphcf.model.results import FoundItem, RatedItem
+from tests.graphs import edges
+
+TITLES = {1: "Up", 2: "Superman", 3: "Upstream", 4: "ÉTÉ 100% 'up'"}
+
+
+@pytest.fixture
+def shop(serve):
+    rated = edges("ada{1=4,2=5,3=4,5=1} Adam{2=5,3=5} bo{2=4,4=3}")
+    graph = graphcf.RatingGraph.from_edges([(user, int(item), r) for user, item, r in rated])
+    titled = graph.with_items({item: {"title": title} for item, title in TITLES.items()})
+    return serve(graphcf.ItemKNN().fit(titled))
+
+
+def test_titles_that_begin_with_the_text_come_first_then_the_popular(shop):
+    assert [found.item for found in shop.search_items(" UP")] == [3, 1, 2, 4]
+    assert shop.search_items("up", n=1) == [FoundItem(3, "Upstream")]
+    assert [found.item for found in shop.search_items("été 100% '")] == [4]
+    assert [found.item for found in shop.search_items("1")] == [1, 4]
+    assert shop.search_items(".*") == []
+
+
+def test_what_is_new_is_found(shop):
+    shop.rate("Nadia", 56, 5)
+    assert shop.search_items("5") == [FoundItem(5, None), FoundItem(56, None)]
+    assert shop.search_users("AD") == ["Adam", "Nadia", "ada"]
+    assert shop.search_users("", n=1) == ["Adam"]
+
+
+def test_a_users_ratings_are_listed_as_they_are_now(shop):
+    shop.rate("ada", 5, 4.5)
+    shop.unrate("ada", 2)
+    expected = [RatedItem(5, 4.5, None), RatedItem(1, 4, "Up"), RatedItem(3, 4, "Upstream")]
+    assert shop.ratings_of("ada") == expected
+    with pytest.raises(graphcf.UnknownIdError):
+        shop.ratings_of("nobody")

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from graphcf.errors import *  # noqa: F403
     from graphcf.evaluation import *  # noqa: F403
     from graphcf.graph import *  # noqa: F403
+    from graphcf.kernels.cluster import cluster as cluster
     from graphcf.methods import *  # noqa: F403
     from graphcf.model import *  # noqa: F403
     from graphcf.neo4j import *  # noqa: F403
@@ -20,6 +21,7 @@ _HOMES = {
     "UnknownIdError": "errors",
     "UnsupportedError": "errors",
     "RatingGraph": "graph",
+    "cluster": "kernels.cluster",
     "Model": "model",
     "Recommender": "model",
     "load": "model",

@@ -1,7 +1,7 @@
 // The users for whom an item scores highest, of those who have not rated it.
 //
 // Parameters  $model, $item
-// Request     n
+// Request     n. For a walk also walked: the [part, id, score] rows of walk.cypher `to` the item
 // Columns     user, score
 WITH {n: 10} AS request
 MATCH (served:GraphcfModel {name: $model})
@@ -27,8 +27,17 @@ CALL (request, model, target) {
 // The paths of recommend.cypher, followed backwards.
 MATCH (model)-[:HAS_PART]->(part) WHERE part.weight <> 0
 CALL (request, model, target, ratings, part) {
-  UNWIND CASE part.shape WHEN 'item links' THEN 1 END AS once
-  MATCH (item)-[link:SIMILAR]->(target) WHERE link.graphcfPart = part.id
+  CALL (target, part) {
+    UNWIND CASE part.shape WHEN 'item links' THEN 1 END AS once
+    MATCH (item)-[link:SIMILAR]->(target) WHERE link.graphcfPart = part.id
+    RETURN item, link.weight AS strength
+  UNION ALL
+    // Factors join every item to the target, so this reads every rating.
+    UNWIND CASE part.shape WHEN 'factors' THEN 1 END AS once
+    MATCH (part)-[to:FITTED]->(target) MATCH (part)-[from:FITTED]->(item)
+    WITH item, from.inward AS inward, to.outward AS outward
+    RETURN item, reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS strength
+  }
   CALL (request, model, item) {
     MATCH (rater:User)-[r:RATED]->(item)
     // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
@@ -44,12 +53,16 @@ CALL (request, model, target, ratings, part) {
     // </rating>
     RETURN rater, weight
   }
-  RETURN rater AS user, sum(weight * link.weight) AS amount
+  RETURN rater AS user, sum(weight * strength) AS amount
 UNION ALL
   UNWIND CASE part.shape WHEN 'user links' THEN ratings END AS theirs
   WITH theirs[0] AS rater, theirs[1] AS weight
   MATCH (user)-[link:SIMILAR]->(rater) WHERE link.graphcfPart = part.id
   RETURN user, sum(weight * link.weight) AS amount
+UNION ALL
+  UNWIND [walked IN request.walked WHERE walked[0] = part.id] AS walked
+  MATCH (user:User {userId: walked[1]})
+  RETURN user, walked[2] AS amount
 UNION ALL
   UNWIND CASE part.shape WHEN 'popularity' THEN 1 END AS once
   MATCH (part)-[fitted:FITTED]->(target)

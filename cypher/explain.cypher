@@ -17,6 +17,16 @@ UNION ALL
   UNWIND CASE part.shape WHEN 'user links' THEN 1 END AS once
   MATCH path = (user)-[link:SIMILAR {graphcfPart: part.id}]->(rater)-[:RATED]->(target)
   RETURN rater, target AS item, link, collect(path)[0] AS path
+UNION ALL
+  // The part's node stands for the taste. An item's path to itself ends there.
+  UNWIND CASE part.shape WHEN 'factors' THEN 1 END AS once
+  MATCH (part)-[to:FITTED]->(target) MATCH (user)-[:RATED]->(item)<-[from:FITTED]-(part)
+  WITH DISTINCT item, from.inward AS inward, to.outward AS outward,
+       CASE item WHEN target THEN part ELSE target END AS last
+  WITH item, last, {weight:
+       reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f])} AS link
+  MATCH path = (user)-[:RATED]->(item)<-[:FITTED]-(part)-[:FITTED*0..1]->(last)
+  RETURN user AS rater, item, link, collect(path)[0] AS path
 }
 CALL (request, model, rater, item) {
   MATCH (rater)-[r:RATED]->(item)

@@ -58,7 +58,42 @@ CALL (model, ratings) {
   RETURN collect({part: part, offset: offset, spread: spread, mean: CASE count WHEN 0 THEN part.mean
            ELSE reduce(sum = 0.0, mine IN ratings | sum + mine.rating) / count END}) AS frames
 }
-WITH request, model, user, ratings, frames, [mine IN ratings | mine.to] AS seen
+
+// For factors, those ratings also set the equations that the asker's taste solves.
+CALL (request, ratings, frames) {
+  UNWIND frames AS own
+  WITH own, own.part AS part
+  WITH own, part, range(0, coalesce(size(part.penalties), 0) - 1) AS factors, COLLECT {
+    UNWIND CASE part.shape WHEN 'factors' THEN ratings END AS mine
+    WITH mine, mine.to AS rated
+    MATCH (part)-[fitted:FITTED]->(rated)
+    RETURN fitted {.loading, .doubt, .hint, step: mine, z: mine.rating - own.offset - fitted.offset}
+  } AS basis
+  WITH own, part, factors, basis, [f IN factors | [x IN basis | x.loading[f]]] AS columns,
+       [f IN factors | reduce(sum = part.penalties[f], x IN basis | sum + x.doubt[f])] AS ridge
+  WITH own {.*, basis: basis, factors: factors, columns: columns, ridge: ridge, curvature:
+         [f IN factors | reduce(sum = ridge[f], x IN columns[f] | sum + x * x)]} AS own,
+       // The taste itself serves for any number of items, but gives no reasons.
+       CASE WHEN request.reasons = 0 AND size(basis) > 0 THEN [f IN factors |
+         reduce(sum = 0.0, x IN basis | sum + x.z * x.loading[f] + x.hint[f] / sqrt(size(basis)))
+       ] END AS pull
+  // <solve> Gauss-Seidel sweeps for the right-hand side `pull`, one factor at a time.
+  WITH own, pull, range(0, size(own.basis) - 1) AS places
+  WITH own, reduce(
+    now = {vector: [f IN own.factors | 0.0], fit: [j IN places | 0.0]},
+    f IN CASE WHEN pull IS NOT NULL THEN own.part.sweep END |
+    [column IN [own.columns[f]] | [fit IN [now.fit] | [change IN [
+      reduce(slope = pull[f] - own.ridge[f] * now.vector[f], j IN places | slope - column[j] * fit[j])
+      / own.curvature[f]
+    ] | {
+      vector: [g IN own.factors | now.vector[g] + CASE g WHEN f THEN change ELSE 0.0 END],
+      fit: [j IN places | fit[j] + change * column[j]]
+    }][0]][0]][0]
+  ).vector AS solution
+  // </solve>
+  RETURN collect(own {.*, taste: solution}) AS solved
+}
+WITH request, model, user, ratings, solved AS frames, [mine IN ratings | mine.to] AS seen
 UNWIND $item AS wanted
 OPTIONAL MATCH (target:Item {itemId: wanted})
 WITH * WHERE size(frames) > 0 AND (target IS NOT NULL OR request.strict = false)
@@ -110,15 +145,18 @@ CALL (request, model, user, ratings, seen, frames, target) {
     WITH link, rater, theirs, voter ORDER BY link.weight DESC, rater.userId
     RETURN collect({
       steps: [{kind: 'link', to: rater, weight: link.weight, support: link.support}, theirs],
-      weight: link.weight, rating: theirs.rating,
-      centre: voter.offset + itemOffset, spread: voter.spread * itemSpread
+      // A link of horting maps the rating onto the asker's own scale.
+      weight: CASE WHEN part.maps THEN abs(link.weight) ELSE link.weight END,
+      rating: coalesce(link.slope * theirs.rating + link.offset, theirs.rating),
+      centre: CASE WHEN part.maps THEN own.offset ELSE voter.offset END + itemOffset,
+      spread: voter.spread * itemSpread
     }) AS votes
   }
   WITH own, part, own.offset + itemOffset AS centre, own.spread * itemSpread AS spread,
        reduce(all = [], some IN collect(votes[..part.k]) | all + some) AS votes
 
   // centre + spread * sum(weight * z) / divisor, or else the level with the most weight behind it.
-  CALL (own, part, centre, spread, votes) {
+  CALL (own, part, centre, spread, votes, target) {
     WITH CASE part.combine
            WHEN 'mean' THEN reduce(sum = part.damping, vote IN votes | sum + abs(vote.weight))
            WHEN 'root' THEN sqrt(size(votes)) ELSE 1.0 END AS divisor
@@ -140,6 +178,39 @@ CALL (request, model, user, ratings, seen, frames, target) {
     }[0] AS winner
     RETURN coalesce(winner, part.usual) AS level, size(cast) AS voters, 0.0 AS base,
            [vote IN cast WHERE vote.rating = winner | [vote.steps, vote.weight / turnout]] AS terms
+  UNION ALL
+    // Factors add taste . loading to the centre: the solver is symmetric, so solving for the
+    // target's loading instead gives the same sum, rating by rating.
+    UNWIND CASE WHEN size(own.basis) > 0 THEN 1 END AS once
+    MATCH (part)-[fitted:FITTED]->(target) WHERE any(x IN fitted.loading WHERE x <> 0)
+    WITH fitted.loading AS loading
+    CALL (own, loading) {
+      WITH own, CASE WHEN own.taste IS NULL THEN loading END AS pull
+      // <solve> Gauss-Seidel sweeps for the right-hand side `pull`, one factor at a time.
+      WITH own, pull, range(0, size(own.basis) - 1) AS places
+      WITH own, reduce(
+        now = {vector: [f IN own.factors | 0.0], fit: [j IN places | 0.0]},
+        f IN CASE WHEN pull IS NOT NULL THEN own.part.sweep END |
+        [column IN [own.columns[f]] | [fit IN [now.fit] | [change IN [
+          reduce(slope = pull[f] - own.ridge[f] * now.vector[f], j IN places | slope - column[j] * fit[j])
+          / own.curvature[f]
+        ] | {
+          vector: [g IN own.factors | now.vector[g] + CASE g WHEN f THEN change ELSE 0.0 END],
+          fit: [j IN places | fit[j] + change * column[j]]
+        }][0]][0]][0]
+      ).vector AS solution
+      // </solve>
+      RETURN solution
+    }
+    RETURN null AS level, size(own.basis) AS voters, 0.0 AS base, CASE WHEN solution IS NULL
+      THEN [[null, reduce(sum = 0.0, f IN own.factors | sum + own.taste[f] * loading[f])]]
+      ELSE COLLECT {
+        UNWIND own.basis AS x
+        WITH x, reduce(sum = 0.0, f IN own.factors | sum + x.loading[f] * solution[f]) AS link,
+             reduce(sum = 0.0, f IN own.factors | sum + x.hint[f] * solution[f]) AS hinted
+        WITH x, link, x.z * link + hinted / sqrt(size(own.basis)) AS term WHERE abs(term) > 1e-14
+        RETURN [[x.step, {kind: 'taste', weight: 1.0}, {kind: 'taste', weight: link}], term]
+      } END AS terms
   }
   RETURN max(level) AS level, max(voters) AS support, sum(part.share * base) AS baseline,
          sum(part.share * reduce(sum = base, term IN terms | sum + term[1])) AS score,

@@ -5,6 +5,7 @@
 //             history: [{item, rating}]   exclude: [id]   among: [id]   repeats: true   fill: false
 //             where: [{property, anyOf: [value]} or {property, min, max}]
 //             explain: an item's id, to get that item alone, even if its score is negative
+//             walked: the [part, id, score] rows of walk.cypher; without them a walk gives no rows
 // Columns     item, title, score, fallback, baseline, remainder,
 //             because: [{node, title, rating, contribution, paths}]
 WITH {n: 10, reasons: 5} AS request
@@ -42,6 +43,8 @@ WITH request, model, user, COLLECT {
 
 WITH request, model, user, ratings,
      [mine IN ratings WHERE NOT coalesce(request.repeats, false) | mine.to] AS seen
+WHERE request.walked IS NOT NULL
+   OR NOT EXISTS { (model)-[:HAS_PART]->(part {shape: 'walk'}) WHERE part.weight <> 0 }
 
 // Each part of the model scores items along its own paths. A path is a list of steps.
 CALL (request, model, user, ratings, seen) {
@@ -79,6 +82,22 @@ CALL (request, model, user, ratings, seen) {
     }
     RETURN item, sum(peer.weight * theirs.weight) AS amount, 0.0 AS base,
            collect([peer, theirs]) AS paths
+  UNION ALL
+    // you -> rated -> item -> taste -> item; the paths are spelled out later, for the listed items
+    UNWIND CASE part.shape WHEN 'factors' THEN ratings END AS mine
+    WITH mine.to AS rated, mine.weight AS weight WHERE weight > 0
+    MATCH (part)-[fitted:FITTED]->(rated)
+    WITH collect([x IN fitted.inward | weight * x]) AS vectors WHERE size(vectors) > 0
+    WITH [f IN range(0, size(vectors[0]) - 1) | reduce(sum = 0.0, v IN vectors | sum + v[f])] AS taste
+    MATCH (part)-[fitted:FITTED]->(item)
+    WITH item, taste, fitted.outward AS outward
+    RETURN item, reduce(sum = 0.0, f IN range(0, size(taste) - 1) | sum + taste[f] * outward[f]) AS amount,
+           0.0 AS base, [] AS paths
+  UNION ALL
+    // you -> item -> user -> item -> ..., as walk.cypher has scored it
+    UNWIND [walked IN request.walked WHERE walked[0] = part.id] AS walked
+    MATCH (item:Item {itemId: walked[1]})
+    RETURN item, walked[2] AS amount, 0.0 AS base, [] AS paths
   UNION ALL
     // no path: the same score for everyone who has a rating
     UNWIND CASE part.shape WHEN 'popularity' THEN ratings[..1] END AS any
@@ -126,8 +145,17 @@ WITH request, model, user, ratings, place, list[place] AS entry, list[place].ite
 // The terms of each listed score.
 CALL (request, model, user, ratings, entry, item) {
   UNWIND entry.evidence AS found
-  UNWIND found[1] AS steps
-  WITH found[0] AS part, steps, found[0].weight * steps[0].weight * steps[1].weight AS contribution
+  WITH found[0] AS part, found[1] AS paths
+  UNWIND paths + COLLECT {
+    UNWIND CASE part.shape WHEN 'factors' THEN ratings END AS mine
+    WITH mine, mine.to AS rated
+    MATCH (part)-[from:FITTED]->(rated) MATCH (part)-[to:FITTED]->(item)
+    WITH mine, from.inward AS inward, to.outward AS outward
+    WITH mine, reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS link
+    WHERE abs(mine.weight * link) > 1e-14
+    RETURN [mine, {kind: 'taste', weight: 1.0}, {kind: 'taste', weight: link}]
+  } AS steps
+  WITH part, steps, part.weight * steps[0].weight * steps[-1].weight AS contribution
   WITH part, steps, contribution, false AS bySize
   // <reasons> Paths whose first step leads to the same node make one reason.
   WITH steps[0].to AS via, bySize, sum(contribution) AS total,

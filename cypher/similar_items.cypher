@@ -1,5 +1,5 @@
-// The items most like an item: its links or, if the model has none between items, the cosine of
-// their raters' weights, which reads much of the graph.
+// The items most like an item: by its links or its factors or, if the model has neither, by the
+// cosine of their raters' weights, which reads much of the graph.
 //
 // Parameters  $model, $item
 // Request     n
@@ -14,6 +14,14 @@ CALL (request, model, part, start) {
   MATCH (start)-[link:SIMILAR]-(other)
   WHERE link.graphcfPart = part.id AND (startNode(link) = start) = (part.similarItems = 'outgoing')
   RETURN other, link.weight AS score
+UNION ALL
+  UNWIND CASE part.similarItems WHEN 'vectors' THEN 1 END AS once
+  MATCH (part)-[own:FITTED]->(start), (part)-[theirs:FITTED]->(other)
+  WITH other, own.outward AS a, theirs.outward AS b
+  WITH other, reduce(sum = 0.0, f IN range(0, size(a) - 1) | sum + a[f] * b[f]) AS product,
+       sqrt(reduce(sum = 0.0, x IN a | sum + x * x) * reduce(sum = 0.0, x IN b | sum + x * x)) AS norms
+  WHERE norms > 0 AND product >= 5e-10 * norms
+  RETURN other, product / norms AS score
 UNION ALL
   UNWIND CASE WHEN part IS NULL THEN start END AS item
   MATCH (rater:User)-[r:RATED]->(item)

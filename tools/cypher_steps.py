@@ -19,6 +19,7 @@ ORIGINALS = {
     "allowed": "recommend.cypher",
     "reasons": "recommend.cypher",
     "asker": "recommend.cypher",
+    "solve": "predict.cypher",
     "best": "audience.cypher",
 }
 

@@ -26,9 +26,9 @@ def robustness(trial: Trial) -> Iterator[tuple[str, float]]:
         model = trial.method.fit(attacked, "ranking")
         before = trial.lists.items[watched]
         after = trial.lists_from(model, trial.holdout.scored[watched], trial.at).items
-        reached = [np.isin(lists, targets).any(axis=1).mean() for lists in (before, after)]
+        gained = np.isin(after, targets) & ~metrics.also_in(after, before)
         yield "robustness", metrics.overlap(before, after)
-        yield "attack_reach", reached[1] - reached[0]
+        yield "attack_reach", gained.any(axis=1).mean()
     if trial.predicts:
         users = trial.train.users.at(trial.sample(len(trial.train.users), USERS_WATCHED))
         pairs = [(user, item) for user in users for item in trial.train.items.at(targets)]

@@ -187,19 +187,19 @@ class Recommender(ABC):
         return self._audience(item, count("n", n))
 
     def search_items(self, text: str, n: int = 10) -> list[FoundItem]:
-        """The items with this id or with `text` in their title, in any case; most popular first."""
+        """Items by id or by a part of their title: those that begin so first, then the popular."""
         return self._search("item", text.strip().lower(), count("n", n))
 
     def search_users(self, text: str, n: int = 10) -> list[Id]:
         """The users with `text` in their id, in any case; by id."""
         return self._search("user", text.strip().lower(), count("n", n))
 
+    @abstractmethod
     def ratings_of(self, user: Id) -> list[RatedItem]:
         """A user's ratings as they are now: highest first, ties by id."""
-        raise NotImplementedError
 
-    def _search(self, side: Side, text: str, n: int) -> list[Any]:
-        raise NotImplementedError
+    def refresh(self) -> None:  # noqa: B027
+        """Bring `about` and `feedback` up to date; an error if the model is out of reach."""
 
     def rate(self, user: Id, item: Id, rating: float | str | None = None) -> None:
         """Set a rating (by default the top one), or a count. The next answer takes it in."""
@@ -276,6 +276,9 @@ class Recommender(ABC):
 
     @abstractmethod
     def _similar(self, side: Side, label: Id, n: int) -> list[Any]: ...
+
+    @abstractmethod
+    def _search(self, side: Side, text: str, n: int) -> list[Any]: ...
 
     @abstractmethod
     def _audience(self, item: Id, n: int) -> list[ScoredUser]: ...

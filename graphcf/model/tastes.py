@@ -41,10 +41,10 @@ class Tastes:
         width, counts = len(self.loadings), rated.lengths
         roots = rated.with_data(divided(1, np.sqrt(counts))[rated.owners()])
         pulls = rated.matrix(width) @ self.loadings + roots.matrix(width) @ self.hints
-        tastes = self._solved(rated, pulls)
-        deviations = np.einsum("pf,pf->p", tastes[rows], rows_at(self.loadings, items))
+        loadings = rows_at(self.loadings, items)
+        deviations = np.einsum("pf,pf->p", self._solved(rated, pulls)[rows], loadings)
         centres = self.centring.frame(own, rows, items).centres
-        return centres + deviations, np.where(deviations != 0, counts[rows], 0)
+        return centres + deviations, counts[rows] * loadings.any(axis=1)
 
     def terms(self, ratings: Rows, item: int) -> tuple[float, Floats, Floats]:
         """One user's centre for an item, then each of their ratings' link to it and term."""

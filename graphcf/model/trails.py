@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphcf.graph import RatingGraph
 from graphcf.model.walking import Walker
 from graphcf.sparse import Rows
 from graphcf.types import Floats, Ints
@@ -23,7 +24,8 @@ class Trails:
     Only shortest walks are shown, because most longer ones are the same with a detour.
     """
 
-    def __init__(self, walker: Walker, target: int) -> None:
+    def __init__(self, graph: RatingGraph, walker: Walker, target: int) -> None:
+        self._ranks = graph.items.ranks, graph.users.ranks
         self._edges = Rows.of(walker.edges), Rows.of(walker.back)
         self._factors = walker.leave, walker.cross
         self._distances = [np.full(len(factors), FAR) for factors in self._factors]
@@ -38,7 +40,7 @@ class Trails:
             nearer = self._distances[1 - side][onward.indices] == left
             before, nodes = onward.owners()[nearer], onward.indices[nearer]
             strengths = (strengths * self._factors[side][ends])[before] * onward.data[nearer]
-            kept = _strongest_into(nodes, strengths)
+            kept = _strongest_into(self._ranks[1 - side][nodes], strengths)
             walks, strengths = np.column_stack([walks[before[kept]], nodes[kept]]), strengths[kept]
         return list(map(Trail, walks.tolist(), strengths.tolist()))
 

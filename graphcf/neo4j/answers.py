@@ -1,11 +1,15 @@
 """The queries' rows as the result types that every home gives."""
 
+from graphcf.model.chains import MappedStep, unfolded
 from graphcf.model.reasons import Account, Path, Reason, Step, user_node
+from graphcf.model.shapes.factors import TASTE
 from graphcf.neo4j.database import Row
 from graphcf.types import Id, Node
 
 
 def account(row: Row, user: Id | None) -> Account:
+    if "account" in row:  # a walk's reasons are completed outside Cypher
+        return row["account"]
     you, target = user_node(user), ("item", row["item"])
     reasons = [_reason(found, you, target) for found in row["because"]]
     return Account(row["baseline"], reasons, row["remainder"])
@@ -17,8 +21,12 @@ def title(row: Row) -> str | None:
 
 def _reason(found: Row, you: Node, target: Node) -> Reason:
     node: Node = tuple(found["node"])
-    paths = [
-        Path([you, node, target], [Step(**s) for s in p["steps"]], p["contribution"], p["part"])
-        for p in found["paths"]
-    ]
+    paths = []
+    for path in found["paths"]:
+        steps = [Step(**step) for step in path["steps"]]
+        nodes = [you, node, TASTE, target] if steps[-1].kind == "taste" else [you, node, target]
+        paths.append(Path(nodes, steps, path["contribution"], path["part"]))
+        if chain := path.get("chain"):
+            maps = [MappedStep("link", **step) for _, step in chain]
+            paths[-1] = unfolded(paths[-1], [user for user, _ in chain], maps)
     return Reason(node, found["contribution"], paths, found["rating"], title(found))

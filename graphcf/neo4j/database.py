@@ -56,13 +56,18 @@ class Database:
     def write(self, query: str, /, **parameters: Any) -> list[Row]:
         return self.transact(lambda tx: tx.run(query, **parameters), writes=True)
 
-    def transact(self, work: Callable[[Transaction], Result], *, writes: bool) -> Result:
+    def transact(
+        self, work: Callable[[Transaction], Result], *, writes: bool, seconds: float | None = None
+    ) -> Result:
         """Do `work` in a transaction. It may run again, even after it was committed."""
         started = time.monotonic()
         with self.plain_errors():
             while True:
                 try:
-                    with self._session(writes) as session, session.begin_transaction() as tx:
+                    with (
+                        self._session(writes) as session,
+                        session.begin_transaction(timeout=seconds) as tx,
+                    ):
                         return work(Transaction(tx, self.schema))
                 except (exceptions.Neo4jError, exceptions.DriverError) as error:
                     if time.monotonic() - started >= _patience(error):

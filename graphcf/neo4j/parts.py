@@ -1,6 +1,6 @@
 """What each shape stores in Neo4j. The queries in cypher/ have a branch for each `shape` here."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import singledispatch
 from typing import Any
 
@@ -10,7 +10,7 @@ from graphcf.errors import UnsupportedError
 from graphcf.model.centring import Centring, Moments
 from graphcf.model.links import Links
 from graphcf.model.predictor import Predictor
-from graphcf.model.shapes import ItemLinks, Popularity, Shape, Sum, UserLinks
+from graphcf.model.shapes import Factors, ItemLinks, Popularity, Shape, Sum, UserLinks, Walk
 from graphcf.neo4j.database import Row
 from graphcf.types import Side
 
@@ -58,7 +58,7 @@ def _item_links(shape: ItemLinks) -> StoredPart:
 
 @stored_part.register
 def _user_links(shape: UserLinks) -> StoredPart:
-    own = {"shape": "user links", "similarUsers": "outgoing"}
+    own = {"shape": "user links", "similarUsers": "outgoing", "maps": shape.has_maps}
     if shape.predictor is None or shape.peers is None:
         return StoredPart(own, ("user", shape.links))
     return StoredPart(
@@ -72,6 +72,23 @@ def _user_links(shape: UserLinks) -> StoredPart:
 def _popularity(shape: Popularity) -> StoredPart:
     fitted = {"popularity": shape.popularity, **_moments(shape.centring.items)}
     return StoredPart({"shape": "popularity", **_centring(shape.centring)}, None, {"item": fitted})
+
+
+@stored_part.register
+def _factors(shape: Factors) -> StoredPart:
+    own: Row = {"shape": "factors", "similarItems": "vectors"}
+    fitted: Columns = {"inward": shape.inward, "outward": shape.outward}
+    if tastes := shape.tastes:
+        own |= {"penalties": tastes.penalties.tolist(), "sweep": tastes.order.tolist()}
+        own |= _centring(tastes.centring)
+        fitted |= {"loading": tastes.loadings, "doubt": tastes.doubts, "hint": tastes.hints}
+        fitted |= _moments(tastes.centring.items)
+    return StoredPart(own, None, {"item": fitted})
+
+
+@stored_part.register
+def _walk(shape: Walk) -> StoredPart:
+    return StoredPart({"shape": "walk", **asdict(shape)})
 
 
 def _predictor(predictor: Predictor) -> Row:

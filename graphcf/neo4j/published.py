@@ -15,12 +15,14 @@ from graphcf.io.export import Columns
 from graphcf.model.reasons import Account, Verdict
 from graphcf.model.recommender import Inquiry, Recommender
 from graphcf.model.request import Request, Subject
-from graphcf.model.results import Predictions, Recommendation, ScoredItem, ScoredUser
-from graphcf.neo4j import answers, queries
+from graphcf.model.results import Predictions, RatedItem, Recommendation, ScoredItem, ScoredUser
+from graphcf.neo4j import answers, queries, walks
 from graphcf.neo4j.batches import spans
+from graphcf.neo4j.chains import add_chains
 from graphcf.neo4j.database import Database, Row, Transaction
 from graphcf.neo4j.reading import read_graph
 from graphcf.neo4j.schema import Schema
+from graphcf.neo4j.search import search
 from graphcf.neo4j.served import Generation, capped, unknown
 from graphcf.types import Id, Side, Task
 
@@ -67,6 +69,16 @@ class PublishedModel(Recommender):
         labels = self._served.all_typed("item", items)
         missing = set(self._missing("item", labels))
         return [None if label in missing else label for label in labels]
+
+    def ratings_of(self, user: Id) -> list[RatedItem]:
+        rows = self._ask("ratings", {"user": self._served.typed("user", user)})
+        return [RatedItem(row["item"], row["rating"], answers.title(row)) for row in rows]
+
+    def refresh(self) -> None:
+        self._follow()
+
+    def _search(self, side: Side, text: str, n: int) -> list[Any]:
+        return search(self._database, self.name, side, text, n)
 
     def _recommend(self, subject: Subject, request: Request) -> Iterable[Recommendation]:
         asked = self._served.asking(subject, **self._served.request(request))
@@ -154,13 +166,19 @@ class PublishedModel(Recommender):
         parameters, named = {**asked, "model": self.name}, _named(asked)
 
         def work(tx: Transaction) -> tuple[list[Row], Row]:
-            rows = tx.run(queries.prepared(query), **parameters)
+            if walking:
+                rows = walks.answer(tx, query, parameters, served)
+            else:
+                rows = tx.run(queries.prepared(query), **parameters)
+                add_chains(tx, rows, parameters, served)
             return rows, tx.run(_CHECK, model=self.name, **named)[0]
 
         while True:
-            generation = self._served.id
-            rows, check = self._database.transact(work, writes=writes)
-            if check["generation"] == generation:
+            served = self._served
+            walking = walks.walks_for(query, served)
+            with walks.time_limit(walking) as seconds:
+                rows, check = self._database.transact(work, writes=writes, seconds=seconds)
+            if check["generation"] == served.id:
                 break
             self._follow()
         for side in ("user", "item"):

@@ -22,7 +22,8 @@ MOST = 2**31 - 1  # the largest place in a Cypher list
 
 _SERVED = """
 MATCH (served:GraphcfModel {name: $name}) MATCH (model:GraphcfGeneration {id: served.generation})
-RETURN properties(model) AS model
+RETURN properties(model) AS model,
+       COLLECT { MATCH (model)-[:HAS_PART]->(part) RETURN part {.*} ORDER BY part.order } AS parts
 """
 
 
@@ -35,6 +36,7 @@ class Generation:
     feedback: Feedback
     schema: Schema
     integers: dict[Side, bool]
+    parts: list[Row]  # their properties
 
     @classmethod
     def served(cls, database: Database, name: str) -> "Generation":
@@ -51,6 +53,7 @@ class Generation:
             conventions.feedback_from(model),
             Schema(**json.loads(model["schema"])),
             {"user": model["integerUsers"], "item": model["integerItems"]},
+            rows[0]["parts"],
         )
 
     def typed(self, side: Side, value: object) -> Id:

@@ -40,11 +40,13 @@ def test_figures_equal_those_from_asking_user_by_user(parts):
     assert row.mae == approx(sum(map(abs, errors)) / len(errors))
 
 
-def test_popularity_has_its_published_figures_on_gowalla():
-    row = popular(
-        *(data_file(f"gowalla/{p}.csv.gz") for p in ("train", "test")), criteria="accuracy"
-    )
-    assert (row.users, row.recall, row.ndcg) == approx((29_858, 0.0416, 0.0316), abs=2e-4)
+def test_the_published_rows_for_gowalla_are_reproduced():
+    """Those of Anelli et al., RecSys 2023."""
+    files = [data_file(f"gowalla/{part}.csv.gz") for part in ("train", "test")]
+    method = graphcf.RP3Beta(alpha=0.5664, beta=0.0011, links=777, incoming=777)
+    walks, baseline = evaluate(method, *files, criteria="accuracy")
+    assert (walks.recall, walks.ndcg) == approx((0.1829, 0.1520), abs=2e-4)
+    assert (baseline.recall, baseline.ndcg) == approx((0.0416, 0.0316), abs=2e-4)
 
 
 def test_a_disliked_item_is_no_hit():

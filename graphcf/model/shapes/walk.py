@@ -98,8 +98,9 @@ class Walk(Shape):
     def _account(self, asker: Askers, target: int, terms: Floats, limit: int | None) -> Account:
         graph, walker = asker.graph, self.walker(asker.graph)
         places = np.flatnonzero(terms)
+        places = places[graph.items.ranks[asker.ratings.indices[places]].argsort()]
         shown, remainder = leading(terms[places], limit)
-        trails, reasons = Trails(walker, target), []
+        trails, reasons = Trails(graph, walker, target), []
         factors = self.start(asker.weights).data * self.gains(walker.degrees[target])
         for place in places[shown].tolist():
             index, rated = asker.ratings.indices.item(place), asker.step(place)

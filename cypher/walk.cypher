@@ -1,0 +1,138 @@
+// The best items of a published walk (pagerank, katz or itemrank), at the depth it was fitted with.
+//
+// Parameters  $model, and $user (null with a history, `from` or `to`)
+// Request     n: null for all. Optional: history: [{item, rating}]   repeats: true
+//             from: an item's id, for the items that a walk from it reaches
+//             to: an item's id, for the users for whom it scores highest
+//             edges: true, to list each item's raters and their ratings
+// Columns     id, title, score, part, raters, ratings
+WITH {n: 10} AS request
+WITH request{.*, history: CASE WHEN coalesce(request.from, request.to) IS NULL THEN request.history
+                               ELSE [{item: coalesce(request.from, request.to)}] END} AS request
+// <asker> The generation that is served now, and the asker's ratings as they are now.
+MATCH (served:GraphcfModel {name: $model})
+MATCH (model:GraphcfGeneration {id: served.generation})
+OPTIONAL MATCH (user:User {userId: $user})
+WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
+WITH request, model, user, COLLECT {
+  MATCH (user)-[r:RATED]->(item:Item)
+  WITH user AS rater, item, r
+  // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
+  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
+  WHERE NOT isNaN(value)
+  WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
+  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
+  WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
+       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
+            WHEN latest <= model.disliked THEN 0.0
+            ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+  // </rating>
+  RETURN {kind: 'rated', to: item, rating: rating, weight: weight}
+} + COLLECT {
+  UNWIND request.history AS entry
+  MATCH (item:Item {itemId: entry.item})
+  WITH item, toFloat(coalesce(entry.rating, model.top, 1)) AS rating
+  RETURN {kind: 'rated', to: item, rating: rating, weight:
+       CASE WHEN model.top IS NULL THEN log(1 + rating) / log(2)
+            WHEN rating <= model.disliked THEN 0.0
+            ELSE (rating - model.disliked) / (model.top - model.disliked) END}
+} AS ratings
+// </asker>
+WITH request, model, ratings, coalesce(request.from, request.to) IS NOT NULL AS single,
+     reduce(sum = 0.0, mine IN ratings | sum + mine.weight) AS total
+MATCH (model)-[:HAS_PART]->(part {shape: 'walk'}) WHERE part.weight <> 0
+WITH request, model, part, [mine IN ratings | mine.to] AS seen,
+     [mine IN ratings WHERE mine.weight > 0 | {item: mine.to, mass:
+       CASE WHEN single THEN 1.0 WHEN part.rule = 'every' THEN part.first * mine.weight
+            ELSE part.first * mine.weight / total END}] AS start
+
+CALL (request, model, part, seen, start) {
+  // Widen the circle a step at a time, until it holds the raters of every item within reach.
+  UNWIND reduce(circle = [], step IN range(0, part.steps) | COLLECT {
+    UNWIND [first IN start | first.item] + COLLECT {
+      UNWIND circle AS near MATCH (near)-[:RATED]->(theirs:Item) RETURN DISTINCT theirs
+    } AS inside
+    MATCH (far:User)-[:RATED]->(inside) RETURN DISTINCT far
+  }) AS rater
+
+  // Read each of their ratings once. Between co-rated items, every rater counts as 1.
+  CALL (request, model, part, rater) {
+    MATCH (rater)-[r:RATED]->(item:Item)
+    // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
+    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
+    WHERE NOT isNaN(value)
+    WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+         max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
+    WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
+    WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
+         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
+              WHEN latest <= model.disliked THEN 0.0
+              ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+    // </rating>
+    WITH item, rating, weight WHERE weight > 0
+    RETURN collect([item, rating, weight]) AS rated, sum(weight) AS degree
+  }
+  WITH collect(CASE WHEN degree > 0 THEN {id: rater.userId, rated: rated, degree: degree} END) AS raters
+
+  // Number the users and the items, and list the edges of each as [the other end, weight].
+  CALL (request, part, start, raters) {
+    CALL (start, raters) {
+      UNWIND range(0, size(raters) - 1) AS at
+      WITH at, raters[at].rated AS rated
+      UNWIND rated AS edge
+      RETURN edge[0] AS item, [at, edge[2], edge[1]] AS edge, size(rated) - 1 AS others, 0.0 AS mass
+    UNION ALL
+      UNWIND start AS first RETURN first.item AS item, null AS edge, 0 AS others, first.mass AS mass
+    }
+    WITH item, collect(edge) AS edges, sum(edge[1]) AS degree, sum(others) AS others, sum(mass) AS mass
+    WITH item, edges, degree, mass,
+         CASE part.rule WHEN 'every' THEN 1 WHEN 'random' THEN degree ELSE others END AS ways
+    RETURN collect({node: item, edges: edges, mass: mass, leave: CASE WHEN ways > 0 THEN 1.0 / ways ELSE 0.0 END,
+                    gain: part.scale / (1 + degree) ^ part.popularity}) AS items
+  }
+  WITH items, part.rule = 'co-rated' AS corated, part.decay AS decay, COLLECT {
+    UNWIND range(0, size(items) - 1) AS at
+    UNWIND items[at].edges AS edge
+    WITH edge[0] AS number, collect([at, edge[1]]) AS edges ORDER BY number
+    RETURN {id: raters[number].id, degree: raters[number].degree, edges: edges}
+  } AS users
+
+  // start + decay * step(start + decay * step(...)). Each hop adds up what arrives at each node.
+  WITH items, users, reduce(mass = [one IN items | one.mass], step IN range(1, part.steps) | COLLECT {
+    MATCH (part)<-[:HAS_PART]-() // reading from the store lets Neo4j end a walk at its time limit
+    WITH [at IN range(0, size(items) - 1) | mass[at] * items[at].leave] AS leaving
+    WITH leaving, [one IN users |
+      CASE WHEN corated THEN reduce(sum = 0.0, edge IN one.edges | sum + leaving[edge[0]])
+           ELSE reduce(sum = 0.0, edge IN one.edges | sum + leaving[edge[0]] * edge[1])
+                / CASE part.rule WHEN 'random' THEN one.degree ELSE 1 END END] AS crossing
+    UNWIND range(0, size(items) - 1) AS at
+    RETURN items[at].mass + decay *
+      CASE WHEN corated THEN reduce(sum = 0.0, edge IN items[at].edges | sum + (crossing[edge[0]] - leaving[at]))
+           ELSE reduce(sum = 0.0, edge IN items[at].edges | sum + crossing[edge[0]] * edge[1]) END
+  }) AS reached
+
+  CALL (request, part, seen, items, users, reached) {
+    UNWIND CASE WHEN request.to IS NULL THEN range(0, size(items) - 1) END AS at
+    WITH items[at] AS one, reached[at] AS mass WHERE mass > 0
+    WITH one, one.node AS item, mass WHERE coalesce(request.repeats, false) OR NOT item IN seen
+    RETURN item.itemId AS id, item.title AS title, one.gain * mass AS score,
+           CASE WHEN request.edges THEN one.edges END AS edges
+  UNION ALL
+    // These walks are reversible: the walk from the target gives every walk to it.
+    UNWIND [one IN items WHERE request.to IS NOT NULL AND one.mass > 0 AND one.leave > 0] AS target
+    UNWIND users AS one
+    WITH target, one WHERE none(edge IN one.edges WHERE items[edge[0]].mass > 0)
+    RETURN one.id AS id, null AS title, null AS edges,
+           reduce(sum = 0.0, edge IN one.edges | sum + edge[1] * reached[edge[0]] * items[edge[0]].leave)
+           * part.first / CASE part.rule WHEN 'every' THEN 1 ELSE one.degree END
+           * target.gain / target.leave AS score
+  }
+  WITH {id: id, title: title, score: score, raters: [edge IN edges | users[edge[0]].id],
+        ratings: [edge IN edges | edge[2]]} AS entry
+  ORDER BY floor(entry.score * 1e9 + 0.5) DESC, entry.id
+  RETURN collect(entry) AS entries
+}
+UNWIND entries[..coalesce(request.n, size(entries))] AS entry
+RETURN entry.id AS id, entry.title AS title, entry.score AS score, part.id AS part,
+       entry.raters AS raters, entry.ratings AS ratings

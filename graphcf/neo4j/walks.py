@@ -1,0 +1,122 @@
+"""A walk in Neo4j: walk.cypher scores, and the usual queries filter, blend and rank its scores.
+
+Reasons take a backward pass for each listed item. Those run here, over the edges that the
+traversal has read anyway.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphcf.errors import GraphcfError
+from graphcf.graph import Feedback, Ids, RatingGraph
+from graphcf.model.askers import Askers
+from graphcf.model.reasons import cut, summed
+from graphcf.model.request import Subject
+from graphcf.model.shapes import Walk
+from graphcf.neo4j import answers, queries
+from graphcf.neo4j.chains import add_chains
+from graphcf.neo4j.database import Row, StoreError, Transaction
+from graphcf.neo4j.served import Generation
+from graphcf.types import Id
+
+FAST_FORM = "fit it with links=200 (--set links=200), which is served from stored links"
+
+
+class SlowWalkError(GraphcfError, TimeoutError):
+    """A walk in Neo4j passed its time limit, or the memory that a transaction may take."""
+
+
+def walks_for(query: str, served: Generation) -> list[Row]:
+    """The properties of the model's parts that must walk to answer this query."""
+    is_blend = "name" in served.parts[0]
+    if query in ("recommend", "audience") or (query == "similar_items" and not is_blend):
+        return [part for part in served.parts if part["shape"] == "walk" and part["weight"]]
+    return []
+
+
+@contextmanager
+def time_limit(walks: list[Row]) -> Iterator[float | None]:
+    """The seconds that a transaction may take. Inside, a walk that is too much is called so."""
+    seconds = min((walk["time_limit"] for walk in walks), default=None)
+    try:
+        yield seconds
+    except StoreError as error:
+        code = getattr(error.__cause__, "code", None) or ""
+        if not walks or not ("TimedOut" in code or "Memory" in code):
+            raise
+        limit = "Neo4j's memory" if "Memory" in code else f"its time_limit of {seconds:g} s"
+        raise SlowWalkError(f"this walk is too much for {limit}; {FAST_FORM}") from error
+
+
+def answer(tx: Transaction, query: str, parameters: Row, served: Generation) -> list[Row]:
+    """The rows of a query on a model that walks. A recommendation's row has its `account`."""
+    request = parameters["request"]
+
+    def walk(**asked: object) -> list[Row]:
+        values = {"user": None, **parameters, "request": asked}
+        return tx.run(queries.prepared("walk"), **values)
+
+    def ranked(walked: list[Row], **changes: object) -> list[Row]:
+        scores = [[row["part"], row["id"], row["score"]] for row in walked]
+        values = {**parameters, "request": {**request, **changes, "walked": scores}}
+        return tx.run(queries.prepared(query), **values)
+
+    if query == "similar_items":
+        return [
+            {**row, "item": row["id"]} for row in walk(**request, **{"from": parameters["item"]})
+        ]
+    if query == "audience":
+        return ranked(walk(to=parameters["item"]))
+    if request["reasons"] == 0:
+        return ranked(walk(history=request.get("history"), repeats=True))
+    walked = walk(history=request.get("history"), repeats=True, edges=True)
+    rows = ranked(walked, reasons=None)
+    add_chains(tx, rows, parameters, served)
+    _add_accounts([row for row in rows if not row["fallback"]], walked, parameters, served)
+    return rows
+
+
+def _add_accounts(rows: list[Row], walked: list[Row], parameters: Row, served: Generation) -> None:
+    """Join the reasons of the walks to those that Cypher gave for the model's other parts."""
+    user, limit = parameters["user"], parameters["request"]["reasons"]
+    terms = [[(None, 1.0, answers.account(row, user))] for row in rows]
+    for part in walks_for("recommend", served):
+        reach = [row for row in walked if row["part"] == part["id"]]
+        if not reach:
+            continue
+        shape = Walk(**{field.name: part[field.name] for field in fields(Walk)})
+        asker = _asker(_graph(reach, served.feedback), user, parameters["request"].get("history"))
+        places = [at for at, row in enumerate(rows) if row["item"] in asker.graph.items]
+        items = asker.graph.items.indices([rows[at]["item"] for at in places])
+        accounts = shape.accounts(asker, items, limit if len(served.parts) == 1 else None)
+        for at, account in zip(places, accounts, strict=True):
+            terms[at].append((part.get("name"), part["weight"], account))
+
+    names = [part.get("name") for part in served.parts]
+    for row, parts in zip(rows, terms, strict=True):
+        row["account"] = cut(summed(parts), limit)
+        for reason in row["account"].reasons:
+            reason.paths.sort(key=lambda path: names.index(path.part))
+
+
+def _graph(reach: list[Row], feedback: Feedback) -> RatingGraph:
+    """The items that a walk reached, with all their raters."""
+    reach = sorted(reach, key=lambda row: row["id"])
+    raters = [user for row in reach for user in row["raters"]]
+    users, items = Ids("user", sorted(set(raters))), Ids("item", [row["id"] for row in reach])
+    columns = np.repeat(np.arange(len(reach)), [len(row["raters"]) for row in reach])
+    ratings = np.array([rating for row in reach for rating in row["ratings"]], np.float64)
+    matrix = csr_array((ratings, (users.indices(raters), columns)), (len(users), len(items)))
+    titles = {row["id"]: {"title": row["title"]} for row in reach}
+    return RatingGraph(users, items, matrix, feedback, item_attributes=titles)
+
+
+def _asker(graph: RatingGraph, user: Id | None, history: list[Row] | None) -> Askers:
+    if history is None:
+        return Askers.of(graph, Subject(user))
+    rated = {entry["item"]: entry["rating"] for entry in history if entry["item"] in graph.items}
+    return Askers.of(graph, Subject(None, rated))

@@ -1,0 +1,66 @@
+"""A real Dask cluster of separate processes, on loopback."""
+
+import os
+import signal
+from contextlib import contextmanager
+
+import pytest
+from distributed import Client, LocalCluster
+
+import graphcf
+from graphcf import progress
+from graphcf.cli import main
+from tests.graphs import as_edges, random_ratings
+
+LOOPBACK = "127.0.0.1:0"
+GRAPH = graphcf.RatingGraph.from_edges(as_edges(random_ratings(700, 600, density=0.05)))
+
+
+@pytest.fixture(scope="module")
+def client():
+    addresses = {"dashboard_address": LOOPBACK, "worker_dashboard_address": LOOPBACK}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **addresses) as workers,
+        Client(workers) as client,
+    ):
+        yield client
+
+
+def blocks_run(client):
+    return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
+@pytest.mark.parametrize(
+    "method", [graphcf.Ridge(), graphcf.ItemKNN(), graphcf.UserKNN(task="rating")], ids=repr
+)
+def test_a_cluster_gives_one_machines_result(client, method):
+    alone, counts = method.fit(GRAPH), [blocks_run(client)]
+    with graphcf.cluster(client):
+        together = method.fit(GRAPH)
+        counts.append(blocks_run(client))
+        lists = together.recommend_all()
+        counts.append(blocks_run(client))
+    assert counts[0] < counts[1] < counts[2]
+    assert (together.shape.links.matrix != alone.shape.links.matrix).nnz == 0
+    assert lists.equals(alone.recommend_all())
+
+
+def test_the_command_line_takes_a_scheduler(client, tmp_path):
+    GRAPH.to_frame().to_csv(tmp_path / "ratings.csv", index=False)
+    before, source = blocks_run(client), str(tmp_path / "ratings.csv")
+    address = ["--scheduler", client.scheduler.address]
+    assert main(["fit", source, "-o", str(tmp_path / "home.graphcf"), *address]) == 0
+    assert blocks_run(client) > before
+
+
+def test_a_worker_may_die_midway(client):
+    victims = list(client.run(os.getpid).values())[:1]
+
+    @contextmanager
+    def kill_after_a_block(label, total):
+        yield lambda done: victims and os.kill(victims.pop(), signal.SIGKILL)
+
+    with graphcf.cluster(client), progress.shown_on(kill_after_a_block):
+        survived = graphcf.ItemKNN().fit(GRAPH)
+    assert not victims
+    assert (survived.shape.links.matrix != graphcf.ItemKNN().fit(GRAPH).shape.links.matrix).nnz == 0

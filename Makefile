@@ -10,7 +10,7 @@ demo: .venv/.base
 	@$(BIN)/graphcf explain examples/ratings.csv --user ada --item Solaris
 
 test: .venv/.dev
-	$(BIN)/pytest -q $(ARGS)
+	$(BIN)/pytest -q -n 2 $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,6 +1,6 @@
 """Rebuild the accuracy tables of docs/evaluation.md, peers included.
 
-    python benchmarks/accuracy.py [--data ml-1m ...] [--method ridge irspack ...]
+    python -m benchmarks.accuracy [--data ml-1m ...] [--method ridge irspack ...]
 
 A peer that is not installed is left out, with a note. So are the slowest pairs of a method and a
 data set, unless --method asks for that method.
@@ -13,11 +13,11 @@ from functools import cache, partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any, NamedTuple
 
-import accuracy_peers as peers
 import numpy as np
-from common import data_file, markdown_table, note
 
 import graphcf
+from benchmarks import accuracy_peers as peers
+from benchmarks.common import data_file, markdown_table, note
 from graphcf.evaluation import metrics
 from graphcf.evaluation.holdout import Holdout
 from graphcf.methods import default_method, named

@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from accuracy_peers import surprise_predictor
-from scipy.sparse import csr_matrix
+from scipy.sparse import block_array, csr_matrix
 
 import graphcf
+from benchmarks.accuracy_peers import surprise_predictor
 from graphcf import RatingGraph
 from graphcf.evaluation import metrics
 from graphcf.kernels.blocks import threads
@@ -18,6 +18,7 @@ Prepared = tuple[Callable[[], Any], Callable[[Any], Any]]
 
 LINKS = 100
 USERS_ONE_BY_ONE = 1000
+RESTART, TOLERANCE, PEERS_USERS = 0.15, 1e-6, 40
 COSINE = graphcf.ItemKNN(similarity="cosine", links=LINKS, smoothing=0)
 
 
@@ -53,8 +54,8 @@ def sparse_dot_topn_cosine(train: RatingGraph, _: Any) -> Prepared:
     return work, _link_sums
 
 
-def our_predictions(train: RatingGraph, test: RatingGraph) -> Prepared:
-    fit, pairs = _fitting(graphcf.ItemKNN(task="rating"), train), test.to_frame()
+def our_predictions(method: graphcf.Method, train: RatingGraph, test: RatingGraph) -> Prepared:
+    fit, pairs = _fitting(method, train), test.to_frame()
     return (
         lambda: fit().predict_many(pairs, strict=False),
         lambda predicted: metrics.rmse(predicted, pairs.rating),
@@ -116,6 +117,43 @@ def implicit_list(train: RatingGraph, _: Any) -> Prepared:
         lambda: [model.recommend(user, weights[user], N=10)[1].max(initial=0) for user in users],
         np.array,
     )
+
+
+def our_pagerank(count: int, train: RatingGraph, _: Any) -> Prepared:
+    """For the first `count` users. Every walk stops where what it leaves out is under 1e-6."""
+    model = graphcf.PageRank.textbook(restart=RESTART, tolerance=TOLERANCE).fit(train)
+    users = train.users[:count]
+    return (
+        lambda: model.recommend_all(1, users=users, repeats=True),
+        lambda best: best.score.to_numpy()[:PEERS_USERS],
+    )
+
+
+def networkx_pagerank(train: RatingGraph, _: Any) -> Prepared:
+    import networkx as nx
+
+    network = nx.from_scipy_sparse_array(_adjacency(train))
+    options = {"tol": TOLERANCE / len(network), "max_iter": 1000}  # it multiplies by the size
+    return (
+        lambda: nx.pagerank(network, 1 - RESTART, {0: 1}, **options),
+        lambda ranks: np.array([max(list(ranks.values())[len(train.users) :])]),
+    )
+
+
+def sknetwork_pagerank(train: RatingGraph, _: Any) -> Prepared:
+    """It walks from one user at a time, so a sample stands for all."""
+    from sknetwork.ranking import PageRank
+
+    ranker, adjacency = PageRank(1 - RESTART, n_iter=1000, tol=TOLERANCE), _adjacency(train)
+    users = range(min(PEERS_USERS, len(train.users)))
+    return (
+        lambda: [ranker.fit_predict(adjacency, {user: 1}) for user in users],
+        lambda ranks: np.array(ranks)[:, len(train.users) :].max(axis=1),
+    )
+
+
+def _adjacency(train: RatingGraph) -> csr_matrix:
+    return csr_matrix(block_array([[None, train.evidence], [train.evidence.T, None]]))
 
 
 def some_users(train: RatingGraph) -> np.ndarray:

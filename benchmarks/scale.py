@@ -1,6 +1,6 @@
 """Time and peak memory as graphs grow, from a Parquet file on: the table of docs/scale.md.
 
-python benchmarks/scale.py [1M 10M 25M 100M catalogue hubs]
+python -m benchmarks.scale [1M 10M 25M 100M catalogue hubs]
 """
 
 import sys
@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from common import ROOT, markdown_table, note
-from measure import alone, duration, measured, size
-from synthetic import write_ratings
 
 import graphcf
+from benchmarks.common import ROOT, markdown_table, note
+from benchmarks.measure import alone, duration, measured, size
+from benchmarks.synthetic import write_ratings
 
 
 class Size(NamedTuple):

@@ -1,6 +1,6 @@
 """Race graphcf and its peers on the same data and threads, and print the tables of docs/speed.md.
 
-    python benchmarks/speed.py [cosine predict slim default all one latency]
+    python -m benchmarks.speed [cosine slim latency ...]
 
 Each contender runs in a process of its own, once on a small graph to compile or load what it
 needs, and then for real. A race fails if the contenders did not compute the same thing.
@@ -17,21 +17,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import contenders as entry
 import numpy as np
-from common import ROOT, data_file, markdown_table, note
-from measure import Measured, alone, duration, measured, size
-from synthetic import write_ratings
 
 import graphcf
+from benchmarks import contenders as entry
+from benchmarks.common import ROOT, data_file, markdown_table, note
+from benchmarks.measure import Measured, alone, duration, measured, size
+from benchmarks.synthetic import write_ratings
 from graphcf import RatingGraph
+from graphcf.methods import default_method
 
 SECONDS_OF_REPEATS = 3
 SYNTHETIC = "synthetic 10M"
 
 
 def same_numbers(ours: Any, theirs: Any) -> str:
-    np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-4)  # peers use float32
+    np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-5)  # peers use float32
     return "equal"
 
 
@@ -51,7 +52,7 @@ class Race(NamedTuple):
     ours: Callable[..., entry.Prepared]
     peers: dict[str, Callable[..., entry.Prepared]]
     check: Callable[[Any, Any], str] = same_numbers
-    calls: int = 1
+    calls: tuple[int, int] = (1, 1)  # that our time, and the peer's, is divided by
 
 
 RACES = {
@@ -68,8 +69,15 @@ RACES = {
     "predict": Race(
         "Item kNN, fit and predict",
         ["ml-1m"],
-        entry.our_predictions,
+        partial(entry.our_predictions, graphcf.ItemKNN(task="rating")),
         {"Surprise": entry.surprise_predictions},
+        no_higher_error,
+    ),
+    "predictor": Race(
+        "The default predictor, fit and predict",
+        ["ml-1m"],
+        partial(entry.our_predictions, default_method("rating")),
+        {"Surprise item kNN": entry.surprise_predictions},
         no_higher_error,
     ),
     "slim": Race(
@@ -101,7 +109,20 @@ RACES = {
         ["ml-1m", "gowalla"],
         entry.our_list,
         {"implicit": entry.implicit_list},
-        calls=entry.USERS_ONE_BY_ONE,
+        calls=(entry.USERS_ONE_BY_ONE, entry.USERS_ONE_BY_ONE),
+    ),
+    "pagerank": Race(
+        "PageRank, one user",
+        ["ml-1m"],
+        partial(entry.our_pagerank, 1),
+        {"NetworkX": entry.networkx_pagerank},
+    ),
+    "pageranks": Race(
+        "PageRank, all users, per user",
+        ["ml-1m"],
+        partial(entry.our_pagerank, 6040),
+        {"scikit-network": entry.sknetwork_pagerank},
+        calls=(6040, entry.PEERS_USERS),
     ),
 }
 
@@ -127,11 +148,12 @@ def race_rows(race: Race, scratch: Path) -> Iterator[list[str]]:
         peers = {name: alone(run, peer, files) for name, peer in race.peers.items()}
         checks = {name: race.check(ours.result, peer.result) for name, peer in peers.items()}
         name = min(peers, key=lambda name: peers[name].seconds)
+        mine, theirs = ours.seconds / race.calls[0], peers[name].seconds / race.calls[1]
         yield [
             f"{race.title}, {data}",
             name,
-            " / ".join(duration(one.seconds / race.calls) for one in (ours, peers[name])),
-            f"{peers[name].seconds / ours.seconds:.1f}×",
+            f"{duration(mine)} / {duration(theirs)}",
+            f"{theirs / mine:.1f}×",
             " / ".join(size(one.added_bytes) for one in (ours, peers[name])),
             checks[name],
         ]

@@ -1,7 +1,7 @@
 // The rating that a user would give an item, with the votes behind it.
 //
 // Parameters  $model, $user (null with a history), and $item: an id, or a list of ids.
-// Request     reasons: how many, null for all. Optional: history: [{item, rating}]
+// Request     reasons: how many, null for all. Optional: history: [{item, rating}]   context: {name: text}
 //             strict: false, to predict an unknown item from averages instead of leaving it out
 // Columns     item, title, value, support, fallback, because (as in recommend.cypher), and
 //             score = baseline + contributions + remainder: the value before clipping or,
@@ -16,16 +16,24 @@ WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
 WITH request, model, user, COLLECT {
   MATCH (user)-[r:RATED]->(item:Item)
   WITH user AS rater, item, r
-  // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-  WHERE NOT isNaN(value)
-  WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+  // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
+  // are averaged. Counts and events add up. With a half-life, the weight fades with age.
+  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
+       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
+  WHERE NOT isNaN(value) AND coalesce(fits, true)
+  WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
+       sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
        max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
   WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-            WHEN latest <= model.disliked THEN 0.0
-            ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+  WITH rater, item, sum(total) AS total, max(time) AS time,
+       coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
+  WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
+       WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
+       ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
+  WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
+       CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
+       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
+            ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
   // </rating>
   RETURN {kind: 'rated', to: item, rating: rating, weight: weight}
 } + COLLECT {
@@ -128,23 +136,31 @@ CALL (request, model, user, ratings, seen, frames, target) {
     CALL (request, model, rater, target) {
       MATCH (rater)-[r:RATED]->(target)
       WITH target AS item, r
-      // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-      WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-      WHERE NOT isNaN(value)
-      WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+      // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
+      // are averaged. Counts and events add up. With a half-life, the weight fades with age.
+      WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
+           all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
+      WHERE NOT isNaN(value) AND coalesce(fits, true)
+      WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
+           sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
            max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
       WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-      WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-           CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-                WHEN latest <= model.disliked THEN 0.0
-                ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+      WITH rater, item, sum(total) AS total, max(time) AS time,
+           coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
+      WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
+           WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
+           ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
+      WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
+           CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
+           CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
+                ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
       // </rating>
       RETURN {kind: 'rated', rating: rating, weight: weight} AS theirs
     }
     MATCH (part)-[voter:FITTED]->(rater)
     WITH link, rater, theirs, voter ORDER BY link.weight DESC, rater.userId
     RETURN collect({
-      steps: [{kind: 'link', to: rater, weight: link.weight, support: link.support}, theirs],
+      steps: [link{.*, to: rater}, theirs],
       // A link of horting maps the rating onto the asker's own scale.
       weight: CASE WHEN part.maps THEN abs(link.weight) ELSE link.weight END,
       rating: coalesce(link.slope * theirs.rating + link.offset, theirs.rating),
@@ -237,8 +253,10 @@ CALL (request, evidence) {
       rating: [step IN reason.paths[0].steps WHERE step.kind = 'rated' | step.rating][0],
       paths: [path IN reason.paths | {
         part: path.part.name, contribution: path.contribution,
-        steps: [step IN path.steps | {kind: coalesce(step.kind, 'link'), weight: step.weight,
-                                      rating: step.rating, support: step.support}]
+        steps: [step IN path.steps | {
+          kind: coalesce(step.kind, CASE WHEN step.hops IS NULL THEN 'link' ELSE 'trust' END),
+          weight: step.weight, rating: step.rating, support: step.support}],
+        shared: [step IN path.steps WHERE step.attributes IS NOT NULL | step{.attributes, .shares}][0]
       }]
     }] AS because
   // </reasons>

@@ -13,7 +13,7 @@ MATCH (user:User {userId: $user})
 CALL (model, user) {
   MATCH (user)-[r:RATED]->(item:Item)
   WITH user AS rater, item, r
-  // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
+  // <weight> Of parallel ratings the latest counts, else the highest. Counts and events add up.
   WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
   WHERE NOT isNaN(value)
   WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
@@ -23,7 +23,7 @@ CALL (model, user) {
        CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
             WHEN latest <= model.disliked THEN 0.0
             ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
-  // </rating>
+  // </weight>
   RETURN collect([item, weight]) AS edges, collect(item) AS seen, sum(weight) AS total
 }
 CALL (model, edges, total) {
@@ -33,7 +33,7 @@ CALL (model, edges, total) {
   // item -> user
   CALL (model, item) {
     MATCH (rater:User)-[r:RATED]->(item)
-    // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
+    // <weight> Of parallel ratings the latest counts, else the highest. Counts and events add up.
     WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
     WHERE NOT isNaN(value)
     WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
@@ -43,7 +43,7 @@ CALL (model, edges, total) {
          CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
               WHEN latest <= model.disliked THEN 0.0
               ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
-    // </rating>
+    // </weight>
     RETURN collect([rater, weight]) AS raters, sum(weight) AS degree
   }
   UNWIND [edge IN raters WHERE edge[1] > 0] AS edge
@@ -52,7 +52,7 @@ CALL (model, edges, total) {
   // user -> item
   CALL (model, rater) {
     MATCH (rater)-[r:RATED]->(item:Item)
-    // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
+    // <weight> Of parallel ratings the latest counts, else the highest. Counts and events add up.
     WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
     WHERE NOT isNaN(value)
     WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
@@ -62,7 +62,7 @@ CALL (model, edges, total) {
          CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
               WHEN latest <= model.disliked THEN 0.0
               ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
-    // </rating>
+    // </weight>
     RETURN collect([item, weight]) AS rated, sum(weight) AS degree
   }
   UNWIND [edge IN rated WHERE edge[1] > 0] AS edge
@@ -71,7 +71,7 @@ CALL (model, edges, total) {
 WITH request, model, item, mass WHERE NOT item IN seen
 CALL (model, item) {
   MATCH (rater:User)-[r:RATED]->(item)
-  // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
+  // <weight> Of parallel ratings the latest counts, else the highest. Counts and events add up.
   WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
   WHERE NOT isNaN(value)
   WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
@@ -81,7 +81,7 @@ CALL (model, item) {
        CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
             WHEN latest <= model.disliked THEN 0.0
             ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
-  // </rating>
+  // </weight>
   RETURN sum(weight) AS degree
 }
 WITH request, item.itemId AS id,

@@ -1,7 +1,9 @@
 // Set a user's rating of an item, or their count. Either may be new. Safe to run twice.
 //
 // Parameters  $model, $user, $item, $rating
+// Request     optional: context: {name: text}. The pair's ratings in other contexts stay.
 // Columns     user, item, rating. There is no row, and no change, if the rating is off the scale.
+WITH {context: {}} AS request
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 WHERE model.bottom <= $rating <= coalesce(model.top, Inf)
@@ -14,7 +16,18 @@ CALL (model) {
 }
 MERGE (user:User {userId: $user})
 MERGE (item:Item {itemId: $item})
-MERGE (user)-[r:RATED]->(item)
+SET user.graphcfLock = true REMOVE user.graphcfLock // so that two writers take turns
+WITH request, model, user, item, COLLECT {
+  MATCH (user)-[r:RATED]->(item)
+  WHERE all(name IN coalesce(model.contexts, []) WHERE coalesce(toString(r[name]), '') = coalesce(request.context[name], ''))
+  RETURN r
+} AS found
+CALL (request, user, item, found) {
+  UNWIND found AS r RETURN r
+UNION ALL
+  UNWIND CASE size(found) WHEN 0 THEN 1 END AS once
+  CREATE (user)-[r:RATED]->(item) SET r += request.context RETURN r
+}
 
 // The latest relationship takes the value.
 WITH model, r ORDER BY r.timestamp IS NULL, r.timestamp DESC

@@ -4,9 +4,12 @@
 // Request     n; reasons: how many for each item, null for all. Optional:
 //             history: [{item, rating}]   exclude: [id]   among: [id]   repeats: true   fill: false
 //             where: [{property, anyOf: [value]} or {property, min, max}]
+//             within: [id], a second `among`, for the items that a pattern of your own finds
+//             context: {name: text}   utility: a property that multiplies the score
+//             near: {latitude, longitude}, with radius or decay (which halves a score), in km
 //             explain: an item's id, to get that item alone, even if its score is negative
 //             walked: the [part, id, score] rows of walk.cypher; without them a walk gives no rows
-// Columns     item, title, score, fallback, baseline, remainder,
+// Columns     item, title, score, fallback, baseline, remainder, distance, gains,
 //             because: [{node, title, rating, contribution, paths}]
 WITH {n: 10, reasons: 5} AS request
 
@@ -18,16 +21,24 @@ WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
 WITH request, model, user, COLLECT {
   MATCH (user)-[r:RATED]->(item:Item)
   WITH user AS rater, item, r
-  // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-  WHERE NOT isNaN(value)
-  WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+  // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
+  // are averaged. Counts and events add up. With a half-life, the weight fades with age.
+  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
+       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
+  WHERE NOT isNaN(value) AND coalesce(fits, true)
+  WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
+       sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
        max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
   WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-            WHEN latest <= model.disliked THEN 0.0
-            ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+  WITH rater, item, sum(total) AS total, max(time) AS time,
+       coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
+  WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
+       WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
+       ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
+  WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
+       CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
+       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
+            ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
   // </rating>
   RETURN {kind: 'rated', to: item, rating: rating, weight: weight}
 } + COLLECT {
@@ -41,8 +52,14 @@ WITH request, model, user, COLLECT {
 } AS ratings
 // </asker>
 
-WITH request, model, user, ratings,
-     [mine IN ratings WHERE NOT coalesce(request.repeats, false) | mine.to] AS seen
+WITH request, model, user, ratings, COLLECT {
+  UNWIND CASE WHEN request.explain IS NULL THEN model.model END AS name
+  MATCH (served:GraphcfModel {name: name}) UNWIND served.hidden AS id
+  MATCH (item:Item {itemId: id}) RETURN item
+} + CASE WHEN request.repeats THEN [] ELSE [mine IN ratings | mine.to] + COLLECT {
+  UNWIND keys(request.context)[..1] AS any // what was rated in another context is seen too
+  MATCH (user)-[:RATED]->(item:Item) RETURN item
+} END AS seen
 WHERE request.walked IS NOT NULL
    OR NOT EXISTS { (model)-[:HAS_PART]->(part {shape: 'walk'}) WHERE part.weight <> 0 }
 
@@ -63,19 +80,27 @@ CALL (request, model, user, ratings, seen) {
     UNWIND CASE part.shape WHEN 'user links' THEN user.userId END AS source
     MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: source}]->(rater)
     USING INDEX link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
-    WITH rater, {kind: 'link', to: rater, weight: link.weight, support: link.support} AS peer
+    WITH rater, link{.*, to: rater} AS peer
     CALL (request, model, rater) {
       MATCH (rater)-[r:RATED]->(item:Item)
-      // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-      WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-      WHERE NOT isNaN(value)
-      WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+      // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
+      // are averaged. Counts and events add up. With a half-life, the weight fades with age.
+      WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
+           all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
+      WHERE NOT isNaN(value) AND coalesce(fits, true)
+      WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
+           sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
            max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
       WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-      WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-           CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-                WHEN latest <= model.disliked THEN 0.0
-                ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+      WITH rater, item, sum(total) AS total, max(time) AS time,
+           coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
+      WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
+           WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
+           ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
+      WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
+           CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
+           CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
+                ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
       // </rating>
       WITH item, rating, weight WHERE weight > 0
       RETURN item, {kind: 'rated', rating: rating, weight: weight} AS theirs
@@ -108,17 +133,29 @@ CALL (request, model, user, ratings, seen) {
        collect([part, paths]) AS evidence
 
   // Filter, then rank. Only a positive score is evidence; it counts to nine digits, then the id.
-  WITH item, score, baseline, evidence, floor(score * 1e9 + 0.5) AS rounded
-  WHERE CASE WHEN request.explain IS NULL THEN rounded > 0 ELSE item.itemId = request.explain END
-    // <allowed>
-    AND NOT item IN seen AND NOT item.itemId IN coalesce(request.exclude, [])
-    AND (request.among IS NULL OR item.itemId IN request.among)
+  WHERE CASE WHEN request.explain IS NULL THEN score > 0 ELSE item.itemId = request.explain END
+  // <allowed> What the request rules out goes. Its `gain` is what it multiplies a score by.
+  WITH * WHERE NOT item IN seen AND NOT item.itemId IN coalesce(request.exclude, [])
+    AND coalesce(item.itemId IN request.among, true) AND coalesce(item.itemId IN request.within, true)
     AND all(need IN coalesce(request.where, []) WHERE coalesce(
           any(value IN [] + item[need.property] WHERE value IN need.anyOf) OR need.anyOf IS NULL
           AND coalesce(need.min, -Inf) <= item[need.property] <= coalesce(need.max, Inf), false))
-    // </allowed>
-  WITH item, score, baseline, evidence ORDER BY rounded DESC, item.itemId
-  RETURN collect({item: item, score: score, baseline: baseline, evidence: evidence}) AS ranked
+  WITH *, CASE WHEN request.near IS NOT NULL THEN [spot IN [{
+         latitude: toFloatOrNull(coalesce(item.latitude, item.lat, CASE WHEN item.location IS :: POINT THEN item.location.y END)),
+         longitude: toFloatOrNull(coalesce(item.longitude, item.lon, item.lng, CASE WHEN item.location IS :: POINT THEN item.location.x END))
+       }] WHERE abs(spot.latitude) <= 90 | point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance,
+       CASE WHEN request.utility IS NULL THEN 1.0 WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
+            THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
+  WITH *, CASE WHEN request.near IS NULL THEN 1.0 WHEN distance <= coalesce(request.radius, Inf)
+               THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness
+  WITH *, utility * nearness AS gain WHERE utility * nearness > 0 OR request.explain IS NOT NULL
+  // </allowed>
+  WITH {item: item, score: gain * score, baseline: gain * baseline, evidence: evidence, gain: gain,
+        gains: {utility: utility, distance: nearness}, distance: distance} AS entry,
+       floor(gain * score * 1e9 + 0.5) AS rounded, item.itemId AS id
+  WHERE rounded > 0 OR request.explain IS NOT NULL
+  WITH entry ORDER BY rounded DESC, id
+  RETURN collect(entry) AS ranked
 }
 WITH request, model, user, ratings, seen, ranked[..request.n] AS best
 
@@ -126,17 +163,27 @@ WITH request, model, user, ratings, seen, ranked[..request.n] AS best
 CALL (request, model, seen, best) {
   WITH [entry IN best | entry.item] AS listed
   WHERE size(listed) < request.n AND coalesce(request.fill, true) AND request.explain IS NULL
-  CALL (model) { MATCH (model)-[ranks:RANKS]->(item) RETURN item, ranks.rank AS rank }
-  WITH item, rank WHERE NOT item IN listed
-    // <allowed>
-    AND NOT item IN seen AND NOT item.itemId IN coalesce(request.exclude, [])
-    AND (request.among IS NULL OR item.itemId IN request.among)
+  CALL (model) { MATCH (model)-[ranks:RANKS]->(item) RETURN item, ranks.popularity AS popularity }
+  WITH item, popularity WHERE NOT item IN listed
+  // <allowed> What the request rules out goes. Its `gain` is what it multiplies a score by.
+  WITH * WHERE NOT item IN seen AND NOT item.itemId IN coalesce(request.exclude, [])
+    AND coalesce(item.itemId IN request.among, true) AND coalesce(item.itemId IN request.within, true)
     AND all(need IN coalesce(request.where, []) WHERE coalesce(
           any(value IN [] + item[need.property] WHERE value IN need.anyOf) OR need.anyOf IS NULL
           AND coalesce(need.min, -Inf) <= item[need.property] <= coalesce(need.max, Inf), false))
-    // </allowed>
-  WITH item ORDER BY rank
-  RETURN collect({item: item, score: 0.0, baseline: 0.0, fallback: true}) AS popular
+  WITH *, CASE WHEN request.near IS NOT NULL THEN [spot IN [{
+         latitude: toFloatOrNull(coalesce(item.latitude, item.lat, CASE WHEN item.location IS :: POINT THEN item.location.y END)),
+         longitude: toFloatOrNull(coalesce(item.longitude, item.lon, item.lng, CASE WHEN item.location IS :: POINT THEN item.location.x END))
+       }] WHERE abs(spot.latitude) <= 90 | point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance,
+       CASE WHEN request.utility IS NULL THEN 1.0 WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
+            THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
+  WITH *, CASE WHEN request.near IS NULL THEN 1.0 WHEN distance <= coalesce(request.radius, Inf)
+               THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness
+  WITH *, utility * nearness AS gain WHERE utility * nearness > 0 OR request.explain IS NOT NULL
+  // </allowed>
+  WITH * ORDER BY floor(gain * popularity * 1e9 + 0.5) DESC, item.itemId
+  RETURN collect({item: item, score: 0.0, baseline: 0.0, fallback: true,
+                  gains: {utility: utility, distance: nearness}, distance: distance}) AS popular
 }
 WITH request, model, user, ratings, (best + popular)[..request.n] AS list
 UNWIND range(0, size(list) - 1) AS place
@@ -155,7 +202,7 @@ CALL (request, model, user, ratings, entry, item) {
     WHERE abs(mine.weight * link) > 1e-14
     RETURN [mine, {kind: 'taste', weight: 1.0}, {kind: 'taste', weight: link}]
   } AS steps
-  WITH part, steps, part.weight * steps[0].weight * steps[-1].weight AS contribution
+  WITH part, steps, entry.gain * part.weight * steps[0].weight * steps[-1].weight AS contribution
   WITH part, steps, contribution, false AS bySize
   // <reasons> Paths whose first step leads to the same node make one reason.
   WITH steps[0].to AS via, bySize, sum(contribution) AS total,
@@ -173,12 +220,15 @@ CALL (request, model, user, ratings, entry, item) {
       rating: [step IN reason.paths[0].steps WHERE step.kind = 'rated' | step.rating][0],
       paths: [path IN reason.paths | {
         part: path.part.name, contribution: path.contribution,
-        steps: [step IN path.steps | {kind: coalesce(step.kind, 'link'), weight: step.weight,
-                                      rating: step.rating, support: step.support}]
+        steps: [step IN path.steps | {
+          kind: coalesce(step.kind, CASE WHEN step.hops IS NULL THEN 'link' ELSE 'trust' END),
+          weight: step.weight, rating: step.rating, support: step.support}],
+        shared: [step IN path.steps WHERE step.attributes IS NOT NULL | step{.attributes, .shares}][0]
       }]
     }] AS because
   // </reasons>
 }
 RETURN item.itemId AS item, item.title AS title, entry.score AS score,
-       entry.fallback IS NOT NULL AS fallback, because, entry.baseline AS baseline, remainder
+       entry.fallback IS NOT NULL AS fallback, because, entry.baseline AS baseline, remainder,
+       entry.distance AS distance, entry.gains AS gains
 ORDER BY place

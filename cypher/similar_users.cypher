@@ -16,48 +16,72 @@ CALL (request, model, part, start) {
 UNION ALL
   UNWIND CASE WHEN part IS NULL THEN start END AS rater
   MATCH (rater)-[r:RATED]->(item:Item)
-  // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-  WHERE NOT isNaN(value)
-  WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+  // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
+  // are averaged. Counts and events add up. With a half-life, the weight fades with age.
+  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
+       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
+  WHERE NOT isNaN(value) AND coalesce(fits, true)
+  WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
+       sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
        max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
   WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-            WHEN latest <= model.disliked THEN 0.0
-            ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+  WITH rater, item, sum(total) AS total, max(time) AS time,
+       coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
+  WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
+       WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
+       ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
+  WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
+       CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
+       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
+            ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
   // </rating>
   WITH collect([item, weight]) AS shared, sum(weight ^ 2) AS squares
   UNWIND [pair IN shared WHERE pair[1] > 0] AS pair
   WITH pair[0] AS item, pair[1] / sqrt(squares) AS unit
   CALL (request, model, item) {
     MATCH (rater:User)-[r:RATED]->(item)
-    // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-    WHERE NOT isNaN(value)
-    WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+    // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
+    // are averaged. Counts and events add up. With a half-life, the weight fades with age.
+    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
+         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
+    WHERE NOT isNaN(value) AND coalesce(fits, true)
+    WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
+         sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
          max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
     WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-    WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-              WHEN latest <= model.disliked THEN 0.0
-              ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+    WITH rater, item, sum(total) AS total, max(time) AS time,
+         coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
+    WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
+         WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
+         ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
+    WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
+         CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
+         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
+              ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
     // </rating>
     RETURN rater, weight
   }
   WITH rater, sum(unit * weight) AS product WHERE product > 0 AND rater <> start
   CALL (request, model, rater) {
     MATCH (rater)-[r:RATED]->(item:Item)
-    // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-    WHERE NOT isNaN(value)
-    WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+    // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
+    // are averaged. Counts and events add up. With a half-life, the weight fades with age.
+    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
+         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
+    WHERE NOT isNaN(value) AND coalesce(fits, true)
+    WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
+         sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
          max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
     WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-    WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-              WHEN latest <= model.disliked THEN 0.0
-              ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+    WITH rater, item, sum(total) AS total, max(time) AS time,
+         coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
+    WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
+         WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
+         ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
+    WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
+         CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
+         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
+              ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
     // </rating>
     RETURN sqrt(sum(weight ^ 2)) AS norm
   }

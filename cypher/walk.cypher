@@ -1,11 +1,11 @@
 // The best items of a published walk (pagerank, katz or itemrank), at the depth it was fitted with.
 //
 // Parameters  $model, and $user (null with a history, `from` or `to`)
-// Request     n: null for all. Optional: history: [{item, rating}]   repeats: true
+// Request     n: null for all. Optional: history: [{item, rating}]   repeats: true   context: {name: text}
 //             from: an item's id, for the items that a walk from it reaches
 //             to: an item's id, for the users for whom it scores highest
-//             edges: true, to list each item's raters and their ratings
-// Columns     id, title, score, part, raters, ratings
+//             edges: true, to list each item's raters, their ratings, and how old those are
+// Columns     id, title, score, part, raters, ratings, ages
 WITH {n: 10} AS request
 WITH request{.*, history: CASE WHEN coalesce(request.from, request.to) IS NULL THEN request.history
                                ELSE [{item: coalesce(request.from, request.to)}] END} AS request
@@ -17,16 +17,24 @@ WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
 WITH request, model, user, COLLECT {
   MATCH (user)-[r:RATED]->(item:Item)
   WITH user AS rater, item, r
-  // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-  WHERE NOT isNaN(value)
-  WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+  // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
+  // are averaged. Counts and events add up. With a half-life, the weight fades with age.
+  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
+       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
+  WHERE NOT isNaN(value) AND coalesce(fits, true)
+  WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
+       sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
        max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
   WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-            WHEN latest <= model.disliked THEN 0.0
-            ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+  WITH rater, item, sum(total) AS total, max(time) AS time,
+       coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
+  WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
+       WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
+       ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
+  WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
+       CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
+       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
+            ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
   // </rating>
   RETURN {kind: 'rated', to: item, rating: rating, weight: weight}
 } + COLLECT {
@@ -59,19 +67,27 @@ CALL (request, model, part, seen, start) {
   // Read each of their ratings once. Between co-rated items, every rater counts as 1.
   CALL (request, model, part, rater) {
     MATCH (rater)-[r:RATED]->(item:Item)
-    // <rating> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-    WHERE NOT isNaN(value)
-    WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
+    // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
+    // are averaged. Counts and events add up. With a half-life, the weight fades with age.
+    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
+         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
+    WHERE NOT isNaN(value) AND coalesce(fits, true)
+    WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
+         sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
          max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
     WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-    WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-              WHEN latest <= model.disliked THEN 0.0
-              ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
+    WITH rater, item, sum(total) AS total, max(time) AS time,
+         coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
+    WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
+         WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
+         ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
+    WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
+         CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
+         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
+              ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
     // </rating>
-    WITH item, rating, weight WHERE weight > 0
-    RETURN collect([item, rating, weight]) AS rated, sum(weight) AS degree
+    WITH item, rating, weight, age WHERE weight > 0
+    RETURN collect([item, rating, weight, age]) AS rated, sum(weight) AS degree
   }
   WITH collect(CASE WHEN degree > 0 THEN {id: rater.userId, rated: rated, degree: degree} END) AS raters
 
@@ -81,7 +97,7 @@ CALL (request, model, part, seen, start) {
       UNWIND range(0, size(raters) - 1) AS at
       WITH at, raters[at].rated AS rated
       UNWIND rated AS edge
-      RETURN edge[0] AS item, [at, edge[2], edge[1]] AS edge, size(rated) - 1 AS others, 0.0 AS mass
+      RETURN edge[0] AS item, [at, edge[2], edge[1], edge[3]] AS edge, size(rated) - 1 AS others, 0.0 AS mass
     UNION ALL
       UNWIND start AS first RETURN first.item AS item, null AS edge, 0 AS others, first.mass AS mass
     }
@@ -129,10 +145,10 @@ CALL (request, model, part, seen, start) {
            * target.gain / target.leave AS score
   }
   WITH {id: id, title: title, score: score, raters: [edge IN edges | users[edge[0]].id],
-        ratings: [edge IN edges | edge[2]]} AS entry
+        ratings: [edge IN edges | edge[2]], ages: [edge IN edges | edge[3]]} AS entry
   ORDER BY floor(entry.score * 1e9 + 0.5) DESC, entry.id
   RETURN collect(entry) AS entries
 }
 UNWIND entries[..coalesce(request.n, size(entries))] AS entry
 RETURN entry.id AS id, entry.title AS title, entry.score AS score, part.id AS part,
-       entry.raters AS raters, entry.ratings AS ratings
+       entry.raters AS raters, entry.ratings AS ratings, entry.ages AS ages

@@ -52,6 +52,10 @@ _HOMES = {
     "Katz": "methods",
     "ItemRank": "methods",
     "Horting": "methods",
+    "Content": "methods",
+    "Demographic": "methods",
+    "Social": "methods",
+    "Hybrid": "methods",
 }
 
 if not TYPE_CHECKING:

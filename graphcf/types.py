@@ -12,6 +12,7 @@ Task: TypeAlias = Literal["ranking", "rating"]
 
 AttributeValue: TypeAlias = str | int | float | list[str]
 Attributes: TypeAlias = dict[Id, dict[str, AttributeValue]]
+Friends: TypeAlias = dict[Id, dict[Id, float]]
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.integer[Any]]

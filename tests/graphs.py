@@ -48,5 +48,26 @@ def as_edges(ratings):
     return [(int(u), int(i), ratings[u, i]) for u, i in np.argwhere(~np.isnan(ratings))]
 
 
+def with_side_data(graph):
+    """Attributes and friends that echo who liked what, so that they suit any small graph."""
+    liked = graph.evidence.toarray() > 0.5
+
+    def described(ids, rows):
+        tags = ([f"t{at}" for at in np.flatnonzero(row)] for row in rows)
+        return {label: {"shop": "main", "tag": own} for label, own in zip(ids, tags, strict=True)}
+
+    graph = graph.with_items(described(graph.items, liked.T))
+    graph = graph.with_users(described(graph.users, liked))
+    shared = 1.0 * liked @ liked.T
+    np.fill_diagonal(shared, -1)
+    closest = np.argsort(-shared, axis=1, kind="stable")[:, : min(3, len(shared) - 1)]
+    friends = [
+        (graph.users[user], graph.users[friend], shared[user, friend] + 0.01)
+        for user, theirs in enumerate(closest)
+        for friend in theirs
+    ]
+    return graph.with_friends(friends) if friends else graph
+
+
 # Square, so that a transposition cannot hide behind a shape error; text ids beside integer ones.
 SAMPLE = [(f"u{u:02}", 100 + i, rating) for u, i, rating in as_edges(random_ratings(24, 24))]

@@ -16,6 +16,7 @@ CYPHER = Path(__file__).parent.parent / "cypher"
 # A step comes before any that contains it.
 ORIGINALS = {
     "rating": "recommend.cypher",
+    "weight": "katz.cypher",  # `rating` where no model is published: no contexts, no half-life
     "allowed": "recommend.cypher",
     "reasons": "recommend.cypher",
     "asker": "recommend.cypher",

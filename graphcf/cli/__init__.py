@@ -31,6 +31,7 @@ for command in (
     evaluate.evaluate,
     evaluate.tune,
     files.fit,
+    files.hide,
     serve.serve,
 ):
     app.command()(flattened(command))

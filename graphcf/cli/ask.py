@@ -1,14 +1,25 @@
 """The commands that ask a model something."""
 
-import re
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from graphcf.cli.files import TaskName, TaskOption
 from graphcf.cli.output import Format, FormatOption, Row, plain, show
+from graphcf.cli.questions import (
+    Asker,
+    Context,
+    Filtering,
+    Item,
+    Length,
+    Situation,
+    User,
+    Where,
+    context_of,
+    where_of,
+)
 from graphcf.cli.source import Fitting, Source
 from graphcf.errors import InputError
 
@@ -16,58 +27,6 @@ if TYPE_CHECKING:
     from graphcf.model import Recommender
     from graphcf.model.reasons import Reason
     from graphcf.model.request import Filters
-
-User = Annotated[str | None, Option(metavar="ID", help="The user's id.")]
-Item = Annotated[str, Option(metavar="ID", help="The item's id.")]
-Length = Annotated[int, Option("-n", min=0, help="The length of the list.")]
-
-
-@dataclass(frozen=True)
-class Asker:
-    user: User = None
-    history: Annotated[
-        list[str] | None,
-        Option(metavar="ITEM[=RATING]...", help="The items of someone who is not a user."),
-    ] = None
-    # An option takes one value, so the rest of `--history A B C` arrives as arguments.
-    more: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None
-
-    def check(self, all_users: bool = False, choices: str = "--user or --history") -> None:
-        if self.more and not self.history:
-            raise InputError(f"unexpected argument {self.more[0]!r}")
-        if (self.user is not None) + bool(self.history) + all_users != 1:
-            raise InputError(f"give one of {choices}")
-
-    def keywords(self, model: "Recommender") -> dict[str, Any]:
-        if not self.history:
-            return {"user": self.user}
-        entries = [*self.history, *(self.more or ())]
-        history = [
-            (entry, None) if known is not None or "=" not in entry else tuple(entry.rsplit("=", 1))
-            for entry, known in zip(entries, model.known_items(entries), strict=True)
-        ]
-        return {"history": history}
-
-
-@dataclass(frozen=True)
-class Filtering:
-    exclude: Annotated[list[str] | None, Option(metavar="ITEM", help="Never this item.")] = None
-    among: Annotated[list[str] | None, Option(metavar="ITEM", help="Only these items.")] = None
-    where: Annotated[
-        list[str] | None,
-        Option(metavar="TEST", help="Such as genre=Comedy, 'genre=War|Drama' or 'year>=1990'."),
-    ] = None
-    repeats: Annotated[bool, Option(help="Also list what the user already has.")] = False
-    fill: Annotated[bool, Option(help="Complete a short list with popular items.")] = True
-
-    def filters(self) -> "Filters":
-        return {
-            "exclude": self.exclude or (),
-            "among": self.among or None,
-            "where": _where(self.where or []),
-            "repeats": self.repeats,
-            "fill": self.fill,
-        }
 
 
 def recommend(
@@ -83,13 +42,19 @@ def recommend(
     format: FormatOption = Format.table,
 ) -> None:
     """List the best items for a user, for a history or for everyone."""
-    asker.check(all_users, "--user, --history or --all")
+    if (
+        asker.user
+        or asker.history
+        or asker.more
+        or not (filtering.where or filtering.situation.near)
+    ):
+        asker.check(all_users, "--user, --history or --all")
     if output is not None:
         if not all_users:
             raise InputError("--output goes with --all")
         source.protect(output)
     filters = filtering.filters()
-    model = source.model(fitting)
+    model = source.with_contexts(filters["context"] or ()).model(fitting)
     if all_users:
         _recommend_all(model, n, filters, output, format)
         return
@@ -104,12 +69,18 @@ def recommend(
 
 
 def predict(
-    source: Source, asker: Asker, item: Item, fitting: Fitting, format: FormatOption = Format.table
+    source: Source,
+    asker: Asker,
+    item: Item,
+    fitting: Fitting,
+    context: Context = None,
+    format: FormatOption = Format.table,
 ) -> None:
     """Estimate the rating that a user would give an item."""
     asker.check()
-    model = source.model(fitting, "rating")
-    prediction = model.predict(item=item, **asker.keywords(model))
+    named = context_of(context)
+    model = source.with_contexts(named).model(fitting, "rating")
+    prediction = model.predict(item=item, context=named, **asker.keywords(model))
     show(prediction, [asdict(prediction)], format)
 
 
@@ -118,6 +89,7 @@ def explain(
     asker: Asker,
     item: Item,
     fitting: Fitting,
+    situation: Situation,
     task: TaskOption = TaskName.ranking,
     limit: Annotated[int, Option(min=0, help="The most reasons to list.")] = 10,
     html: Annotated[bool, Option("--html", help="Print a web page with a picture.")] = False,
@@ -125,8 +97,9 @@ def explain(
 ) -> None:
     """Take an item's score, or its predicted rating, apart into paths."""
     asker.check()
-    model = source.model(fitting, task.value)
-    why = model.explain(item=item, limit=limit, task=task.value, **asker.keywords(model))
+    model = source.with_contexts(context_of(situation.context)).model(fitting, task.value)
+    question = {**asker.keywords(model), **situation.circumstances()}
+    why = model.explain(item=item, limit=limit, task=task.value, **question)
     if html:
         from graphcf.model.picture import page_html
 
@@ -147,16 +120,17 @@ def similar(
     fitting: Fitting,
     item: Annotated[str | None, Option(metavar="ID", help="The item's id.")] = None,
     user: User = None,
+    where: Where = None,
     n: Length = 10,
     format: FormatOption = Format.table,
 ) -> None:
     """List the items that are like an item, or the users who are like a user."""
     if item is not None and user is None:
-        _show_scored(source.model(fitting).similar_items(item, n), format)
-    elif user is not None and item is None:
+        _show_scored(source.model(fitting).similar_items(item, n, where=where_of(where)), format)
+    elif user is not None and item is None and not where:
         _show_scored(source.model(fitting).similar_users(user, n), format)
     else:
-        raise InputError("give one of --item or --user")
+        raise InputError("give one of --item, with any --where, or --user")
 
 
 def audience(
@@ -198,19 +172,3 @@ def _reason_row(reason: "Reason", target: str, model: "Recommender") -> Row:
     name = because([reason], model.feedback, signed=False).removeprefix("because ")
     paths = (path_in_words(path, reason, target, model.feedback) for path in reason.paths[:2])
     return _term(name, reason.contribution, "; ".join(paths))
-
-
-def _where(tests: list[str]) -> dict[str, Any]:
-    where: dict[str, Any] = {}
-    for test in tests:
-        match = re.fullmatch(r"\s*(.+?)\s*(?:([<>])=\s*(-?\d+\.?\d*)|(?<![<>!])=\s*(.+?))\s*", test)
-        if not match:
-            raise InputError(f"--where takes NAME=A|B, NAME>=NUMBER or NAME<=NUMBER, not {test!r}")
-        name, sign, bound, choices = match.groups()
-        if name in where and not (sign and isinstance(where[name], dict)):
-            raise InputError(f"--where names {name!r} twice; write its choices as A|B")
-        if sign:
-            where.setdefault(name, {})["min" if sign == ">" else "max"] = float(bound)
-        else:
-            where[name] = choices.split("|")
-    return where

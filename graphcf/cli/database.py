@@ -25,6 +25,7 @@ class Naming:
     user_label: Annotated[Name, _name("the users' label, if not User.")] = None
     item_label: Annotated[Name, _name("the items' label, if not Item.")] = None
     relationship: Annotated[Name, _name("the ratings' type, if not RATED.")] = None
+    friendship: Annotated[Name, _name("the type between users, if not TRUSTS.")] = None
     user_id_property: Annotated[Name, _name("if not userId.")] = None
     item_id_property: Annotated[Name, _name("if not itemId.")] = None
     rating_property: Annotated[Name, _name("if not rating; or none.")] = None
@@ -40,7 +41,8 @@ class Naming:
             if name is not None
         }
         absent = [key for key in ("rating", "time") if names.get(key, "").lower() == "none"]
-        return Schema(**names | dict.fromkeys(absent))
+        names.update(dict.fromkeys(absent))
+        return Schema(**names)
 
 
 @dataclass(frozen=True, kw_only=True)

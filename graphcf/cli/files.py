@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from graphcf.cli.output import Format, FormatOption, note, show
+from graphcf.cli.output import Format, FormatOption, note, plain, show
 from graphcf.cli.source import Fitting, Source
 from graphcf.errors import InputError
 
@@ -24,6 +24,28 @@ def info(source: Source, format: FormatOption = Format.table) -> None:
     facts = source.graph().info()
     ends = [f"{end:g}" if not isinstance(end, str) else end for end in facts["scale"] or ()]
     show(facts, [{**facts, "scale": (" to " if len(ends) == 2 else " < ").join(ends)}], format)
+
+
+def hide(
+    source: Source,
+    item: Annotated[
+        list[str] | None, Option("--item", metavar="ID", help="Repeat it for more.")
+    ] = None,
+    undo: Annotated[bool, Option("--undo", help="Let the items back in.")] = False,
+) -> None:
+    """Keep items out of a saved or a published model's lists, and print all that are hidden."""
+    from graphcf.io.archive import is_archive
+    from graphcf.model import Model
+
+    in_file = is_archive(source.source)
+    model = source.fitted(Fitting(), mapped=False) if in_file else source.served("ranking")
+    if model is None:
+        raise InputError("hide needs a saved or a published model; for one list, use --exclude")
+    (model.unhide if undo else model.hide)(item or ())
+    if item and isinstance(model, Model):
+        model.save(source.source)
+    for hidden in model.hidden:
+        print(plain(str(hidden)))
 
 
 def fit(

@@ -10,7 +10,7 @@ from graphcf.cli.database import Connection
 from graphcf.cli.files import TaskName, TaskOption
 from graphcf.cli.groups import flattened
 from graphcf.cli.output import Format, FormatOption, note, show
-from graphcf.cli.source import Fitting, Reading, Source
+from graphcf.cli.source import Fitting, Reading, SideData, Source
 
 if TYPE_CHECKING:
     from graphcf.neo4j import Neo4jStore
@@ -31,13 +31,12 @@ def import_(
     file: Annotated[str, Argument(metavar="FILE", help="A ratings file or a saved model.")],
     target: Target,
     reading: Reading,
-    items: Annotated[str | None, Option(metavar="FILE", help="The items' attributes.")] = None,
-    users: Annotated[str | None, Option(metavar="FILE", help="The users' attributes.")] = None,
+    side_data: SideData,
 ) -> None:
     """Write ratings to the database. A pair that is there gets the new value."""
     store = target.store()
-    graph = Source(source=file, items=items, reading=reading, connection=target.connection).graph()
-    store.write(graph.with_users(users) if users else graph)
+    source = Source(source=file, side_data=side_data, reading=reading, connection=target.connection)
+    store.write(graph := source.graph())
     note(
         "Imported {ratings:,} ratings by {users:,} users of {items:,} items.".format(**graph.info())
     )
@@ -59,7 +58,9 @@ def publish(
     if file is None:
         model = fitting.chosen(task.value).fit(reading.read_store(store), task.value)
     else:
-        source = Source(source=file, reading=reading, connection=target.connection)
+        source = Source(
+            source=file, side_data=SideData(), reading=reading, connection=target.connection
+        )
         model = source.fitted(fitting, task.value)
     store.publish(model, name)
     note(f"Published {model.about.method} as {name}.")

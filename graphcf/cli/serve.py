@@ -49,7 +49,9 @@ def serve(
         raise InputError(f"others could reach {host!r}, so it needs a token; set GRAPHCF_TOKEN")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("graphcf").setLevel(logging.INFO)
-    warnings.filterwarnings("ignore", "Skipped unknown items")  # the reply lists them
+    warnings.filterwarnings(
+        "ignore", "Skipped unknown items|No rating had"
+    )  # callers must not fill the log
     service = _service(source, fitting, journal)
 
     def announce(address: str) -> None:

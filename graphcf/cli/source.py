@@ -1,6 +1,7 @@
 """From the options that commands share to a graph, a method or a model."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -31,6 +32,9 @@ class Reading:
     rating_column: Annotated[str | None, _text("Likewise, or none.", "COLUMN")] = None
     time_column: Annotated[str | None, _text("Likewise, or none.", "COLUMN")] = None
     title_column: Annotated[str | None, _text("Likewise, or none.", "COLUMN")] = None
+    context_column: Annotated[
+        list[str] | None, _text("Such as the day or the company. Repeat it for more.", "COLUMN")
+    ] = None
     kind: Annotated[
         str | None, _text("continuous, interval, ordinal, binary, unary or counts.", "KIND")
     ] = None
@@ -49,7 +53,7 @@ class Reading:
 
     def read_store(self, store: "Neo4jStore") -> "RatingGraph":
         options = self._options()
-        for name in options.keys() - {"kind", "scale"}:
+        for name in options.keys() - {"kind", "scale", "context"}:
             raise InputError(
                 f"{name!r} is an option for files; Neo4j has --rating-property and the like"
             )
@@ -59,7 +63,9 @@ class Reading:
         options = {}
         for name, value in asdict(self).items():
             if value is not None:
-                is_place = name.endswith("_column") or name == "sheet"
+                is_place = (
+                    name.endswith("_column") and name != "context_column"
+                ) or name == "sheet"
                 options[name.removesuffix("_column")] = _place(value) if is_place else value
         if self.scale:
             options["scale"] = [_number_or_text(end.strip()) for end in self.scale.split(",")]
@@ -87,11 +93,40 @@ class Fitting:
     def chosen(self, task: "Task") -> "Method":
         from graphcf.methods import default_method, named
 
-        parameters = dict(map(key_and_value, self.settings or ()))
-        parameters = {key.replace("-", "_"): value for key, value in parameters.items()}
-        if self.method is None and not parameters:
-            return default_method(task)
-        return named(self.method or default_method(task).name, **parameters)
+        given = map(key_and_value, self.settings or ())
+        parameters: dict[str, Any] = {key.replace("-", "_"): value for key, value in given}
+        if self.method is None:
+            return replace(default_method(task), **parameters)
+        return named(self.method, **parameters)
+
+
+@dataclass(frozen=True)
+class SideData:
+    items: Annotated[str | None, _text("The items' titles and attributes.", "FILE")] = None
+    users: Annotated[str | None, _text("The users' attributes.", "FILE")] = None
+    friends: Annotated[str | None, _text("Rows of a user and one whom they trust.", "FILE")] = None
+    items_header: Annotated[str | None, _text("Column names for --items.", "ID,NAME,...")] = None
+    users_header: Annotated[str | None, _text("Column names for --users.", "ID,NAME,...")] = None
+
+    @property
+    def files(self) -> list[str]:
+        return [name for name in (self.items, self.users, self.friends) if name]
+
+    def added_to(self, graph: "RatingGraph") -> "RatingGraph":
+        known = len(graph.notes)
+        if self.items:
+            graph = graph.with_items(
+                self.items, columns=self.items_header and self.items_header.split(",")
+            )
+        if self.users:
+            graph = graph.with_users(
+                self.users, columns=self.users_header and self.users_header.split(",")
+            )
+        if self.friends:
+            graph = graph.with_friends(self.friends)
+        for sentence in graph.notes[known:]:
+            note(f"{self.friends}: {sentence}")
+        return graph
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,7 +134,7 @@ class Source:
     source: Annotated[
         str, Argument(metavar="SOURCE", help="A ratings file, a saved model or a Neo4j URI.")
     ]
-    items: Annotated[str | None, _text("The items' titles and attributes.", "FILE")] = None
+    side_data: SideData
     reading: Reading
     published: Annotated[
         str | None, Option("--model", metavar="NAME", help="Neo4j: which published model.")
@@ -118,17 +153,27 @@ class Source:
             graph = load(self.source, mapped).graph
         else:
             graph = self.reading.read(self.source)
-        return graph.with_items(self.items) if self.items else graph
+        return self.side_data.added_to(graph)
+
+    def with_contexts(self, names: Iterable[str]) -> "Source":
+        """A context that a question names is read, unless the columns are given."""
+        columns = self.reading.context_column or list(names) or None
+        return replace(self, reading=replace(self.reading, context_column=columns))
 
     def model(self, fitting: Fitting, task: "Task" = "ranking") -> "Recommender":
         """The source's own model; or one fitted now, if it has none or a method is given."""
-        if fitting.method or fitting.settings or not is_uri(self.source):
-            return self.fitted(fitting, task)
+        served = None if fitting.method or fitting.settings else self.served(task)
+        return served or self.fitted(fitting, task)
+
+    def served(self, task: "Task") -> "Recommender | None":
+        """The model that is published there, if the source is a database that has one."""
+        if not is_uri(self.source):
+            return None
         store = self._store()
         served = store.open(self.published) if self.published else only_model(store, task)
-        if served and self.items:
-            raise InputError("a published model has its titles in Neo4j; import them with --items")
-        return served or self.fitted(fitting, task)
+        if served and self.side_data.files:
+            raise InputError("a published model reads attributes from Neo4j; import them there")
+        return served
 
     def fitted(self, fitting: Fitting, task: "Task" = "ranking", mapped: bool = True) -> "Model":
         """Likewise, but always in memory."""
@@ -137,14 +182,15 @@ class Source:
 
         if is_archive(self.source) and not (fitting.method or fitting.settings or self.published):
             model = load(self.source, mapped)
-            return model.with_items(self.items) if self.items else model
+            return model.with_graph(self.side_data.added_to(model.graph))
         return fitting.chosen(task).fit(self.graph(mapped), task)
 
     def protect(self, output: str, *others: str | None) -> None:
         """Refuse to write over the ratings or the titles that are being read."""
         from graphcf.io.archive import is_archive
 
-        inputs = [Path(name).resolve() for name in (self.source, self.items, *others) if name]
+        names = (self.source, *self.side_data.files, *others)
+        inputs = [Path(name).resolve() for name in names if name]
         if Path(output).resolve() in inputs and not is_archive(output):
             raise InputError(f"{output} is an input of this command; write to another file")
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple, TypeAlias
 
-from graphcf.errors import InputError
-from graphcf.methods import Method, Popular, default_method, named
+from graphcf.methods import Method, Popular, default_method
+from graphcf.methods.base import as_method
 from graphcf.model.request import several
 from graphcf.types import Task
 
@@ -31,19 +31,6 @@ def entrants(methods: Methods, tasks: tuple[Task, ...]) -> list[Entrant]:
     if not any(isinstance(entrant.method, Popular) for entrant in field):
         field.append(Entrant(Popular.name, Popular(), tasks))
     return field
-
-
-def as_method(method: Any) -> Method:
-    if isinstance(method, str):
-        return named(method)
-    if isinstance(method, type) and issubclass(method, Method):
-        return method()
-    if not isinstance(method, Method):
-        raise InputError(
-            f"expected a method or its name, not a {type(method).__name__}: "
-            "the methods come first, and are fitted on the training part alone"
-        )
-    return method
 
 
 def settings(method: Method) -> dict[str, Any]:

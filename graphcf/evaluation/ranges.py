@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from graphcf.methods import Method
 
-NOT_A_MATTER_OF_ACCURACY = {"task", "seed", "clip"}
+NOT_A_MATTER_OF_ACCURACY = {"task", "seed", "clip", "now"}
 WHOLE_REACH = 4  # a count is tried up to this many times larger or smaller: it sets the cost
 REACH = 30  # and any other number this many times
 
@@ -66,6 +66,8 @@ def ranges(method: Method) -> dict[str, Choice | Span]:
 
 
 def _range(start: Any, schema: dict[str, Any]) -> Choice | Span | None:
+    if "const" in schema:
+        return None
     if schema.get("type") == "boolean":
         return Choice(start, (False, True))
     if start in schema.get("enum", ()):

@@ -87,4 +87,4 @@ def attack(graph: RatingGraph, seed: int) -> tuple[RatingGraph, Ints]:
         times = np.append(times, np.full(len(added.data), np.fmax.reduce(times)))
     users = graph.users.including(new_ids(graph.users, len(fakes)))
     matrix = stacked([rows, added]).matrix(len(graph.items))
-    return replace(graph, users=users, matrix=matrix, times=times), targets
+    return replace(graph, users=users, matrix=matrix, times=times, contexts=None), targets

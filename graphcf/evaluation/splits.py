@@ -1,17 +1,18 @@
 """Ways to hold part of a graph's ratings out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
+from datetime import date
 from typing import Any, Literal, get_args
 
 import numpy as np
 
 from graphcf.errors import InputError, suggest
 from graphcf.graph import Ids, RatingGraph
+from graphcf.graph.edits import reindexed
+from graphcf.graph.fading import in_seconds
 from graphcf.model.request import count
-from graphcf.sparse import with_data
-from graphcf.types import Attributes, Bools, Floats, Ints
+from graphcf.types import Bools, Floats, Id, Ints
 
 SplitName = Literal["latest", "random", "k-fold", "time"]
 
@@ -82,13 +83,7 @@ class Splitting:
     def _moment(self, times: Floats, share: float) -> float:
         if self.cut is None:
             return float(np.nanquantile(times, 1 - share, method="lower"))
-        if isinstance(self.cut, int | float):
-            return self.cut
-        try:
-            moment = datetime.fromisoformat(str(self.cut))
-        except ValueError:
-            raise InputError(f"the cut is a date such as 2024-03-31, not {self.cut!r}") from None
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return in_seconds("the cut", self.cut)
 
     def __str__(self) -> str:
         if self.name == "k-fold":
@@ -115,21 +110,15 @@ def split(source: Any, name: SplitName | None = None, **options: Any) -> list[An
 
 def _training_part(graph: RatingGraph, held: Bools) -> RatingGraph:
     """Without the nodes that only held-out ratings tell of: even their number would be a leak."""
-    train = graph.subgraph(~held)
-    users = _known(graph.users, graph.user_attributes, graph.rows.owners(), held)
+    befriended = {*graph.friends}.union(*graph.friends.values())
+    users = _known(graph.users, [*graph.user_attributes, *befriended], graph.rows.owners(), held)
     items = _known(graph.items, graph.item_attributes, graph.rows.indices, held)
-    places = with_data(train.matrix, np.arange(train.matrix.nnz))[users][:, items].sorted_indices()
-    return replace(
-        train,
-        users=Ids("user", graph.users.at(users)),
-        items=Ids("item", graph.items.at(items)),
-        matrix=with_data(places, train.matrix.data),
-    )
+    return reindexed(graph.subgraph(~held), users, items)
 
 
-def _known(ids: Ids, attributes: Attributes, ends: Ints, held: Bools) -> Ints:
+def _known(ids: Ids, described: Iterable[Id], ends: Ints, held: Bools) -> Ints:
     known = np.ones(len(ids), bool)
     known[ends[held]] = False
     known[ends[~held]] = True
-    known[ids.indices(label for label in attributes if label in ids)] = True
+    known[ids.indices(label for label in described if label in ids)] = True
     return np.flatnonzero(known)

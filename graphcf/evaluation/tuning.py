@@ -13,7 +13,7 @@ import numpy as np
 from graphcf import progress
 from graphcf.errors import GraphcfError, GraphcfWarning, InputError, UnsupportedError, suggest
 from graphcf.evaluation.accuracy import RANKING, Interval, Sample, accuracy, bootstrap, interval
-from graphcf.evaluation.entrants import as_method, settings
+from graphcf.evaluation.entrants import settings
 from graphcf.evaluation.figures import FIGURES
 from graphcf.evaluation.ranges import Choice, Span, ranges
 from graphcf.evaluation.run import checked_length, holdouts_of, possible_tasks
@@ -22,6 +22,7 @@ from graphcf.evaluation.trial import Trial
 from graphcf.graph import RatingGraph
 from graphcf.io.options import check
 from graphcf.methods import Method, default_method
+from graphcf.methods.base import as_method
 from graphcf.model.recommender import checked_task
 from graphcf.model.request import count, several
 from graphcf.types import Task

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time as clock
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,12 +14,15 @@ from scipy.sparse import csr_array, issparse
 
 from graphcf import io
 from graphcf.errors import InputError
+from graphcf.graph import edits
+from graphcf.graph.contexts import Contexts, checked_context
+from graphcf.graph.fading import Fading
 from graphcf.graph.feedback import Feedback, Kind, Scale, infer_feedback, words_of
 from graphcf.graph.ids import Ids, typed_id
 from graphcf.graph.merge import merge_rows
 from graphcf.io.records import Records
-from graphcf.sparse import Rows, from_lengths, grown, transposed, with_data, without_zeros
-from graphcf.types import Attributes, Bools, Floats, Id, Side
+from graphcf.sparse import Rows, grown, transposed, with_data, without_zeros
+from graphcf.types import Attributes, Bools, Floats, Friends, Id, Ints, Side
 
 if TYPE_CHECKING:
     import networkx
@@ -48,6 +50,9 @@ class RatingGraph:
     item_attributes: Attributes = field(default_factory=dict)
     user_attributes: Attributes = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what was merged or left out on the way in
+    friends: Friends = field(default_factory=dict)  # whom each user trusts, and how much
+    contexts: Contexts | None = None
+    fading: Fading | None = None  # set by a fit with a half-life
 
     @classmethod
     def read(
@@ -58,7 +63,7 @@ class RatingGraph:
         scale: Scale | None = None,
         **options: Unpack[io.ReadOptions],
     ) -> RatingGraph:
-        """Read a file. `user=`, `item=`, `rating=` and `time=` name columns if need be."""
+        """Read a file. `user=`, `item=`, `rating=`, `time=` and `context=` name columns."""
         options["words"] = words_of(scale)
         return cls.from_records(io.read_ratings(path, **options), kind, scale)
 
@@ -119,10 +124,13 @@ class RatingGraph:
         if kind == "unary":  # each row is one event, whatever number it holds
             records = replace(records, values=None)
         feedback = feedback or infer_feedback(records.values, records.counted, kind, scale)
-        matrix, times, notes = merge_rows(records, feedback)
+        matrix, times, contexts, notes = merge_rows(records, feedback)
         users, items = Ids("user", records.users.labels), Ids("item", records.items.labels)
         attributes = (records.item_attributes, records.user_attributes)
-        return cls(users, items, matrix, feedback, times, *attributes, (*records.notes, *notes))
+        said = (*records.notes, *notes)
+        return cls(
+            users, items, matrix, feedback, times, *attributes, said, records.friends, contexts
+        )
 
     @classmethod
     def of(cls, source: Any, **options: Any) -> RatingGraph:
@@ -159,7 +167,13 @@ class RatingGraph:
     @cached_property
     def weights(self) -> csr_array:
         """Each rating's weight in a ranking, stored like `matrix`: a dislike is a stored zero."""
-        return with_data(self.matrix, self.feedback.weights(self.matrix.data))
+        return with_data(self.matrix, self.weights_at(slice(None)))
+
+    def weights_at(self, places: Ints | slice) -> Floats:
+        weights = self.feedback.weights(self.rows.data[places])
+        if self.fading and self.times is not None:
+            weights *= self.fading.factors(self.times[places])
+        return weights
 
     @cached_property
     def evidence(self) -> csr_array:
@@ -231,18 +245,30 @@ class RatingGraph:
         attributes = _joined(self.user_attributes, self.users, "user", source, options)
         return replace(self.with_nodes(users=attributes), user_attributes=attributes)
 
-    def with_rating(self, user: Id, item: Id, rating: float | str | None = None) -> RatingGraph:
+    def with_friends(self, source: Any) -> RatingGraph:
+        """This graph with edges from users to those they trust: (user, friend[, strength]).
+
+        They come from a file, a frame, a list or a NetworkX graph.
+        """
+        friends = {user: dict(theirs) for user, theirs in self.friends.items()}
+        edges, notes = io.read_friends(source)
+        for *ends, strength in edges:
+            user, friend = (typed_id(end, self.users.integers) for end in ends)
+            friends.setdefault(user, {})[friend] = strength
+        everyone = {*friends}.union(*friends.values())
+        return replace(self.with_nodes(users=everyone), friends=friends, notes=self.notes + notes)
+
+    def with_rating(
+        self,
+        user: Id,
+        item: Id,
+        rating: float | str | None = None,
+        context: Mapping[str, Any] | None = None,
+    ) -> RatingGraph:
         """This graph with one pair's value set. The user and the item may be new."""
-        value = self.feedback.checked(rating)
-        graph = self.with_nodes([user], [item]).without_rating(user, item)
-        row, column = graph.users.index(user), graph.items.index(item)
-        indptr, indices, data = graph.rows
-        span = graph.rows.span(row)
-        place = span.start + indices[span].searchsorted(column)
-        indptr = indptr + (np.arange(len(indptr)) > row)
-        rows = Rows(indptr, np.insert(indices, place, column), np.insert(data, place, value))
-        times = None if graph.times is None else np.insert(graph.times, place, clock.time())
-        return replace(graph, matrix=rows.matrix(len(graph.items)), times=times)
+        value, graph = self.feedback.checked(rating), self.with_nodes([user], [item])
+        pair = graph.users.index(user), graph.items.index(item)
+        return edits.with_value(graph, *pair, value, self._checked(context))
 
     def without_rating(self, user: Id, item: Id) -> RatingGraph:
         place = self.rows.find(self.users.index(user), self.items.index(item))
@@ -250,26 +276,20 @@ class RatingGraph:
 
     def subgraph(self, keep: Bools) -> RatingGraph:
         """The same nodes, with only the stored ratings where `keep` is true."""
-        dropped = np.flatnonzero(~keep).searchsorted(self.rows.indptr)
-        rows = from_lengths(
-            self.rows.lengths - np.diff(dropped), self.rows.indices[keep], self.rows.data[keep]
-        )
-        times = None if self.times is None else self.times[keep]
-        return replace(self, matrix=rows.matrix(len(self.items)), times=times)
+        return edits.with_only(self, keep)
+
+    def in_context(self, context: Mapping[str, Any] | None) -> RatingGraph:
+        """The same nodes, without the ratings that were given in another context."""
+        return edits.in_context(self, named) if (named := self._checked(context)) else self
 
     def in_id_order(self) -> RatingGraph:
         """The same graph, indexed as a fresh read would be, whatever was added since."""
         if all((np.diff(ids.order) > 0).all() for ids in (self.users, self.items)):
             return self
-        places = with_data(self.matrix, np.arange(self.matrix.nnz))
-        places = places[self.users.order][:, self.items.order].sorted_indices()
-        return replace(
-            self,
-            users=Ids("user", sorted(self.users)),
-            items=Ids("item", sorted(self.items)),
-            matrix=with_data(places, self.matrix.data[places.data]),
-            times=None if self.times is None else self.times[places.data],
-        )
+        return edits.reindexed(self, self.users.order, self.items.order)
+
+    def _checked(self, context: Mapping[str, Any] | None) -> dict[str, str]:
+        return checked_context(context, self.contexts.names if self.contexts else ())
 
     def __repr__(self) -> str:
         scale = " {:g} to {:g}".format(*self.scale) if self.scale else ""

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from graphcf.graph.ids import Ids
 from graphcf.sparse import Rows, transposed, with_data
-from graphcf.types import Attributes, Node
+from graphcf.types import Attributes, Id, Node
 
 Data = dict[str, Any]
 
@@ -50,7 +50,10 @@ class Layer:
 def networkx_view(
     layers: Sequence[Layer], attributes: Mapping[str, Attributes], directed: bool
 ) -> nx.Graph:
-    sides = {ids.side: ids for layer in layers for ids in (layer.source, layer.target)}
+    sides: dict[str, Ids] = {}
+    for ids in (ids for layer in layers for ids in (layer.source, layer.target)):
+        known = sides.setdefault(ids.side, ids)
+        sides[ids.side] = known if known is ids else known.including(ids)
     backward = [layer.reversed() for layer in layers]
 
     def node_data(side: str, index: int) -> Data:
@@ -58,7 +61,7 @@ def networkx_view(
         return {**own, "bipartite": int(side != "user")}
 
     def adjacency(along: Sequence[Layer]) -> _PerNode:
-        return _PerNode(sides, lambda side, index: _Neighbours(along, side, index))
+        return _PerNode(sides, lambda side, index: _Neighbours(along, side, sides[side][index]))
 
     # NetworkX's own views are made like this: by replacing a graph's dictionaries.
     view = nx.DiGraph() if directed else nx.Graph()
@@ -99,14 +102,14 @@ class _PerNode(Mapping[Node, Any]):
 class _Neighbours(Mapping[Node, Data]):
     """One node's neighbours, each with the data of the edge to it."""
 
-    def __init__(self, layers: Sequence[Layer], side: str, index: int) -> None:
-        self._layers = [layer for layer in layers if layer.source.side == side]
-        self._index = index
+    def __init__(self, layers: Sequence[Layer], side: str, label: Id) -> None:
+        rows = ((layer, layer.source.find(label)) for layer in layers if layer.source.side == side)
+        self._rows = [(layer, row) for layer, row in rows if row is not None]
 
     def __getitem__(self, node: Node) -> Data:
-        for layer in self._layers:
+        for layer, row in self._rows:
             column = _index_of(node, layer.target)
-            if column is not None and (place := layer.rows.find(self._index, column)) is not None:
+            if column is not None and (place := layer.rows.find(row, column)) is not None:
                 return layer.describe(place)
         raise KeyError(node)
 
@@ -114,12 +117,12 @@ class _Neighbours(Mapping[Node, Data]):
         return (node for node, _, _ in self.entries())
 
     def __len__(self) -> int:
-        spans = (layer.rows.span(self._index) for layer in self._layers)
+        spans = (layer.rows.span(row) for layer, row in self._rows)
         return sum(span.stop - span.start for span in spans)
 
     def entries(self) -> Iterator[tuple[Node, Layer, int]]:
-        for layer in self._layers:
-            span = layer.rows.span(self._index)
+        for layer, row in self._rows:
+            span = layer.rows.span(row)
             for place, label in enumerate(layer.target.at(layer.rows.indices[span]), span.start):
                 yield (layer.target.side, label), layer, place
 

@@ -7,6 +7,7 @@ from graphcf.io.readers import (
     frame_records,
     networkx_records,
     read_attributes,
+    read_friends,
     read_ratings,
     sparse_records,
 )
@@ -22,6 +23,7 @@ __all__ = [
     "networkx_records",
     "plain_id",
     "read_attributes",
+    "read_friends",
     "read_ratings",
     "sparse_records",
 ]

@@ -21,7 +21,7 @@ _LIST = re.compile(r"\s*\|\s*")
 def table_attributes(
     table: Table, side: Side, key: str | int | None, title: str | int | None, decimal: str | None
 ) -> Attributes:
-    key_at = _key(table, side) if key is None else table.find(key)
+    key_at = _key(table, side) if key is None else table.find(key) if key else None
     title_at = table.find(title) if title else None
     if title is None:
         title_at = _title(table, side, key_at)
@@ -48,6 +48,7 @@ def table_attributes(
         if at == title_at or (at != key_at and at not in per_row):
             name = "title" if at == title_at else column.name
             name = f"column{at + 1}" if name == "title" and at != title_at else name
+            name = name.lower() if names.is_named(name, names.COORDINATE) else name
             values = _texts(column) if at == title_at else _values(column, decimal, table.separator)
             found: dict[Id, list[AttributeValue]] = {}
             for code, place in zip(ids.codes.tolist(), column.codes.tolist(), strict=True):

@@ -38,6 +38,7 @@ USUAL = {
     ],
     "title": [f"title|({_ITEM})(title|name)", f"({_ITEM})?description", f"name|{_ITEM}"],
 }
+COORDINATE = "lat|latitude|lon|lng|longitude"
 ANY_KEY = f".*{_KEY}"
 NO_RATING = f"{ANY_KEY}|.*(price|cost|total|year|age|index)|unnamed.*|"
 

@@ -15,7 +15,7 @@ from graphcf.io.ratings import labelled, listed_records
 from graphcf.io.records import Coded, Records
 from graphcf.io.sources import columns_table
 from graphcf.io.table import cell_text, to_arrow
-from graphcf.types import Attributes, AttributeValue
+from graphcf.types import Attributes, AttributeValue, Friends, Id
 
 _SHAPES = "(user, item), (user, item, rating) or (user, item, rating, time)"
 
@@ -114,10 +114,14 @@ def from_networkx(
     place = {node: at for nodes in (user_nodes, item_nodes) for at, node in enumerate(nodes)}
     rows = [(place[u], place[i], data.get(rating), data.get(time)) for u, i, data in edges]
     records = from_edges(rows, words, "the graph")
-    user_ids, user_attributes = _nodes(graph, "user", user_nodes, records.users)
-    item_ids, item_attributes = _nodes(graph, "item", item_nodes, records.items)
-    within = graph.number_of_edges() - len(across)
-    note = f"Left out {within:,} edge{'s' * (within > 1)} between two users or two items."
+    user_ids, user_attributes, label = _nodes(graph, "user", user_nodes, records.users)
+    item_ids, item_attributes, _ = _nodes(graph, "item", item_nodes, records.items)
+    friends: Friends = {}
+    among_users = graph.subgraph(user_nodes).to_directed(as_view=True)
+    for user, friend, strength in among_users.edges(data="weight", default=1):
+        friends.setdefault(label[user], {})[label[friend]] = float(strength)
+    within = graph.subgraph(item_nodes).number_of_edges()
+    note = f"Left out {within:,} edge{'s' * (within > 1)} between two items."
     return replace(
         records,
         users=user_ids,
@@ -125,6 +129,7 @@ def from_networkx(
         counted=names.is_named(str(rating), names.COUNT),
         user_attributes=user_attributes,
         item_attributes=item_attributes,
+        friends=friends,
         notes=(*records.notes, note) if within else records.notes,
     )
 
@@ -159,14 +164,18 @@ def _attribute(given: str | bool | None, keys: set[str], usual: tuple[str, ...])
     return None if given is False else next((key for key in usual if key in keys), None)
 
 
-def _nodes(graph: Any, side: str, nodes: list[Any], places: Coded) -> tuple[Coded, Attributes]:
+def _nodes(
+    graph: Any, side: str, nodes: list[Any], places: Coded
+) -> tuple[Coded, Attributes, dict[Any, Id]]:
+    """One side's column of ids, its attributes, and each node's id."""
     ids = _axis(side, [node[1] if _is_tagged(node) else node for node in nodes], len(nodes))
+    labels = {node: ids.labels[code] for node, code in zip(nodes, ids.codes, strict=True)}
     attributes: Attributes = {}
-    for node, code in zip(nodes, ids.codes, strict=True):
+    for node, label in labels.items():
         for key, value in graph.nodes[node].items():
             if key != "bipartite" and cell_text(value):
-                attributes.setdefault(ids.labels[code], {})[str(key)] = _plain(value)
-    return replace(ids, codes=ids.codes[np.array(places.labels)][places.codes]), attributes
+                attributes.setdefault(label, {})[str(key)] = _plain(value)
+    return replace(ids, codes=ids.codes[np.array(places.labels)][places.codes]), attributes, labels
 
 
 def _plain(value: Any) -> AttributeValue:

@@ -6,7 +6,7 @@ from typing import Any, Unpack, cast
 
 from graphcf.io.options import FileOptions, ReadOptions, check
 from graphcf.io.records import Records
-from graphcf.types import Attributes, Side
+from graphcf.types import Attributes, Id, Side
 
 
 def read_ratings(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> Records:
@@ -55,6 +55,19 @@ def networkx_records(
     return from_networkx(graph, rating, time, users, words)
 
 
+def read_friends(source: Any) -> tuple[Iterable[tuple[Id, Id, float]], tuple[str, ...]]:
+    """(user, friend, strength) from a file, a frame, edges or a NetworkX graph, and notes."""
+    if hasattr(source, "adj"):
+        source = source.to_directed(as_view=True).edges(data="weight", default=1)
+    if isinstance(source, str | PathLike) or hasattr(source, "columns"):
+        rows = frame_records(source, user=1, item=2, wide=False)
+    else:
+        rows = edge_records(source)
+    users, friends = ([side.labels[at] for at in side.codes] for side in (rows.users, rows.items))
+    strengths = [1.0] * len(users) if rows.values is None else rows.values.tolist()
+    return zip(users, friends, strengths, strict=True), rows.notes
+
+
 def read_attributes(
     source: Any,
     side: Side,
@@ -63,7 +76,7 @@ def read_attributes(
     title: str | int | None = None,
     **options: Unpack[FileOptions],
 ) -> Attributes:
-    """Titles and other attributes by id, from a file or a frame."""
+    """Titles and other attributes by id, from a file or a frame. `id=False` numbers the rows."""
     from graphcf.io.attributes import table_attributes
     from graphcf.io.sources import opened
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from graphcf.types import Attributes, Floats, Id, Ints
+from graphcf.types import Attributes, Floats, Friends, Id, Ints
 
 
 @dataclass(frozen=True)
@@ -25,4 +25,5 @@ class Records:
     context: dict[str, Coded] = field(default_factory=dict)  # code -1 where unknown
     item_attributes: Attributes = field(default_factory=dict)
     user_attributes: Attributes = field(default_factory=dict)
+    friends: Friends = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # a sentence on each kind of row that was left out

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -67,6 +66,6 @@ def map_spans(
 def _thread_pool(work: Callable[[int, int], Any]) -> Iterator[tuple[Submit, int]]:
     pool = ThreadPoolExecutor(threads())
     try:
-        yield partial(pool.submit, work), threads()
+        yield lambda start, stop: pool.submit(work, start, stop), threads()
     finally:
         pool.shutdown(cancel_futures=True)

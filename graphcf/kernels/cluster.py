@@ -24,12 +24,12 @@ def cluster(scheduler: Any) -> Iterator[None]:
     The workers need the same version of graphcf. The result equals that of one machine.
     """
     try:
-        from distributed import Client
+        client_class: Any = import_module("distributed").Client
     except ImportError:
         raise GraphcfError("a cluster needs Dask: install graphcf with its extra 'dask'") from None
     try:
-        is_given = isinstance(scheduler, Client)
-        client = scheduler if is_given else Client(scheduler, timeout=CONNECT_SECONDS)
+        is_given = isinstance(scheduler, client_class)
+        client = scheduler if is_given else client_class(scheduler, timeout=CONNECT_SECONDS)
         client.wait_for_workers(1, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise GraphcfError(f"cannot use the scheduler {scheduler}: {error}") from error
@@ -79,7 +79,7 @@ class _Parcel:
         class ByName(Pickler):  # type: ignore[misc]
             def reducer_override(self, value: Any) -> Any:
                 if is_jitted(value):
-                    return _kernel_named, (value.py_func.__module__, value.__name__)
+                    return _kernel_named, (value.py_func.__module__, value.py_func.__name__)
                 return super().reducer_override(value)
 
         packed, arrays = io.BytesIO(), list[pickle.PickleBuffer]()

@@ -15,9 +15,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function, **options: bool) -> Function:
     """Callable from Python, without the GIL."""
-    compiled = numba.njit(
-        function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
-    )
+    njit: Any = numba.njit  # whose type hints lack the options that shorten compiling
+    compiled = njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles
         compiled.enable_caching()
     return cast(Function, compiled)

@@ -34,7 +34,7 @@ def regress(
         own = slice(links.indptr[row], links.indptr[row + 1])
         for place in range(first, last):
             slots[cases.indices[place]] = place - first + 1
-        design = _design(links.indices[own], votes, slots, last - first, solver.root)
+        design = _design(links.indices[own], votes, slots, len(cases.data[first:last]), solver.root)
         for place in range(first, last):
             slots[cases.indices[place]] = 0
         targets = cases.data[first:last]
@@ -48,7 +48,7 @@ def _design(neighbours: Ints, votes: Rows, slots: Ints, cases: int, root: bool) 
     """Neighbours × cases: the votes that fall on a case, over its divisor."""
     room = 1
     for neighbour in neighbours:
-        room += min(np.int64(votes.indptr[neighbour + 1]) - votes.indptr[neighbour], np.int64(cases))
+        room += min(len(votes.data[votes.indptr[neighbour] : votes.indptr[neighbour + 1]]), cases)
     indptr = np.zeros(len(neighbours) + 1, np.uint32)
     indices, data, end = np.empty(room, np.uint32), np.empty(room), 0
     for place, neighbour in enumerate(neighbours):

@@ -18,17 +18,17 @@ def choose_best(keys: Floats, ties: Ints, count: int, k: int, scratch: Floats, c
         chosen[np.uintp(close)] = place
         close += keys[place] >= bound
     if close <= k:
-        return close
+        return int(close)
 
     for at in range(close):
         scratch[at] = keys[chosen[at]]
-    cut, larger = _kth_largest(scratch, close, k)
+    cut, larger = _kth_largest(scratch, int(close), k)
     tied = np.intp(0)
     for at in range(close):
         if keys[chosen[at]] == cut:
             scratch[tied] = -1.0 * ties[chosen[at]]
             tied += 1
-    last_tie = -_kth_largest(scratch, tied, k - larger)[0]
+    last_tie = -_kth_largest(scratch, int(tied), k - larger)[0]
     taken = 0
     for at in range(close):
         best = chosen[np.uintp(taken)] = chosen[at]

@@ -130,7 +130,7 @@ def strongest_correlations(
                 trust *= shared / (shared + correlation.shrinkage)
                 peers[found], values[found] = peer, trust * xy / (norms + smoothing)
                 found += 1
-        _keep(found, pruning, space, kept, node - start)
+        _keep(int(found), pruning, space, kept, node - start)
 
 
 @inner

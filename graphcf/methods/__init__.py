@@ -2,10 +2,12 @@
 
 from graphcf.methods.base import METHODS, Method, named
 from graphcf.methods.blend import Blend
+from graphcf.methods.content import Content, Demographic
 from graphcf.methods.default import default_method, fit
 from graphcf.methods.ease import EASE
 from graphcf.methods.factors import Factors
 from graphcf.methods.horting import Horting
+from graphcf.methods.hybrid import Hybrid
 from graphcf.methods.knn import ItemKNN, UserKNN
 from graphcf.methods.popular import Popular
 from graphcf.methods.regression import (
@@ -17,6 +19,7 @@ from graphcf.methods.regression import (
 from graphcf.methods.ridge import Ridge
 from graphcf.methods.rp3beta import RP3Beta
 from graphcf.methods.slim import SLIM
+from graphcf.methods.social import Social
 from graphcf.methods.unified import Unified
 from graphcf.methods.walks import ItemRank, Katz, PageRank
 
@@ -26,8 +29,11 @@ __all__ = [
     "SLIM",
     "Blend",
     "CombinedRegression",
+    "Content",
+    "Demographic",
     "Factors",
     "Horting",
+    "Hybrid",
     "ItemKNN",
     "ItemRank",
     "ItemRegression",
@@ -38,6 +44,7 @@ __all__ = [
     "Popular",
     "RP3Beta",
     "Ridge",
+    "Social",
     "Unified",
     "UserKNN",
     "UserRegression",

@@ -1,15 +1,18 @@
 """What every method shares: checked parameters, a name, and the way from a shape to a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
+from datetime import date, datetime
 from functools import cache, wraps
 from typing import Annotated, Any, ClassVar, Self, TypeVar, dataclass_transform, get_type_hints
 
+import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
+from graphcf.graph.fading import DAY, Fading, in_seconds
 from graphcf.model import About, Model
 from graphcf.model.recommender import checked_task
 from graphcf.model.shapes import Shape
@@ -31,6 +34,9 @@ MethodClass = TypeVar("MethodClass", bound=type["Method"])
 class Method(ABC):
     """Parameters that can be fitted. A method builds a shape, and does nothing else."""
 
+    half_life: Positive | None = None  # in days: how fast a rating's weight in a ranking fades
+    now: float | datetime | date | str | None = None  # from when; by default the latest rating
+
     name: ClassVar[str]
 
     @abstractmethod
@@ -49,10 +55,13 @@ class Method(ABC):
         graph = RatingGraph.of(source).in_id_order()
         if not graph.matrix.nnz:
             raise InputError("the graph has no ratings to fit on")
+        if (fading := self._fading(graph)) != graph.fading:
+            graph = replace(graph, fading=fading)
         method = self.settled(graph, task and checked_task(task))
         shape = method.build(graph)
-        clips = getattr(method, "clip", True)
-        about = About(self.name, method.parameters(), shape.takes_history, shape.predicts, clips)
+        abilities = (shape.takes_history, shape.predicts, getattr(method, "clip", True))
+        contexts = graph.contexts.choices() if graph.contexts else {}
+        about = About(self.name, method.parameters(), *abilities, contexts)
         return Model(about, graph, shape, popularity(graph))
 
     def parameters(self) -> dict[str, Any]:
@@ -63,6 +72,16 @@ class Method(ABC):
         """This method with `defaults` for the parameters that are None."""
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return replace(self, **unset)
+
+    def _fading(self, graph: RatingGraph) -> Fading | None:
+        if self.half_life is None:
+            if self.now is not None:
+                raise InputError("now is the time that a half_life counts from; give one too")
+            return None
+        if graph.times is None or np.isnan(graph.times).all():
+            raise InputError("a half_life needs the ratings' times; name their column with time=")
+        now = float(np.nanmax(graph.times)) if self.now is None else in_seconds("now", self.now)
+        return Fading(self.half_life * DAY, now)
 
     def __post_init__(self) -> None:
         for name, adapter in _adapters(type(self)).items():
@@ -112,6 +131,39 @@ def named(name: str, /, **parameters: Any) -> Method:
     return METHODS[name](**parameters)
 
 
+def as_method(given: Any) -> Method:
+    """A method, its name, or a dict such as `parameters` makes of one."""
+    if isinstance(given, str):
+        return named(given)
+    if isinstance(given, Mapping) and "method" in given:
+        return named(given["method"], **{key: given[key] for key in given if key != "method"})
+    if isinstance(given, type) and issubclass(given, Method):
+        return given()
+    if not isinstance(given, Method):
+        raise InputError(
+            f"expected a method such as ItemKNN() or 'item-knn', not a {type(given).__name__}: "
+            "the methods come first, unfitted"
+        )
+    return given
+
+
+def listed(given: Any) -> tuple[Any, ...]:
+    """The command line gives a list as text with commas."""
+    if isinstance(given, str):
+        return tuple(word.strip() for word in given.split(","))
+    return tuple(given) if np.iterable(given) else (given,)
+
+
+def share_half_life(whole: Method, parts: Iterable[Method]) -> None:
+    """Ratings fade in one way for a whole model, so it takes that from any part that says."""
+    ways = {(one.half_life, one.now) for one in (whole, *parts) if one.half_life}
+    if len(ways) > 1:
+        raise InputError(f"the methods of a {whole.name} cannot have different half-lives")
+    for half_life, now in ways:
+        object.__setattr__(whole, "half_life", half_life)
+        object.__setattr__(whole, "now", now)
+
+
 def popularity(graph: RatingGraph) -> Floats:
     """The sum of each item's ranking weights."""
     return graph.weights.sum(axis=0)
@@ -124,6 +176,8 @@ def _adapters(cls: type[Method]) -> dict[str, TypeAdapter[Any]]:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, date):
+        return value.isoformat()
     if isinstance(value, Method):
         return {"method": value.name, **value.parameters()}
     return [_plain(one) for one in value] if isinstance(value, list | tuple) else value

@@ -1,7 +1,7 @@
 """A weighted sum of any methods."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import field, replace
 from typing import Any, Self
 
@@ -9,7 +9,15 @@ import numpy as np
 
 from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
-from graphcf.methods.base import Method, NonNegative, Seed, method, named
+from graphcf.methods.base import (
+    Method,
+    NonNegative,
+    Seed,
+    as_method,
+    listed,
+    method,
+    share_half_life,
+)
 from graphcf.methods.weighing import can_average, fitted_weights
 from graphcf.model.links import Links
 from graphcf.model.shapes import ItemLinks, Part, Shape, Sum
@@ -37,15 +45,16 @@ class Blend(Method):
     clip: bool = True
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "methods", tuple(map(_as_method, _listed(self.methods))))
+        object.__setattr__(self, "methods", tuple(map(as_method, listed(self.methods))))
         if not self.methods:
             raise InputError("a blend needs methods, such as methods=item-knn,factors")
         for name in ("weights", "shares"):
             if (given := getattr(self, name)) is not None:
-                object.__setattr__(self, name, _listed(given))
+                object.__setattr__(self, name, listed(given))
                 if len(getattr(self, name)) != len(self.methods):
                     raise InputError(f"a blend of {len(self.methods)} methods needs as many {name}")
         super().__post_init__()
+        share_half_life(self, self.methods)
         if not all(any(given) for given in (self.weights, self.shares) if given is not None):
             raise InputError("the weights or the shares of a blend cannot all be 0")
 
@@ -67,7 +76,7 @@ class Blend(Method):
             for name, one, weight, share in terms
             if weight or share
         ]
-        if self.task == "ranking" and all(type(part.shape) is ItemLinks for part in parts):
+        if self.task == "ranking" and all(_can_merge(part.shape) for part in parts):
             return merged(graph, parts)
         return added(parts)
 
@@ -79,12 +88,22 @@ def added(parts: Sequence[Part]) -> Sum:
     for part, share in zip(parts, divided(shares, shares.sum()).tolist(), strict=True):
         if isinstance(part.shape, Sum):
             flat += [
-                Part(f"{part.name} {p.name}", p.shape, part.weight * p.weight, share * p.share)
+                replace(
+                    p,
+                    name=f"{part.name} {p.name}",
+                    weight=part.weight * p.weight,
+                    share=share * p.share,
+                )
                 for p in part.shape.parts
             ]
         else:
             flat.append(replace(part, share=share))
     return Sum(tuple(part for part in flat if part.weight or part.share))
+
+
+def _can_merge(shape: Shape) -> bool:
+    """Links that attributes make stay apart, or their paths would lose them."""
+    return isinstance(shape, ItemLinks) and shape.links.traits is None
 
 
 def merged(graph: RatingGraph, parts: Sequence[Part]) -> ItemLinks:
@@ -93,23 +112,6 @@ def merged(graph: RatingGraph, parts: Sequence[Part]) -> ItemLinks:
     total = sum(weight * shape.links.matrix for weight, shape in shapes)
     symmetric = all(shape.symmetric for _, shape in shapes)
     return ItemLinks(Links.between("item", graph, total), symmetric=symmetric)
-
-
-def _listed(given: Any) -> tuple[Any, ...]:
-    """The command line gives a list as text with commas."""
-    if isinstance(given, str):
-        return tuple(word.strip() for word in given.split(","))
-    return tuple(given) if np.iterable(given) else (given,)
-
-
-def _as_method(given: Any) -> Method:
-    if isinstance(given, str):
-        return named(given)
-    if isinstance(given, Mapping) and "method" in given:  # as `parameters` spells it
-        return named(given["method"], **{key: given[key] for key in given if key != "method"})
-    if not isinstance(given, Method):
-        raise InputError(f"a blend takes methods such as ItemKNN() or 'item-knn', not {given!r}")
-    return given
 
 
 def _names(methods: Sequence[Method]) -> list[str]:

@@ -3,6 +3,8 @@
 from typing import Any
 
 from graphcf.methods.base import Method
+from graphcf.methods.blend import Blend
+from graphcf.methods.factors import Factors
 from graphcf.methods.knn import ItemKNN
 from graphcf.methods.ridge import Ridge
 from graphcf.model import Model
@@ -12,7 +14,10 @@ from graphcf.types import Task
 
 def default_method(task: Task = "ranking") -> Method:
     """The best ranker, or the best predictor of ratings."""
-    return Ridge() if checked_task(task) == "ranking" else ItemKNN(task=task)
+    if checked_task(task) == "ranking":
+        return Ridge()
+    methods = [Factors(), ItemKNN(task=task)]
+    return Blend(methods=methods, weights=[1, 0], shares=[0.7, 0.3], task=task)
 
 
 def fit(source: Any, task: Task = "ranking") -> Model:

@@ -7,8 +7,9 @@ from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Fraction, Method, NonNegative, Positive, Seed, method
+from graphcf.methods.hybrid import Hybrid
 from graphcf.model.links import Links
-from graphcf.model.shapes import ItemLinks
+from graphcf.model.shapes import ItemLinks, Shape
 from graphcf.sparse import transposed, with_data, without_zeros
 
 LONGEST_HISTORY = 5000  # a user costs the square of their history, and tells little past this
@@ -34,9 +35,14 @@ class Ridge(Method):
     mirror: Fraction = 0.3  # how much of the link t → s is added to s → t
     broad: NonNegative = 0.6  # the weight of the low-rank term
     rank: Count = 256  # at most this many directions in it
+    hybrid: bool = True  # let any attributes and friends stand in for cold items and users
     seed: Seed = 0
 
-    def build(self, graph: RatingGraph) -> ItemLinks:
+    def build(self, graph: RatingGraph) -> Shape:
+        shape = self._from_ratings(graph)
+        return Hybrid().around(shape, self.name, graph) if self.hybrid else shape
+
+    def _from_ratings(self, graph: RatingGraph) -> ItemLinks:
         from graphcf.methods.broad import broad_links, components
         from graphcf.methods.local import reordered, restored
         from graphcf.methods.pruning import pruned

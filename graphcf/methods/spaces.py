@@ -21,7 +21,9 @@ PASSES = 8
 def directions(on: Comparison, space: str, dimensions: int, seed: int) -> csr_array:
     """Each node's coordinates, scaled to length 1. A node with no rating has none."""
     if space in ("covariance", "factors") and on.graph.kind == "unary":
-        raise InputError(f"the similarity {space!r} needs ratings, and these are events; use svd or pca")
+        raise InputError(
+            f"the similarity {space!r} needs ratings, and these are events; use svd or pca"
+        )
     if space == "factors":
         users, tastes = factorise(on.graph, dimensions, seed=seed)
         found = users if on.side == "user" else tastes.loadings[:, 1:]  # less the user's bias

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.sparse import Rows, with_data
-from graphcf.types import Floats
+from graphcf.types import Bools, Floats
 
 SPARE_DIRECTIONS = 16
 NEGLIGIBLE = 1e-6  # of the largest singular value
@@ -31,6 +31,6 @@ def leading_directions(matrix: Any, rank: int, seed: int, passes: int = 4) -> tu
     return np.sqrt(squares[kept]), vectors * signs
 
 
-def scaled(matrix: csr_array, rows: Floats, columns: Floats) -> csr_array:
+def scaled(matrix: csr_array, rows: Floats | Bools, columns: Floats) -> csr_array:
     """diag(rows) @ matrix @ diag(columns)"""
     return with_data(matrix, matrix.data * rows[Rows.of(matrix).owners()] * columns[matrix.indices])

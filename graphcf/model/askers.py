@@ -24,7 +24,9 @@ class Askers:
 
     @classmethod
     def known(cls, graph: RatingGraph, users: Ints) -> "Askers":
-        return cls._weighed(graph, users, graph.rows.take(users))
+        indptr, stored = graph.rows.locate(users)
+        ratings = Rows(indptr, graph.rows.indices[stored], graph.rows.data[stored])
+        return cls(graph, users, ratings, ratings.with_data(graph.weights_at(stored)))
 
     @classmethod
     def of(cls, graph: RatingGraph, subject: Subject) -> "Askers":
@@ -32,12 +34,9 @@ class Askers:
             return cls.known(graph, np.array([graph.users.index(subject.user)]))
         items = graph.items.indices(subject.history)
         order = np.argsort(items)
-        ratings = np.array(list(subject.history.values()))
-        return cls._weighed(graph, np.array([VISITOR]), Rows.single(items[order], ratings[order]))
-
-    @classmethod
-    def _weighed(cls, graph: RatingGraph, users: Ints, ratings: Rows) -> "Askers":
-        return cls(graph, users, ratings, ratings.with_data(graph.feedback.weights(ratings.data)))
+        ratings = Rows.single(items[order], np.array(list(subject.history.values()))[order])
+        weights = ratings.with_data(graph.feedback.weights(ratings.data))
+        return cls(graph, np.array([VISITOR]), ratings, weights)
 
     def __len__(self) -> int:
         return len(self.users)

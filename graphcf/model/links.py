@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, sparray
 
 from graphcf.graph import Ids, RatingGraph
-from graphcf.model.reasons import Step
+from graphcf.model.reasons import Reason, Step
 from graphcf.model.storage import stored
+from graphcf.model.traits import Traits, through_attributes
 from graphcf.sparse import Rows, transposed, without_zeros
-from graphcf.types import Ints, Side
+from graphcf.types import Bools, Ints, Side
 
 if TYPE_CHECKING:
     from graphcf.graph.view import Layer
@@ -26,6 +27,8 @@ class Links:
     matrix: csr_array
     shared: Ints | sparray  # each link's support, or the nodes × features to count it in
     columns: dict[str, NDArray[Any]] = field(default_factory=dict)  # more values for each link
+    traits: Traits | None = None  # if attributes make some of the links
+    attributed: Bools | None = None  # and which
 
     @classmethod
     def between(cls, side: Side, graph: RatingGraph, matrix: Any) -> "Links":
@@ -64,16 +67,33 @@ class Links:
         return support
 
     def step(self, place: int) -> Step:
-        return Step("link", self.rows.data.item(place), None, self.support.item(place))
+        kind = "trust" if "hops" in self.columns else "link"
+        return Step(kind, self.rows.data.item(place), None, self.support.item(place))
 
-    def layer(self, ids: Ids) -> "Layer":
+    def shares(self, places: Ints) -> list[dict[str, float]]:
+        """For each of these links, the attributes that make it, with their shares."""
+        assert self.traits is not None and self.attributed is not None
+        sources = self.rows.indptr.searchsorted(places.astype(np.uint32), "right") - 1
+        found = self.traits.shares(sources, self.rows.indices[places])
+        return [
+            one if made else {} for one, made in zip(found, self.attributed[places], strict=True)
+        ]
+
+    def unfolded(self, reason: Reason, place: int) -> Reason:
+        """A reason that follows one link, with a path through each attribute that makes it."""
+        if self.attributed is not None and self.attributed[place]:
+            reason.paths = through_attributes(reason.paths[0], self.shares(np.array([place]))[0])
+        return reason
+
+    def layers(self, ids: Ids) -> list["Layer"]:
         from graphcf.graph.view import Layer
 
         def describe(place: int) -> dict[str, Any]:
             columns = {"weight": self.rows.data, "support": self.support, **self.columns}
             return {name: column.item(place) for name, column in columns.items()}
 
-        return Layer.of(ids, ids, self.matrix, describe)
+        own = Layer.of(ids, ids, self.matrix, describe)
+        return [own, *(self.traits.layers(ids) if self.traits else ())]
 
     def for_storage(self) -> "Links":
         return replace(self, shared=self.support)

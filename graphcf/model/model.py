@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.graph.where import items_meeting
+from graphcf.graph.contexts import Context
 from graphcf.io.export import Columns
 from graphcf.model import storage
-from graphcf.model.askers import Askers
+from graphcf.model.askers import VISITOR, Askers
+from graphcf.model.gains import Gains
 from graphcf.model.ranking import NO_FILL, NO_GAINS, Ranked, by_strength, dense, rank
-from graphcf.model.reasons import Account, Verdict
+from graphcf.model.reasons import Account, Verdict, scaled
 from graphcf.model.recommender import About, Inquiry, Recommender
 from graphcf.model.request import Request, Subject
 from graphcf.model.results import (
@@ -43,15 +44,26 @@ _WRITING = Lock()  # readers need none: each call takes the graph once, and no g
 class Model(Recommender):
     """A fitted `shape` and the items' `popularity`, both frozen, over ratings that are live."""
 
-    def __init__(self, about: About, graph: RatingGraph, shape: Shape, popularity: Floats) -> None:
+    def __init__(
+        self,
+        about: About,
+        graph: RatingGraph,
+        shape: Shape,
+        popularity: Floats,
+        hidden: Sequence[Id] = (),
+    ) -> None:
         self.about, self.feedback = about, graph.feedback
         self.shape, self.popularity = shape, popularity
-        self._graph = graph
+        self._graph, self._hidden = graph, frozenset(hidden)
         self._most_popular = by_strength(np.arange(len(popularity)), popularity, graph.items)
 
     @property
     def graph(self) -> RatingGraph:
         return self._graph
+
+    @property
+    def hidden(self) -> list[Id]:
+        return sorted(self._hidden)
 
     @property
     def nx(self) -> networkx.DiGraph:
@@ -72,15 +84,20 @@ class Model(Recommender):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model and its current ratings. If that fails, an older file stays whole."""
         parts = {"about": self.about, "shape": self.shape, "popularity": self.popularity}
-        storage.save(path, {"graph": self._graph, **parts})
+        storage.save(path, {"graph": self._graph, **parts, "hidden": self.hidden})
 
     def unrate(self, user: Id, item: Id) -> None:
         with _WRITING:
             self._graph = self._graph.without_rating(user, item)
 
-    def _rate(self, user: Id, item: Id, value: float) -> None:
+    def _rate(self, user: Id, item: Id, value: float, context: Context) -> None:
         with _WRITING:
-            self._graph = self._graph.with_rating(user, item, value)
+            self._graph = self._graph.with_rating(user, item, value, context)
+
+    def _set_hidden(self, items: Sequence[Id], hidden: bool) -> None:
+        with _WRITING:
+            named = frozenset(self._graph.items.at(self._graph.items.indices(items)))
+            self._hidden = self._hidden | named if hidden else self._hidden - named
 
     def known_items(self, items: Sequence[Id]) -> list[Id | None]:
         ids = self._graph.items
@@ -108,25 +125,30 @@ class Model(Recommender):
 
     def _recommend(self, subject: Subject, request: Request) -> Iterator[Recommendation]:
         graph = self._graph
-        asker = Askers.of(graph, subject)
-        items, scores = self._rank(asker, request, _gains(graph, request)).first()
+        asker = Askers.of(graph.in_context(request.context), subject)
+        gains = Gains.of(graph, request, self._hidden)
+        items, scores = self._rank(graph, asker, request, gains).first()
         explained = items[: len(scores) - scores.count(0) if request.reasons != 0 else 0]
         accounts = self.shape.accounts(asker, explained, request.reasons) if len(explained) else []
         for at, (item, score) in enumerate(zip(graph.items.at(items), scores, strict=True)):
-            account = accounts[at] if at < len(accounts) else Account(remainder=score)
-            terms = (account.reasons, account.baseline, account.remainder)
-            yield Recommendation(item, score, not score, *terms, graph.title(item), self.feedback)
+            weighing = gains.on(items.item(at))
+            if at >= len(accounts):
+                account = Account(remainder=score)
+            else:
+                account = scaled(accounts[at], weighing.factor) if weighing else accounts[at]
+            terms = (account.reasons, account.baseline, account.remainder, graph.title(item))
+            yield Recommendation(item, score, not score, *terms, self.feedback, weighing)
 
     def _recommend_blocks(self, users: Sequence[Id] | None, request: Request) -> Iterator[Columns]:
         from graphcf.kernels.blocks import map_blocks
 
         graph = self._graph
         chosen = graph.users.order if users is None else graph.users.indices(users)
-        gains = _gains(graph, request)
+        gains, fitting = Gains.of(graph, request, self._hidden), graph.in_context(request.context)
 
         def block(start: int, stop: int) -> Columns:
-            askers = Askers.known(graph, chosen[start:stop])
-            ranked = self._rank(askers, request, gains)
+            askers = Askers.known(fitting, chosen[start:stop])
+            ranked = self._rank(graph, askers, request, gains)
             rows, places, items = ranked.entries()
             scores = ranked.scores[rows, places]
             return {
@@ -140,24 +162,32 @@ class Model(Recommender):
         width = len(graph.items) if self.shape.scores_densely else min(request.n, len(graph.items))
         return map_blocks(block, len(chosen), "Recommending", width, portable=True)
 
-    def _rank(self, askers: Askers, request: Request, gains: Floats) -> Ranked:
+    def _rank(self, graph: RatingGraph, askers: Askers, request: Request, gains: Gains) -> Ranked:
         seen = askers.ratings
+        if request.context and VISITOR not in askers.users:  # seen in any context is seen
+            seen = graph.rows.take(askers.users)
         if request.repeats:
             seen = seen._replace(indptr=np.zeros_like(seen.indptr))
         fill = self._most_popular if request.fill else NO_FILL
-        scores = self.shape.contenders(askers, gains, request.n)
-        return rank(scores, seen, gains, askers.graph.items, fill, request.n)
+        if gains.named:
+            fill = fill[by_strength(fill, self.popularity[fill] * gains.factors[fill], graph.items)]
+        depth = request.n + int(seen.lengths.max(initial=0)) if request.context else request.n
+        scores = self.shape.contenders(askers, gains.factors, depth)
+        return rank(scores, seen, gains.factors, graph.items, fill, request.n)
 
-    def _predict_for(self, subject: Subject, item: Id) -> Predictions:
-        graph = self._graph
+    def _predict_for(self, subject: Subject, item: Id, context: Context) -> Predictions:
+        graph = self._graph.in_context(context)
         asker, items = Askers.of(graph, subject), graph.items.indices([item])
         estimates = self.shape.estimates(asker, np.zeros(1, np.intp), items)
         return Predictions([asker.user], graph.items.at(items), *estimates)
 
-    def _predict_pairs(self, users: Sequence[Id], items: Sequence[Id], strict: bool) -> Predictions:
+    def _predict_pairs(
+        self, users: Sequence[Id], items: Sequence[Id], strict: bool, context: Context
+    ) -> Predictions:
         from graphcf.kernels.blocks import map_blocks
 
-        graph = self._graph if strict else self._graph.with_nodes(users, items)
+        graph = self._graph.in_context(context)
+        graph = graph if strict else graph.with_nodes(users, items)
         rows, columns = graph.users.indices(users), graph.items.indices(items)
         by_user = np.argsort(rows, kind="stable")
         values, support = np.empty(len(rows)), np.empty(len(rows), np.intp)
@@ -172,21 +202,26 @@ class Model(Recommender):
                 values[pairs], support[pairs] = estimates
         return Predictions(graph.users.at(rows), graph.items.at(columns), values, support)
 
-    def _explain(self, subject: Subject, item: Id, task: Task, limit: int | None) -> Inquiry:
-        graph = self._graph
+    def _explain(self, subject: Subject, item: Id, task: Task, request: Request) -> Inquiry:
+        graph = self._graph.in_context(request.context)
         asker, index = Askers.of(graph, subject), graph.items.index(item)
+        pair = (asker.user, graph.items[index], graph.title(graph.items[index]))
         if task == "rating":
-            verdict = self.shape.verdict(asker, index, limit)
-        else:
-            score = dense(self.shape.scores(asker), len(graph.items)).item(0, index)
-            verdict = Verdict(score, self.shape.accounts(asker, np.array([index]), limit)[0])
-        return Inquiry(asker.user, graph.items[index], graph.title(graph.items[index]), verdict)
+            return Inquiry(*pair, self.shape.verdict(asker, index, request.reasons))
+        score = dense(self.shape.scores(asker), len(graph.items)).item(0, index)
+        (account,) = self.shape.accounts(asker, np.array([index]), request.reasons)
+        if weighing := Gains.of(graph, request).on(index):
+            score, account = score * weighing.factor, scaled(account, weighing.factor)
+        return Inquiry(*pair, Verdict(score, account), weighing)
 
-    def _similar(self, side: Side, label: Id, n: int) -> list[Any]:
+    def _similar(self, side: Side, label: Id, request: Request) -> list[Any]:
         graph = self._graph
         ids = graph.ids(side)
         nodes, scores = self.shape.neighbours(graph, side, ids.index(label))
-        best = by_strength(nodes, scores, ids)[:n]
+        best = by_strength(nodes, scores, ids)
+        if side == "item" and len(allowed := Gains.of(graph, request, self._hidden).factors):
+            best = best[allowed[nodes[best]] > 0]
+        best = best[: request.n]
         found = zip(ids.at(nodes[best]), scores[best].tolist(), strict=True)
         if side == "user":
             return [ScoredUser(user, score) for user, score in found]
@@ -207,17 +242,3 @@ class Model(Recommender):
 def load(path: str | PathLike[str], mapped: bool = True) -> Model:
     """Open a saved model. Unless `mapped`, it is read whole, and the file may be written over."""
     return Model(**storage.restore(path, mapped))
-
-
-def _gains(graph: RatingGraph, request: Request) -> Floats:
-    """What each item's score is multiplied by: 0 for those that the request rules out."""
-    if request.among is None and not request.exclude and not request.where:
-        return NO_GAINS
-    gains = np.full(len(graph.items), float(request.among is None))
-    if request.among:
-        gains[graph.items.indices(request.among)] = 1
-    if request.exclude:
-        gains[graph.items.indices(request.exclude)] = 0
-    if request.where:
-        gains *= items_meeting(graph, request.where)
-    return gains

@@ -156,7 +156,7 @@ def _reason_term(reason: Reason, target: str, feedback: Feedback) -> Term:
 
 def _stops(path: Path) -> list[Stop]:
     stops = [
-        Stop(step.title or {"user": None, "item": str(label)}.get(side, f"{side} {label}"))
+        Stop(step.title or {"user": None, "taste": "taste profile"}.get(side, str(label)))
         for (side, label), step in zip(path.nodes[2:-1], path.steps[1:], strict=False)
     ]
     if len(stops) > MOST_STOPS:

@@ -15,7 +15,7 @@ YOU: Node = ("user", "")  # someone who is known only by a history; no real id i
 class Step:
     """One edge of a path. A rating has its `rating`; a link has its co-raters as `support`."""
 
-    kind: str  # "rated", "rated by" or "link"
+    kind: str  # "rated", "rated by", "link", "trust", "has" or "taste"
     weight: float
     rating: float | None = None
     support: int | None = None
@@ -104,6 +104,10 @@ def cut(account: Account, limit: int | None, by_size: bool = False) -> Account:
     reasons = sorted(account.reasons, key=lambda reason: reason.node)
     shown, others = leading(np.array([reason.contribution for reason in reasons]), limit, by_size)
     return Account(account.baseline, [reasons[at] for at in shown], account.remainder + others)
+
+
+def scaled(account: Account, factor: float) -> Account:
+    return summed([(None, factor, account)])
 
 
 def summed(parts: Iterable[tuple[str | None, float, Account]]) -> Account:

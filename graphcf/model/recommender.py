@@ -4,19 +4,29 @@ from __future__ import annotations
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Unpack, get_args
+from typing import TYPE_CHECKING, Any, Unpack, cast, get_args
 
 import numpy as np
 
 from graphcf.errors import GraphcfWarning, InputError, UnsupportedError, suggest
 from graphcf.graph import Feedback
+from graphcf.graph.contexts import Context, checked_context
 from graphcf.io.export import Columns, write_table
 from graphcf.memory import require_memory
-from graphcf.model.reasons import Verdict
-from graphcf.model.request import Filters, History, Request, Subject, count, several
+from graphcf.model.reasons import Account, Verdict
+from graphcf.model.request import (
+    Circumstances,
+    Filters,
+    History,
+    Request,
+    Subject,
+    count,
+    refuse_unknown,
+    several,
+)
 from graphcf.model.results import (
     Explanation,
     FoundItem,
@@ -27,6 +37,7 @@ from graphcf.model.results import (
     Recommendations,
     ScoredItem,
     ScoredUser,
+    Weighing,
 )
 from graphcf.types import Id, Side, Task
 
@@ -45,6 +56,7 @@ class About:
     takes_history: bool = True
     predicts: bool = False
     clips: bool = True
+    contexts: dict[str, list[str]] = field(default_factory=dict)  # the values that each had at fit
 
 
 @dataclass(slots=True)
@@ -55,6 +67,7 @@ class Inquiry:
     item: Id
     title: str | None
     verdict: Verdict
+    weighing: Weighing | None = None
 
 
 class Recommender(ABC):
@@ -76,9 +89,11 @@ class Recommender(ABC):
 
         Each comes with its leading `reasons`. The filters `exclude`, `among` and `where` apply
         before the cut. `repeats=True` allows items that the user has; `fill=False` leaves a list
-        short when the evidence runs out.
+        short when the evidence runs out. See `Filters` for the rest.
         """
-        request = Request.of(n, reasons, filters)
+        request = self._request(n, reasons, filters)
+        if user is None and history is None and (request.where or request.place):
+            history = ()
         subject, skipped = self._subject(user, history)
         return Recommendations(self._recommend(subject, request), skipped)
 
@@ -105,17 +120,24 @@ class Recommender(ABC):
     ) -> Iterator[Columns]:
         """`recommend_all` a block at a time, as columns: user, rank, item, score, fallback."""
         chosen = None if users is None else several(users)
-        return self._recommend_blocks(chosen, Request.of(n, 0, filters))
+        return self._recommend_blocks(chosen, self._request(n, 0, filters))
 
     def predict(
-        self, user: Id | None = None, item: Id | None = None, *, history: History | None = None
+        self,
+        user: Id | None = None,
+        item: Id | None = None,
+        *,
+        history: History | None = None,
+        context: Mapping[str, Any] | None = None,
     ) -> Prediction:
         """The rating that a user, or someone with this `history`, would give an item."""
         self._require_predictions()
         subject, _ = self._subject(user, history)
-        return self._clipped(self._predict_for(subject, _required(item)))[0]
+        return self._clipped(self._predict_for(subject, _required(item), self._context(context)))[0]
 
-    def predict_many(self, pairs: Any, *, strict: bool = True) -> Predictions:
+    def predict_many(
+        self, pairs: Any, *, strict: bool = True, context: Mapping[str, Any] | None = None
+    ) -> Predictions:
         """Predict (user, item) pairs, or the first two columns of a frame, in their order.
 
         Unless `strict`, an unknown user or item gets the fallback instead of an error.
@@ -130,7 +152,7 @@ class Recommender(ABC):
             if any(isinstance(pair, str) or np.size(pair) < 2 for pair in pairs[:1]):
                 raise InputError(f"predict_many takes (user, item) pairs, not {pairs[0]!r}")
             users, items = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        return self._clipped(self._predict_pairs(users, items, strict))
+        return self._clipped(self._predict_pairs(users, items, strict, self._context(context)))
 
     def complete(self) -> pd.DataFrame:
         """The users × items matrix: ratings where there are some, predictions elsewhere."""
@@ -146,7 +168,7 @@ class Recommender(ABC):
         for start in range(0, height, step):
             block = graph.users[start : start + step]
             users = [user for user in block for _ in range(width)]
-            predictions = self._predict_pairs(users, graph.items.labels * len(block), True)
+            predictions = self._predict_pairs(users, graph.items.labels * len(block), True, {})
             values[start : start + step] = self._clipped(predictions).values.reshape(-1, width)
         values[graph.rows.owners(), graph.rows.indices] = graph.rows.data
         return pd.DataFrame(values, graph.users.labels, graph.items.labels, copy=False)
@@ -159,28 +181,35 @@ class Recommender(ABC):
         *,
         task: Task = "ranking",
         history: History | None = None,
+        **circumstances: Unpack[Circumstances],
     ) -> Explanation:
         """An item's ranking score, or with `task="rating"` its prediction, term by term."""
         if checked_task(task) == "rating":
             self._require_predictions()
         subject, _ = self._subject(user, history)
         limit = None if limit is None else count("limit", limit)
-        found = self._explain(subject, _required(item), task, limit)
+        refuse_unknown(circumstances, Circumstances)
+        request = self._request(1, limit, cast(Filters, circumstances))
+        if task == "rating" and (request.utility or request.place):
+            raise InputError("a utility or a place changes a ranking, not a predicted rating")
+        found = self._explain(subject, _required(item), task, request)
         exact, account, level = found.verdict
         clipped = task == "rating" and level is None and self.about.clips
         score = float(self.feedback.clip(exact)) if clipped else exact
         terms = (account.baseline, account.reasons, account.remainder, score - exact)
-        return Explanation(
-            found.user, found.item, task, score, *terms, level, found.title, self.feedback
-        )
+        weighing = found.weighing if account != Account() else None
+        rest = (level, found.title, self.feedback, weighing)
+        return Explanation(found.user, found.item, task, score, *terms, *rest)
 
-    def similar_items(self, item: Id, n: int = 10) -> list[ScoredItem]:
+    def similar_items(
+        self, item: Id, n: int = 10, *, where: Mapping[str, Any] | None = None
+    ) -> list[ScoredItem]:
         """An item's links, strongest first; the cosine of its raters if the model has none."""
-        return self._similar("item", item, count("n", n))
+        return self._similar("item", item, self._request(n, 0, {"where": where}))
 
     def similar_users(self, user: Id, n: int = 10) -> list[ScoredUser]:
         """A user's links, strongest first; the cosine of their ratings if the model has none."""
-        return self._similar("user", user, count("n", n))
+        return self._similar("user", user, self._request(n, 0, {}))
 
     def audience(self, item: Id, n: int = 10) -> list[ScoredUser]:
         """The users for whom an item scores highest, of those who have not rated it."""
@@ -201,9 +230,29 @@ class Recommender(ABC):
     def refresh(self) -> None:  # noqa: B027
         """Bring `about` and `feedback` up to date; an error if the model is out of reach."""
 
-    def rate(self, user: Id, item: Id, rating: float | str | None = None) -> None:
+    def rate(
+        self,
+        user: Id,
+        item: Id,
+        rating: float | str | None = None,
+        *,
+        context: Mapping[str, Any] | None = None,
+    ) -> None:
         """Set a rating (by default the top one), or a count. The next answer takes it in."""
-        self._rate(user, item, self.feedback.checked(rating))
+        situation = checked_context(context, self.about.contexts)
+        self._rate(user, item, self.feedback.checked(rating), situation)
+
+    def hide(self, items: Id | Iterable[Id]) -> None:
+        """Keep items out of every list from now on. Their ratings still count as evidence."""
+        self._set_hidden(several(items), True)
+
+    def unhide(self, items: Id | Iterable[Id]) -> None:
+        self._set_hidden(several(items), False)
+
+    @property
+    @abstractmethod
+    def hidden(self) -> list[Id]:
+        """By id."""
 
     @abstractmethod
     def unrate(self, user: Id, item: Id) -> None:
@@ -218,17 +267,29 @@ class Recommender(ABC):
     def graph(self) -> RatingGraph:
         """All the ratings, as they are now."""
 
+    def _request(self, n: int, reasons: int | None, filters: Filters) -> Request:
+        refuse_unknown(filters, Filters)
+        return Request.of(n, reasons, filters, self._context(filters.get("context")))
+
+    def _context(self, given: Mapping[str, Any] | None) -> dict[str, str]:
+        context = checked_context(given, self.about.contexts)
+        for name, value in context.items():
+            if value not in (known := self.about.contexts[name]):
+                message = f"No rating had {name} {value!r} at the fit{suggest(value, known)}"
+                warnings.warn(message, GraphcfWarning, 4)
+        return context
+
     def _subject(self, user: Id | None, history: History | None) -> tuple[Subject, list[Id]]:
         if (user is None) == (history is None):
             raise InputError("give either a user or a history")
         if history is None:
             return Subject(user), []
-        if not self.about.takes_history:
+        rated = list(history.items()) if hasattr(history, "items") else _pairs(several(history))
+        if rated and not self.about.takes_history:
             raise UnsupportedError(
                 f"{self.about.method} links known users, so it cannot take a history; "
                 "ridge and item-knn can"
             )
-        rated = history.items() if hasattr(history, "items") else _pairs(several(history))
         ratings = [(item, self.feedback.checked(rating)) for item, rating in rated]
         known = self.known_items([item for item, _ in ratings])
         skipped = [item for (item, _), label in zip(ratings, known, strict=True) if label is None]
@@ -264,18 +325,20 @@ class Recommender(ABC):
     ) -> Iterator[Columns]: ...
 
     @abstractmethod
-    def _predict_for(self, subject: Subject, item: Id) -> Predictions:
+    def _predict_for(self, subject: Subject, item: Id, context: Context) -> Predictions:
         """One prediction, unclipped."""
 
     @abstractmethod
-    def _predict_pairs(self, users: Sequence[Id], items: Sequence[Id], strict: bool) -> Predictions:
+    def _predict_pairs(
+        self, users: Sequence[Id], items: Sequence[Id], strict: bool, context: Context
+    ) -> Predictions:
         """Many predictions, unclipped."""
 
     @abstractmethod
-    def _explain(self, subject: Subject, item: Id, task: Task, limit: int | None) -> Inquiry: ...
+    def _explain(self, subject: Subject, item: Id, task: Task, request: Request) -> Inquiry: ...
 
     @abstractmethod
-    def _similar(self, side: Side, label: Id, n: int) -> list[Any]: ...
+    def _similar(self, side: Side, label: Id, request: Request) -> list[Any]: ...
 
     @abstractmethod
     def _search(self, side: Side, text: str, n: int) -> list[Any]: ...
@@ -284,7 +347,10 @@ class Recommender(ABC):
     def _audience(self, item: Id, n: int) -> list[ScoredUser]: ...
 
     @abstractmethod
-    def _rate(self, user: Id, item: Id, value: float) -> None: ...
+    def _rate(self, user: Id, item: Id, value: float, context: Context) -> None: ...
+
+    @abstractmethod
+    def _set_hidden(self, items: Sequence[Id], hidden: bool) -> None: ...
 
 
 def checked_task(task: Any) -> Task:

@@ -1,11 +1,12 @@
 """A question to a model, checked once for both homes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, TypeAlias, TypedDict
 
 from graphcf.errors import InputError, suggest
+from graphcf.graph.place import Place
 from graphcf.graph.where import Requirement, requirements
 from graphcf.types import Id
 
@@ -20,7 +21,17 @@ class Subject:
     history: dict[Id, float] | None = None
 
 
-class Filters(TypedDict, total=False):
+class Circumstances(TypedDict, total=False):
+    """What changes a score."""
+
+    context: Mapping[str, Any] | None  # leave out the ratings that were given in another
+    utility: str | None  # multiply a score by this attribute of its item
+    near: Iterable[float] | None  # a latitude and a longitude
+    decay: float | None  # the kilometres from there over which a score halves
+
+
+class Filters(Circumstances, total=False):
+    radius: float | None  # only items within this many kilometres of `near`
     exclude: Iterable[Id]  # never these items
     among: Iterable[Id] | None  # only these
     where: Mapping[str, Any] | None  # only items with these attributes
@@ -37,12 +48,17 @@ class Request:
     where: tuple[Requirement, ...] = ()
     repeats: bool = False
     fill: bool = True
+    utility: str | None = None
+    place: Place | None = None
+    context: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, n: int, reasons: int | None, filters: Filters) -> "Request":
-        for name in filters.keys() - Filters.__annotations__.keys():
-            raise InputError(f"unknown option {name!r}{suggest(name, Filters.__annotations__)}")
-        among = filters.get("among")
+    def of(
+        cls, n: int, reasons: int | None, filters: Filters, context: dict[str, str]
+    ) -> "Request":
+        among, utility = filters.get("among"), filters.get("utility")
+        if not isinstance(utility, str | None):
+            raise InputError(f"utility is the name of an attribute, not {utility!r:.60}")
         return cls(
             count("n", n),
             None if reasons is None else count("reasons", reasons),
@@ -51,7 +67,15 @@ class Request:
             requirements(filters.get("where")),
             filters.get("repeats", False),
             filters.get("fill", True),
+            utility,
+            Place.of(filters.get("near"), filters.get("radius"), filters.get("decay")),
+            context,
         )
+
+
+def refuse_unknown(options: Mapping[str, Any], known: type) -> None:
+    for name in options.keys() - known.__annotations__.keys():
+        raise InputError(f"unknown option {name!r}{suggest(name, known.__annotations__)}")
 
 
 def count(name: str, value: Any) -> int:

@@ -1,5 +1,6 @@
 """What a model answers with, in memory and in Neo4j alike."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
@@ -9,8 +10,20 @@ import numpy as np
 from graphcf.graph import Feedback
 from graphcf.model.picture import figure_html, list_html
 from graphcf.model.reasons import Reason
-from graphcf.model.sentences import because, explanation_sentence
+from graphcf.model.sentences import because, explanation_sentence, weighed
 from graphcf.types import Floats, Id, Ints, Task
+
+
+@dataclass(frozen=True, slots=True)
+class Weighing:
+    """What a request multiplied a score by, and each of its terms too."""
+
+    gains: dict[str, float] = field(default_factory=dict)  # a utility's name, or "distance"
+    distance: float | None = None  # in km
+
+    @property
+    def factor(self) -> float:
+        return math.prod(self.gains.values())
 
 
 @dataclass(slots=True)
@@ -25,12 +38,13 @@ class Recommendation:
     remainder: float
     title: str | None
     feedback: Feedback = field(repr=False)
+    weighing: Weighing | None = None
 
     @property
     def sentence(self) -> str:
-        if self.fallback or (self.baseline and not self.because):
-            return "a popular choice"
-        return because(self.because, self.feedback)
+        is_popular = self.fallback or (self.baseline and not self.because)
+        why = "a popular choice" if is_popular else because(self.because, self.feedback)
+        return weighed(why, self.weighing)
 
     def __str__(self) -> str:
         name = self.title or str(self.item)
@@ -110,6 +124,7 @@ class Explanation:
     level: float | None  # what a vote chose; the score is then that level's share of the votes
     title: str | None
     feedback: Feedback = field(repr=False)
+    weighing: Weighing | None = None
 
     @property
     def sentence(self) -> str:

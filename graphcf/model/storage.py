@@ -14,6 +14,8 @@ from scipy.sparse import csr_array
 
 from graphcf.errors import InputError
 from graphcf.graph import Feedback, Ids, RatingGraph
+from graphcf.graph.contexts import Contexts
+from graphcf.graph.fading import Fading
 from graphcf.io.archive import read_archive, write_archive
 
 Class = TypeVar("Class", bound=type)
@@ -87,5 +89,5 @@ _CONTAINERS: dict[str, Callable[[list[Any]], Any]] = {
     "dict": lambda parts: dict(zip(*parts, strict=True)),
 }
 
-for _class in (Feedback, Ids, RatingGraph):
+for _class in (Contexts, Fading, Feedback, Ids, RatingGraph):
     stored(_class)

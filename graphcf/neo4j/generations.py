@@ -37,6 +37,9 @@ _SWITCH = """
 MATCH (generation:GraphcfGeneration {id: $id})
 SET generation.state = 'complete', generation.published = datetime()
 MERGE (served:GraphcfModel {name: generation.model}) SET served.generation = $id
+SET served.hidden = COLLECT {
+  UNWIND coalesce(served.hidden, []) + $hidden AS id RETURN DISTINCT id ORDER BY id
+}
 """
 _UNUSED = """
 MATCH (old:GraphcfGeneration {model: $name}) WHERE old.state <> 'writing'
@@ -87,8 +90,8 @@ class Draft:
         self.database.transact(work, writes=True)
         self._batches += 1
 
-    def serve(self) -> None:
-        self.write(_SWITCH)
+    def serve(self, hidden: list[Any]) -> None:
+        self.write(_SWITCH, hidden=hidden)
 
 
 def drop(database: Database, name: str) -> None:

@@ -17,13 +17,15 @@ from graphcf.neo4j.batches import BATCH, ends, nodes, spans
 from graphcf.neo4j.database import Database, Row, Transaction
 from graphcf.neo4j.indexes import prepare_for_ratings
 from graphcf.neo4j.schema import on_side
+from graphcf.neo4j.side_data import write_friends, write_in_contexts
 from graphcf.types import Id, Ints, Side
 
 WRITERS = 3
 LONGEST_ID = 8000  # bytes: an index key ends there
 
 _REMEMBER = """
-MERGE (known:GraphcfRatings {pattern: $pattern}) SET known.version = 1
+MERGE (known:GraphcfRatings {pattern: $pattern}) SET known.version = 1,
+  known.contexts = [name IN coalesce(known.contexts, []) WHERE NOT name IN $names] + $names
 RETURN properties(known) AS known, EXISTS { (:User)-[:RATED]->(:Item) } AS any
 """
 
@@ -64,9 +66,16 @@ def write_graph(database: Database, graph: RatingGraph) -> None:
         raise InputError("the schema has no rating property, so these values would be lost")
     users, items = (_checked_ids(database, graph, side) for side in ("user", "item"))
     prepare_for_ratings(database)
-    database.transact(lambda tx: _remember(tx, graph.feedback), writes=True)
+    names = graph.contexts.names if graph.contexts else ()
+    for name in {*names} & {database.schema.rating, database.schema.time, "countsAs"}:
+        raise InputError(f"the context {name!r} has the name of another property of a rating")
+    contexts = database.transact(lambda tx: _remember(tx, graph.feedback, names), writes=True)
     _write_nodes(database, graph, "user", users)
     _write_nodes(database, graph, "item", items)
+    write_friends(database, graph, users)
+    if contexts:
+        write_in_contexts(database, graph, users, items, contexts)
+        return
     ratings = _Ratings(database, graph, users, items)
     with (
         progress.step("Writing ratings", graph.matrix.nnz) as advance,
@@ -170,18 +179,18 @@ def _write_nodes(database: Database, graph: RatingGraph, side: Side, ids: Sequen
             advance(span.stop - span.start)
 
 
-def _remember(tx: Transaction, feedback: Feedback) -> None:
-    """Note the kind and the scale, which the values alone may not tell when they are read."""
-    (row,) = tx.run(_REMEMBER, pattern=str(tx.schema))
-    if row["any"]:
-        if "kind" not in row["known"]:
-            return  # someone else wrote the ratings that are there
-        feedback = _covering(conventions.feedback_from(row["known"]), feedback)
-    tx.run(
-        "MATCH (known:GraphcfRatings {pattern: $pattern}) SET known += $feedback",
-        pattern=str(tx.schema),
-        feedback=conventions.feedback_properties(feedback),
-    )
+def _remember(tx: Transaction, feedback: Feedback, names: Sequence[str]) -> list[str]:
+    """Note what the values alone may not tell when they are read. Returns all contexts' names."""
+    (row,) = tx.run(_REMEMBER, pattern=str(tx.schema), names=list(names))
+    if "kind" in row["known"] or not row["any"]:  # else someone else wrote the ratings there
+        if row["any"]:
+            feedback = _covering(conventions.feedback_from(row["known"]), feedback)
+        tx.run(
+            "MATCH (known:GraphcfRatings {pattern: $pattern}) SET known += $feedback",
+            pattern=str(tx.schema),
+            feedback=conventions.feedback_properties(feedback),
+        )
+    return row["known"]["contexts"]
 
 
 def _covering(old: Feedback, new: Feedback) -> Feedback:

@@ -28,6 +28,7 @@ def stored_parts(shape: Shape) -> list[StoredPart]:
     """A model's parts, each with its weight in a ranking and its share in a prediction."""
     if not isinstance(shape, Sum):
         return [_with(stored_part(shape), order=0, weight=1.0, share=float(shape.predicts))]
+    silent = {"similarItems": None, "similarUsers": None}  # no one part speaks for a blend
     return [
         _with(
             stored_part(part.shape),
@@ -35,8 +36,7 @@ def stored_parts(shape: Shape) -> list[StoredPart]:
             name=part.name,
             weight=float(part.weight),
             share=float(part.share),
-            similarItems=None,  # no one part speaks for a blend
-            similarUsers=None,
+            **({} if part is shape.main else silent),
         )
         for order, part in enumerate(shape.parts)
     ]
@@ -88,7 +88,7 @@ def _factors(shape: Factors) -> StoredPart:
 
 @stored_part.register
 def _walk(shape: Walk) -> StoredPart:
-    return StoredPart({"shape": "walk", **asdict(shape)})
+    return StoredPart({"shape": "walk", "similarItems": "walk", **asdict(shape)})
 
 
 def _predictor(predictor: Predictor) -> Row:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from graphcf import progress
-from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
+from graphcf.graph.contexts import Context
 from graphcf.graph.ids import new_id
 from graphcf.io.export import Columns
 from graphcf.model.reasons import Account, Verdict
@@ -17,6 +17,7 @@ from graphcf.model.recommender import Inquiry, Recommender
 from graphcf.model.request import Request, Subject
 from graphcf.model.results import Predictions, RatedItem, Recommendation, ScoredItem, ScoredUser
 from graphcf.neo4j import answers, queries, walks
+from graphcf.neo4j.attributes import items_related, require_attributes
 from graphcf.neo4j.batches import spans
 from graphcf.neo4j.chains import add_chains
 from graphcf.neo4j.database import Database, Row, Transaction
@@ -45,7 +46,7 @@ class PublishedModel(Recommender):
     @property
     def graph(self) -> RatingGraph:
         """All the ratings, read from the database now."""
-        return read_graph(self._database, None, None, self.feedback)
+        return read_graph(self._database, None, None, list(self.about.contexts), self.feedback)
 
     @property
     def schema(self) -> Schema:
@@ -56,14 +57,25 @@ class PublishedModel(Recommender):
         pair = {"user": self._served.typed("user", user), "item": self._served.typed("item", item)}
         self._ask("unrate", pair, writes=True)
 
-    def _rate(self, user: Id, item: Id, value: float) -> None:
+    def _rate(self, user: Id, item: Id, value: float, context: Context) -> None:
         integers = self._served.integers
         pair = {
             "user": new_id(user, "user", integers["user"]),
             "item": new_id(item, "item", integers["item"]),
         }
-        if not self._ask("rate", {**pair, "rating": value}, writes=True):
+        if not self._ask(
+            "rate", {**pair, "rating": value, "request": {"context": context}}, writes=True
+        ):
             self.feedback.checked(value)  # the name now stands for a model on another scale
+
+    @property
+    def hidden(self) -> list[Id]:
+        query = "MATCH (named:GraphcfModel {name: $model}) UNWIND named.hidden AS id RETURN id"
+        return [row["id"] for row in self._database.read(query, model=self.name)]
+
+    def _set_hidden(self, items: Sequence[Id], hidden: bool) -> None:
+        asked = {"item": self._served.all_typed("item", items), "hidden": hidden}
+        self._ask("hide", asked, writes=True)
 
     def known_items(self, items: Sequence[Id]) -> list[Id | None]:
         labels = self._served.all_typed("item", items)
@@ -71,7 +83,7 @@ class PublishedModel(Recommender):
         return [None if label in missing else label for label in labels]
 
     def ratings_of(self, user: Id) -> list[RatedItem]:
-        rows = self._ask("ratings", {"user": self._served.typed("user", user)})
+        rows = self._ask("ratings", {"user": self._served.typed("user", user), "request": {}})
         return [RatedItem(row["item"], row["rating"], answers.title(row)) for row in rows]
 
     def refresh(self) -> None:
@@ -81,15 +93,16 @@ class PublishedModel(Recommender):
         return search(self._database, self.name, side, text, n)
 
     def _recommend(self, subject: Subject, request: Request) -> Iterable[Recommendation]:
-        asked = self._served.asking(subject, **self._served.request(request))
+        asked = self._served.asking(subject, **self._filters(request))
         rows = self._ask("recommend", asked)
         if not rows:
-            self._require_attributes(asked["request"]["where"])
+            require_attributes(self._database, request)
         for row in rows:
             found = answers.account(row, asked["user"])
             found = Account(remainder=row["score"]) if request.reasons == 0 else found
             terms = (found.reasons, found.baseline, found.remainder, answers.title(row))
-            yield Recommendation(row["item"], row["score"], row["fallback"], *terms, self.feedback)
+            rest = (self.feedback, answers.weighing(row, request))
+            yield Recommendation(row["item"], row["score"], row["fallback"], *terms, *rest)
 
     def _recommend_blocks(self, users: Sequence[Id] | None, request: Request) -> Iterator[Columns]:
         everyone = "MATCH (n:User) WHERE n.userId IS NOT NULL RETURN n.userId AS id ORDER BY id"
@@ -107,12 +120,16 @@ class PublishedModel(Recommender):
                 yield {name: [row[at] for row in rows] for at, name in enumerate(names)}
                 advance(span.stop - span.start)
 
-    def _predict_for(self, subject: Subject, item: Id) -> Predictions:
+    def _predict_for(self, subject: Subject, item: Id, context: Context) -> Predictions:
         items = [self._served.typed("item", item)]
         user = self._served.asking(subject)["user"]
-        return _columns([user], items, self._predictions(subject, items, reasons=0))
+        return _columns(
+            [user], items, self._predictions(subject, items, reasons=0, context=context)
+        )
 
-    def _predict_pairs(self, users: Sequence[Id], items: Sequence[Id], strict: bool) -> Predictions:
+    def _predict_pairs(
+        self, users: Sequence[Id], items: Sequence[Id], strict: bool, context: Context
+    ) -> Predictions:
         users, items = self._served.all_typed("user", users), self._served.all_typed("item", items)
         wanted: dict[Id, dict[Id, None]] = defaultdict(dict)
         for user, item in zip(users, items, strict=True):
@@ -122,7 +139,8 @@ class PublishedModel(Recommender):
         with progress.step("Predicting", len(wanted)) as advance:
             for user, theirs in wanted.items():
                 subject = Subject(None, {}) if user in strangers else Subject(user)
-                for row in self._predictions(subject, list(theirs), reasons=0, strict=strict):
+                request = {"reasons": 0, "strict": strict, "context": context}
+                for row in self._predictions(subject, list(theirs), **request):
                     found[user, row["item"]] = row
                 advance(1)
         return _columns(users, items, [found[pair] for pair in zip(users, items, strict=True)])
@@ -133,16 +151,20 @@ class PublishedModel(Recommender):
         self._require_predictions()  # the name may have come to stand for a ranker
         return rows
 
-    def _explain(self, subject: Subject, item: Id, task: Task, limit: int | None) -> Inquiry:
-        item, reasons = self._served.typed("item", item), capped(limit)
-        asked = self._served.asking(subject, n=1, reasons=reasons, repeats=True, explain=item)
+    def _explain(self, subject: Subject, item: Id, task: Task, request: Request) -> Inquiry:
+        item, filters = self._served.typed("item", item), self._served.request(request)
+        asked = self._served.asking(subject, **filters | {"repeats": True, "explain": item})
         if task == "rating":
-            (row,) = self._predictions(subject, [item], reasons=reasons)
+            (row,) = self._predictions(subject, [item], **filters)
         else:
             rows = self._ask("recommend", asked)
             row = rows[0] if rows else self._unreached(item)
+            if not row["score"]:
+                require_attributes(self._database, request)
         verdict = Verdict(row["score"], answers.account(row, asked["user"]), row.get("level"))
-        return Inquiry(asked["user"], item, answers.title(row), verdict)
+        return Inquiry(
+            asked["user"], item, answers.title(row), verdict, answers.weighing(row, request)
+        )
 
     def _unreached(self, item: Id) -> Row:
         """The row for an item that no path leads to."""
@@ -150,9 +172,11 @@ class PublishedModel(Recommender):
         row = self._database.read(query, item=item)[0]
         return {**row, "score": 0.0, "because": [], "baseline": 0.0, "remainder": 0.0}
 
-    def _similar(self, side: Side, label: Id, n: int) -> list[Any]:
-        asked = {side: self._served.typed(side, label), "request": {"n": capped(n)}}
+    def _similar(self, side: Side, label: Id, request: Request) -> list[Any]:
+        asked = {side: self._served.typed(side, label), "request": self._filters(request)}
         rows = self._ask(f"similar_{side}s", asked)
+        if not rows:
+            require_attributes(self._database, request)
         if side == "user":
             return [ScoredUser(**row) for row in rows]
         return [ScoredItem(row["item"], row["score"], answers.title(row)) for row in rows]
@@ -195,11 +219,14 @@ class PublishedModel(Recommender):
         named = {"users": [], "items": [], f"{side}s": labels}
         return self._database.read(_CHECK, model=self.name, **named)[0][side]
 
-    def _require_attributes(self, needs: list[Row]) -> None:
-        query = "MATCH (n:Item) WHERE n[$name] IS NOT NULL RETURN 1 LIMIT 1"
-        for name in (need["property"] for need in needs):
-            if not self._database.read(query, name=name):
-                raise InputError(f"no item has the attribute {name!r}")
+    def _filters(self, request: Request) -> Row:
+        """The request as Cypher takes it, with `within` for requirements on related nodes."""
+        filters = self._served.request(request)
+        for need in filters["where"].copy():
+            if (items := items_related(self._database, need)) is not None:
+                filters["where"].remove(need)
+                filters["within"] = sorted({*items} & {*filters.get("within", items)})
+        return filters
 
     def __repr__(self) -> str:
         return f"<PublishedModel: {self.about.method} as {self.name!r} in Neo4j>"

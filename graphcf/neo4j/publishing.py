@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import get_args
 
@@ -52,14 +52,14 @@ def publish(database: Database, model: Model, name: str) -> None:
             _write_constants(draft, _PART, "FITTED", side, ids[side], columns, key)
         if part.links:
             _write_links(draft, key, *part.links, ids[part.links[0]])
-    draft.serve()
+    draft.serve([ids["item"][at] for at in model.graph.items.indices(model.hidden)])
     generations.sweep(database, name)
 
 
 def _description(
     database: Database, model: Model, parts: list[StoredPart], ids: dict[Side, Sequence[Id]]
 ) -> Row:
-    about = model.about
+    about, fading, clock = model.about, model.graph.fading, conventions.clock_of(database)
     return {
         "method": about.method,
         "parameters": json.dumps(about.parameters, default=str),
@@ -69,7 +69,12 @@ def _description(
         "schema": json.dumps(asdict(database.schema)),
         "integerUsers": isinstance(ids["user"][0], int),
         "integerItems": isinstance(ids["item"][0], int),
-        "clock": conventions.clock_of(database),
+        "clock": clock,
+        "ticks": 1000.0 if clock == "milliseconds" else 1.0,
+        "halfLife": fading and fading.half_life,
+        "now": fading and fading.now,
+        "contexts": list(about.contexts) or None,
+        "choices": json.dumps(about.contexts),
         "links": sum(int(part.links[1].matrix.nnz) for part in parts if part.links),
         **conventions.feedback_properties(model.feedback),
     }
@@ -95,6 +100,11 @@ def _require(database: Database, side: Side, ids: Sequence[Id]) -> None:
 def _check_ratings(database: Database, model: Model) -> None:
     """With a wrong name in the schema, every user would silently get the fallback."""
     (found,) = database.read(_RATINGS)
+    if model.graph.fading and found["any"] and not conventions.clock_of(database):
+        raise InputError(
+            f"the model has a half-life, and no {database.schema} has a time in "
+            f"{database.schema.time!r}; name the time property in the schema"
+        )
     if not found["any"]:
         message = f"Neo4j has no {database.schema} yet, so only a history gets a personal answer."
         warnings.warn(message, GraphcfWarning, stacklevel=4)
@@ -128,19 +138,24 @@ def _write_constants(
 def _write_links(draft: Draft, part: int, side: Side, links: Links, ids: Sequence[Id]) -> None:
     rows = links.rows
     columns = {"weight": rows.data, "support": links.support, **links.columns}
+    names = [*columns, *(("attributes", "shares") if links.traits else ())]
     query = f"""WITH {nodes(side, "sources")} AS sources, {nodes(side, "targets")} AS targets
         UNWIND range(0, size($sourcesAt) - 1) AS k
         WITH sources[$sourcesAt[k]] AS source, targets[$targetsAt[k]] AS target, k
         CREATE (source)-[:SIMILAR {{model: $name, graphcfPart: $part,
-          source: $sources[$sourcesAt[k]], {_properties(columns)}}}]->(target)"""
+          source: $sources[$sourcesAt[k]], {_properties(names)}}}]->(target)"""
     sources = rows.owners()
     with progress.step("Writing links", len(sources)) as advance:
         for span in spans(len(sources)):
             batch = ends("sources", ids, sources[span]) | ends("targets", ids, rows.indices[span])
             values = [column[span].tolist() for column in columns.values()]
+            if links.traits:
+                shares = links.shares(np.arange(span.start, span.stop))
+                values += [[[*one] or None for one in shares]]
+                values += [[[*one.values()] or None for one in shares]]
             draft.write(query, name=draft.name, part=part, values=values, **batch)
             advance(span.stop - span.start)
 
 
-def _properties(columns: Columns) -> str:
-    return ", ".join(f"{quoted(name)}: $values[{at}][k]" for at, name in enumerate(columns))
+def _properties(names: Iterable[str]) -> str:
+    return ", ".join(f"{quoted(name)}: $values[{at}][k]" for at, name in enumerate(names))

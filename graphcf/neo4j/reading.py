@@ -1,6 +1,7 @@
 """The ratings come out of Neo4j, merged as the queries in cypher/ merge them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,18 +15,27 @@ from graphcf.graph.feedback import Kind, Scale, infer_feedback
 from graphcf.io.names import COUNT
 from graphcf.io.records import Coded, Records
 from graphcf.neo4j import conventions
+from graphcf.neo4j.attributes import related_attributes
 from graphcf.neo4j.batches import spans
-from graphcf.neo4j.database import Database
+from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.schema import on_side
-from graphcf.types import Attributes, Floats, Id, Side
+from graphcf.types import Attributes, Floats, Friends, Id, Ints, Side
 
 USERS_AT_ONCE = 1000
 
-# Other types, such as embeddings and points, are not attributes and stay in the database.
+# Other types, such as embeddings, are not attributes and stay in the database.
 _NODES = """
 MATCH (n:Item) WHERE n.itemId IS NOT NULL
 RETURN n.itemId AS id, [key IN keys(n) WHERE key <> $id AND
-  n[key] IS :: STRING | INTEGER | FLOAT | BOOLEAN | LIST<STRING> | [key, n[key]]] AS attributes
+  n[key] IS :: STRING | INTEGER | FLOAT | BOOLEAN | LIST<STRING> | [key, n[key]]] +
+  CASE WHEN n.location IS :: POINT NOT NULL AND coalesce(n.latitude, n.lat) IS NULL
+       THEN [['latitude', n.location.y], ['longitude', n.location.x]] ELSE [] END AS attributes
+"""
+_FRIENDS = """
+MATCH (user:User)-[edge:TRUSTS]->(friend:User)
+WHERE user.userId IS NOT NULL AND friend.userId IS NOT NULL
+RETURN user.userId AS user, friend.userId AS friend,
+       max(coalesce(toFloatOrNull(edge.weight), 1.0)) AS strength
 """
 
 # `collect` leaves nulls out, which would put the lists out of step.
@@ -34,20 +44,27 @@ MATCH (user:User) WHERE user.userId IN $users
 MATCH (user)-[r:RATED]->(item:Item) WHERE item.itemId IS NOT NULL
 RETURN collect(user.userId) AS users, collect(item.itemId) AS items,
        collect(coalesce(r.rating, NaN)) AS values, collect(coalesce(r.timestamp, NaN)) AS times,
-       collect(coalesce(r.countsAs, NaN)) AS overrides
+       collect(coalesce(r.countsAs, NaN)) AS overrides,
+       collect([name IN $contexts | toString(r[name])]) AS situations
 """
 
 
 def read_graph(
-    database: Database, kind: Kind | None, scale: Scale | None, feedback: Feedback | None = None
+    database: Database,
+    kind: Kind | None,
+    scale: Scale | None,
+    contexts: Sequence[str] | None,
+    feedback: Feedback | None = None,
 ) -> RatingGraph:
     user_attributes, item_attributes = _nodes(database, "user"), _nodes(database, "item")
     users, items = sorted(user_attributes), sorted(item_attributes)
-    rows = _ratings(database, users)
+    known = _remembered(database)
+    contexts = known.get("contexts", []) if contexts is None else list(contexts)
+    rows = _ratings(database, users, contexts)
     if rows.empty:
         raise InputError(f"Neo4j has no {database.schema}; {_what_is_there(database)}")
-    if feedback is None and kind is None and scale is None:
-        feedback = _remembered(database)
+    if feedback is None and kind is None and scale is None and "kind" in known:
+        feedback = conventions.feedback_from(known)
 
     unary = (feedback.kind if feedback else kind) == "unary"
     values = np.full(len(rows), np.nan) if unary else _numbers(rows, "values")
@@ -68,8 +85,10 @@ def read_graph(
         Coded(items, pd.Index(items).get_indexer(rows["items"])[order]),
         values[order],
         None if np.isnan(times).all() else times,
-        item_attributes={item: known for item, known in item_attributes.items() if known},
-        user_attributes={user: known for user, known in user_attributes.items() if known},
+        context={name: _context(rows, name, at, order) for at, name in enumerate(contexts)},
+        item_attributes={item: own for item, own in item_attributes.items() if own},
+        user_attributes={user: own for user, own in user_attributes.items() if own},
+        friends=_friends(database),
         notes=(f"Left out {missing:,} relationships that have no rating.",) * bool(missing),
     )
     # A relationship may stand for several events, so these add up as counts do.
@@ -92,26 +111,41 @@ def _nodes(database: Database, side: Side) -> Attributes:
         if side == "item" and schema.title != "title":
             known.pop("title", None)
             known |= {"title": known[schema.title]} if schema.title in known else {}
+    for label, name, values in related_attributes(database, side):
+        nodes[label][name] = values
     return nodes
 
 
-def _ratings(database: Database, users: list[Id]) -> pd.DataFrame:
+def _friends(database: Database) -> Friends:
+    friends: Friends = {}
+    for row in database.read(_FRIENDS):
+        friends.setdefault(_whole(row["user"]), {})[_whole(row["friend"])] = row["strength"]
+    return friends
+
+
+def _context(rows: pd.DataFrame, name: str, at: int, order: Ints) -> Coded:
+    codes, labels = pd.factorize(rows["situations"].str[at], sort=True)
+    if not len(labels):
+        raise InputError(f"no rating in Neo4j has the property {name!r}")
+    return Coded(labels.tolist(), codes[order])
+
+
+def _ratings(database: Database, users: list[Id], contexts: list[str]) -> pd.DataFrame:
     blocks = []
     with progress.step("Reading ratings", len(users)) as advance:
         for span in spans(len(users), USERS_AT_ONCE):
-            blocks.append(pd.DataFrame(database.read(_RATINGS, users=users[span])[0]))
+            blocks.append(
+                pd.DataFrame(database.read(_RATINGS, users=users[span], contexts=contexts)[0])
+            )
             advance(span.stop - span.start)
     blocks = [block for block in blocks if len(block)]
     return pd.concat(blocks, ignore_index=True) if blocks else pd.DataFrame()
 
 
-def _remembered(database: Database) -> Feedback | None:
-    rows = database.read(
-        "MATCH (known:GraphcfRatings {pattern: $pattern}) WHERE known.kind IS NOT NULL "
-        "RETURN properties(known) AS known",
-        pattern=str(database.schema),
-    )
-    return conventions.feedback_from(rows[0]["known"]) if rows else None
+def _remembered(database: Database) -> Row:
+    """What an import knew of the ratings."""
+    query = "MATCH (known:GraphcfRatings {pattern: $pattern}) RETURN properties(known) AS known"
+    return next((row["known"] for row in database.read(query, pattern=str(database.schema))), {})
 
 
 def _numbers(rows: pd.DataFrame, column: str) -> Floats:

@@ -10,12 +10,12 @@ from graphcf.types import Side
 
 # The default names, where Cypher has them. A rating relationship is always called r.
 _NAMES = re.compile(
-    r"(?P<comment>//.*)"
+    r"(?P<verbatim>//.*|`[^`]*`)"
     r"|(?P<setter>^ *SET )?\br\.(?P<optional>rating|timestamp)\b(?(setter)(?P<rest>.*\n))"
-    r"|(?<=:)(?:User|Item|RATED)\b|\b(?:userId|itemId)\b|(?<=\.)title\b",
+    r"|(?<=:)(?:User|Item|RATED|TRUSTS)\b|\b(?:userId|itemId)\b|(?<=\.)title\b",
     re.MULTILINE,
 )
-_OURS = re.compile(r"Graphcf\w*|SIMILAR|RANKS|FITTED|HAS_PART")
+OURS = re.compile(r"Graphcf\w*|SIMILAR|RANKS|FITTED|HAS_PART")
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Schema:
     rating: str | None = "rating"  # None if a relationship is a bare event
     time: str | None = "timestamp"
     title: str = "title"
+    friendship: str = "TRUSTS"  # between two users, with an optional `weight`
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -43,7 +44,7 @@ class Schema:
                 continue
             if not isinstance(name, str) or not name or "\0" in name:
                 raise InputError(f"{name!r} cannot be the schema's {field.name}")
-        for name in filter(_OURS.fullmatch, (self.user_label, self.item_label, self.relationship)):
+        for name in filter(OURS.fullmatch, (self.user_label, self.item_label, self.relationship)):
             raise InputError(f"graphcf keeps the name {name} for published models")
 
     def label(self, side: Side) -> str:
@@ -63,7 +64,7 @@ class Schema:
 
         def renamed(found: re.Match[str]) -> str:
             default = found["optional"] or found[0]
-            if found["comment"] or (names[default] == default and not found["setter"]):
+            if found["verbatim"] or (names[default] == default and not found["setter"]):
                 return found[0]
             if not found["optional"]:
                 return quoted(names[default])

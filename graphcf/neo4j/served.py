@@ -37,6 +37,7 @@ class Generation:
     schema: Schema
     integers: dict[Side, bool]
     parts: list[Row]  # their properties
+    half_life: float | None
 
     @classmethod
     def served(cls, database: Database, name: str) -> "Generation":
@@ -49,11 +50,17 @@ class Generation:
         abilities = (model["takesHistory"], model["predicts"], model["clips"])
         return cls(
             model["id"],
-            About(model["method"], json.loads(model["parameters"]), *abilities),
+            About(
+                model["method"],
+                json.loads(model["parameters"]),
+                *abilities,
+                json.loads(model["choices"]),
+            ),
             conventions.feedback_from(model),
             Schema(**json.loads(model["schema"])),
             {"user": model["integerUsers"], "item": model["integerItems"]},
             rows[0]["parts"],
+            model.get("halfLife"),
         )
 
     def typed(self, side: Side, value: object) -> Id:
@@ -70,6 +77,7 @@ class Generation:
         return {"user": None, "request": {**request, "history": history}}
 
     def request(self, request: Request) -> Row:
+        place = request.place
         return {
             "n": min(request.n, MOST),
             "reasons": capped(request.reasons),
@@ -78,6 +86,11 @@ class Generation:
             "where": list(map(self._need, request.where)),
             "repeats": bool(request.repeats),
             "fill": bool(request.fill),
+            "context": request.context,
+            "utility": request.utility,
+            "near": place and {"latitude": place.latitude, "longitude": place.longitude},
+            "radius": place and place.radius,
+            "decay": place and place.decay,
         }
 
     def _need(self, requirement: Requirement) -> Row:

@@ -1,6 +1,7 @@
 """A Neo4j database as the home of a rating graph and of the models that are fitted to it."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
 from graphcf.graph.feedback import Kind, Scale
 from graphcf.model import Model
+from graphcf.model.request import several
 from graphcf.neo4j import generations
 from graphcf.neo4j.database import CONNECT_SECONDS, Database
 from graphcf.neo4j.importing import write_graph
@@ -112,9 +114,17 @@ class Neo4jStore:
         """Add a graph's nodes, attributes and ratings. A pair that is there gets the new value."""
         write_graph(self._database, RatingGraph.of(graph))
 
-    def read(self, *, kind: Kind | None = None, scale: Scale | None = None) -> RatingGraph:
-        """The ratings as they are now, with the nodes' properties as attributes."""
-        return read_graph(self._database, kind, scale)
+    def read(
+        self,
+        *,
+        kind: Kind | None = None,
+        scale: Scale | None = None,
+        context: Sequence[str] | None = None,
+    ) -> RatingGraph:
+        """The graph as it is now. `context` names properties of the ratings, if no import did."""
+        return read_graph(
+            self._database, kind, scale, None if context is None else several(context)
+        )
 
     def publish(self, model: Model, name: str) -> PublishedModel:
         """Serve a model under a name. One that had the name serves until this one is whole."""

@@ -4,6 +4,7 @@ Reasons take a backward pass for each listed item. Those run here, over the edge
 traversal has read anyway.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -12,7 +13,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.errors import GraphcfError
-from graphcf.graph import Feedback, Ids, RatingGraph
+from graphcf.graph import Ids, RatingGraph
+from graphcf.graph.fading import Fading
 from graphcf.model.askers import Askers
 from graphcf.model.reasons import cut, summed
 from graphcf.model.request import Subject
@@ -21,6 +23,7 @@ from graphcf.neo4j import answers, queries
 from graphcf.neo4j.chains import add_chains
 from graphcf.neo4j.database import Row, StoreError, Transaction
 from graphcf.neo4j.served import Generation
+from graphcf.sparse import with_data
 from graphcf.types import Id
 
 FAST_FORM = "fit it with links=200 (--set links=200), which is served from stored links"
@@ -32,10 +35,8 @@ class SlowWalkError(GraphcfError, TimeoutError):
 
 def walks_for(query: str, served: Generation) -> list[Row]:
     """The properties of the model's parts that must walk to answer this query."""
-    is_blend = "name" in served.parts[0]
-    if query in ("recommend", "audience") or (query == "similar_items" and not is_blend):
-        return [part for part in served.parts if part["shape"] == "walk" and part["weight"]]
-    return []
+    needs = {"recommend": "weight", "audience": "weight", "similar_items": "similarItems"}
+    return [p for p in served.parts if p["shape"] == "walk" and p.get(needs.get(query, ""))]
 
 
 @contextmanager
@@ -57,7 +58,11 @@ def answer(tx: Transaction, query: str, parameters: Row, served: Generation) -> 
     request = parameters["request"]
 
     def walk(**asked: object) -> list[Row]:
-        values = {"user": None, **parameters, "request": asked}
+        values = {
+            "user": None,
+            **parameters,
+            "request": {**asked, "context": request.get("context")},
+        }
         return tx.run(queries.prepared("walk"), **values)
 
     def ranked(walked: list[Row], **changes: object) -> list[Row]:
@@ -66,9 +71,7 @@ def answer(tx: Transaction, query: str, parameters: Row, served: Generation) -> 
         return tx.run(queries.prepared(query), **values)
 
     if query == "similar_items":
-        return [
-            {**row, "item": row["id"]} for row in walk(**request, **{"from": parameters["item"]})
-        ]
+        return ranked(walk(**{"from": parameters["item"]}))
     if query == "audience":
         return ranked(walk(to=parameters["item"]))
     if request["reasons"] == 0:
@@ -89,12 +92,14 @@ def _add_accounts(rows: list[Row], walked: list[Row], parameters: Row, served: G
         if not reach:
             continue
         shape = Walk(**{field.name: part[field.name] for field in fields(Walk)})
-        asker = _asker(_graph(reach, served.feedback), user, parameters["request"].get("history"))
+        asker = _asker(_graph(reach, served), user, parameters["request"].get("history"))
         places = [at for at, row in enumerate(rows) if row["item"] in asker.graph.items]
         items = asker.graph.items.indices([rows[at]["item"] for at in places])
         accounts = shape.accounts(asker, items, limit if len(served.parts) == 1 else None)
         for at, account in zip(places, accounts, strict=True):
-            terms[at].append((part.get("name"), part["weight"], account))
+            terms[at].append(
+                (part.get("name"), part["weight"] * math.prod(rows[at]["gains"].values()), account)
+            )
 
     names = [part.get("name") for part in served.parts]
     for row, parts in zip(rows, terms, strict=True):
@@ -103,16 +108,22 @@ def _add_accounts(rows: list[Row], walked: list[Row], parameters: Row, served: G
             reason.paths.sort(key=lambda path: names.index(path.part))
 
 
-def _graph(reach: list[Row], feedback: Feedback) -> RatingGraph:
+def _graph(reach: list[Row], served: Generation) -> RatingGraph:
     """The items that a walk reached, with all their raters."""
     reach = sorted(reach, key=lambda row: row["id"])
     raters = [user for row in reach for user in row["raters"]]
     users, items = Ids("user", sorted(set(raters))), Ids("item", [row["id"] for row in reach])
     columns = np.repeat(np.arange(len(reach)), [len(row["raters"]) for row in reach])
-    ratings = np.array([rating for row in reach for rating in row["ratings"]], np.float64)
-    matrix = csr_array((ratings, (users.indices(raters), columns)), (len(users), len(items)))
+    ratings, ages = (
+        np.array([value for row in reach for value in row[name]], np.float64)
+        for name in ("ratings", "ages")
+    )
+    entries = (np.arange(len(raters)), (users.indices(raters), columns))
+    places = csr_array(entries, (len(users), len(items)))
+    matrix, times = with_data(places, ratings[places.data]), -ages[places.data]
     titles = {row["id"]: {"title": row["title"]} for row in reach}
-    return RatingGraph(users, items, matrix, feedback, item_attributes=titles)
+    fading = Fading(served.half_life, now=0) if served.half_life else None
+    return RatingGraph(users, items, matrix, served.feedback, times, titles, fading=fading)
 
 
 def _asker(graph: RatingGraph, user: Id | None, history: list[Row] | None) -> Askers:

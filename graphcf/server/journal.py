@@ -61,6 +61,13 @@ class Journal:
 def _changed(graph: RatingGraph, rows: list[tuple[str, str, float | None, float]]) -> RatingGraph:
     """All the changes in one pass over the graph; `with_rating` would take one pass for each."""
     graph = graph.with_nodes([row[0] for row in rows], [r[1] for r in rows if r[2] is not None])
+    if graph.contexts:  # a pair's other contexts stay, which only `with_rating` knows how to do
+        for user, item, rating, _ in rows:
+            if rating is not None:
+                graph = graph.with_rating(user, item, rating)
+            elif item in graph.items:
+                graph = graph.without_rating(user, item)
+        return graph
     width = len(graph.items)
     changes = {
         graph.users.index(user) * width + graph.items.index(item): (rating, when)

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from graphcf.graph.feedback import Kind
 from graphcf.model.reasons import Reason
+from graphcf.model.results import Weighing
 from graphcf.types import Id, Task
 
 MOST_BYTES = 256 * 1024  # in a body
@@ -50,6 +51,9 @@ class Asker(Body):
         | Annotated[dict[Name, Rating | None], Field(max_length=MOST_HISTORY)]
         | None
     ) = Field(None, description="In place of a user: a basket of items, or {item: rating}.")
+    context: dict[Name, Value] = Field(
+        {}, max_length=MOST_TESTS, description="Leave out the ratings of other contexts."
+    )
 
 
 class ListOptions(BaseModel):
@@ -61,7 +65,16 @@ class ListQuery(Query, ListOptions):
     user: Name
 
 
-class ListQuestion(ListOptions, Asker):
+class Weighed(Body):
+    utility: Name | None = Field(None, description="Multiply a score by this attribute.")
+    near: Annotated[list[FiniteFloat], Field(min_length=2, max_length=2)] | None = Field(
+        None, description="A latitude and a longitude."
+    )
+    decay: FiniteFloat | None = Field(None, description="The km from there that halve a score.")
+
+
+class ListQuestion(ListOptions, Weighed, Asker):
+    radius: FiniteFloat | None = Field(None, description="Only items within so many km of `near`.")
     exclude: Ids = Field([], description="Never these items.")
     among: Ids | None = Field(None, description="Only these items.")
     repeats: bool = Field(False, description="Also list what the user already has.")
@@ -89,7 +102,7 @@ class WhyQuery(PairQuery, WhyOptions):
     pass
 
 
-class WhyQuestion(WhyOptions, PairQuestion):
+class WhyQuestion(WhyOptions, Weighed, PairQuestion):
     pass
 
 
@@ -117,6 +130,7 @@ class Listed(BaseModel):
     because: list[Reason]
     baseline: float
     remainder: float
+    weighing: Weighing | None
 
 
 class Answer(BaseModel):
@@ -149,6 +163,7 @@ class WhyAnswer(Answer):
     remainder: float
     adjustment: float
     level: float | None
+    weighing: Weighing | None
 
 
 class Stored(BaseModel):

@@ -12,6 +12,8 @@ def two_steps(model, user):
     """Item links and user links alike: multiply the weights along every two-step path."""
     view, scores = model.nx, Counter()
     for _, middle, first in view.out_edges(("user", user), data="weight"):
+        if middle[0] == "attribute":  # a link stands for these paths
+            continue
         for _, (side, item), second in view.out_edges(middle, data="weight"):
             if side == "item":
                 scores[item] += first * second

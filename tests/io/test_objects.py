@@ -127,7 +127,7 @@ def test_networkx_nodes_keep_their_attributes_and_friends_are_not_ratings():
     graph = RatingGraph.from_networkx(given)
     assert (edges(graph), list(graph.users)) == ({(1, 1): 1}, [1, 2])
     assert graph.item_attributes == {0: {"title": "Dune", "genre": ["Sci-Fi"], "year": 2021}}
-    assert graph.notes == ("Left out 1 edge between two users or two items.",)
+    assert graph.friends == {1: {2: 1}, 2: {1: 1}}
 
 
 def test_parallel_edges_add_up_but_mirrored_ones_do_not():

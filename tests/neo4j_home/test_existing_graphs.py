@@ -145,3 +145,31 @@ def test_a_model_of_ratings_is_refused_where_the_schema_finds_none(store):
     store.write(SAMPLE)
     with pytest.raises(graphcf.InputError, match="name the rating property"):
         Neo4jStore(store.driver, rating="stars").publish(graphcf.Popular().fit(SAMPLE), "home")
+
+
+def test_related_nodes_are_attributes_and_friends(store):
+    store.driver.execute_query("""
+        CREATE (alien:Movie {movieId: 'Alien'})-[:IN_GENRE]->(scifi:Genre {name: 'Sci-Fi'}),
+               (dune:Movie {movieId: 'Dune', location: point({latitude: 1, longitude: 2})}),
+               (dune)-[:IN_GENRE]->(scifi), (alien)<-[:DIRECTED]-(scott:Person {name: 'Scott'}),
+               (scott)-[:DIRECTED]->(legend:Movie {movieId: 'Legend'}),
+               (legend)-[:IN_GENRE]->(:Genre {name: 'Myth'}),
+               (:User {userId: 'bo'})-[:FOLLOWS]->(ada:User {userId: 'ada'}),
+               (ada)-[:RATED {rating: 5, timestamp: date('2024-01-01')}]->(alien)
+    """)
+    movies = graphcf.Neo4jStore(
+        store.driver, item_label="Movie", item_id="movieId", friendship="FOLLOWS"
+    )
+    graph = movies.read()
+    assert graph.item_attributes["Alien"] == {"genre": ["Sci-Fi"], "directed": ["Scott"]}
+    assert graph.friends == {"bo": {"ada": 1}}
+    model = graphcf.Ridge(half_life=10, now="2024-01-11").fit(graph)
+    served = movies.publish(model, "home")
+    for user in ("ada", "bo"):
+        assert_same(served.recommend(user), model.recommend(user))
+    (myth,) = served.recommend("ada", where={"genre": "Myth", "directed": ["Scott", "Mann"]})
+    assert str(myth) == "Legend: because you liked Alien (5★), also directed by Scott"
+    nearby = {"near": (1, 2.01), "radius": 2}
+    assert_same(served.recommend("ada", **nearby), model.recommend("ada", **nearby))
+    served.hide("Legend")
+    assert movies.publish(model, "home").hidden == ["Legend"]

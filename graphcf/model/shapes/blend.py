@@ -12,8 +12,9 @@ from graphcf.model.ranking import dense
 from graphcf.model.reasons import Account, Verdict, cut, summed
 from graphcf.model.shapes.base import Estimates, Shape
 from graphcf.model.storage import stored
+from graphcf.model.traits import ATTRIBUTE
 from graphcf.sparse import Rows, grown
-from graphcf.types import Floats, Ints
+from graphcf.types import Floats, Ints, Side
 
 if TYPE_CHECKING:
     from graphcf.graph.view import Layer
@@ -28,6 +29,7 @@ class Part:
     shape: Shape
     weight: float  # in a ranking score
     share: float = 0.0  # in a prediction; the parts' shares add up to 1, or are all 0
+    cold: bool = False  # it serves only users or items with few ratings
 
 
 @stored
@@ -39,7 +41,13 @@ class Sum(Shape):
 
     @property
     def takes_history(self) -> bool:
-        return all(part.shape.takes_history for part in self.parts)
+        return all(part.shape.takes_history or part.cold for part in self.parts)
+
+    @property
+    def main(self) -> Part | None:
+        """The part that speaks for the whole, if the others only stand in for it."""
+        warm = [part for part in self.parts if not part.cold]
+        return warm[0] if len(warm) == 1 < len(self.parts) else None
 
     @property
     def predicts(self) -> bool:
@@ -84,12 +92,19 @@ class Sum(Shape):
         columns = [part.weight * part.shape.audience(graph, item) for part in self._ranking]
         return np.sum(columns, axis=0)
 
+    def neighbours(self, graph: RatingGraph, side: Side, node: int) -> tuple[Ints, Floats]:
+        if self.main is None:
+            return super().neighbours(graph, side, node)
+        return self.main.shape.neighbours(graph, side, node)
+
     def layers(self, graph: RatingGraph) -> list["Layer"]:
         """The parts' edges. Where several link one side, an edge's `parts` tell them apart."""
-        by_sides: dict[tuple[str, str], list[tuple[Part, Layer]]] = defaultdict(list)
+        by_sides: dict[object, list[tuple[Part, Layer]]] = defaultdict(list)
         for part in self.parts:
             for layer in part.shape.layers(graph):
-                by_sides[layer.source.side, layer.target.side].append((part, layer))
+                sides = (layer.source.side, layer.target.side)
+                # Each part numbers its attributes in its own way.
+                by_sides[(*sides, part.name) if ATTRIBUTE in sides else sides].append((part, layer))
         return [found[0][1] if len(found) == 1 else _union(found) for found in by_sides.values()]
 
 

@@ -46,7 +46,10 @@ class ItemLinks(Neighbourhood):
         item = labels[asker.ratings.indices.item(first)]
         target = labels[self.links.rows.indices.item(second)]
         steps = (asker.step(first), self.links.step(second))
-        return item_reason(asker.node, item, target, *steps, contribution, asker.graph.title(item))
+        reason = item_reason(
+            asker.node, item, target, *steps, contribution, asker.graph.title(item)
+        )
+        return self.links.unfolded(reason, second)
 
     def audience(self, graph: RatingGraph, item: int) -> Floats:
         sources, weights = row_entries(self.links.incoming, item)
@@ -58,4 +61,4 @@ class ItemLinks(Neighbourhood):
         return row_entries(self.links.incoming if self.symmetric else self.links.rows, node)
 
     def layers(self, graph: RatingGraph) -> list["Layer"]:
-        return [self.links.layer(graph.items)]
+        return self.links.layers(graph.items)

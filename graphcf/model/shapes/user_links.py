@@ -72,13 +72,11 @@ class UserLinks(Neighbourhood):
             users = graph.users.at(self.links.rows.indices[places])
             maps = [mapped_step(self.links, place) for place in places]
             reason.paths = [unfolded(path, users, maps) for path in reason.paths]
-        return reason
+        return self.links.unfolded(reason, link)
 
     def audience(self, graph: RatingGraph, item: int) -> Floats:
-        raters, ratings = row_entries(Rows.of(graph.by_item), item)
         size = len(graph.users)
-        weights = np.bincount(raters, graph.feedback.weights(ratings), size)
-        return grown(self.links.matrix, size, size) @ weights
+        return grown(self.links.matrix, size, size) @ graph.weights[:, [item]].toarray()[:, 0]
 
     def neighbours(self, graph: RatingGraph, side: Side, node: int) -> tuple[Ints, Floats]:
         if side == "item":
@@ -86,4 +84,4 @@ class UserLinks(Neighbourhood):
         return row_entries(self.links.rows, node)
 
     def layers(self, graph: RatingGraph) -> list["Layer"]:
-        return [self.links.layer(graph.users)]
+        return self.links.layers(graph.users)

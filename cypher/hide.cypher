@@ -1,0 +1,13 @@
+// Keep items out of a model's lists, or let them back in. It lasts when the name is published again.
+//
+// Parameters  $model, $item: an id, or a list of ids, and $hidden: true or false
+// Columns     hidden: all the ids that are hidden now. An unknown id gives no row and no change.
+MATCH (served:GraphcfModel {name: $model})
+WITH served, [] + $item AS named WHERE all(id IN named WHERE EXISTS { (:Item {itemId: id}) })
+SET served.name = served.name // so that two writers take turns
+WITH served, named
+SET served.hidden = COLLECT {
+  UNWIND coalesce(served.hidden, []) + named AS id
+  WITH DISTINCT id WHERE $hidden OR NOT id IN named RETURN id ORDER BY id
+}
+RETURN served.hidden AS hidden

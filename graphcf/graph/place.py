@@ -1,0 +1,61 @@
+"""How far items are from a point on the Earth."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from graphcf.errors import InputError
+from graphcf.graph.rating_graph import RatingGraph
+from graphcf.graph.where import numbers
+from graphcf.types import Floats
+
+EARTH_RADIUS = 6378.14  # km; the one that Neo4j's point.distance uses
+LATITUDE, LONGITUDE = ("latitude", "lat"), ("longitude", "lon", "lng")
+NO_PLACES = "no item has a latitude and a longitude; give them with --items"
+
+
+@dataclass(frozen=True)
+class Place:
+    """Only items within `radius` count, and a score halves with each `decay`. Both are in km."""
+
+    latitude: float
+    longitude: float
+    radius: float | None = None
+    decay: float | None = None
+
+    @classmethod
+    def of(cls, near: Any, radius: Any, decay: Any) -> "Place | None":
+        if (near is None) != (radius is None and decay is None):
+            raise InputError("near goes with a radius, a decay or both, in kilometres")
+        if near is None:
+            return None
+        point = [_number(part) for part in near] if np.shape(near) == (2,) else [math.nan] * 2
+        if not (abs(point[0]) <= 90 and abs(point[1]) <= 180):
+            raise InputError(f"near is a latitude and a longitude in degrees, not {near!r}")
+        return cls(point[0], point[1], _kilometres("radius", radius), _kilometres("decay", decay))
+
+    def distances(self, graph: RatingGraph) -> Floats:
+        """Along the surface, in km; NaN for an item that has no place."""
+        north, east = (np.radians(numbers(graph, *names)) for names in (LATITUDE, LONGITUDE))
+        north[abs(north) > math.pi / 2] = np.nan
+        if np.isnan(north + east).all():
+            raise InputError(NO_PLACES)
+        here_north, here_east = math.radians(self.latitude), math.radians(self.longitude)
+        across = np.cos(north) * math.cos(here_north) * np.sin((east - here_east) / 2) ** 2
+        haversine = np.minimum(np.sin((north - here_north) / 2) ** 2 + across, 1)
+        return 2 * EARTH_RADIUS * np.arcsin(np.sqrt(haversine))
+
+
+def _kilometres(name: str, value: Any) -> float | None:
+    if value is not None and not 0 < _number(value) < math.inf:
+        raise InputError(f"{name} is a distance in kilometres above 0, not {value!r}")
+    return None if value is None else float(value)
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return math.nan

@@ -1,0 +1,88 @@
+"""Items that are like yours in their attributes, and people who are like you in theirs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+from pydantic import BeforeValidator
+from scipy.sparse import csr_array
+
+from graphcf.graph import RatingGraph
+from graphcf.methods.attributes import alike, required_traits
+from graphcf.methods.base import Count, Method, NonNegative, listed, method
+from graphcf.methods.subspace import scaled
+from graphcf.model.centring import Centring
+from graphcf.model.links import Links
+from graphcf.model.predictor import Predictor
+from graphcf.model.shapes import ItemLinks, UserLinks
+from graphcf.model.traits import Traits
+from graphcf.sparse import divided
+from graphcf.types import Bools, Side
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ByAttributes(Method):
+    attributes: Annotated[Sequence[str], BeforeValidator(listed)] | None = None  # default: all
+    links: Count = 100
+    k: Count = 40  # the neighbours that vote on a prediction
+    damping: NonNegative = 1.0  # added to their weights, which pulls towards the baseline
+    clip: bool = True
+
+    def predictor(self, graph: RatingGraph) -> Predictor:
+        return Predictor(Centring.fit(graph, "baseline"), self.k, "mean", self.damping)
+
+
+@method("content")
+class Content(ByAttributes):
+    """you → item → attribute → item. A link is the cosine of two items' attributes.
+
+    >>> graph = RatingGraph.from_edges([("ada", "Alien"), ("bo", "Up")])
+    >>> scott = {"director": "Ridley Scott"}
+    >>> model = Content().fit(graph.with_items({"Alien": scott, "Legend": scott}))
+    >>> print(model.recommend("ada")[0])
+    Legend: because you liked Alien, also directed by Ridley Scott
+    """
+
+    def build(self, graph: RatingGraph) -> ItemLinks:
+        traits = required_traits(graph, "item", self.attributes)
+        cosines = self.cosines(graph, traits, np.ones(len(graph.items), bool))
+        return ItemLinks(attributed("item", graph, cosines, traits), self.predictor(graph))
+
+    def cosines(self, graph: RatingGraph, traits: Traits, items: Bools) -> csr_array:
+        """Between each of `items` and its nearest, both ways."""
+        found = alike(graph, "item", traits, self.links, items, np.ones(len(items), bool))
+        return found.maximum(found.T)
+
+
+@method("demographic")
+class Demographic(ByAttributes):
+    """you → attribute → user → item. It needs no rating of yours.
+
+    >>> graph = RatingGraph.from_edges([("bo", "Up"), ("cy", "Alien")])
+    >>> people = {"ada": {"job": "pilot"}, "bo": {"job": "baker"}, "cy": {"job": "pilot"}}
+    >>> print(Demographic().fit(graph.with_users(people)).recommend("ada")[0])
+    Alien: because someone like you (job: pilot) liked it
+    """
+
+    links: Count = 300
+
+    def build(self, graph: RatingGraph) -> UserLinks:
+        traits, predictor = required_traits(graph, "user", self.attributes), self.predictor(graph)
+        cosines = self.cosines(graph, traits, np.ones(len(graph.users), bool))
+        links = attributed("user", graph, cosines, traits)
+        return UserLinks(links, predictor, predictor.centring.users(graph.rows))
+
+    def cosines(self, graph: RatingGraph, traits: Traits, users: Bools) -> csr_array:
+        """From each of `users` to their nearest among those who have rated."""
+        return alike(graph, "user", traits, self.links, users, graph.rows.lengths > 0)
+
+
+def attributed(side: Side, graph: RatingGraph, matrix: csr_array, traits: Traits) -> Links:
+    links = Links.between(side, graph, matrix)
+    return replace(links, traits=traits, attributed=np.ones(links.matrix.nnz, bool))
+
+
+def as_shares(matrix: csr_array) -> csr_array:
+    """Each row scaled to add up to 1."""
+    return scaled(matrix, divided(1, matrix.sum(axis=1)), np.ones(matrix.shape[1]))

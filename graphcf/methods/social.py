@@ -1,0 +1,77 @@
+"""Trust and friendship as user links."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphcf.errors import InputError
+from graphcf.graph import RatingGraph
+from graphcf.methods.base import Count, Fraction, Method, NonNegative, method
+from graphcf.methods.content import as_shares
+from graphcf.methods.subspace import scaled
+from graphcf.model.centring import Centring
+from graphcf.model.links import Links
+from graphcf.model.predictor import Predictor
+from graphcf.model.shapes import UserLinks
+from graphcf.sparse import Rows, without_zeros
+from graphcf.types import Bools
+
+
+@method("social")
+class Social(Method):
+    """link = Σ fade^(hops − 1) × the chance that so many hops along trust lead from you to them.
+
+    >>> graph = RatingGraph.from_edges([("bo", "Up"), ("cy", "Alien")])
+    >>> circle = graph.with_friends([("ada", "bo"), ("bo", "cy")])
+    >>> print(Social().fit(circle).recommend("ada")[1])
+    Alien: because someone in your circle liked it
+    """
+
+    hops: Count = 3
+    fade: Fraction = 0.8  # at each hop after the first
+    mutual: bool = False  # also follow each edge backwards
+    links: Count = 200  # kept for each user, after each hop
+    k: Count = 40  # the people who vote on a prediction
+    damping: NonNegative = 1.0  # added to their weights, which pulls towards the baseline
+    clip: bool = True
+
+    def build(self, graph: RatingGraph) -> UserLinks:
+        if not graph.friends:
+            raise InputError(
+                "social needs edges between users; give them with with_friends (--friends)"
+            )
+        predictor = Predictor(Centring.fit(graph, "baseline"), self.k, "mean", self.damping)
+        links = self.circles(graph, np.ones(len(graph.users), bool))
+        return UserLinks(links, predictor, predictor.centring.users(graph.rows))
+
+    def circles(self, graph: RatingGraph, users: Bools) -> Links:
+        """The links of these users, each with the fewest `hops` that it takes."""
+        from graphcf.kernels.similarity import Quotient
+        from graphcf.methods.nearest import nearest
+        from graphcf.methods.pruning import pruned
+
+        trust, ones = _trust(graph), np.ones(len(users))
+        step = as_shares(trust.maximum(trust.T) if self.mutual else trust)
+        reached = [without_zeros(scaled(step, users, ones))]
+        while len(reached) < self.hops and reached[-1].nnz:
+            reached.append(self.fade * nearest(reached[-1], step, Quotient(ones, ones), self.links))
+        links = Links.between("user", graph, pruned(sum(reached), self.links))
+        hops = np.zeros(links.matrix.nnz, np.int32)
+        for count, found in reversed(list(enumerate(reached, start=1))):
+            hops[found[links.rows.owners(), links.rows.indices] > 0] = count
+        return replace(links, columns={"hops": hops})
+
+
+def _trust(graph: RatingGraph) -> csr_array:
+    """Distrust is no edge, and neither is trust in oneself."""
+    users, size = graph.users, len(graph.users)
+    edges = [
+        (users.index(user), users.index(friend), strength)
+        for user, theirs in graph.friends.items()
+        for friend, strength in theirs.items()
+        if strength > 0 and friend != user
+    ]
+    sources, targets, strengths = np.array(edges).reshape(-1, 3).T
+    matrix = csr_array((strengths, (sources.astype(int), targets.astype(int))), (size, size))
+    return Rows.of(matrix).matrix(size)

@@ -1,8 +1,6 @@
 """`python -m graphcf`"""
 
-import sys
-
-from graphcf.cli import main
+from graphcf.cli import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

@@ -76,6 +76,14 @@ class Rows(NamedTuple):
         return csr_array(arrays, shape=(self.height, width))
 
 
+def narrow_rows(matrix: csr_array) -> Rows:
+    """With 16-bit indices where they fit, for kernels that mostly wait for memory."""
+    rows = Rows.of(matrix)
+    return (
+        rows._replace(indices=rows.indices.astype(np.uint16)) if matrix.shape[1] <= 2**16 else rows
+    )
+
+
 def from_lengths(lengths: ArrayLike, indices: Ints, data: Floats) -> Rows:
     indptr = np.concatenate([[0], np.cumsum(lengths)]).astype(np.uint32)
     return Rows(indptr, indices.astype(np.uint32, copy=False), data)

@@ -1,5 +1,6 @@
 """The `graphcf` command. Its modules import nothing heavy until a command runs."""
 
+import gc
 import os
 import sys
 import warnings
@@ -14,6 +15,7 @@ from graphcf.cli.output import note, progress_bar
 from graphcf.errors import GraphcfError
 
 USERS_MISTAKE = 2
+YOUNG_OBJECTS = 500_000  # more than the libraries make as they load, none of it garbage
 
 app = typer.Typer(
     help="Recommendations from a graph of ratings, each with the reasons that add up to its score.",
@@ -38,6 +40,14 @@ for command in (
 app.add_typer(neo4j.app, name="neo4j")
 
 
+def run() -> None:
+    """`main` as a whole process, which spends a quarter of a short run on tidying memory."""
+    gc.set_threshold(YOUNG_OBJECTS)
+    status = main()
+    sys.stderr.flush()
+    os._exit(status)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
@@ -47,6 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
             return status or 0
     except GraphcfError as error:
+        sys.stdout.flush()
         note(f"graphcf: {error}")
     except typer.TyperException as error:
         note(f"graphcf: {error.format_message()}")

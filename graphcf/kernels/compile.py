@@ -9,8 +9,16 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _QuickCache(FunctionCache):
+    """Loads without readying the compiler, which only a kernel that allocates needs: 0.25 s."""
+
+    def load_overload(self: Any, sig: Any, target_context: Any) -> Any:
+        return self._load_overload(sig, target_context)
 
 
 def kernel(function: Function, **options: bool) -> Function:
@@ -18,7 +26,8 @@ def kernel(function: Function, **options: bool) -> Function:
     njit: Any = numba.njit  # whose type hints lack the options that shorten compiling
     compiled = njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles
-        compiled.enable_caching()
+        cache: Any = FunctionCache if options.get("_nrt", True) else _QuickCache
+        compiled._cache = cache(function)
     return cast(Function, compiled)
 
 

@@ -3,43 +3,64 @@
 import numpy as np
 
 from graphcf.kernels.compile import in_place, inner
+from graphcf.kernels.prefetch import prefetch
 from graphcf.kernels.workspace import Workspace
 from graphcf.sparse import Rows
 from graphcf.types import Floats, Ints
 
+AHEAD = 2  # rows are fetched this many before their turn
+
 
 @inner
-def add_paths(left: Rows, row: int, right: Rows, sums: Floats) -> int:
-    """Add `left[row] @ right` to `sums`. Returns the number of paths."""
+def add_paths(left: Rows, row: int, right: Rows, sums: Floats, before: int) -> int:
+    """Add the columns of `left[row] @ right` to `sums`. Returns the number of paths.
+
+    If the rows of `right` are sorted, `before` may leave out the columns from there on.
+    """
     indptr, indices, data = right
-    paths = 0
-    for first in range(left.indptr[row], left.indptr[row + 1]):
+    one, two, three, four = np.uintp(1), np.uintp(2), np.uintp(3), np.uintp(4)
+    paths, last, height = 0, left.indptr[row + 1], len(indptr) - 1
+    for first in range(left.indptr[row], last):
+        if first + AHEAD < last and left.indices[first + AHEAD] < height:
+            coming = indptr[left.indices[first + AHEAD]]
+            for line in range(3):
+                prefetch(indices, coming + 16 * line)
+                prefetch(data, coming + 8 * line)
         middle, weight = left.indices[first], left.data[first]
-        if weight != 0 and middle < len(indptr) - 1:
-            for second in range(indptr[middle], indptr[middle + 1]):
-                sums[indices[second]] += weight * data[second]
-            paths += indptr[middle + 1] - indptr[middle]
+        if weight == 0 or middle >= height:
+            continue
+        at, end = np.uintp(indptr[middle]), np.uintp(indptr[middle + 1])
+        paths += indptr[middle + 1] - indptr[middle]
+        # A row's columns differ, so four sums can be read before any of them is written.
+        while at + four <= end and indices[at + three] < before:
+            a, b, c, d = indices[at], indices[at + one], indices[at + two], indices[at + three]
+            sums[a], sums[b], sums[c], sums[d] = (
+                sums[a] + weight * data[at],
+                sums[b] + weight * data[at + one],
+                sums[c] + weight * data[at + two],
+                sums[d] + weight * data[at + three],
+            )
+            at += four
+        while at < end and indices[at] < before:
+            sums[indices[at]] += weight * data[at]
+            at += one
     return paths
 
 
 @inner
-def collect_all(width: int, space: Workspace) -> int:
-    """Move the nonzero `sums` to `columns` and `values`, and count them."""
-    sums, columns, values, count = space.sums, space.columns, space.values, 0
-    for column in range(width):
-        columns[np.uintp(count)], values[np.uintp(count)] = column, sums[column]
-        count += sums[column] != 0
-        sums[column] = 0
-    return count
-
-
-@inner
 def collect(left: Rows, row: int, right: Rows, paths: int, width: int, space: Workspace) -> int:
-    """`collect_all` after `add_paths`; with few paths, by walking them again."""
-    if paths > width // 2:
-        return collect_all(width, space)
+    """Move the nonzero `sums` to `columns` and `values`, and count them.
+
+    With few paths, walking them again is quicker than looking at every column.
+    """
     indptr, indices, _ = right
     sums, columns, values, count = space.sums, space.columns, space.values, 0
+    if paths > width // 2:
+        for column in range(width):
+            columns[np.uintp(count)], values[np.uintp(count)] = column, sums[column]
+            count += sums[column] != 0
+            sums[column] = 0
+        return count
     for first in range(left.indptr[row], left.indptr[row + 1]):
         middle = left.indices[first]
         if left.data[first] != 0 and middle < len(indptr) - 1:
@@ -61,7 +82,7 @@ def multiply(left: Rows, right: Rows, width: int) -> Floats:
 @in_place
 def _multiply(left: Rows, right: Rows, block: Floats) -> None:
     for row in range(len(block)):
-        add_paths(left, row, right, block[row])
+        add_paths(left, row, right, block[row], block.shape[1])
 
 
 def find_entries(matrix: Rows, rows: Ints, columns: Ints) -> Ints:

@@ -37,7 +37,7 @@ def best_columns(
             for column in range(dense.shape[1]):
                 sums[column] = dense[row, column]
         else:
-            paths = add_paths(left, row, right, sums)
+            paths = add_paths(left, row, right, sums, width)
         barred = seen.indices[seen.indptr[row] : seen.indptr[row + 1]]
         _mark(sums, barred, 0.0)
         count = collect(left, row, right, paths, width, space)

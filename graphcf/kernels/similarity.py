@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcf.kernels.compile import in_place, inner
-from graphcf.kernels.product import add_paths, collect, collect_all
+from graphcf.kernels.product import add_paths, collect
 from graphcf.kernels.select import choose_best
 from graphcf.kernels.workspace import Workspace
 from graphcf.sparse import Rows
 from graphcf.types import Floats
+
+NO_LINK = -1e300  # below any floor
 
 
 class Quotient(NamedTuple):
@@ -56,23 +58,31 @@ def strongest_quotients(
     start: int,
 ) -> None:
     """By a quotient of `nodes @ features`, or of those rows of it if `dots` has them."""
-    own, other, smoothing, union = quotient
-    sums, peers, values = space.sums, space.columns, space.values
+    own, other = quotient.own, quotient.other
+    sums, peers, values, theirs = space.sums, space.columns, space.values, space.keys
+    for peer in range(len(other) if len(dots) else 0):
+        peers[peer] = peer
     for node in range(start, start + len(kept.indptr) - 1):
         if len(dots):
-            for peer in range(len(other)):
-                sums[peer] = dots[node - start, peer]
-            sums[node] = 0
-            count = collect_all(len(other), space)
+            count, dots[node - start, node] = len(other), 0
+            _divide(dots[node - start], own[node], other, quotient, values[:count])
         else:
-            paths = add_paths(nodes, node, features, sums)
+            paths = add_paths(nodes, node, features, sums, len(other))
             sums[node] = 0
             count = collect(nodes, node, features, paths, len(other), space)
-        mine = own[node]
-        for place in range(count):
-            theirs = other[peers[place]]
-            values[place] /= (mine + theirs - values[place] if union else mine * theirs) + smoothing
+            for place in range(count):
+                theirs[place], space.scratch[place] = other[peers[place]], values[place]
+            _divide(space.scratch, own[node], theirs, quotient, values[:count])
         _keep(count, pruning, space, kept, node - start)
+
+
+@inner
+def _divide(dots: Floats, mine: float, theirs: Floats, quotient: Quotient, out: Floats) -> None:
+    """With no look-ups, so that it is vectorised."""
+    for place in range(len(out)):
+        dot = dots[place]
+        divisor = mine + theirs[place] - dot if quotient.union else mine * theirs[place]
+        out[place] = dot / (divisor + quotient.smoothing) if dot != 0 else NO_LINK
 
 
 @in_place

@@ -30,3 +30,24 @@ def gather(edges: Rows, mass: Floats, factors: Floats) -> Floats:
         for walk in range(walks):
             sums[walk] *= factors[row]
     return arrived
+
+
+@kernel
+def gather_one(edges: Rows, mass: Floats, factors: Floats) -> Floats:
+    """The same for a single walk, in four running sums that the processor can add at once."""
+    indptr, indices, data = edges
+    one, two, three, four = np.uintp(1), np.uintp(2), np.uintp(3), np.uintp(4)
+    there, arrived = mass.ravel(), np.empty((len(factors), 1))
+    for row in range(len(factors)):
+        edge, end = np.uintp(indptr[row]), np.uintp(indptr[row + 1])
+        a = b = c = d = 0.0
+        while edge + four <= end:
+            a += data[edge] * there[indices[edge]]
+            b += data[edge + one] * there[indices[edge + one]]
+            c += data[edge + two] * there[indices[edge + two]]
+            d += data[edge + three] * there[indices[edge + three]]
+            edge += four
+        for last in range(edge, end):
+            a += data[last] * there[indices[last]]
+        arrived[row, 0] = factors[row] * ((a + b) + (c + d))
+    return arrived

@@ -6,6 +6,7 @@ Row a holds the columns before a, and starts at a·(a − 1)/2.
 import numpy as np
 
 from graphcf.kernels.compile import in_place
+from graphcf.kernels.product import add_paths
 from graphcf.sparse import Rows
 from graphcf.types import Floats
 
@@ -13,14 +14,8 @@ from graphcf.types import Floats
 @in_place
 def fill_triangle(nodes: Rows, features: Rows, triangle: Floats, start: int, stop: int) -> None:
     """Add rows start..stop of `nodes @ features`; `features` is its transpose, sorted."""
-    indptr, indices, data = features
     for node in range(start, stop):
-        row = triangle[node * (node - 1) // 2 :]
-        for first in range(nodes.indptr[node], nodes.indptr[node + 1]):
-            weight, second = nodes.data[first], np.uintp(indptr[nodes.indices[first]])
-            while indices[second] < node:  # the node is among its feature's nodes, and ends this
-                row[indices[second]] += weight * data[second]
-                second += np.uintp(1)
+        add_paths(nodes, node, features, triangle[node * (node - 1) // 2 :], node)
 
 
 @in_place

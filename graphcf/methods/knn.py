@@ -1,7 +1,10 @@
 """User-based and item-based neighbourhoods (Aggarwal 2016, equations 2.1–2.5 and 2.14–2.15)."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
+
+from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, NonNegative, method
@@ -10,7 +13,7 @@ from graphcf.model.centring import Centring, Normalisation
 from graphcf.model.links import Links
 from graphcf.model.predictor import Combination, Predictor
 from graphcf.model.shapes import ItemLinks, UserLinks
-from graphcf.types import Task
+from graphcf.types import Side, Task
 
 FOR_RANKING = {"similarity": "cosine", "k": 20, "damping": 1}
 FOR_RATING = {"similarity": "residual-cosine", "shrinkage": 30, "k": 30, "damping": 0.15}
@@ -45,7 +48,12 @@ class KNN(NeighbourSearch):
             defaults["damping"] = 0
         return self.with_defaults(task=task, **defaults)
 
-    def predictor(self, graph: RatingGraph) -> Predictor:
+    def fitted(self, graph: RatingGraph, side: Side) -> tuple[csr_array, Predictor]:
+        with ThreadPoolExecutor(1) as aside:  # while the search prepares, a core is idle
+            predictor = aside.submit(self._predictor, graph)
+            return self.neighbours(graph, side), predictor.result()
+
+    def _predictor(self, graph: RatingGraph) -> Predictor:
         assert self.k is not None and self.damping is not None, "set by `settled`"
         centring = Centring.fit(graph, self.normalisation)
         return Predictor.fit(graph, centring, self.k, self.combine, self.damping)
@@ -67,9 +75,9 @@ class ItemKNN(KNN):
     }
 
     def build(self, graph: RatingGraph) -> ItemLinks:
-        links = Links.between("item", graph, self.neighbours(graph, "item").T)
+        neighbours, predictor = self.fitted(graph, "item")
         symmetric = self.similarity not in ("confidence", "asymmetric-cosine")
-        return ItemLinks(links, self.predictor(graph), symmetric)
+        return ItemLinks(Links.between("item", graph, neighbours.T), predictor, symmetric)
 
 
 @method("user-knn")
@@ -88,6 +96,6 @@ class UserKNN(KNN):
     }
 
     def build(self, graph: RatingGraph) -> UserLinks:
-        predictor = self.predictor(graph)
-        links = Links.between("user", graph, self.neighbours(graph, "user"))
+        neighbours, predictor = self.fitted(graph, "user")
+        links = Links.between("user", graph, neighbours)
         return UserLinks(links, predictor, predictor.centring.users(graph.rows))

@@ -18,7 +18,7 @@ from graphcf.kernels.similarity import (
 from graphcf.kernels.triangle import fill_triangle, read_rows
 from graphcf.kernels.workspace import workspace
 from graphcf.memory import require_memory
-from graphcf.sparse import Rows, stacked, transposed
+from graphcf.sparse import Rows, narrow_rows, stacked
 from graphcf.types import Floats
 
 BYTES_PER_LINK = 40  # the blocks, their concatenation and its transpose
@@ -33,18 +33,18 @@ MOST_PAIRS = 64_000_000
 
 def nearest(
     nodes: csr_array,
-    features: csr_array | None,
+    features: csr_array,
     formula: Quotient | Correlation,
     links: int,
     floor: float = 0.0,
+    is_symmetric: bool = False,
 ) -> csr_array:
     """Row a holds the `links` other nodes b with the highest formula of `nodes @ features`.
 
-    `features=None` stands for the transpose of `nodes`. Only values above `floor` count, and ties
-    go to the lower index. The result's columns are not sorted.
+    It `is_symmetric` if `features` is the transpose of `nodes`. Only values above `floor` count,
+    and ties go to the lower index. The result's columns are not sorted.
     """
-    size, is_symmetric = nodes.shape[0], features is None
-    features = transposed(nodes) if features is None else features
+    size = nodes.shape[0]
     links, pairs = max(min(links, size - 1), 1), size * (size - 1) // 2
     paths = np.square(np.diff(features.indptr), dtype=float).sum()
     work = f"Keeping {links:,} links for each of {size:,} nodes"
@@ -56,7 +56,8 @@ def nearest(
     if isinstance(formula, Quotient) and is_symmetric and is_dense and is_local():
         require_memory(8 * pairs, f"Comparing {size:,} nodes", "close other programs")
         triangle, width = np.zeros(pairs), 16 * size
-        list(map_blocks(partial(fill_triangle, *graph, triangle), size, LABEL))
+        fill = partial(fill_triangle, graph[0], narrow_rows(features), triangle)
+        list(map_blocks(fill, size, LABEL))
     block = partial(_strongest, *graph, formula, triangle, pruning)
     return stacked(list(map_blocks(block, size, LABEL, width, portable=True))).matrix(size)
 

@@ -13,7 +13,7 @@ from graphcf.methods.clusters import k_means, kept_apart
 from graphcf.methods.similarities import MEASURES, Comparison, Correlated, Overlapping
 from graphcf.methods.spaces import Space, directions
 from graphcf.methods.walked import Walked, WalkedSearch
-from graphcf.sparse import with_data
+from graphcf.sparse import transposed, with_data
 from graphcf.types import Ints, Side, Task
 
 Similarity = Literal[Correlated, Overlapping, Walked, Space]
@@ -86,7 +86,7 @@ class NeighbourSearch(WalkedSearch):
         if self._is_space:
             vectors = directions(comparison, str(self.similarity), self.dimensions, self.seed)
             vectors, ones = self._clustered(vectors, False)[0], np.ones(vectors.shape[0])
-            return nearest(vectors, None, Quotient(ones, ones), links, floor)
+            return nearest(vectors, transposed(vectors), Quotient(ones, ones), links, floor, True)
 
         vectors, own, other, union = MEASURES[self.similarity or "cosine"](comparison)
         vectors, copied = self._clustered(vectors, incomplete=task == "rating")
@@ -102,9 +102,9 @@ class NeighbourSearch(WalkedSearch):
         shared_norms = recentre or (is_cosine and norms == "shared")
         trust = (self.shrinkage or 0.0, self.discount or 1.0, self.min_overlap)
 
+        formula: Quotient | Correlation = quotient
         if shared_norms or self._is_correlation or trust != (0, 1, 1):
             formula = Correlation(quotient, importance, shared_norms, recentre, *trust)
-            return nearest(vectors, None, formula, links, floor)
-        if self.inverse_frequency:
+        elif self.inverse_frequency:
             vectors = with_data(vectors, vectors.data * np.sqrt(importance)[vectors.indices])
-        return nearest(vectors, None, quotient, links, floor)
+        return nearest(vectors, comparison.turned(vectors), formula, links, floor, True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -31,12 +32,22 @@ class Comparison:
     def oriented(self, matrix: csr_array) -> csr_array:
         return matrix if self.side == "user" else transposed(matrix)
 
+    @cached_property
     def values(self) -> csr_array:
         """Raw ratings for predicting, and their weights for ranking."""
-        return self.oriented(self.graph.matrix if self.task == "rating" else self.graph.evidence)
+        return self.oriented(self._by_user)
+
+    @property
+    def _by_user(self) -> csr_array:
+        return self.graph.matrix if self.task == "rating" else self.graph.evidence
+
+    def turned(self, vectors: csr_array) -> csr_array:
+        """Their transpose. That of the items' `values` is there already."""
+        is_known = self.side == "item" and vectors is self.__dict__.get("values")
+        return self._by_user if is_known else transposed(vectors)
 
     def sets(self) -> csr_array:
-        values = self.values()
+        values = self.values
         return with_data(values, np.ones(values.nnz))
 
     def centred(self, normalisation: Normalisation) -> csr_array:
@@ -78,7 +89,7 @@ def _adjusted_cosine(on: Comparison) -> Measure:
 
 
 def _asymmetric_cosine(on: Comparison) -> Measure:
-    vectors = on.values()
+    vectors = on.values
     squares = on.squares(vectors)
     return Measure(vectors, squares ** (1 - on.asymmetry), squares**on.asymmetry)
 
@@ -102,7 +113,7 @@ def _lift(on: Comparison) -> Measure:
 
 
 def _bm25(on: Comparison) -> Measure:
-    vectors = on.values()
+    vectors = on.values
     lengths, entries = vectors.sum(axis=1), np.diff(vectors.indptr)
     nodes, owners = np.count_nonzero(entries), np.bincount(vectors.indices)
     rarity = np.log1p((nodes - owners + 0.5) / (owners + 0.5))
@@ -117,7 +128,7 @@ MEASURES: dict[str, Callable[[Comparison], Measure]] = {
     "pearson": _pearson,
     "adjusted-cosine": _adjusted_cosine,
     "residual-cosine": lambda on: _cosine(on, on.centred("baseline")),
-    "cosine": lambda on: _cosine(on, on.values()),
+    "cosine": lambda on: _cosine(on, on.values),
     "asymmetric-cosine": _asymmetric_cosine,
     "jaccard": _jaccard,
     "confidence": _confidence,

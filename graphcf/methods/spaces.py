@@ -30,9 +30,9 @@ def directions(on: Comparison, space: str, dimensions: int, seed: int) -> csr_ar
     elif space == "covariance":
         found = _along_covariance(on.oriented(on.graph.matrix), dimensions)
     else:
-        filled = _filled(on.values(), on.task == "rating", centred=space == "pca")
+        filled = _filled(on.values, on.task == "rating", centred=space == "pca")
         found = filled @ leading_directions(filled, dimensions, seed, PASSES)[1]
-    found = found * (np.diff(on.values().indptr) > 0)[:, np.newaxis]
+    found = found * (np.diff(on.values.indptr) > 0)[:, np.newaxis]
     sizes = np.linalg.norm(found, axis=1, keepdims=True)
     return csr_array(divided(found, sizes * (sizes > 1e-9 * sizes.max())))  # the rest is rounding
 

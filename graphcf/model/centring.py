@@ -18,7 +18,7 @@ from graphcf.types import Floats, Ints
 Normalisation = Literal["none", "user-mean", "item-mean", "user-z", "item-z", "baseline"]
 
 ROUNDING = 1e-12  # relative to a rating; what is left of 2.3 − mean(2.3, 2.3, 2.3) is no signal
-BASELINE_ROUNDS = 15
+MOST_ROUNDS, PRECISION = 15, 1e-5  # in fitting the baseline
 
 
 @stored
@@ -116,10 +116,21 @@ def _item_biases(
     """Minimise Σ(r − mean − b_u − b_i)² + user_damping·Σb_u² + item_damping·Σb_i², by turns."""
     residuals = ratings.with_data(ratings.data - mean).matrix(size)
     rated = ratings.with_data(np.ones(len(ratings.data))).matrix(size)
-    user_sums, item_sums = residuals.sum(axis=1), residuals.sum(axis=0)
-    user_counts, item_counts = rated.sum(axis=1), rated.sum(axis=0)
-    item_biases, user_biases = np.zeros(size), np.zeros(ratings.height)
-    for _ in range(BASELINE_ROUNDS):
-        item_biases = divided(item_sums - user_biases @ rated, item_counts + item_damping)
+    user_sums, item_sums = residuals @ np.ones(size), np.ones(ratings.height) @ residuals
+    user_counts, item_counts = ratings.lengths, np.ones(ratings.height) @ rated
+    stiffness = user_damping * np.count_nonzero(user_counts) + item_damping * np.count_nonzero(
+        item_counts
+    )
+    item_biases = divided(item_sums, item_counts + item_damping)
+    for _ in range(MOST_ROUNDS):
         user_biases = divided(user_sums - rated @ item_biases, user_counts + user_damping)
+        # A constant moved from one side to the other changes no error, so turns would crawl.
+        shift = divided(
+            user_damping * user_biases.sum() - item_damping * item_biases.sum(), stiffness
+        )
+        user_biases -= shift * (user_counts > 0)
+        before = item_biases
+        item_biases = divided(item_sums - user_biases @ rated, item_counts + item_damping)
+        if abs(item_biases - before).max() <= PRECISION * abs(item_biases).max():
+            break
     return item_biases

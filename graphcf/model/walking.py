@@ -7,6 +7,7 @@ The step is never multiplied out. E holds ranking weights, so a dislike is no ed
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 from weakref import WeakKeyDictionary
 
@@ -14,7 +15,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
-from graphcf.sparse import Rows, divided, transposed, with_data
+from graphcf.sparse import Rows, divided, narrow_rows, transposed, with_data
 from graphcf.types import Floats, Ints, Side
 
 # random:   each hop follows one edge, chosen in proportion to its weight
@@ -22,7 +23,7 @@ from graphcf.types import Floats, Ints, Side
 # co-rated: each step goes to another node, chosen in proportion to the neighbours they share
 Rule = Literal["random", "every", "co-rated"]
 
-FEWEST_FOR_KERNEL = 16  # fewer walks than this gain nothing that is worth compiling for
+FEWEST_FOR_KERNEL = 200_000  # edges × walks; fewer gain nothing that is worth compiling for
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +74,18 @@ class Walker:
         mass[nodes, np.arange(len(nodes))] = 1
         return mass
 
+    @cached_property
+    def _narrow(self) -> tuple[Rows, Rows]:
+        return narrow_rows(self.edges), narrow_rows(self.back)
+
     def _across(self, mass: Floats, factors: Floats) -> Floats:
-        arrived = hop(self.edges, hop(self.back, mass, self.cross), factors)
+        if mass.shape[1] == 1 and self.edges.nnz >= FEWEST_FOR_KERNEL:
+            from graphcf.kernels.spread import gather_one
+
+            edges, back = self._narrow
+            arrived = gather_one(edges, gather_one(back, mass, self.cross), factors)
+        else:
+            arrived = hop(self.edges, hop(self.back, mass, self.cross), factors)
         if self.loops is None:
             return arrived
         arrived -= (factors * self.loops)[:, np.newaxis] * mass
@@ -86,7 +97,7 @@ _WALKERS: WeakKeyDictionary[RatingGraph, dict[tuple[Side, Rule], Walker]] = Weak
 
 def hop(edges: csr_array, mass: Floats, factors: Floats) -> Floats:
     """`diag(factors) @ edges @ mass`"""
-    if mass.shape[1] < FEWEST_FOR_KERNEL:
+    if edges.nnz * mass.shape[1] < FEWEST_FOR_KERNEL:
         return factors[:, np.newaxis] * (edges @ mass)
     from graphcf.kernels.spread import gather
 

@@ -1,0 +1,72 @@
+"""What the faster forms cost in accuracy: walks as pruned links, and neighbours within clusters.
+
+    python -m benchmarks.tradeoffs [walks clusters]
+
+The walks are served from a Neo4j server that this starts.
+"""
+
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+import graphcf
+from benchmarks.common import data_file, markdown_table
+from benchmarks.measure import duration, measured
+from tools.neo4j_server import USERNAME, Neo4jServer
+
+WARM_UP, USERS = 3, 9
+
+
+def parts(name: str) -> list[graphcf.RatingGraph]:
+    return [graphcf.RatingGraph.read(data_file(f"{name}/{p}.csv.gz")) for p in ("train", "test")]
+
+
+def latency(model: graphcf.Recommender, users: list) -> str:
+    """The median for a top 10 with reasons."""
+    times = []
+    for user in users:
+        start = time.perf_counter()
+        model.recommend(user)
+        times.append(time.perf_counter() - start)
+    return duration(float(np.median(times[WARM_UP:])))
+
+
+def walk_rows(store: graphcf.Neo4jStore) -> Iterator[list[str]]:
+    train, test = parts("ml-latest-small")
+    users = train.users.at(np.random.default_rng(0).choice(len(train.users), WARM_UP + USERS))
+    store.write(train)
+    for walk in (graphcf.PageRank, graphcf.Katz, graphcf.ItemRank):
+        for method in (walk(), walk(links=200)):
+            ndcg = graphcf.evaluate(method, train, test, criteria="accuracy")[0].ndcg
+            model = method.fit(train)
+            homes = (model, store.publish(model, "walk"))
+            yield [f"`{method!r}`", f"{ndcg:.4f}", *(latency(home, users) for home in homes)]
+
+
+def walks() -> str:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Neo4jServer(Path(home)) as server,
+        graphcf.Neo4jStore.connect(server.uri, USERNAME, server.password) as store,
+    ):
+        return markdown_table(["ml-latest-small", "NDCG@20", "Memory", "Neo4j"], walk_rows(store))
+
+
+def clusters() -> str:
+    (train, test), rows = parts("ml-1m"), []
+    for count in (1, 4, 16):
+        method = graphcf.UserKNN(task="rating", clusters=count)
+        rmse = graphcf.evaluate(method, train, test, task="rating", criteria="accuracy")[0].rmse
+        seconds = measured(lambda method=method: method.fit(train), 2).seconds
+        rows.append([count, duration(seconds), f"{rmse:.4f}"])
+    return markdown_table(["Clusters, `user-knn` on ml-1m", "Fit", "RMSE"], rows)
+
+
+if __name__ == "__main__":
+    for table in (walks, clusters):
+        if table.__name__ in sys.argv or len(sys.argv) == 1:
+            print(table(), end="\n\n", flush=True)

@@ -13,6 +13,7 @@ from benchmarks.accuracy_peers import surprise_predictor
 from graphcf import RatingGraph
 from graphcf.evaluation import metrics
 from graphcf.kernels.blocks import threads
+from graphcf.methods import named
 
 Prepared = tuple[Callable[[], Any], Callable[[Any], Any]]
 
@@ -71,7 +72,7 @@ def surprise_predictions(train: RatingGraph, test: RatingGraph) -> Prepared:
 
 
 def our_ranker(name: str, train: RatingGraph, test: RatingGraph) -> Prepared:
-    fit = _fitting(graphcf.methods.named(name), train)
+    fit = _fitting(named(name), train)
     return fit, lambda model: _ndcg(model.shape.links.matrix, train, test)
 
 

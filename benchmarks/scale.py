@@ -15,6 +15,7 @@ import graphcf
 from benchmarks.common import ROOT, markdown_table, note
 from benchmarks.measure import alone, duration, measured, size
 from benchmarks.synthetic import write_ratings
+from graphcf.methods import named
 
 
 class Size(NamedTuple):
@@ -42,7 +43,7 @@ def add_hubs(path: Path, users: int) -> None:
 
 
 def run(path: Path, name: str) -> list[str]:
-    method = graphcf.methods.named(name)
+    method = named(name)
     method.fit(ROOT / "examples" / "ratings.csv").recommend_all()
     reading = measured(lambda: graphcf.RatingGraph.read(path))
     fitting = measured(lambda: method.fit(reading.result))

@@ -43,7 +43,7 @@ def broad_links(
         part = transposed(head)[np.flatnonzero(np.bincount(head.indices))]
         if part.shape[0] >= FEWEST_NODES:
             sources, targets = _factors(part, rank, seed)
-            yield Square(corner, len(sources), partial(_rows, strength * sources, targets))
+            yield Square(corner, len(sources), partial(_rows, strength * sources, targets), True)
 
 
 def _rows(sources: Floats, targets: Floats, start: int, stop: int) -> Floats:

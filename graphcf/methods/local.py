@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphcf.kernels.blocks import map_blocks
+from graphcf.kernels.blocks import map_blocks, map_spans
+from graphcf.kernels.cluster import is_local
 from graphcf.kernels.gram import gather_triangles
 from graphcf.kernels.similarity import Quotient
 from graphcf.memory import require_memory
@@ -50,7 +51,11 @@ class LocalProblems:
 
     def solve(self, solver: Solver) -> csr_array:
         """The weights that `solver` finds, as targets × sources."""
-        weights = [self.solve_batch(solver, start, stop) for start, stop in self.batches()]
+        work, batches = partial(self.solve_batch, solver), list(self.batches())
+        if is_local():  # one at a time, since each keeps every thread busy
+            weights = [work(*batch) for batch in batches]
+        else:
+            weights = list(map_spans(work, batches, "Learning links", portable=True))
         return with_data(self.cosines, np.concatenate(weights))
 
     def batches(self) -> Iterator[tuple[int, int]]:

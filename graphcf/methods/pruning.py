@@ -21,6 +21,7 @@ class Square(NamedTuple):
     corner: int
     size: int
     rows: Callable[[int, int], Floats]
+    portable: bool = False  # `rows` is small enough to send to a cluster
 
 
 def pruned(sparse: csr_array, links: int, squares: Sequence[Square] = ()) -> csr_array:
@@ -36,7 +37,8 @@ def pruned(sparse: csr_array, links: int, squares: Sequence[Square] = ()) -> csr
             dense = np.ascontiguousarray(square.rows(start, stop))
             return largest_links(rows, dense, square.corner, square.corner + start, links)
 
-        return list(map_blocks(block, square.size, "Keeping the strongest links", width))
+        label = "Keeping the strongest links"
+        return list(map_blocks(block, square.size, label, width, square.portable))
 
     blocks, done = [], 0
     with threadpool_limits(1):  # the blocks are the threads

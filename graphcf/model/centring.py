@@ -18,7 +18,7 @@ from graphcf.types import Floats, Ints
 Normalisation = Literal["none", "user-mean", "item-mean", "user-z", "item-z", "baseline"]
 
 ROUNDING = 1e-12  # relative to a rating; what is left of 2.3 − mean(2.3, 2.3, 2.3) is no signal
-MOST_ROUNDS, PRECISION = 15, 1e-5  # in fitting the baseline
+MOST_ROUNDS, PRECISION = 30, 1e-7  # in fitting the baseline
 
 
 @stored

@@ -33,7 +33,8 @@ def blocks_run(client):
 @pytest.mark.parametrize(
     "method", [graphcf.Ridge(), graphcf.ItemKNN(), graphcf.UserKNN(task="rating")], ids=repr
 )
-def test_a_cluster_gives_one_machines_result(client, method):
+def test_a_cluster_gives_one_machines_result(client, method, monkeypatch):
+    monkeypatch.setattr("graphcf.methods.local.FEWEST_CELLS", 500_000)  # so, several batches
     alone, counts = method.fit(GRAPH), [blocks_run(client)]
     with graphcf.cluster(client):
         together = method.fit(GRAPH)

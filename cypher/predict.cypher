@@ -13,7 +13,7 @@ MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 OPTIONAL MATCH (user:User {userId: $user})
 WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
-WITH request, model, user, COLLECT {
+CALL (request, model, user) {
   MATCH (user)-[r:RATED]->(item:Item)
   WITH user AS rater, item, r
   // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
@@ -35,8 +35,9 @@ WITH request, model, user, COLLECT {
        CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
             ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
   // </rating>
-  RETURN {kind: 'rated', to: item, rating: rating, weight: weight}
-} + COLLECT {
+  RETURN collect({kind: 'rated', to: item, rating: rating, weight: weight}) AS stored
+}
+WITH request, model, user, stored + COLLECT {
   UNWIND request.history AS entry
   MATCH (item:Item {itemId: entry.item})
   WITH item, toFloat(coalesce(entry.rating, model.top, 1)) AS rating

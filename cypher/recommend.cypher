@@ -18,7 +18,7 @@ MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 OPTIONAL MATCH (user:User {userId: $user})
 WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
-WITH request, model, user, COLLECT {
+CALL (request, model, user) {
   MATCH (user)-[r:RATED]->(item:Item)
   WITH user AS rater, item, r
   // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
@@ -40,8 +40,9 @@ WITH request, model, user, COLLECT {
        CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
             ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
   // </rating>
-  RETURN {kind: 'rated', to: item, rating: rating, weight: weight}
-} + COLLECT {
+  RETURN collect({kind: 'rated', to: item, rating: rating, weight: weight}) AS stored
+}
+WITH request, model, user, stored + COLLECT {
   UNWIND request.history AS entry
   MATCH (item:Item {itemId: entry.item})
   WITH item, toFloat(coalesce(entry.rating, model.top, 1)) AS rating
@@ -69,12 +70,13 @@ CALL (request, model, user, ratings, seen) {
   WITH part ORDER BY part.order
   CALL (request, model, user, ratings, part) {
     // you -> rated -> item -> link -> item
-    UNWIND CASE part.shape WHEN 'item links' THEN ratings END AS mine
-    WITH mine, mine.to AS rated, mine.weight AS weight WHERE weight > 0
-    WITH mine, weight, rated.itemId AS source
+    UNWIND CASE part.shape WHEN 'item links' THEN range(0, size(ratings) - 1) END AS at
+    WITH at, ratings[at].to AS rated, ratings[at].weight AS weight WHERE weight > 0
+    WITH at, weight, rated.itemId AS source
     MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: source}]->(item)
     USING INDEX link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
-    RETURN item, sum(weight * link.weight) AS amount, 0.0 AS base, collect([mine, link]) AS paths
+    RETURN item, sum(weight * link.weight) AS amount, 0.0 AS base,
+           {ratings: collect(at), links: collect(link)} AS trail
   UNION ALL
     // you -> link -> user -> rated -> item
     UNWIND CASE part.shape WHEN 'user links' THEN user.userId END AS source
@@ -106,7 +108,7 @@ CALL (request, model, user, ratings, seen) {
       RETURN item, {kind: 'rated', rating: rating, weight: weight} AS theirs
     }
     RETURN item, sum(peer.weight * theirs.weight) AS amount, 0.0 AS base,
-           collect([peer, theirs]) AS paths
+           {paths: collect([peer, theirs])} AS trail
   UNION ALL
     // you -> rated -> item -> taste -> item; the paths are spelled out later, for the listed items
     UNWIND CASE part.shape WHEN 'factors' THEN ratings END AS mine
@@ -117,20 +119,20 @@ CALL (request, model, user, ratings, seen) {
     MATCH (part)-[fitted:FITTED]->(item)
     WITH item, taste, fitted.outward AS outward
     RETURN item, reduce(sum = 0.0, f IN range(0, size(taste) - 1) | sum + taste[f] * outward[f]) AS amount,
-           0.0 AS base, [] AS paths
+           0.0 AS base, {} AS trail
   UNION ALL
     // you -> item -> user -> item -> ..., as walk.cypher has scored it
     UNWIND [walked IN request.walked WHERE walked[0] = part.id] AS walked
     MATCH (item:Item {itemId: walked[1]})
-    RETURN item, walked[2] AS amount, 0.0 AS base, [] AS paths
+    RETURN item, walked[2] AS amount, 0.0 AS base, {} AS trail
   UNION ALL
     // no path: the same score for everyone who has a rating
     UNWIND CASE part.shape WHEN 'popularity' THEN ratings[..1] END AS any
     MATCH (part)-[fitted:FITTED]->(item)
-    RETURN item, fitted.popularity AS amount, fitted.popularity AS base, [] AS paths
+    RETURN item, fitted.popularity AS amount, fitted.popularity AS base, {} AS trail
   }
   WITH item, sum(part.weight * amount) AS score, sum(part.weight * base) AS baseline,
-       collect([part, paths]) AS evidence
+       collect([part, trail]) AS evidence
 
   // Filter, then rank. Only a positive score is evidence; it counts to nine digits, then the id.
   WHERE CASE WHEN request.explain IS NULL THEN score > 0 ELSE item.itemId = request.explain END
@@ -150,18 +152,17 @@ CALL (request, model, user, ratings, seen) {
                THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness
   WITH *, utility * nearness AS gain WHERE utility * nearness > 0 OR request.explain IS NOT NULL
   // </allowed>
-  WITH {item: item, score: gain * score, baseline: gain * baseline, evidence: evidence, gain: gain,
-        gains: {utility: utility, distance: nearness}, distance: distance} AS entry,
+  WITH [item, score, baseline, evidence, utility, nearness, distance] AS entry,
        floor(gain * score * 1e9 + 0.5) AS rounded, item.itemId AS id
   WHERE rounded > 0 OR request.explain IS NOT NULL
   WITH entry ORDER BY rounded DESC, id
-  RETURN collect(entry) AS ranked
+  WITH collect(entry) AS ranked
+  RETURN [entry IN ranked[..request.n] | entry] AS best // a bare slice would hold on to the rest
 }
-WITH request, model, user, ratings, seen, ranked[..request.n] AS best
 
 // If the evidence ran out, popular items fill the list.
 CALL (request, model, seen, best) {
-  WITH [entry IN best | entry.item] AS listed
+  WITH [entry IN best | entry[0]] AS listed
   WHERE size(listed) < request.n AND coalesce(request.fill, true) AND request.explain IS NULL
   CALL (model) { MATCH (model)-[ranks:RANKS]->(item) RETURN item, ranks.popularity AS popularity }
   WITH item, popularity WHERE NOT item IN listed
@@ -181,19 +182,23 @@ CALL (request, model, seen, best) {
                THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness
   WITH *, utility * nearness AS gain WHERE utility * nearness > 0 OR request.explain IS NOT NULL
   // </allowed>
-  WITH * ORDER BY floor(gain * popularity * 1e9 + 0.5) DESC, item.itemId
-  RETURN collect({item: item, score: 0.0, baseline: 0.0, fallback: true,
-                  gains: {utility: utility, distance: nearness}, distance: distance}) AS popular
+  WITH [item, 0.0, 0.0, null, utility, nearness, distance] AS entry
+  ORDER BY floor(gain * popularity * 1e9 + 0.5) DESC, item.itemId
+  WITH collect(entry) AS ranked
+  RETURN [entry IN ranked[..request.n - size(best)] | entry] AS popular
 }
-WITH request, model, user, ratings, (best + popular)[..request.n] AS list
+WITH request, model, user, ratings, best + popular AS list
 UNWIND range(0, size(list) - 1) AS place
-WITH request, model, user, ratings, place, list[place] AS entry, list[place].item AS item
+WITH request, model, user, ratings, place, list[place][0] AS item, [entry IN [list[place]] | {
+       score: entry[1], baseline: entry[2], evidence: entry[3], gain: entry[4] * entry[5],
+       gains: {utility: entry[4], distance: entry[5]}, distance: entry[6]}][0] AS entry
 
 // The terms of each listed score.
 CALL (request, model, user, ratings, entry, item) {
   UNWIND entry.evidence AS found
-  WITH found[0] AS part, found[1] AS paths
-  UNWIND paths + COLLECT {
+  WITH found[0] AS part, found[1] AS trail
+  UNWIND coalesce(trail.paths, []) + [at IN range(0, coalesce(size(trail.links), 0) - 1) |
+                                      [ratings[trail.ratings[at]], trail.links[at]]] + COLLECT {
     UNWIND CASE part.shape WHEN 'factors' THEN ratings END AS mine
     WITH mine, mine.to AS rated
     MATCH (part)-[from:FITTED]->(rated) MATCH (part)-[to:FITTED]->(item)
@@ -228,7 +233,7 @@ CALL (request, model, user, ratings, entry, item) {
     }] AS because
   // </reasons>
 }
-RETURN item.itemId AS item, item.title AS title, entry.score AS score,
-       entry.fallback IS NOT NULL AS fallback, because, entry.baseline AS baseline, remainder,
+RETURN item.itemId AS item, item.title AS title, entry.gain * entry.score AS score,
+       entry.evidence IS NULL AS fallback, because, entry.gain * entry.baseline AS baseline, remainder,
        entry.distance AS distance, entry.gains AS gains
 ORDER BY place

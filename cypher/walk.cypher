@@ -14,7 +14,7 @@ MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 OPTIONAL MATCH (user:User {userId: $user})
 WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
-WITH request, model, user, COLLECT {
+CALL (request, model, user) {
   MATCH (user)-[r:RATED]->(item:Item)
   WITH user AS rater, item, r
   // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
@@ -36,8 +36,9 @@ WITH request, model, user, COLLECT {
        CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
             ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
   // </rating>
-  RETURN {kind: 'rated', to: item, rating: rating, weight: weight}
-} + COLLECT {
+  RETURN collect({kind: 'rated', to: item, rating: rating, weight: weight}) AS stored
+}
+WITH request, model, user, stored + COLLECT {
   UNWIND request.history AS entry
   MATCH (item:Item {itemId: entry.item})
   WITH item, toFloat(coalesce(entry.rating, model.top, 1)) AS rating
@@ -107,12 +108,14 @@ CALL (request, model, part, seen, start) {
     RETURN collect({node: item, edges: edges, mass: mass, leave: CASE WHEN ways > 0 THEN 1.0 / ways ELSE 0.0 END,
                     gain: part.scale / (1 + degree) ^ part.popularity}) AS items
   }
-  WITH items, part.rule = 'co-rated' AS corated, part.decay AS decay, COLLECT {
+  CALL (items) {
     UNWIND range(0, size(items) - 1) AS at
     UNWIND items[at].edges AS edge
     WITH edge[0] AS number, collect([at, edge[1]]) AS edges ORDER BY number
-    RETURN {id: raters[number].id, degree: raters[number].degree, edges: edges}
-  } AS users
+    RETURN collect(edges) AS lists
+  }
+  WITH items, part.rule = 'co-rated' AS corated, part.decay AS decay,
+       [at IN range(0, size(raters) - 1) | {id: raters[at].id, degree: raters[at].degree, edges: lists[at]}] AS users
 
   // start + decay * step(start + decay * step(...)). Each hop adds up what arrives at each node.
   WITH items, users, reduce(mass = [one IN items | one.mass], step IN range(1, part.steps) | COLLECT {

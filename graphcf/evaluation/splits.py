@@ -112,7 +112,7 @@ def _training_part(graph: RatingGraph, held: Bools) -> RatingGraph:
     """Without the nodes that only held-out ratings tell of: even their number would be a leak."""
     befriended = {*graph.friends}.union(*graph.friends.values())
     users = _known(graph.users, [*graph.user_attributes, *befriended], graph.rows.owners(), held)
-    items = _known(graph.items, graph.item_attributes, graph.rows.indices, held)
+    items = _known(graph.items, [*graph.item_attributes, *graph.hidden], graph.rows.indices, held)
     return reindexed(graph.subgraph(~held), users, items)
 
 

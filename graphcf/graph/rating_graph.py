@@ -53,6 +53,7 @@ class RatingGraph:
     friends: Friends = field(default_factory=dict)  # whom each user trusts, and how much
     contexts: Contexts | None = None
     fading: Fading | None = None  # set by a fit with a half-life
+    hidden: tuple[Id, ...] = ()  # items that no list may hold, by id
 
     @classmethod
     def read(

@@ -14,7 +14,7 @@ from graphcf.model.traits import Traits
 from graphcf.sparse import Rows, divided, transposed, with_data, without_zeros
 from graphcf.types import AttributeValue, Bools, Side
 
-NOT_TRAITS = ("title", *LATITUDE, *LONGITUDE)
+NOT_TRAITS = ("title", "name", *LATITUDE, *LONGITUDE)
 MOST_LEVELS = 12  # numbers with more different values are cut into bands
 BANDS = 8
 MOST_PEERS = 2000  # that one attribute leads to, the most rated: it bounds the work for each node

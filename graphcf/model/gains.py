@@ -1,7 +1,6 @@
 """What a request multiplies each item's score by."""
 
 import math
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from graphcf.graph.where import items_meeting, not_numbers, numbers, values_of
 from graphcf.model.ranking import NO_GAINS
 from graphcf.model.request import Request
 from graphcf.model.results import Weighing
-from graphcf.types import Floats, Id
+from graphcf.types import Floats
 
 
 class Gains(NamedTuple):
@@ -20,14 +19,14 @@ class Gains(NamedTuple):
     distances: Floats | None = None
 
     @classmethod
-    def of(cls, graph: RatingGraph, request: Request, hidden: Collection[Id] = ()) -> "Gains":
+    def of(cls, graph: RatingGraph, request: Request) -> "Gains":
         place, named, distances = request.place, {}, None
-        limits = (hidden, request.exclude, request.where, request.utility, place)
+        limits = (graph.hidden, request.exclude, request.where, request.utility, place)
         if request.among is None and not any(limits):
             return NONE
         factors = np.full(len(graph.items), float(request.among is None))
         factors[graph.items.indices(request.among or ())] = 1
-        factors[graph.items.indices([*request.exclude, *hidden])] = 0
+        factors[graph.items.indices([*request.exclude, *graph.hidden])] = 0
         factors *= items_meeting(graph, request.where)
         if request.utility:
             named[request.utility] = _utilities(graph, request.utility)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from os import PathLike
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -16,9 +17,10 @@ from graphcf.io.export import Columns
 from graphcf.model import storage
 from graphcf.model.askers import VISITOR, Askers
 from graphcf.model.gains import Gains
+from graphcf.model.home import About, Inquiry
 from graphcf.model.ranking import NO_FILL, NO_GAINS, Ranked, by_strength, dense, rank
 from graphcf.model.reasons import Account, Verdict, scaled
-from graphcf.model.recommender import About, Inquiry, Recommender
+from graphcf.model.recommender import Recommender
 from graphcf.model.request import Request, Subject
 from graphcf.model.results import (
     FoundItem,
@@ -44,17 +46,10 @@ _WRITING = Lock()  # readers need none: each call takes the graph once, and no g
 class Model(Recommender):
     """A fitted `shape` and the items' `popularity`, both frozen, over ratings that are live."""
 
-    def __init__(
-        self,
-        about: About,
-        graph: RatingGraph,
-        shape: Shape,
-        popularity: Floats,
-        hidden: Sequence[Id] = (),
-    ) -> None:
+    def __init__(self, about: About, graph: RatingGraph, shape: Shape, popularity: Floats) -> None:
         self.about, self.feedback = about, graph.feedback
         self.shape, self.popularity = shape, popularity
-        self._graph, self._hidden = graph, frozenset(hidden)
+        self._graph = graph
         self._most_popular = by_strength(np.arange(len(popularity)), popularity, graph.items)
 
     @property
@@ -63,7 +58,7 @@ class Model(Recommender):
 
     @property
     def hidden(self) -> list[Id]:
-        return sorted(self._hidden)
+        return list(self._graph.hidden)
 
     @property
     def nx(self) -> networkx.DiGraph:
@@ -84,7 +79,7 @@ class Model(Recommender):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model and its current ratings. If that fails, an older file stays whole."""
         parts = {"about": self.about, "shape": self.shape, "popularity": self.popularity}
-        storage.save(path, {"graph": self._graph, **parts, "hidden": self.hidden})
+        storage.save(path, {"graph": self._graph, **parts})
 
     def unrate(self, user: Id, item: Id) -> None:
         with _WRITING:
@@ -96,8 +91,10 @@ class Model(Recommender):
 
     def _set_hidden(self, items: Sequence[Id], hidden: bool) -> None:
         with _WRITING:
-            named = frozenset(self._graph.items.at(self._graph.items.indices(items)))
-            self._hidden = self._hidden | named if hidden else self._hidden - named
+            graph = self._graph
+            named, before = {*graph.items.at(graph.items.indices(items))}, {*graph.hidden}
+            after = before | named if hidden else before - named
+            self._graph = replace(graph, hidden=tuple(sorted(after)))
 
     def known_items(self, items: Sequence[Id]) -> list[Id | None]:
         ids = self._graph.items
@@ -126,7 +123,7 @@ class Model(Recommender):
     def _recommend(self, subject: Subject, request: Request) -> Iterator[Recommendation]:
         graph = self._graph
         asker = Askers.of(graph.in_context(request.context), subject)
-        gains = Gains.of(graph, request, self._hidden)
+        gains = Gains.of(graph, request)
         items, scores = self._rank(graph, asker, request, gains).first()
         explained = items[: len(scores) - scores.count(0) if request.reasons != 0 else 0]
         accounts = self.shape.accounts(asker, explained, request.reasons) if len(explained) else []
@@ -144,7 +141,7 @@ class Model(Recommender):
 
         graph = self._graph
         chosen = graph.users.order if users is None else graph.users.indices(users)
-        gains, fitting = Gains.of(graph, request, self._hidden), graph.in_context(request.context)
+        gains, fitting = Gains.of(graph, request), graph.in_context(request.context)
 
         def block(start: int, stop: int) -> Columns:
             askers = Askers.known(fitting, chosen[start:stop])
@@ -219,7 +216,7 @@ class Model(Recommender):
         ids = graph.ids(side)
         nodes, scores = self.shape.neighbours(graph, side, ids.index(label))
         best = by_strength(nodes, scores, ids)
-        if side == "item" and len(allowed := Gains.of(graph, request, self._hidden).factors):
+        if side == "item" and len(allowed := Gains.of(graph, request).factors):
             best = best[allowed[nodes[best]] > 0]
         best = best[: request.n]
         found = zip(ids.at(nodes[best]), scores[best].tolist(), strict=True)

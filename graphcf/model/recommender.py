@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import warnings
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack, cast, get_args
 
 import numpy as np
 
 from graphcf.errors import GraphcfWarning, InputError, UnsupportedError, suggest
-from graphcf.graph import Feedback
-from graphcf.graph.contexts import Context, checked_context
+from graphcf.graph.contexts import checked_context
 from graphcf.io.export import Columns, write_table
 from graphcf.memory import require_memory
-from graphcf.model.reasons import Account, Verdict
+from graphcf.model.home import Home
+from graphcf.model.reasons import Account
 from graphcf.model.request import (
     Circumstances,
     Filters,
@@ -32,49 +30,18 @@ from graphcf.model.results import (
     FoundItem,
     Prediction,
     Predictions,
-    RatedItem,
-    Recommendation,
     Recommendations,
     ScoredItem,
     ScoredUser,
-    Weighing,
 )
-from graphcf.types import Id, Side, Task
+from graphcf.types import Id, Task
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from graphcf.graph import RatingGraph
 
-
-@dataclass(frozen=True)
-class About:
-    """Which method made a model, and what the model can answer."""
-
-    method: str
-    parameters: dict[str, Any] = field(default_factory=dict)
-    takes_history: bool = True
-    predicts: bool = False
-    clips: bool = True
-    contexts: dict[str, list[str]] = field(default_factory=dict)  # the values that each had at fit
-
-
-@dataclass(slots=True)
-class Inquiry:
-    """A home's answer on one user and one item, with their ids as that home spells them."""
-
-    user: Id | None
-    item: Id
-    title: str | None
-    verdict: Verdict
-    weighing: Weighing | None = None
-
-
-class Recommender(ABC):
-    """Checks a question and words the answer. A home fills in the underscored methods."""
-
-    about: About
-    feedback: Feedback
+class Recommender(Home):
+    """Checks a question and words the answer."""
 
     def recommend(
         self,
@@ -223,13 +190,6 @@ class Recommender(ABC):
         """The users with `text` in their id, in any case; by id."""
         return self._search("user", text.strip().lower(), count("n", n))
 
-    @abstractmethod
-    def ratings_of(self, user: Id) -> list[RatedItem]:
-        """A user's ratings as they are now: highest first, ties by id."""
-
-    def refresh(self) -> None:  # noqa: B027
-        """Bring `about` and `feedback` up to date; an error if the model is out of reach."""
-
     def rate(
         self,
         user: Id,
@@ -248,24 +208,6 @@ class Recommender(ABC):
 
     def unhide(self, items: Id | Iterable[Id]) -> None:
         self._set_hidden(several(items), False)
-
-    @property
-    @abstractmethod
-    def hidden(self) -> list[Id]:
-        """By id."""
-
-    @abstractmethod
-    def unrate(self, user: Id, item: Id) -> None:
-        """Remove a rating, if there is one."""
-
-    @abstractmethod
-    def known_items(self, items: Sequence[Id]) -> list[Id | None]:
-        """Each item's id as this home spells it, or None if it has no such item."""
-
-    @property
-    @abstractmethod
-    def graph(self) -> RatingGraph:
-        """All the ratings, as they are now."""
 
     def _request(self, n: int, reasons: int | None, filters: Filters) -> Request:
         refuse_unknown(filters, Filters)
@@ -315,42 +257,6 @@ class Recommender(ABC):
         if self.about.clips:
             predictions.values[:] = self.feedback.clip(predictions.values)
         return predictions
-
-    @abstractmethod
-    def _recommend(self, subject: Subject, request: Request) -> Iterable[Recommendation]: ...
-
-    @abstractmethod
-    def _recommend_blocks(
-        self, users: Sequence[Id] | None, request: Request
-    ) -> Iterator[Columns]: ...
-
-    @abstractmethod
-    def _predict_for(self, subject: Subject, item: Id, context: Context) -> Predictions:
-        """One prediction, unclipped."""
-
-    @abstractmethod
-    def _predict_pairs(
-        self, users: Sequence[Id], items: Sequence[Id], strict: bool, context: Context
-    ) -> Predictions:
-        """Many predictions, unclipped."""
-
-    @abstractmethod
-    def _explain(self, subject: Subject, item: Id, task: Task, request: Request) -> Inquiry: ...
-
-    @abstractmethod
-    def _similar(self, side: Side, label: Id, request: Request) -> list[Any]: ...
-
-    @abstractmethod
-    def _search(self, side: Side, text: str, n: int) -> list[Any]: ...
-
-    @abstractmethod
-    def _audience(self, item: Id, n: int) -> list[ScoredUser]: ...
-
-    @abstractmethod
-    def _rate(self, user: Id, item: Id, value: float, context: Context) -> None: ...
-
-    @abstractmethod
-    def _set_hidden(self, items: Sequence[Id], hidden: bool) -> None: ...
 
 
 def checked_task(task: Any) -> Task:

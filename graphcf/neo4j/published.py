@@ -12,8 +12,9 @@ from graphcf.graph import RatingGraph
 from graphcf.graph.contexts import Context
 from graphcf.graph.ids import new_id
 from graphcf.io.export import Columns
+from graphcf.model.home import Inquiry
 from graphcf.model.reasons import Account, Verdict
-from graphcf.model.recommender import Inquiry, Recommender
+from graphcf.model.recommender import Recommender
 from graphcf.model.request import Request, Subject
 from graphcf.model.results import Predictions, RatedItem, Recommendation, ScoredItem, ScoredUser
 from graphcf.neo4j import answers, queries, walks
@@ -46,7 +47,8 @@ class PublishedModel(Recommender):
     @property
     def graph(self) -> RatingGraph:
         """All the ratings, read from the database now."""
-        return read_graph(self._database, None, None, list(self.about.contexts), self.feedback)
+        graph = read_graph(self._database, None, None, list(self.about.contexts), self.feedback)
+        return replace(graph, hidden=tuple(item for item in self.hidden if item in graph.items))
 
     @property
     def schema(self) -> Schema:

@@ -113,3 +113,26 @@ def test_help_imports_nothing_heavy():
     program = "import sys, graphcf.cli as cli; cli.main(['--help']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1]
     assert not {"scipy", "numba", "pandas", "neo4j", "networkx", "pydantic"} & set(loaded.split())
+
+
+def test_side_data_and_requests(run, ask, tmp_path):
+    (tmp_path / "spots.txt").write_text("Solaris 0 0.01 2\nUp 0 0.02 9\nHeat 5 5 1\n")
+    (tmp_path / "trust.txt").write_text("newcomer ada\n")
+    spots = "--items spots.txt --items-header film,Lat,Lon,profit"
+    assert run(f"fit ratings.csv {spots} --friends trust.txt -o home.graphcf")[0] == 0
+    assert "in your circle" in ask("recommend home.graphcf --user newcomer")[0]["sentence"]
+    nearby = "recommend home.graphcf --near 0,0 --radius 5 --utility profit"
+    assert [one["item"] for one in ask(nearby)] == ["Up", "Solaris"]
+    assert ask(nearby)[0]["sentence"] == "a popular choice; 2.2 km away; × 9 for profit"
+    assert run("hide home.graphcf --item Up") == (0, "Up\n", "")
+    assert [one["item"] for one in ask(nearby)] == ["Solaris"]
+    assert run("hide home.graphcf --item Up --undo") == (0, "", "")
+    assert "saved or a published model" in run("hide ratings.csv --item Up")[2]
+
+
+def test_a_context_that_is_named_is_read(ask, tmp_path):
+    (tmp_path / "moods.csv").write_text(
+        "user,item,rating,mood\na,x,5,sad\na,x,3,glad\nb,x,5,NA\nb,y,5,NA\n"
+    )
+    (best,) = ask("recommend moods.csv --user a --context mood=sad")
+    assert best["sentence"] == "because you liked x (5★)"

@@ -1,8 +1,11 @@
+import json
 import os
+from pathlib import Path
 
 import pytest
 
 import graphcf
+from tests.contract.checks import assert_same
 from tests.graphs import SAMPLE
 
 
@@ -54,3 +57,13 @@ def test_an_open_model_can_be_saved_over_its_own_file(saved):
     model.save(saved)
     assert graphcf.load(saved).recommend("u00") == model.recommend("u00")
     assert saved.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_of_format_1_still_opens_whole():
+    """A blend of every shape, over a graph with all side data. Never make this file again."""
+    model = graphcf.load(Path(__file__).with_name("format-1.graphcf"))
+    expected = json.loads(Path(__file__).with_name("format-1.json").read_text())
+    asked = {"context": {"mood": "sad"}}
+    assert_same(model.recommend("a", utility="profit", **asked), expected["list"])
+    assert_same(model.explain("a", "t", task="rating", **asked), expected["prediction"])
+    assert (model.hidden, model.graph.friends) == (["w"], {"a": {"c": 2}})

@@ -139,3 +139,4 @@ def test_a_saved_model_keeps_its_side_data(tmp_path):
     best = loaded.recommend("a", context={"mood": "sad"})[0]
     assert (best.item, best.score) == ("Prometheus", approx(0.25))
     assert (loaded.hidden, loaded.graph.friends) == (["Legend"], {"a": {"b": 1}})
+    assert graphcf.fit(loaded.graph).hidden == ["Legend"]

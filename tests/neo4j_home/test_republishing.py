@@ -111,10 +111,10 @@ def test_a_slow_reader_keeps_its_generation_until_it_is_done(store, old, new, mo
 def test_of_two_publishers_the_later_one_wins(store, old, new, monkeypatch):
     serve = generations.Draft.serve
 
-    def overtaken(draft):
+    def overtaken(draft, hidden):
         monkeypatch.setattr(generations.Draft, "serve", serve)
         store.publish(new, "home")
-        serve(draft)
+        serve(draft, hidden)
 
     monkeypatch.setattr(generations.Draft, "serve", overtaken)
     with pytest.raises(StoreError, match="another publish"):

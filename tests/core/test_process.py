@@ -1,0 +1,49 @@
+"""The command as a process of its own."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+
+from benchmarks.synthetic import write_ratings
+from tests.datasets import ROOT
+
+COMMAND = [sys.executable, "-m", "graphcf"]
+
+
+def test_it_works_where_kernels_cannot_be_kept(tmp_path):
+    """Files in the way of the cache folders stop even root, which permissions do not."""
+    shutil.copytree(ROOT / "graphcf", tmp_path / "graphcf", ignore=shutil.ignore_patterns("__py*"))
+    for blocked in (tmp_path / "graphcf" / "kernels" / "__pycache__", tmp_path / "home"):
+        blocked.touch()
+    homeless = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(tmp_path / "home"))
+    asked = [
+        "recommend",
+        ROOT / "examples" / "ratings.csv",
+        "--user",
+        "ada",
+        "--method",
+        "item-knn",
+    ]
+    printed = subprocess.check_output([*COMMAND, *asked], cwd=tmp_path, env=os.environ | homeless)
+    assert b"because you liked" in printed
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_ctrl_c_ends_a_fit_and_saves_nothing(tmp_path):
+    ratings = write_ratings(tmp_path / "ratings.parquet", 20_000, 20_000, 2_000_000)
+    endless = ["--method", "factors", "--set", "rounds=1000000", "-o", tmp_path / "never.graphcf"]
+    with subprocess.Popen([*COMMAND, "fit", ratings, *endless], stderr=subprocess.PIPE) as fit:
+        try:
+            while fit.poll() is None and psutil.Process(fit.pid).cpu_times().user < 8:
+                time.sleep(0.1)
+            fit.send_signal(signal.SIGINT)
+            assert b"Traceback" not in fit.communicate(timeout=60)[1]
+        finally:
+            fit.kill()
+    assert fit.returncode == 130
+    assert list(tmp_path.iterdir()) == [ratings]

@@ -43,6 +43,7 @@ app.add_typer(neo4j.app, name="neo4j")
 def run() -> None:
     """`main` as a whole process, which spends a quarter of a short run on tidying memory."""
     gc.set_threshold(YOUNG_OBJECTS)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # not all have a ★
     status = main()
     sys.stderr.flush()
     os._exit(status)

@@ -106,6 +106,21 @@ def assign(table: Table, options: ReadOptions) -> dict[str, int]:
     return roles
 
 
+def assign_friends(table: Table) -> dict[str, int]:
+    """For edges between users: the friend is the item, and the strength the rating."""
+    free = {at: name for at, name in enumerate(table.names) if any(table.cells(at))}
+    roles = {}
+    for role, pattern in names.BETWEEN_USERS.items():
+        for at in [at for at in free if names.is_named(free[at], pattern)][:1]:
+            roles[role] = at
+            del free[at]
+    unnamed = [role for role in ROLES[: 2 if table.header else 3] if role not in roles]
+    roles |= dict(zip(unnamed, free, strict=False))
+    if not {"user", "item"} <= roles.keys():
+        table.fail("needs a column of users and a column of their friends")
+    return roles
+
+
 def _by_place(table: Table, role: str, free: list[int], named: int) -> int:
     """The first free column, unless the header gives reason to doubt it."""
     if header := table.header:

@@ -38,6 +38,11 @@ USUAL = {
     ],
     "title": [f"title|({_ITEM})(title|name)", f"({_ITEM})?description", f"name|{_ITEM}"],
 }
+BETWEEN_USERS = {
+    "item": f"(friend|target|to|trustee|followee|followed){_KEY}?",
+    "user": f"({_USER}|source|from|truster|trustor|follower){_KEY}?",
+    "rating": "weight|strength|trust|rating|value|score",
+}
 COORDINATE = "lat|latitude|lon|lng|longitude"
 ANY_KEY = f".*{_KEY}"
 NO_RATING = f"{ANY_KEY}|.*(price|cost|total|year|age|index)|unnamed.*|"

@@ -24,12 +24,15 @@ def table_records(table: Table, options: ReadOptions) -> Records:
 
 
 def listed_records(table: Table, roles: dict[str, int], options: ReadOptions) -> Records:
-    context = [table.find(name) for name in options.get("context") or ()]
+    context = {table.find(name): str(name) for name in options.get("context") or ()}
     loaded = table.load([*roles.values(), *context])
     kept = _complete_rows(table, {side: loaded[roles[side]] for side in ("user", "item")})
     loaded = {at: column.select(kept) for at, column in loaded.items()}
     columns = {role: loaded[at] for role, at in roles.items()}
-    situations = {loaded[at].name: to_ids(loaded[at]) for at in context}
+    situations = {
+        loaded[at].name if name.isdecimal() else name: to_ids(loaded[at])
+        for at, name in context.items()
+    }
     del loaded  # each column is now freed as soon as it is converted
 
     users, items = to_ids(columns.pop("user")), to_ids(columns.pop("item"))

@@ -57,10 +57,15 @@ def networkx_records(
 
 def read_friends(source: Any) -> tuple[Iterable[tuple[Id, Id, float]], tuple[str, ...]]:
     """(user, friend, strength) from a file, a frame, edges or a NetworkX graph, and notes."""
+    from graphcf.io.layout import assign_friends
+    from graphcf.io.ratings import listed_records
+    from graphcf.io.sources import opened
+
     if hasattr(source, "adj"):
         source = source.to_directed(as_view=True).edges(data="weight", default=1)
     if isinstance(source, str | PathLike) or hasattr(source, "columns"):
-        rows = frame_records(source, user=1, item=2, wide=False)
+        with opened(source, {"user": 1, "item": 2}) as table:
+            rows = listed_records(table, assign_friends(table), {})
     else:
         rows = edge_records(source)
     users, friends = ([side.labels[at] for at in side.codes] for side in (rows.users, rows.items))

@@ -26,15 +26,15 @@ class Ridge(Method):
     """
 
     links: Count = 200  # kept for each source item
-    neighbours: Count = 100  # the sources that each item is regressed on
-    penalty: Positive = 8  # on a squared link
+    neighbours: Count = 130  # the sources that each item is regressed on
+    penalty: Positive = 14  # on a squared link
     popular_penalty: NonNegative = 0.6  # and this much more for each of its source's raters
     closeness: Fraction = 0.75  # the penalty is divided by this power of the two items' cosine
     activity: Fraction = 0.3  # a user counts for their degree to minus this power
-    novelty: Fraction = 0.1  # a link is scaled by this power of source degree / target degree
+    novelty: Fraction = 0.05  # a link is scaled by this power of source degree / target degree
     mirror: Fraction = 0.3  # how much of the link t → s is added to s → t
-    broad: NonNegative = 0.6  # the weight of the low-rank term
-    rank: Count = 256  # at most this many directions in it
+    broad: NonNegative = 0.8  # the weight of the low-rank term
+    rank: Count = 512  # at most this many directions in it
     hybrid: bool = True  # let any attributes and friends stand in for cold items and users
     seed: Seed = 0
 

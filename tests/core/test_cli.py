@@ -132,7 +132,7 @@ def test_side_data_and_requests(run, ask, tmp_path):
 
 def test_a_context_that_is_named_is_read(ask, tmp_path):
     (tmp_path / "moods.csv").write_text(
-        "user,item,rating,mood\na,x,5,sad\na,x,3,glad\nb,x,5,NA\nb,y,5,NA\n"
+        "user,item,rating,MOOD\na,x,5,sad\na,x,3,glad\nb,x,5,NA\nb,y,5,NA\n"
     )
     (best,) = ask("recommend moods.csv --user a --context mood=sad")
     assert best["sentence"] == "because you liked x (5★)"

@@ -80,7 +80,7 @@ def test_a_price_is_not_a_rating(read):
 def test_context_and_a_time_of_day(saved):
     path = saved("user,item,rating,Time\nada,Dune,4,Weekend\nada,Dune,2,NA\n")
     assert read_ratings(path).times is None
-    context = read_ratings(path, context=["time"]).context["Time"]
+    context = read_ratings(path, context=["time"]).context["time"]
     assert (context.labels, context.codes.tolist()) == (["Weekend"], [0, -1])
 
 

@@ -27,7 +27,7 @@ def direct_links(weights, neighbours):
     gram = weights.T @ np.diag(voices) @ weights
     own = gram.diagonal()
     cosines = gram / np.sqrt(np.outer(own + 10, own + 10))
-    base = 8 + 0.6 * own
+    base = 14 + 0.6 * own
     links = np.zeros_like(gram)
     for target, near in enumerate(largest(cosines, neighbours) > 0):
         penalties = base[near] / (cosines[target, near] + 0.02) ** 0.75
@@ -35,7 +35,7 @@ def direct_links(weights, neighbours):
         links[near, target] = np.linalg.solve(system, gram[near, target])
     stiffness = own + 5 * base
     links = (links + 0.3 * links.T * stiffness / stiffness[:, None]) / 1.15
-    return links * (items[:, None] / items) ** 0.1
+    return links * (items[:, None] / items) ** 0.05
 
 
 def broad_links(weights, rank):
@@ -58,13 +58,13 @@ def test_direct_links_solve_their_regressions(neighbours):
 
 @pytest.mark.parametrize("weights", [WEIGHTS, WEIGHTS.T], ids=["tall", "wide"])
 def test_the_sum_with_the_broad_term_is_pruned_per_source(weights):
-    expected = largest(direct_links(weights, 12) + 0.6 * broad_links(weights, 3), 9)
+    expected = largest(direct_links(weights, 12) + 0.8 * broad_links(weights, 3), 9)
     assert links_of(Ridge(neighbours=12, rank=3, links=9), weights) == approx(expected, abs=1e-4)
 
 
 def test_directions_within_the_noise_are_dropped():
     weights = random_weights(90, 40)
-    expected = largest(direct_links(weights, 12) + 0.6 * broad_links(weights, 10), 40)
+    expected = largest(direct_links(weights, 12) + 0.8 * broad_links(weights, 10), 40)
     assert links_of(Ridge(neighbours=12), weights) == approx(expected, abs=1e-3)
     everyone_likes_everything = links_of(Ridge(), np.ones((50, 50)))
     assert np.ptp(everyone_likes_everything[~np.eye(50, dtype=bool)]) < 1e-6

@@ -94,6 +94,15 @@ def test_friends_come_from_files_and_from_networkx(tmp_path):
     assert scores(graphcf.Social(hops=2, fade=1).fit(from_file), 1) == {"x": 0.5}
 
 
+@pytest.mark.parametrize(
+    "text", ["Weight;Friend ID;User ID\n2;b;a\n", ",a,b,2\n", "since,from,to,trust\n2020,a,b,2\n"]
+)
+def test_the_columns_of_friends_are_found(text, tmp_path):
+    (tmp_path / "friends.csv").write_text(text)
+    graph = RatingGraph.from_edges([("a", "x")]).with_friends(tmp_path / "friends.csv")
+    assert graph.friends == {"a": {"b": 2}}
+
+
 def test_the_default_reaches_cold_items_and_users_and_leaves_the_warm_alone():
     graph = RatingGraph.from_edges(SAMPLE)
     plain = graphcf.fit(graph)

@@ -1,4 +1,4 @@
-"""Rebuild the accuracy tables of docs/evaluation.md, peers included.
+"""Rebuild the accuracy tables of docs/accuracy.md, peers included.
 
     python -m benchmarks.accuracy [--data ml-1m ...] [--method ridge irspack ...]
 

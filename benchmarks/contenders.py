@@ -124,6 +124,11 @@ def our_pagerank(count: int, train: RatingGraph, _: Any) -> Prepared:
     """For the first `count` users. Every walk stops where what it leaves out is under 1e-6."""
     model = graphcf.PageRank.textbook(restart=RESTART, tolerance=TOLERANCE).fit(train)
     users = train.users[:count]
+    if count == 1:
+        return (
+            lambda: model.recommend(users[0], 1, reasons=0, repeats=True),
+            lambda best: np.array([best[0].score]),
+        )
     return (
         lambda: model.recommend_all(1, users=users, repeats=True),
         lambda best: best.score.to_numpy()[:PEERS_USERS],

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
+from graphcf.errors import TooLargeError
 from graphcf.types import Floats, Ints
 
 
@@ -19,6 +20,7 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, matrix: csr_array) -> "Rows":
+        _require_indexable(matrix.nnz)
         indptr, indices = (
             array.astype(np.int32, copy=False).view(np.uint32)
             for array in (matrix.indptr, matrix.indices)
@@ -85,8 +87,14 @@ def narrow_rows(matrix: csr_array) -> Rows:
 
 
 def from_lengths(lengths: ArrayLike, indices: Ints, data: Floats) -> Rows:
+    _require_indexable(len(indices))
     indptr = np.concatenate([[0], np.cumsum(lengths)]).astype(np.uint32)
     return Rows(indptr, indices.astype(np.uint32, copy=False), data)
+
+
+def _require_indexable(entries: int) -> None:
+    if entries >= 2**31:
+        raise TooLargeError(f"{entries:,} ratings or links are more than the limit of 2³¹ − 1")
 
 
 def stacked(blocks: Sequence[Rows]) -> Rows:

@@ -139,7 +139,8 @@ def tune(
     from graphcf.evaluation import tuning
 
     asked: Task | None = task.value if task else None
-    method = fitting.chosen(asked or tuning.TASKS.get(metric or "", "ranking"))
+    aim = asked or tuning.TASKS.get(metric or "", "ranking")
+    method = replace(fitting, method=fitting.method or tuning.TUNED_BY_DEFAULT[aim]).chosen(aim)
     budget = {"metric": metric, "at": at, "seconds": seconds, "trials": trials, "vary": vary}
     options: dict[str, Any] = budget | asdict(splitting)
     found = tuning.tune(method, source.graph(), task=asked, **options)

@@ -21,12 +21,14 @@ from graphcf.evaluation.splits import SplitName, Splitting
 from graphcf.evaluation.trial import Trial
 from graphcf.graph import RatingGraph
 from graphcf.io.options import check
-from graphcf.methods import Method, default_method
+from graphcf.methods import Method
 from graphcf.methods.base import as_method
 from graphcf.model.recommender import checked_task
 from graphcf.model.request import count, several
 from graphcf.types import Task
 
+# The default predictor is a blend, which has nothing of its own to tune: this is its main part.
+TUNED_BY_DEFAULT = {"ranking": "ridge", "rating": "factors"}
 TASKS: dict[str, Task] = {**dict.fromkeys(RANKING, "ranking"), "rmse": "rating", "mae": "rating"}
 
 
@@ -72,7 +74,7 @@ def tune(
     start = None if method is None else as_method(method)
     metric = _metric(metric, task, getattr(start, "task", None))
     task, at = TASKS[metric], checked_length(at)
-    start = start or default_method(task)
+    start = start or as_method(TUNED_BY_DEFAULT[task])
     if not 0 < seconds < math.inf:
         raise InputError(f"the time to search must be a number of seconds above 0, not {seconds}")
     most = math.inf if trials is None else count("trials", trials)

@@ -7,6 +7,7 @@ import graphcf
 from graphcf import GraphcfError, ItemKNN, evaluate, tune
 from graphcf.evaluation import tuning
 from graphcf.evaluation.ranges import Span, ranges
+from tests.graphs import as_edges, random_ratings
 from tests.roster import ROSTER
 
 STARVED = ItemKNN(links=1, task="ranking")
@@ -66,3 +67,8 @@ def test_settings_that_the_method_refuses_are_passed_over(graph):
 def test_a_mistake_is_named(graph, method, options, message):
     with pytest.raises(GraphcfError, match=message):
         tune(method, graph, **options)
+
+
+def test_with_no_method_the_default_predictors_main_part_is_tuned():
+    found = graphcf.tune(None, as_edges(random_ratings(40, 30)), task="rating", trials=2)
+    assert found.method.name == "factors"

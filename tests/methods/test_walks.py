@@ -27,12 +27,16 @@ def links_of(model):
     return model.shape.links.matrix.toarray()
 
 
-def test_pagerank_agrees_with_networkx():
+@pytest.mark.parametrize("compiled_from", [0, 10**9])
+def test_pagerank_agrees_with_networkx(compiled_from, monkeypatch):
+    monkeypatch.setattr("graphcf.model.walking.FEWEST_FOR_KERNEL", compiled_from)
+    batch = graphcf.PageRank.textbook(restart=0.15).fit(EDGES).recommend_all(1, repeats=True)
     model = graphcf.PageRank.textbook(restart=0.15).fit(EDGES)
     for user in (0, 5):
         ranks = nx.pagerank(NETWORK, 0.85, {("user", user): 1}, **EXACT)
         expected = [ranks.get(("item", item), 0) for item in range(13)]
         assert every_score(model, user) == approx(expected, abs=1e-10)
+        assert batch.score[user] == approx(max(expected), abs=1e-10)
 
 
 def test_itemrank_is_pagerank_on_co_rater_counts():

@@ -95,7 +95,7 @@ def test_friends_come_from_files_and_from_networkx(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["Weight;Friend ID;User ID\n2;b;a\n", ",a,b,2\n", "since,from,to,trust\n2020,a,b,2\n"]
+    "text", ["Weight;Friend ID;User ID\n2;b;a\n", "a b 2\n", "since,from,to,trust\n2020,a,b,2\n"]
 )
 def test_the_columns_of_friends_are_found(text, tmp_path):
     (tmp_path / "friends.csv").write_text(text)

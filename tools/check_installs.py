@@ -44,7 +44,8 @@ def main() -> None:
         folder = Path(name)
         shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
         run(sys.executable, "-m", "venv", "venv", folder=folder)
-        run(sys.executable, "-m", "build", "--outdir", "dist", ROOT, folder=folder)
+        run("venv/bin/pip", "install", "-q", "build", folder=folder)
+        run("venv/bin/python", "-m", "build", "--outdir", "dist", ROOT, folder=folder)
         check(folder, next(folder.glob("dist/*.whl")))
         check(folder, f"git+{ROOT.as_uri()}")
 

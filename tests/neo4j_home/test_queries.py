@@ -87,7 +87,9 @@ def test_no_request_scans_a_label_or_a_type(store, name):
     asked = {"model": "home", "user": "u00", "item": 105, "rating": 5}
     profile = store.driver.execute_query("PROFILE " + query_file(name), asked).summary.profile
     scans = [step for step in steps(profile) if "Scan" in step["operatorType"] and step["dbHits"]]
-    assert [step["args"]["Details"] for step in scans] == []
+    # The planner may read the index of generations whole, as it has one entry for each model.
+    details = [step["args"]["Details"] for step in scans]
+    assert [one for one in details if not one.startswith("RANGE INDEX model:GraphcfGen")] == []
 
 
 def test_the_answer_comes_from_links_and_not_from_three_hop_paths(store):

@@ -16,7 +16,7 @@ from graphcf.types import Id
 
 _TABLE = """CREATE TABLE IF NOT EXISTS ratings (
     user TEXT NOT NULL, item TEXT NOT NULL, rating REAL, time REAL NOT NULL,
-    PRIMARY KEY (user, item)
+    removed INTEGER NOT NULL, PRIMARY KEY (user, item, removed)
 )"""
 
 
@@ -25,19 +25,22 @@ class NotStoredError(GraphcfError):
 
 
 class Journal:
-    """The last word on each pair: a rating, or NULL for its removal. The first makes the file."""
+    """Each pair's last rating and its last removal, in their order. The first makes the file.
+
+    A removal outlasts a later rating, because it also took the pair's ratings in other contexts.
+    """
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self.path = Path(path)
 
     def record(self, user: Id, item: Id, rating: float | None) -> None:
         """Return only when the change is on the disk."""
-        row = (str(user), str(item), rating, time.time())
+        row = (str(user), str(item), rating, time.time(), rating is None)
         try:
             with closing(sqlite3.connect(self.path)) as database, database:
                 database.execute("PRAGMA synchronous = EXTRA")
                 database.execute(_TABLE)
-                database.execute("INSERT OR REPLACE INTO ratings VALUES (?, ?, ?, ?)", row)
+                database.execute("INSERT OR REPLACE INTO ratings VALUES (?, ?, ?, ?, ?)", row)
         except sqlite3.Error as error:
             raise NotStoredError(
                 f"the rating was not taken: its journal cannot be written ({error}); see --journal"

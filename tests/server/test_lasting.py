@@ -99,3 +99,12 @@ def test_a_fit_can_learn_from_the_journal(tmp_path, capsys):
     assert main([*fit, str(journal.path)]) == 2
     assert main([*fit, str(saved)]) == 0
     assert graphcf.load(saved).graph.ratings_of("new") == {"Up": 4}
+
+
+def test_a_removal_of_every_context_outlasts_a_later_rating(tmp_path):
+    (tmp_path / "moods.csv").write_text("user,item,rating,mood\na,x,1,sad\na,y,5,sad\n")
+    graph = graphcf.RatingGraph.read(tmp_path / "moods.csv", context="mood")
+    journal = Journal(tmp_path / "journal")
+    for item, rating in [("x", None), ("x", 5), ("y", 2), ("y", None)]:
+        journal.record("a", item, rating)
+    assert journal.applied_to(graph).ratings_of("a") == {"x": 5}

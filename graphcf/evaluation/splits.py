@@ -110,8 +110,9 @@ def split(source: Any, name: SplitName | None = None, **options: Any) -> list[An
 
 def _training_part(graph: RatingGraph, held: Bools) -> RatingGraph:
     """Without the nodes that only held-out ratings tell of: even their number would be a leak."""
-    befriended = {*graph.friends}.union(*graph.friends.values())
-    users = _known(graph.users, [*graph.user_attributes, *befriended], graph.rows.owners(), held)
+    users = _known(
+        graph.users, [*graph.user_attributes, *graph.befriended], graph.rows.owners(), held
+    )
     items = _known(graph.items, [*graph.item_attributes, *graph.hidden], graph.rows.indices, held)
     return reindexed(graph.subgraph(~held), users, items)
 

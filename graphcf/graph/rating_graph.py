@@ -256,8 +256,13 @@ class RatingGraph:
         for *ends, strength in edges:
             user, friend = (typed_id(end, self.users.integers) for end in ends)
             friends.setdefault(user, {})[friend] = strength
-        everyone = {*friends}.union(*friends.values())
-        return replace(self.with_nodes(users=everyone), friends=friends, notes=self.notes + notes)
+        graph = replace(self, friends=friends, notes=self.notes + notes)
+        return graph.with_nodes(users=graph.befriended)
+
+    @property
+    def befriended(self) -> set[Id]:
+        """The users at either end of a friendship."""
+        return {*self.friends}.union(*self.friends.values())
 
     def with_rating(
         self,

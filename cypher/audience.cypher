@@ -6,7 +6,7 @@
 WITH {n: 10} AS request
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
-MATCH (target:Item {itemId: $item})
+MATCH (target:Item {itemId: $item}) USING INDEX SEEK target:Item(itemId)
 CALL (request, model, target) {
   MATCH (rater:User)-[r:RATED]->(target)
   WITH rater, target AS item, r
@@ -77,7 +77,7 @@ UNION ALL
   RETURN user, sum(weight * link.weight) AS amount
 UNION ALL
   UNWIND [walked IN request.walked WHERE walked[0] = part.id] AS walked
-  MATCH (user:User {userId: walked[1]})
+  MATCH (user:User {userId: walked[1]}) USING INDEX SEEK user:User(userId)
   RETURN user, walked[2] AS amount
 UNION ALL
   UNWIND CASE part.shape WHEN 'popularity' THEN 1 END AS once

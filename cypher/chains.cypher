@@ -7,7 +7,7 @@ MATCH (served:GraphcfModel {name: $model})
 MATCH (:GraphcfGeneration {id: served.generation})-[:HAS_PART]->(part {maps: true})
 WITH part, COLLECT {
   MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: $user}]->()
-  USING INDEX link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
+  USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
   RETURN link
 } AS links
 UNWIND links AS whole

@@ -7,7 +7,8 @@
 WITH {n: 10} AS request
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
-MATCH (user:User {userId: $user}), (target:Item {itemId: $item})
+MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
+MATCH (target:Item {itemId: $item}) USING INDEX SEEK target:Item(itemId)
 MATCH (model)-[:HAS_PART]->(part) WHERE part.weight <> 0
 CALL (model, part, user, target) {
   UNWIND CASE part.shape WHEN 'item links' THEN 1 END AS once

@@ -3,7 +3,8 @@
 // Parameters  $model, $item: an id, or a list of ids, and $hidden: true or false
 // Columns     hidden: all the ids that are hidden now. An unknown id gives no row and no change.
 MATCH (served:GraphcfModel {name: $model})
-WITH served, [] + $item AS named WHERE all(id IN named WHERE EXISTS { (:Item {itemId: id}) })
+WITH served, [] + $item AS named
+WHERE all(id IN named WHERE EXISTS { MATCH (n:Item {itemId: id}) USING INDEX SEEK n:Item(itemId) })
 SET served.name = served.name // so that two writers take turns
 WITH served, named
 SET served.hidden = COLLECT {

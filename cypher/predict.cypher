@@ -11,7 +11,7 @@ WITH {reasons: 5} AS request
 // <asker> The generation that is served now, and the asker's ratings as they are now.
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
-OPTIONAL MATCH (user:User {userId: $user})
+OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
 CALL (request, model, user) {
   MATCH (user)-[r:RATED]->(item:Item)
@@ -39,7 +39,7 @@ CALL (request, model, user) {
 }
 WITH request, model, user, stored + COLLECT {
   UNWIND request.history AS entry
-  MATCH (item:Item {itemId: entry.item})
+  MATCH (item:Item {itemId: entry.item}) USING INDEX SEEK item:Item(itemId)
   WITH item, toFloat(coalesce(entry.rating, model.top, 1)) AS rating
   RETURN {kind: 'rated', to: item, rating: rating, weight:
        CASE WHEN model.top IS NULL THEN log(1 + rating) / log(2)
@@ -104,7 +104,7 @@ CALL (request, ratings, frames) {
 }
 WITH request, model, user, ratings, solved AS frames, [mine IN ratings | mine.to] AS seen
 UNWIND $item AS wanted
-OPTIONAL MATCH (target:Item {itemId: wanted})
+OPTIONAL MATCH (target:Item {itemId: wanted}) USING INDEX SEEK target:Item(itemId)
 WITH * WHERE size(frames) > 0 AND (target IS NOT NULL OR request.strict = false)
 
 CALL (request, model, user, ratings, seen, frames, target) {
@@ -133,7 +133,7 @@ CALL (request, model, user, ratings, seen, frames, target) {
     // you -> link -> user -> rated -> target
     UNWIND CASE part.shape WHEN 'user links' THEN user.userId END AS source
     MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: source}]->(rater)
-    USING INDEX link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
+    USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
     CALL (request, model, rater, target) {
       MATCH (rater)-[r:RATED]->(target)
       WITH target AS item, r

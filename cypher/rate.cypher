@@ -11,7 +11,8 @@ WHERE model.bottom <= $rating <= coalesce(model.top, Inf)
 // Without a uniqueness constraint, only a lock keeps two writers from both adding a node.
 CALL (model) {
   MATCH (lock:Graphcf {version: model.version})
-  WHERE NOT EXISTS { (:User {userId: $user}) } OR NOT EXISTS { (:Item {itemId: $item}) }
+  WHERE NOT EXISTS { MATCH (n:User {userId: $user}) USING INDEX SEEK n:User(userId) }
+     OR NOT EXISTS { MATCH (n:Item {itemId: $item}) USING INDEX SEEK n:Item(itemId) }
   SET lock.version = lock.version
 }
 MERGE (user:User {userId: $user})

@@ -7,7 +7,8 @@ WITH {} AS request
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 CALL (request, model) {
-  MATCH (rater:User {userId: $user})-[r:RATED]->(item:Item)
+  MATCH (rater:User {userId: $user}) USING INDEX SEEK rater:User(userId)
+  MATCH (rater)-[r:RATED]->(item:Item)
   // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
   // are averaged. Counts and events add up. With a half-life, the weight fades with age.
   WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,

@@ -16,7 +16,7 @@ WITH {n: 10, reasons: 5} AS request
 // <asker> The generation that is served now, and the asker's ratings as they are now.
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
-OPTIONAL MATCH (user:User {userId: $user})
+OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
 CALL (request, model, user) {
   MATCH (user)-[r:RATED]->(item:Item)
@@ -44,7 +44,7 @@ CALL (request, model, user) {
 }
 WITH request, model, user, stored + COLLECT {
   UNWIND request.history AS entry
-  MATCH (item:Item {itemId: entry.item})
+  MATCH (item:Item {itemId: entry.item}) USING INDEX SEEK item:Item(itemId)
   WITH item, toFloat(coalesce(entry.rating, model.top, 1)) AS rating
   RETURN {kind: 'rated', to: item, rating: rating, weight:
        CASE WHEN model.top IS NULL THEN log(1 + rating) / log(2)
@@ -56,7 +56,7 @@ WITH request, model, user, stored + COLLECT {
 WITH request, model, user, ratings, COLLECT {
   UNWIND CASE WHEN request.explain IS NULL THEN model.model END AS name
   MATCH (served:GraphcfModel {name: name}) UNWIND served.hidden AS id
-  MATCH (item:Item {itemId: id}) RETURN item
+  MATCH (item:Item {itemId: id}) USING INDEX SEEK item:Item(itemId) RETURN item
 } + CASE WHEN request.repeats THEN [] ELSE [mine IN ratings | mine.to] + COLLECT {
   UNWIND keys(request.context)[..1] AS any // what was rated in another context is seen too
   MATCH (user)-[:RATED]->(item:Item) RETURN item
@@ -74,14 +74,14 @@ CALL (request, model, user, ratings, seen) {
     WITH at, ratings[at].to AS rated, ratings[at].weight AS weight WHERE weight > 0
     WITH at, weight, rated.itemId AS source
     MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: source}]->(item)
-    USING INDEX link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
+    USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
     RETURN item, sum(weight * link.weight) AS amount, 0.0 AS base,
            {ratings: collect(at), links: collect(link)} AS trail
   UNION ALL
     // you -> link -> user -> rated -> item
     UNWIND CASE part.shape WHEN 'user links' THEN user.userId END AS source
     MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: source}]->(rater)
-    USING INDEX link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
+    USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
     WITH rater, link{.*, to: rater} AS peer
     CALL (request, model, rater) {
       MATCH (rater)-[r:RATED]->(item:Item)
@@ -123,7 +123,7 @@ CALL (request, model, user, ratings, seen) {
   UNION ALL
     // you -> item -> user -> item -> ..., as walk.cypher has scored it
     UNWIND [walked IN request.walked WHERE walked[0] = part.id] AS walked
-    MATCH (item:Item {itemId: walked[1]})
+    MATCH (item:Item {itemId: walked[1]}) USING INDEX SEEK item:Item(itemId)
     RETURN item, walked[2] AS amount, 0.0 AS base, {} AS trail
   UNION ALL
     // no path: the same score for everyone who has a rating

@@ -8,7 +8,7 @@
 WITH {n: 10} AS request
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
-MATCH (start:Item {itemId: $item})
+MATCH (start:Item {itemId: $item}) USING INDEX SEEK start:Item(itemId)
 OPTIONAL MATCH (model)-[:HAS_PART]->(part) WHERE part.similarItems IS NOT NULL
 CALL (request, model, part, start) {
   UNWIND CASE WHEN part.similarItems IN ['incoming', 'outgoing'] THEN 1 END AS once
@@ -25,7 +25,7 @@ UNION ALL
   RETURN other, product / norms AS score
 UNION ALL
   UNWIND [walked IN request.walked WHERE walked[0] = part.id] AS walked
-  MATCH (other:Item {itemId: walked[1]})
+  MATCH (other:Item {itemId: walked[1]}) USING INDEX SEEK other:Item(itemId)
   RETURN other, walked[2] AS score
 UNION ALL
   UNWIND CASE WHEN part IS NULL THEN start END AS item
@@ -124,5 +124,6 @@ WITH request, {id: id, score: score} AS entry ORDER BY floor(score * 1e9 + 0.5) 
 WITH request, collect(entry) AS entries
 UNWIND entries[..request.n] AS entry
 // </best>
-RETURN entry.id AS item, COLLECT { MATCH (item:Item {itemId: entry.id}) RETURN item.title }[0] AS title,
-       entry.score AS score
+RETURN entry.id AS item, COLLECT {
+  MATCH (item:Item {itemId: entry.id}) USING INDEX SEEK item:Item(itemId) RETURN item.title
+}[0] AS title, entry.score AS score

@@ -7,7 +7,7 @@
 WITH {n: 10} AS request
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
-MATCH (start:User {userId: $user})
+MATCH (start:User {userId: $user}) USING INDEX SEEK start:User(userId)
 OPTIONAL MATCH (model)-[:HAS_PART]->(part) WHERE part.similarUsers IS NOT NULL
 CALL (request, model, part, start) {
   UNWIND CASE WHEN part IS NOT NULL THEN 1 END AS once

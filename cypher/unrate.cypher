@@ -2,6 +2,8 @@
 //
 // Parameters  $user, $item
 // Columns     removed: how many relationships there were
-MATCH (user:User {userId: $user})-[r:RATED]->(item:Item {itemId: $item})
+MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
+MATCH (item:Item {itemId: $item}) USING INDEX SEEK item:Item(itemId)
+MATCH (user)-[r:RATED]->(item)
 DELETE r
 RETURN count(*) AS removed

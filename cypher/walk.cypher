@@ -12,7 +12,7 @@ WITH request{.*, history: CASE WHEN coalesce(request.from, request.to) IS NULL T
 // <asker> The generation that is served now, and the asker's ratings as they are now.
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
-OPTIONAL MATCH (user:User {userId: $user})
+OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
 CALL (request, model, user) {
   MATCH (user)-[r:RATED]->(item:Item)
@@ -40,7 +40,7 @@ CALL (request, model, user) {
 }
 WITH request, model, user, stored + COLLECT {
   UNWIND request.history AS entry
-  MATCH (item:Item {itemId: entry.item})
+  MATCH (item:Item {itemId: entry.item}) USING INDEX SEEK item:Item(itemId)
   WITH item, toFloat(coalesce(entry.rating, model.top, 1)) AS rating
   RETURN {kind: 'rated', to: item, rating: rating, weight:
        CASE WHEN model.top IS NULL THEN log(1 + rating) / log(2)

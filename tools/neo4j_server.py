@@ -49,8 +49,12 @@ db.tx_log.preallocate=false
 db.tx_log.rotation.retention_policy=keep_none
 """
 
-# Tests fill and empty the database all the time, which would have every query planned anew.
-SHORT_LIVED_SETTINGS = "dbms.cypher.min_replan_interval=1h\n"
+# Tests fill and empty the database all the time, which would have every query planned anew, and
+# each plan depend on the moment at which the indexes were last sampled.
+SHORT_LIVED_SETTINGS = """\
+dbms.cypher.min_replan_interval=1h
+db.index_sampling.background_enabled=false
+"""
 
 # An unknown key stops start-up, and 5.x knows none of these.
 CALENDAR_SETTINGS = """\

@@ -1,5 +1,6 @@
 """What a graph's data says of itself: the type of its ids, its clock and its kind of feedback."""
 
+import math
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -12,7 +13,7 @@ from graphcf.neo4j.schema import on_side
 from graphcf.types import Id, Side
 
 # From seconds since 1970 to each way of storing a time. rate.cypher knows the same ones.
-CLOCKS: dict[str, Callable[[float], Any]] = {
+_CLOCKS: dict[str, Callable[[float], Any]] = {
     "seconds": lambda seconds: int(seconds) if seconds.is_integer() else seconds,
     "milliseconds": lambda seconds: round(seconds * 1000),
     "datetime": lambda seconds: datetime.fromtimestamp(seconds, UTC),
@@ -34,6 +35,12 @@ RETURN CASE WHEN time IS :: ZONED DATETIME THEN 'datetime'
 def clock_of(database: Database) -> str | None:
     """How the ratings store their time, if they do."""
     return next((row["clock"] for row in database.read(_CLOCK)), None)
+
+
+def time_writer(database: Database) -> Callable[[float], Any]:
+    """From seconds to a time as the ratings store it. NaN, an unknown time, is not stored."""
+    clock = _CLOCKS[clock_of(database) or "seconds"]
+    return lambda seconds: None if math.isnan(seconds) else clock(seconds)
 
 
 def as_stored(database: Database, side: Side, ids: Ids) -> Sequence[Id]:

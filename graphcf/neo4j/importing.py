@@ -94,7 +94,7 @@ class _Ratings:
     ) -> None:
         self.database, self.graph, self.users, self.items = database, graph, users, items
         self.owners = graph.rows.owners()
-        self.clock = conventions.CLOCKS[conventions.clock_of(database) or "seconds"]
+        self.clock = conventions.time_writer(database)
         # How many ratings each user has if we made them all; -1 once we have met another's.
         self.made = np.zeros(len(users), np.intp)
 
@@ -129,8 +129,7 @@ class _Ratings:
         elif (values != 1).any():
             columns["events"] = [None if value == 1 else value for value in values.tolist()]
         if graph.times is not None:
-            times = graph.times[places].tolist()
-            columns["times"] = [None if math.isnan(time) else self.clock(time) for time in times]
+            columns["times"] = list(map(self.clock, graph.times[places].tolist()))
         return columns
 
 

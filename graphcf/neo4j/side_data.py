@@ -1,6 +1,5 @@
 """Friends, and ratings in contexts, go into Neo4j. A second run changes nothing."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -53,10 +52,7 @@ def write_in_contexts(
     given = graph.contexts or Contexts(
         (), [()], np.arange(size), np.zeros(size, int), graph.rows.data, times
     )
-    clock, owners = (
-        conventions.CLOCKS[conventions.clock_of(database) or "seconds"],
-        graph.rows.owners(),
-    )
+    clock, owners = conventions.time_writer(database), graph.rows.owners()
     rows = [
         {
             "user": users[owners[pair]],
@@ -64,7 +60,7 @@ def write_in_contexts(
             "context": dict(zip(given.names, given.situations[code], strict=True)),
             "rating": None if is_unary else value,
             "events": value if is_unary and value != 1 else None,
-            "time": None if math.isnan(time) else clock(time),
+            "time": clock(time),
         }
         for pair, code, value, time in zip(*(c.tolist() for c in given.columns), strict=True)
     ]

@@ -1,5 +1,7 @@
 """The files of cypher/, as a client in another language runs them."""
 
+import re
+
 import neo4j.graph
 import pytest
 
@@ -11,6 +13,9 @@ from tests.neo4j_home.database import listed, query_file, run
 from tools.cypher_steps import in_step
 
 LINKS = [graphcf.ItemKNN(), graphcf.UserKNN()]
+FILES = sorted((ROOT / "cypher").glob("*.cypher"))
+# The three-hop walks need no model, so their graph may have no index.
+SERVING = [file for file in FILES if file.stem not in ("katz", "random_walk")]
 
 
 def published(store, method, name="home"):
@@ -25,7 +30,7 @@ def test_shared_steps_are_the_same_in_every_file():
     assert not stale, "run python -m tools.cypher_steps"
 
 
-@pytest.mark.parametrize("file", sorted((ROOT / "cypher").glob("*.cypher")), ids=lambda f: f.stem)
+@pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_a_file_has_a_header_and_is_the_default_schemas_query(file):
     text = file.read_text()
     assert "\n// Parameters " in text
@@ -87,9 +92,17 @@ def test_no_request_scans_a_label_or_a_type(store, name):
     asked = {"model": "home", "user": "u00", "item": 105, "rating": 5}
     profile = store.driver.execute_query("PROFILE " + query_file(name), asked).summary.profile
     scans = [step for step in steps(profile) if "Scan" in step["operatorType"] and step["dbHits"]]
-    # The planner may read the index of generations whole, as it has one entry for each model.
+    # The planner may read our own nodes whole, as there is one for each model.
     details = [step["args"]["Details"] for step in scans]
-    assert [one for one in details if not one.startswith("RANGE INDEX model:GraphcfGen")] == []
+    assert [one for one in details if ":Graphcf" not in one] == []
+
+
+@pytest.mark.parametrize("file", SERVING, ids=lambda file: file.stem)
+def test_every_look_up_insists_on_a_seek(file):
+    """A plan that is made while Neo4j samples an index may scan it, even under USING INDEX."""
+    query = file.read_text()
+    look_ups = re.findall(r"MATCH [^{\n]*[(\[](\w*):\w+ \{[^}]*(?:userId|itemId|source):", query)
+    assert re.findall(r"USING INDEX SEEK (\w+):", query) == look_ups != []
 
 
 def test_the_answer_comes_from_links_and_not_from_three_hop_paths(store):

@@ -77,6 +77,10 @@ class Ids(Sequence[Id]):
             raise UnknownIdError(f"unknown {self.side} {typed_id(value, self.integers)!r}{hint}")
         return found
 
+    def label(self, value: object) -> Id:
+        """A known id in this side's own spelling."""
+        return self.labels[self.index(value)]
+
     def indices(self, values: Iterable[object]) -> Ints:
         known = self._indices
         return np.array([known[v] if v in known else self.index(v) for v in values], np.intp)

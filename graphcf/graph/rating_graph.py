@@ -280,6 +280,16 @@ class RatingGraph:
         place = self.rows.find(self.users.index(user), self.items.index(item))
         return self if place is None else self.subgraph(np.arange(self.matrix.nnz) != place)
 
+    def with_changes(self, changes: Sequence[edits.Change]) -> RatingGraph:
+        """Many calls of `with_rating` and `without_rating`, for the cost of a few."""
+        rated = [change for change in changes if change.rating is not None]
+        for change in rated:
+            self.feedback.checked(change.rating)
+            self._checked(change.context)
+        graph = self.with_nodes([one.user for one in changes], [one.item for one in rated])
+        changes = [change for change in changes if change.item in graph.items]
+        return edits.with_changes(graph, changes) if changes else graph
+
     def subgraph(self, keep: Bools) -> RatingGraph:
         """The same nodes, with only the stored ratings where `keep` is true."""
         return edits.with_only(self, keep)

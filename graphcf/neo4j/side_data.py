@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from graphcf import progress
 from graphcf.graph import RatingGraph
-from graphcf.graph.contexts import Contexts
+from graphcf.graph.edits import situated
 from graphcf.neo4j import conventions
 from graphcf.neo4j.batches import BATCH, spans
 from graphcf.neo4j.database import Database
@@ -47,11 +45,7 @@ def write_in_contexts(
     names: list[str],
 ) -> None:
     """One relationship for each pair and situation. The pair's other situations stay."""
-    size, is_unary = graph.matrix.nnz, graph.kind == "unary"
-    times = np.full(size, np.nan) if graph.times is None else graph.times
-    given = graph.contexts or Contexts(
-        (), [()], np.arange(size), np.zeros(size, int), graph.rows.data, times
-    )
+    given, is_unary = situated(graph), graph.kind == "unary"
     clock, owners = conventions.time_writer(database), graph.rows.owners()
     rows = [
         {

@@ -117,6 +117,9 @@ class Pair(Body):
 
 class NewRating(Pair):
     rating: Rating | None = Field(None, description="By default the top one, or a count of 1.")
+    context: dict[Name, Value] = Field(
+        {}, max_length=MOST_TESTS, description="The pair's ratings in other contexts stay."
+    )
 
 
 class Listed(BaseModel):

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 
 from graphcf.errors import InputError
+from graphcf.graph.contexts import checked_context
+from graphcf.graph.edits import Change
 from graphcf.model import Recommender
 from graphcf.model.picture import picture
 from graphcf.model.results import FoundItem, RatedItem, ScoredItem, ScoredUser, as_json
@@ -26,11 +28,11 @@ class Site:
         if not self.show_users:
             raise HTTPException(403, "this would name other users, which needs --show-users")
 
-    def write(self, pair: m.Pair, rating: float | None) -> m.Stored:
+    def write(self, change: Change) -> m.Stored:
         if self.read_only:
             raise HTTPException(403, "this server takes no ratings")
-        self.service.rate(pair.user, pair.item, rating)
-        return m.Stored(user=pair.user, item=pair.item, rating=rating)
+        self.service.make(change)
+        return m.Stored(user=change.user, item=change.item, rating=change.rating)
 
     def reasons(self, reasons: list[dict[str, Any]]) -> None:
         """Unless users are shown, make each but the asker ["someone", 1], ["someone", 2], …"""
@@ -125,13 +127,15 @@ def similar(
 @router.post("/rate")
 def rate(site: Here, new: m.NewRating) -> m.Stored:
     """Set a rating or a count; the user and the item may be new. Once answered, it lasts."""
-    return site.write(new, site.service.model().feedback.checked(new.rating))
+    model = site.service.model()
+    context = checked_context(new.context, model.about.contexts)
+    return site.write(Change(new.user, new.item, model.feedback.checked(new.rating), context))
 
 
 @router.post("/unrate")
 def unrate(site: Here, pair: m.Pair) -> m.Stored:
-    """Remove a rating, if there is one."""
-    return site.write(pair, None)
+    """Remove a rating, if there is one, in every context."""
+    return site.write(Change(pair.user, pair.item, None))
 
 
 @router.get("/ratings")

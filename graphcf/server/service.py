@@ -3,15 +3,18 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from threading import Event, Lock, Thread
 from typing import Generic, NamedTuple, TypeVar
 
 from graphcf.errors import GraphcfError
 from graphcf.graph import RatingGraph
+from graphcf.graph.edits import Change
 from graphcf.model import Model, Recommender
 from graphcf.server.journal import Journal
-from graphcf.types import Id, Task
+from graphcf.types import Task
 
 SECONDS_BETWEEN_LOOKS = 0.5
 
@@ -40,13 +43,9 @@ class Service:
     def keeps_ratings(self) -> bool:
         return not isinstance(self.model(), Model)
 
-    def rate(self, user: Id, item: Id, rating: float | None) -> None:
-        """Set a checked rating, or remove one with None. On return it will survive a kill."""
-        model = self.model()
-        if rating is None:
-            model.unrate(user, item)
-        else:
-            model.rate(user, item, rating)
+    def make(self, change: Change) -> None:
+        """Set a checked rating, or remove one. On return it will survive a kill."""
+        _make(change, self.model())
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -73,15 +72,12 @@ class FileService(Service):
         self._seen = self._version()
         self._reopen()
 
-    def rate(self, user: Id, item: Id, rating: float | None) -> None:
+    def make(self, change: Change) -> None:
         with self._writing:
-            graph = self.models.ranking.graph
-            if rating is None:
-                graph = graph.without_rating(user, item)
-            else:
-                graph = graph.with_rating(user, item, rating)
-            user, item = graph.users[graph.users.index(user)], graph.items[graph.items.index(item)]
-            self._journal.record(user, item, rating)
+            _make(change, draft := copy(self.models.ranking))
+            graph = draft.graph
+            user, item = graph.users.label(change.user), graph.items.label(change.item)
+            self._journal.record(replace(change, user=user, item=item))
             self.models = _over(graph, self.models)
 
     def refresh(self) -> None:
@@ -121,6 +117,13 @@ class FileService(Service):
         except OSError:
             return None
         return stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+
+def _make(change: Change, model: Recommender) -> None:
+    if change.rating is None:
+        model.unrate(change.user, change.item)
+    else:
+        model.rate(change.user, change.item, change.rating, context=change.context)
 
 
 def _over(graph: RatingGraph, models: Models[Model]) -> Models[Model]:

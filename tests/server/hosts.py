@@ -58,6 +58,20 @@ def as_a_command(*arguments):
             process.kill()
 
 
+class Shoppers:
+    """Work for `meanwhile`: one reads lists, and one rates ever new films."""
+
+    def __init__(self, http):
+        self.http, self.acknowledged = http, set()
+
+    def read(self, _):
+        assert len(self.http.get("/recommend?user=ada").raise_for_status().json()["items"]) == 10
+
+    def write(self, turn):
+        self.http.post("/rate", json={"user": "new", "item": f"film {turn}"}).raise_for_status()
+        self.acknowledged.add(f"film {turn}")
+
+
 @contextmanager
 def meanwhile(*works):
     """Repeat each `work(turn)` in a thread until the block ends. A failure fails the test."""

@@ -5,7 +5,7 @@ import pytest
 
 import graphcf
 from graphcf.cli import main
-from tests.server.hosts import as_a_command, meanwhile
+from tests.server.hosts import Shoppers, as_a_command, meanwhile
 
 
 def test_ratings_go_to_the_database_and_new_models_are_followed(
@@ -13,15 +13,6 @@ def test_ratings_go_to_the_database_and_new_models_are_followed(
 ):
     store.write(films)
     store.publish(model, "home")
-    acknowledged = set()
-
-    def read(_):
-        assert len(http.get("/recommend?user=ada").raise_for_status().json()["items"]) == 10
-
-    def write(turn):
-        http.post("/rate", json={"user": "new", "item": f"film {turn}"}).raise_for_status()
-        acknowledged.add(f"film {turn}")
-
     with (
         as_a_command(neo4j_environment["NEO4J_URI"]) as address,
         httpx.Client(base_url=address, trust_env=False, timeout=60) as http,
@@ -30,7 +21,8 @@ def test_ratings_go_to_the_database_and_new_models_are_followed(
         assert [one["sentence"] for one in listed] == [r.sentence for r in model.recommend("ada")]
         predicted = http.get("/predict?user=ada&item=Moon").json()["value"]
         assert predicted == pytest.approx(model.predict("ada", "Moon").value)
-        with meanwhile(read, write):
+        shoppers = Shoppers(http)
+        with meanwhile(shoppers.read, shoppers.write):
             store.publish(graphcf.UserKNN().fit(films), "home")
         assert http.get("/about").json()["method"] == "user-knn"
         explained = http.get("/explain?user=ada&item=Moon").text
@@ -38,7 +30,7 @@ def test_ratings_go_to_the_database_and_new_models_are_followed(
         assert "viewer" not in explained
         store.drop("home")
         assert http.get("/health").status_code == 503
-    assert set(store.read().ratings_of("new")) == acknowledged
+    assert set(store.read().ratings_of("new")) == shoppers.acknowledged
 
 
 def test_a_model_that_is_not_published_takes_no_ratings(

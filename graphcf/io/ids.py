@@ -7,7 +7,7 @@ import numpy as np
 
 from graphcf.types import Id
 
-_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,18})(?:\.0+)?")
+_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,18})(?:\.0+|,00?)?")  # but 1,000 is not 1
 
 
 def id_text(value: object) -> str:
@@ -21,8 +21,8 @@ def id_text(value: object) -> str:
 def plain_id(value: object) -> Id:
     """An integer if the value is one in its plain spelling and fits 64 bits, else its text.
 
-    >>> [plain_id(value) for value in ("7", 7.0, "17850.0", "007", " Dune")]
-    [7, 7, 17850, '007', 'Dune']
+    >>> [plain_id(value) for value in ("7", 7.0, "17850.0", "17850,0", "1,000", "007", " Dune")]
+    [7, 7, 17850, 17850, '1,000', '007', 'Dune']
     """
     text = id_text(value)
     whole = _WHOLE.fullmatch(text)

@@ -23,6 +23,7 @@ from graphcf.types import Floats, Ints, Side
 # co-rated: each step goes to another node, chosen in proportion to the neighbours they share
 Rule = Literal["random", "every", "co-rated"]
 
+ROUNDING = 1e-14  # the share of a walk's mass that its sums lose anyway
 FEWEST_FOR_KERNEL = 200_000  # edges × walks; fewer gain nothing that is worth compiling for
 
 
@@ -114,10 +115,15 @@ def _in_fours(edges: csr_array) -> Rows:
 
 
 def series(step: Callable[[Floats], Floats], start: Floats, decay: float, steps: int) -> Floats:
-    """Σ decayᵏ · stepᵏ(start) for k from 0 to `steps`, by Horner's rule."""
-    total = start
-    for _ in range(steps):
-        total = step(total)
-        total *= decay
-        total += start
+    """Σ decayᵏ · stepᵏ(start) for k from 0 to `steps`.
+
+    A random walk soon forgets where it began. From then on a step moves no mass, so the terms that
+    are left are a geometric series.
+    """
+    total, term, negligible = start.copy(), start, ROUNDING * abs(start).sum(axis=0)
+    for left in reversed(range(steps)):
+        before, term = term, decay * step(term)
+        total += term
+        if left and decay < 1 and (abs(term - decay * before).sum(axis=0) <= negligible).all():
+            return total + term * (decay * (1 - decay**left) / (1 - decay))
     return total

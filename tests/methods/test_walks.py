@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 import graphcf
+from graphcf.model.walking import series
 from tests.graphs import TEXTBOOK_EDGES, as_edges, edges, random_ratings
 
 RATINGS = random_ratings(13, 13, density=0.35, seed=3)
@@ -150,3 +151,17 @@ def test_horting_agrees_with_a_brute_force_search():
         assert prediction.support == len(votes)
         assert not votes or prediction.value == approx(np.mean(votes))
     assert far > 20
+
+
+@pytest.mark.parametrize("steps", [5, 40, 300])
+def test_a_walk_that_has_settled_is_summed_without_further_steps(steps):
+    chances = np.random.default_rng(0).dirichlet(np.ones(30), 30).T
+    start, taken = np.eye(30)[:, :3], []
+
+    def step(mass):
+        taken.append(mass)
+        return chances @ mass
+
+    expected = sum(np.linalg.matrix_power(0.97 * chances, k) for k in range(steps + 1)) @ start
+    assert series(step, start, 0.97, steps) == pytest.approx(expected, abs=1e-12)
+    assert len(taken) < 30

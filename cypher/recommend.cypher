@@ -136,6 +136,13 @@ CALL (request, model, user, ratings, seen) {
 
   // Filter, then rank. Only a positive score is evidence; it counts to nine digits, then the id.
   WHERE CASE WHEN request.explain IS NULL THEN score > 0 ELSE item.itemId = request.explain END
+  // Where it is known how many items the filter can take away, only the leaders need pass it.
+  WITH [item, score, baseline, evidence] AS one ORDER BY score DESC
+  WITH collect(one) AS scored
+  WITH scored, CASE WHEN coalesce(request.among, request.within, request.where[0], request.utility, request.near) IS NULL
+       THEN scored[request.n..][size(seen + coalesce(request.exclude, []))][1] - 1e-9 END AS least
+  UNWIND [one IN scored WHERE least IS NULL OR one[1] >= least] AS one
+  WITH one[0] AS item, one[1] AS score, one[2] AS baseline, one[3] AS evidence
   // <allowed> What the request rules out goes. Its `gain` is what it multiplies a score by.
   WITH * WHERE NOT item IN seen AND NOT item.itemId IN coalesce(request.exclude, [])
     AND coalesce(item.itemId IN request.among, true) AND coalesce(item.itemId IN request.within, true)

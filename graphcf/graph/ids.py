@@ -64,6 +64,11 @@ class Ids(Sequence[Id]):
         """Each index's place among the sorted ids, which is what breaks ties."""
         return np.argsort(self.order)
 
+    @cached_property
+    def derived(self) -> dict[type, Any]:
+        """Room for what others work out once for all of these ids."""
+        return {}
+
     def find(self, value: object) -> int | None:
         if isinstance(value, int | str) and value in self._indices:
             return self._indices[value]

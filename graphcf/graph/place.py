@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from graphcf.errors import InputError
+from graphcf.graph.catalogue import Catalogue
 from graphcf.graph.rating_graph import RatingGraph
-from graphcf.graph.where import numbers
 from graphcf.types import Floats
 
 EARTH_RADIUS = 6378.14  # km; the one that Neo4j's point.distance uses
@@ -38,7 +38,8 @@ class Place:
 
     def distances(self, graph: RatingGraph) -> Floats:
         """Along the surface, in km; NaN for an item that has no place."""
-        north, east = (np.radians(numbers(graph, *names)) for names in (LATITUDE, LONGITUDE))
+        numbers = Catalogue.of(graph).numbers
+        north, east = np.radians(numbers(*LATITUDE)), np.radians(numbers(*LONGITUDE))
         north[abs(north) > math.pi / 2] = np.nan
         if np.isnan(north + east).all():
             raise InputError(NO_PLACES)

@@ -318,9 +318,8 @@ class RatingGraph:
 def _joined(
     known: Attributes, ids: Ids, side: Side, source: Any, options: dict[str, Any]
 ) -> Attributes:
-    given = source if isinstance(source, Mapping) else io.read_attributes(source, side, **options)
     joined = dict(known)
-    for key, attributes in given.items():
+    for key, attributes in io.read_attributes(source, side, **options).items():
         label = typed_id(key, ids.integers)
         joined[label] = {**joined.get(label, {}), **attributes}
     return joined

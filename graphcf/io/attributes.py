@@ -1,17 +1,20 @@
-"""What a table says about each item or each user."""
+"""What a table or a dict says about each item or each user."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from graphcf.errors import InputError
 from graphcf.io import names
 from graphcf.io.header import are_figures, filled
 from graphcf.io.ids import id_text
 from graphcf.io.ratings import is_total, labelled
-from graphcf.io.table import NO_ID, Column, Table
+from graphcf.io.table import NO_ID, Column, Table, cell_text
 from graphcf.io.values import folded, matching, to_ids, to_numbers
 from graphcf.types import Attributes, AttributeValue, Id, Side
 
@@ -57,6 +60,27 @@ def table_attributes(
             for label, value in _merged(found, at == title_at).items():
                 attributes[label][name] = value
     return attributes
+
+
+def plain_attributes(given: Any) -> dict[str, AttributeValue]:
+    """One node's attributes from Python, in the types that both homes store. Text is a title."""
+    if isinstance(given, str):
+        given = {"title": given}
+    if not isinstance(given, Mapping):
+        raise InputError(f"attributes are such as {{'genre': 'Drama'}}, not {given!r:.60}")
+    return {str(name): _plain(value) for name, value in given.items() if cell_text(value)}
+
+
+def _plain(value: Any) -> AttributeValue:
+    if isinstance(value, set | frozenset):
+        return sorted(map(str, value))
+    if isinstance(value, list | tuple | np.ndarray):
+        return [str(part) for part in value]
+    if isinstance(value, np.number | np.bool_):
+        return value.item()
+    if isinstance(value, Decimal):
+        return float(value)
+    return value if isinstance(value, int | float) else str(value)
 
 
 def _key(table: Table, side: Side) -> int | None:

@@ -10,12 +10,13 @@ from scipy import sparse
 
 from graphcf.errors import InputError, suggest
 from graphcf.io import names
+from graphcf.io.attributes import plain_attributes
 from graphcf.io.options import ROLES
 from graphcf.io.ratings import labelled, listed_records
 from graphcf.io.records import Coded, Records
 from graphcf.io.sources import columns_table
 from graphcf.io.table import cell_text, to_arrow
-from graphcf.types import Attributes, AttributeValue, Friends, Id
+from graphcf.types import Attributes, Friends, Id
 
 _SHAPES = "(user, item), (user, item, rating) or (user, item, rating, time)"
 
@@ -172,14 +173,6 @@ def _nodes(
     labels = {node: ids.labels[code] for node, code in zip(nodes, ids.codes, strict=True)}
     attributes: Attributes = {}
     for node, label in labels.items():
-        for key, value in graph.nodes[node].items():
-            if key != "bipartite" and cell_text(value):
-                attributes.setdefault(label, {})[str(key)] = _plain(value)
+        if own := plain_attributes({**graph.nodes[node], "bipartite": None}):
+            attributes.setdefault(label, {}).update(own)
     return replace(ids, codes=ids.codes[np.array(places.labels)][places.codes]), attributes, labels
-
-
-def _plain(value: Any) -> AttributeValue:
-    if isinstance(value, list | tuple | set | np.ndarray):
-        return [str(part) for part in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, int | float) else str(value)

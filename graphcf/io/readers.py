@@ -1,6 +1,6 @@
 """The ways in. Each loads its libraries when it is called, so a saved model needs none of them."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Unpack, cast
 
@@ -81,11 +81,13 @@ def read_attributes(
     title: str | int | None = None,
     **options: Unpack[FileOptions],
 ) -> Attributes:
-    """Titles and other attributes by id, from a file or a frame. `id=False` numbers the rows."""
-    from graphcf.io.attributes import table_attributes
+    """Titles and attributes by id, from a file, a frame or a dict. `id=False` numbers rows."""
+    from graphcf.io.attributes import plain_attributes, table_attributes
     from graphcf.io.sources import opened
 
     check(options, FileOptions.__annotations__)
+    if isinstance(source, Mapping):
+        return {label: plain_attributes(given) for label, given in source.items()}
     hints = cast(ReadOptions, {**options, "item": id, "title": title})
     with opened(source, hints) as table:
         return table_attributes(table, side, id, title, options.get("decimal"))

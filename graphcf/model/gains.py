@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.graph.where import items_meeting, not_numbers, numbers, values_of
+from graphcf.graph.catalogue import Catalogue, Column
+from graphcf.graph.where import not_numbers
 from graphcf.model.ranking import NO_GAINS
 from graphcf.model.request import Request
 from graphcf.model.results import Weighing
@@ -27,9 +28,11 @@ class Gains(NamedTuple):
         factors = np.full(len(graph.items), float(request.among is None))
         factors[graph.items.indices(request.among or ())] = 1
         factors[graph.items.indices([*request.exclude, *graph.hidden])] = 0
-        factors *= items_meeting(graph, request.where)
+        catalogue = Catalogue.of(graph)
+        for requirement in request.where:
+            factors *= catalogue[requirement.attribute].meeting(requirement)
         if request.utility:
-            named[request.utility] = _utilities(graph, request.utility)
+            named[request.utility] = _utilities(catalogue[request.utility])
         if place:
             distances = place.distances(graph)
             factors *= distances <= (place.radius or math.inf)
@@ -48,9 +51,7 @@ class Gains(NamedTuple):
 NONE = Gains(NO_GAINS, {})
 
 
-def _utilities(graph: RatingGraph, name: str) -> Floats:
-    values_of(graph, name)  # for its error
-    utilities = numbers(graph, name)
-    if np.isnan(utilities).all():
-        raise not_numbers(name)
-    return np.fmax(utilities, 0)
+def _utilities(column: Column) -> Floats:
+    if np.isnan(column.numbers).all():
+        raise not_numbers(column.name)
+    return np.fmax(column.numbers, 0)

@@ -26,7 +26,7 @@ Ids = Annotated[list[GivenId], Field(max_length=MOST_FILTERED)]
 Rating = Annotated[FiniteFloat, Field(ge=-LARGEST_RATING, le=LARGEST_RATING)] | Name
 Length = Annotated[int, Field(ge=0, le=MOST_RESULTS)]
 ReasonCount = Annotated[int, Field(ge=0, le=MOST_REASONS)]
-Value = Text | int | FiniteFloat
+Value = Text | bool | int | FiniteFloat
 
 
 class Range(TypedDict, total=False):

@@ -1,5 +1,10 @@
 """Requirements, hiding, utilities, places, contexts and time, for each shape in both homes."""
 
+from datetime import date
+from decimal import Decimal
+from itertools import product
+
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -46,6 +51,25 @@ def test_requirements_apply_before_the_cut(shop):
     alike = [one.item for one in shop.similar_items(100, 100) if one.item in SHOP]
     cheap = [item for item in alike if SHOP[item]["profit"] <= 9]
     assert items_of(shop.similar_items(100, 3, where={"profit": {"max": 9}})) == cheap[:3]
+
+
+@pytest.mark.parametrize(
+    ("value", "wanted"),
+    [
+        (("a", "b"), "a"),
+        ({"a", "b"}, "b"),
+        (np.array([1, 2]), 2),
+        (np.int64(3), {"min": 3}),
+        (Decimal("2.5"), {"max": 2.5}),
+        (date(2020, 1, 31), "2020-01-31"),
+        *product([True, np.True_, "TRUE", 1], [True, "true"]),
+    ],
+    ids=repr,
+)
+def test_a_requirement_is_met_by_any_type_that_says_so(serve, value, wanted):
+    attributes = {100: {"x": value}, 101: {"x": None}, 102: {"x": False if value is True else "-"}}
+    graph = graphcf.RatingGraph.from_edges(SAMPLE).with_items(attributes)
+    assert items_of(serve(graphcf.Popular().fit(graph)).recommend(where={"x": wanted})) == [100]
 
 
 @every_shape

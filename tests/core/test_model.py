@@ -95,3 +95,15 @@ def test_exported_text_is_not_a_formula(tmp_path):
     ItemKNN().fit([("@a", "x"), ("b", "x"), ("b", "=1+1")]).recommend_all(to=tmp_path / "all.csv")
     _, row = csv.reader((tmp_path / "all.csv").read_text().splitlines())
     assert row[:3] == ["'@a", "1", "'=1+1"]
+
+
+def test_requirements_follow_new_attributes_and_new_items():
+    model = graphcf.Popular().fit([("a", "x"), ("a", "y")]).with_items({"x": {"size": 1}, "y": "Y"})
+    small = {"history": [], "where": {"size": {"max": 2}}}
+    assert [one.item for one in model.recommend(**small)] == ["x"]
+    model = model.with_items({"x": {"size": 3}, "y": {"size": 2}})
+    assert [one.title for one in model.recommend(**small)] == ["Y"]
+    model.rate("b", "z")
+    assert [one.item for one in model.recommend(**small)] == ["y"]
+    with pytest.raises(graphcf.InputError, match="attributes are such as"):
+        model.with_items({"x": 3})

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from graphcf.methods import Method, Popular, default_method
 from graphcf.methods.base import as_method
-from graphcf.model.request import several
+from graphcf.model.given import several
 from graphcf.types import Task
 
 Methods: TypeAlias = Method | str | Iterable[Method | str] | Mapping[str, Method | str] | None

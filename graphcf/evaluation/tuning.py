@@ -23,8 +23,9 @@ from graphcf.graph import RatingGraph
 from graphcf.io.options import check
 from graphcf.methods import Method
 from graphcf.methods.base import as_method
+from graphcf.model.given import several
 from graphcf.model.recommender import checked_task
-from graphcf.model.request import count, several
+from graphcf.model.request import count
 from graphcf.types import Task
 
 # The default predictor is a blend, which has nothing of its own to tune: this is its main part.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
+from numbers import Real
 from typing import Any
 
 from graphcf.errors import InputError, suggest
@@ -24,7 +25,9 @@ class Requirement:
 
 def requirements(where: Mapping[str, Any] | None) -> tuple[Requirement, ...]:
     """Read `{"genre": "Comedy", "director": ["Scott", "Mann"], "year": {"min": 1990}}`."""
-    return tuple(_requirement(attribute, wanted) for attribute, wanted in (where or {}).items())
+    if where is not None and not isinstance(where, Mapping):
+        raise InputError(f"where is such as {{'genre': 'Comedy'}}, not {where!r:.60}")
+    return tuple(_requirement(str(name), wanted) for name, wanted in (where or {}).items())
 
 
 def no_attribute(name: str, known: Iterable[str]) -> InputError:
@@ -37,13 +40,17 @@ def not_numbers(name: str) -> InputError:
 
 
 def _requirement(attribute: str, wanted: Any) -> Requirement:
-    if not isinstance(wanted, Mapping):
-        choices = wanted if isinstance(wanted, list | tuple | set | frozenset) else [wanted]
-        spellings = (_TRUTHS.get(text.lower(), [text]) for text in map(as_text, choices))
-        return Requirement(attribute, any_of=tuple(chain.from_iterable(spellings)))
-    if set(wanted) - {"min", "max"} or not all(isinstance(v, int | float) for v in wanted.values()):
-        raise InputError(f"a range of {attribute!r} has a numeric 'min', 'max' or both: {wanted}")
-    return Requirement(attribute, low=wanted.get("min"), high=wanted.get("max"))
+    if isinstance(wanted, Mapping):
+        ends = {end: bound for end, bound in wanted.items() if bound is not None}
+        if ends.keys() - {"min", "max"} or not all(isinstance(v, Real) for v in ends.values()):
+            raise InputError(f"a range of {attribute!r} has a numeric 'min', 'max' or both: {ends}")
+        ends = {end: float(bound) for end, bound in ends.items()}
+        return Requirement(attribute, low=ends.get("min"), high=ends.get("max"))
+    if wanted is None or callable(wanted):
+        raise InputError(f"where takes a value, a list or a range for {attribute!r}, not {wanted}")
+    choices = wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
+    spellings = (_TRUTHS.get(text.lower(), [text]) for text in map(as_text, choices))
+    return Requirement(attribute, any_of=tuple(chain.from_iterable(spellings)))
 
 
 def as_text(value: object) -> str:

@@ -13,17 +13,16 @@ from graphcf.errors import GraphcfWarning, InputError, UnsupportedError, suggest
 from graphcf.graph.contexts import checked_context
 from graphcf.io.export import Columns, write_table
 from graphcf.memory import require_memory
+from graphcf.model.given import History, one_id, rated_items, several_ids, users_and_items
 from graphcf.model.home import Home
 from graphcf.model.reasons import Account
 from graphcf.model.request import (
     Circumstances,
     Filters,
-    History,
     Request,
     Subject,
     count,
     refuse_unknown,
-    several,
 )
 from graphcf.model.results import (
     Explanation,
@@ -86,7 +85,7 @@ class Recommender(Home):
         self, n: int = 10, *, users: Iterable[Id] | None = None, **filters: Unpack[Filters]
     ) -> Iterator[Columns]:
         """`recommend_all` a block at a time, as columns: user, rank, item, score, fallback."""
-        chosen = None if users is None else several(users)
+        chosen = None if users is None else several_ids(users)
         return self._recommend_blocks(chosen, self._request(n, 0, filters))
 
     def predict(
@@ -105,20 +104,12 @@ class Recommender(Home):
     def predict_many(
         self, pairs: Any, *, strict: bool = True, context: Mapping[str, Any] | None = None
     ) -> Predictions:
-        """Predict (user, item) pairs, or the first two columns of a frame, in their order.
+        """Predict (user, item) pairs, or a frame's columns of users and of items, in their order.
 
         Unless `strict`, an unknown user or item gets the fallback instead of an error.
         """
         self._require_predictions()
-        if hasattr(pairs, "columns"):
-            names = list(pairs.columns)
-            named = ("user", "item") if {"user", "item"} <= set(names) else names[:2]
-            users, items = (list(pairs[name].to_list()) for name in named)
-        else:
-            pairs = list(pairs)
-            if any(isinstance(pair, str) or np.size(pair) < 2 for pair in pairs[:1]):
-                raise InputError(f"predict_many takes (user, item) pairs, not {pairs[0]!r}")
-            users, items = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        users, items = users_and_items(pairs)
         return self._clipped(self._predict_pairs(users, items, strict, self._context(context)))
 
     def complete(self) -> pd.DataFrame:
@@ -184,11 +175,11 @@ class Recommender(Home):
 
     def search_items(self, text: str, n: int = 10) -> list[FoundItem]:
         """Items by id or by a part of their title: those that begin so first, then the popular."""
-        return self._search("item", text.strip().lower(), count("n", n))
+        return self._search("item", str(text).strip().lower(), count("n", n))
 
     def search_users(self, text: str, n: int = 10) -> list[Id]:
         """The users with `text` in their id, in any case; by id."""
-        return self._search("user", text.strip().lower(), count("n", n))
+        return self._search("user", str(text).strip().lower(), count("n", n))
 
     def rate(
         self,
@@ -200,14 +191,14 @@ class Recommender(Home):
     ) -> None:
         """Set a rating (by default the top one), or a count. The next answer takes it in."""
         situation = checked_context(context, self.about.contexts)
-        self._rate(user, item, self.feedback.checked(rating), situation)
+        self._rate(one_id(user), one_id(item), self.feedback.checked(rating), situation)
 
     def hide(self, items: Id | Iterable[Id]) -> None:
         """Keep items out of every list from now on. Their ratings still count as evidence."""
-        self._set_hidden(several(items), True)
+        self._set_hidden(several_ids(items), True)
 
     def unhide(self, items: Id | Iterable[Id]) -> None:
-        self._set_hidden(several(items), False)
+        self._set_hidden(several_ids(items), False)
 
     def _request(self, n: int, reasons: int | None, filters: Filters) -> Request:
         refuse_unknown(filters, Filters)
@@ -225,8 +216,8 @@ class Recommender(Home):
         if (user is None) == (history is None):
             raise InputError("give either a user or a history")
         if history is None:
-            return Subject(user), []
-        rated = list(history.items()) if hasattr(history, "items") else _pairs(several(history))
+            return Subject(one_id(user)), []
+        rated = rated_items(history)
         if rated and not self.about.takes_history:
             raise UnsupportedError(
                 f"{self.about.method} links known users, so it cannot take a history; "
@@ -265,11 +256,7 @@ def checked_task(task: Any) -> Task:
     return task
 
 
-def _pairs(history: Iterable[Any]) -> list[tuple[Any, Any]]:
-    return [entry if isinstance(entry, tuple) else (entry, None) for entry in history]
-
-
 def _required(item: Id | None) -> Id:
     if item is None:
         raise InputError("give an item")
-    return item
+    return one_id(item)

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypedDict
 
 from graphcf.errors import InputError, suggest
 from graphcf.graph.place import Place
 from graphcf.graph.where import Requirement, requirements
+from graphcf.model.given import several_ids
 from graphcf.types import Id
-
-History: TypeAlias = Mapping[Any, Any] | Iterable[Id]
 
 
 @dataclass(slots=True)
@@ -62,8 +61,8 @@ class Request:
         return cls(
             count("n", n),
             None if reasons is None else count("reasons", reasons),
-            several(filters.get("exclude")),
-            None if among is None else several(among),
+            several_ids(filters.get("exclude")),
+            None if among is None else several_ids(among),
             requirements(filters.get("where")),
             filters.get("repeats", False),
             filters.get("fill", True),
@@ -82,10 +81,3 @@ def count(name: str, value: Any) -> int:
     if not isinstance(value, int | Integral) or value < 0:
         raise InputError(f"{name} must be a whole number from 0, not {value!r}")
     return int(value)
-
-
-def several(ids: Any) -> tuple[Any, ...]:
-    """Ids as a tuple. A lone one is not taken apart into its letters."""
-    if ids is None:
-        return ()
-    return (ids,) if isinstance(ids, str) or not isinstance(ids, Iterable) else tuple(ids)

@@ -59,12 +59,12 @@ def test_requirements_apply_before_the_cut(shop):
         (("a", "b"), "a"),
         ({"a", "b"}, "b"),
         (np.array([1, 2]), 2),
-        (np.int64(3), {"min": 3}),
+        (np.int64(3), {"min": np.int64(3), "max": None}),
+        (3, np.array([3, 4])),
         (Decimal("2.5"), {"max": 2.5}),
         (date(2020, 1, 31), "2020-01-31"),
         *product([True, np.True_, "TRUE", 1], [True, "true"]),
     ],
-    ids=repr,
 )
 def test_a_requirement_is_met_by_any_type_that_says_so(serve, value, wanted):
     attributes = {100: {"x": value}, 101: {"x": None}, 102: {"x": False if value is True else "-"}}

@@ -1,11 +1,13 @@
 import csv
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import graphcf
 from graphcf import ItemKNN, RatingGraph, UserKNN
-from tests.graphs import SAMPLE, edges
+from graphcf.model.results import RatedItem
+from tests.graphs import SAMPLE, TEXTBOOK_EDGES, edges
 
 FILMS = {
     "x": {"title": "Alien", "genre": ["Horror", "Sci-Fi"], "year": 1979},
@@ -107,3 +109,49 @@ def test_requirements_follow_new_attributes_and_new_items():
     assert [one.item for one in model.recommend(**small)] == ["y"]
     with pytest.raises(graphcf.InputError, match="attributes are such as"):
         model.with_items({"x": 3})
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        [[100, 5], [102, 5]],
+        np.array([100, 102]),
+        pd.Series([100, 102]),
+        pd.Series([100, 102], index=[7, 3], name="movieId"),
+        pd.Series([5, 5], index=pd.Index([100, 102], name="item")),
+        pd.Series({"100": 5, "102": 5}),
+        [RatedItem(100, 5, None), RatedItem(102, 5, None)],
+    ],
+)
+def test_a_history_may_come_in_any_usual_form(history):
+    model = graphcf.ItemKNN().fit(SAMPLE)
+    assert model.recommend(history=history) == model.recommend(history={100: 5, 102: 5})
+
+
+@pytest.mark.parametrize(
+    "columns", [["movieId", "userId"], ["item", "who"], ["what", "customer"]], ids=str
+)
+def test_a_frames_pairs_are_found_by_their_names(columns):
+    model = graphcf.UserKNN().fit(TEXTBOOK_EDGES)
+    predictions = model.predict_many(pd.DataFrame([[1, 3]], columns=columns))
+    assert list(predictions) == [model.predict(3, 1)]
+
+
+@pytest.mark.parametrize(
+    ("ask", "message"),
+    [
+        (lambda m: m.recommend("u00", exclude=m.recommend("u00")), "an id, not Recommendation"),
+        (lambda m: m.recommend(history=[{"item": 100}]), "an id, not dict"),
+        (lambda m: m.recommend(history=pd.Series({100: 5})), "items or ratings"),
+        (lambda m: m.recommend(history=pd.DataFrame({"item": [100]})), "not a data frame"),
+        (lambda m: m.recommend("u00", where="genre=War"), "where is such as"),
+        (lambda m: m.recommend("u00", where={"year": lambda year: True}), "a list or a range"),
+        (lambda m: m.predict("u00", [100, 101]), "an id, not list"),
+        (lambda m: m.predict_many([("u00", 100), "u01"]), "pairs"),
+        (lambda m: m.predict_many(pd.DataFrame({"user": ["u00"]})), "pairs"),
+        (lambda m: m.rate(("a", "b"), 100), "an id, not tuple"),
+    ],
+)
+def test_a_question_in_the_wrong_form_is_refused(ask, message):
+    with pytest.raises(graphcf.InputError, match=message):
+        ask(graphcf.ItemKNN().fit(SAMPLE))

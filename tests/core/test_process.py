@@ -5,9 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
-
-import psutil
 
 from benchmarks.synthetic import write_ratings
 from tests.datasets import ROOT
@@ -39,8 +36,7 @@ def test_ctrl_c_ends_a_fit_and_saves_nothing(tmp_path):
     endless = ["--method", "factors", "--set", "rounds=1000000", "-o", tmp_path / "never.graphcf"]
     with subprocess.Popen([*COMMAND, "fit", ratings, *endless], stderr=subprocess.PIPE) as fit:
         try:
-            while fit.poll() is None and psutil.Process(fit.pid).cpu_times().user < 8:
-                time.sleep(0.1)
+            assert any(line.endswith(b": 0%\n") for line in fit.stderr)  # it is under way
             fit.send_signal(signal.SIGINT)
             assert b"Traceback" not in fit.communicate(timeout=60)[1]
         finally:

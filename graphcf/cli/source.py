@@ -190,8 +190,8 @@ class Source:
         from graphcf.io.archive import is_archive
 
         names = (self.source, *self.side_data.files, *others)
-        inputs = [Path(name).resolve() for name in names if name]
-        if Path(output).resolve() in inputs and not is_archive(output):
+        inputs = [Path(name).expanduser().resolve() for name in names if name]
+        if Path(output).expanduser().resolve() in inputs and not is_archive(output):
             raise InputError(f"{output} is an input of this command; write to another file")
 
     def _store(self) -> "Neo4jStore":

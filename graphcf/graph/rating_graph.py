@@ -10,6 +10,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
 from graphcf import io
@@ -140,9 +141,9 @@ class RatingGraph:
             return source
         if isinstance(source, str | PathLike):
             return cls.read(source, **options)
-        if issparse(source) or isinstance(source, np.ndarray):
+        if issparse(source) or (isinstance(source, np.ndarray) and _is_matrix(source)):
             return cls.from_sparse(source, **options)
-        if hasattr(source, "columns"):
+        if hasattr(source, "columns") or hasattr(source, "iloc"):
             return cls.from_frame(source, **options)
         if hasattr(source, "adj"):
             return cls.from_networkx(source, **options)
@@ -313,6 +314,18 @@ class RatingGraph:
             f"<RatingGraph: {len(self.users):,} users, {len(self.items):,} items, "
             f"{self.matrix.nnz:,} ratings, {self.kind}{scale}>"
         )
+
+
+def _is_matrix(array: NDArray[Any]) -> bool:
+    """Whether an array is users × items, and not a row for each edge."""
+    if array.dtype.kind not in "biuf":
+        return False
+    if array.ndim == 2 and 2 <= array.shape[1] <= 4 and (array[:, :2] % 1 == 0).all():
+        raise InputError(
+            "this array may be a matrix or a row for each rating; "
+            "use RatingGraph.from_sparse or RatingGraph.from_edges"
+        )
+    return True
 
 
 def _joined(

@@ -27,7 +27,7 @@ ALIGNMENT = 64
 
 def is_archive(path: str | PathLike[str]) -> bool:
     """Whether a file is meant to be an archive, sound or not."""
-    path = Path(path)
+    path = Path(path).expanduser()
     if path.suffix == ".graphcf" or not path.is_file():
         return path.suffix == ".graphcf"
     with path.open("rb") as file:
@@ -53,7 +53,7 @@ def write_archive(path: str | PathLike[str], content: Any, arrays: list[NDArray[
 
 def read_archive(path: str | PathLike[str], mapped: bool = True) -> tuple[Any, list[NDArray[Any]]]:
     try:
-        with Path(path).open("rb") as file:
+        with Path(path).expanduser().open("rb") as file:
             head = file.read(HEAD.size)
             if len(head) < HEAD.size or not head.startswith(MAGIC):
                 raise InputError(f"{path} is not a graphcf model file, or is damaged")

@@ -13,7 +13,7 @@ from graphcf.errors import InputError
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a draft to write; it takes the place of `path` only if the block succeeds."""
-    target = Path(path).resolve()
+    target = Path(path).expanduser().resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"cannot write {path}: it is not a regular file")
     draft = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")

@@ -22,6 +22,8 @@ _SHAPES = "(user, item), (user, item, rating) or (user, item, rating, time)"
 
 
 def from_edges(edges: Iterable[Any], words: Sequence[str], source: str = "the edges") -> Records:
+    if isinstance(edges, Mapping) or not isinstance(edges, Iterable):
+        raise InputError(f"expected edges as {_SHAPES}, not {type(edges).__name__}")
     rows = [edge if isinstance(edge, tuple) else _as_row(edge) for edge in edges]
     if not rows:
         raise InputError("there are no edges")

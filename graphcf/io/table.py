@@ -137,6 +137,8 @@ def to_arrow(values: Any) -> pa.Array:
     try:
         array = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
+        array = None
+    if array is None or isinstance(array.type, pa.BaseExtensionType):  # a period holds a count
         return pa.array(map(cell_text, values), pa.string())
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 

@@ -67,3 +67,10 @@ def test_a_file_of_format_1_still_opens_whole():
     assert_same(model.recommend("a", utility="profit", **asked), expected["list"])
     assert_same(model.explain("a", "t", task="rating", **asked), expected["prediction"])
     assert (model.hidden, model.graph.friends) == (["w"], {"a": {"c": 2}})
+
+
+def test_a_path_may_start_at_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    graphcf.Popular().fit(SAMPLE).save("~/home.graphcf")
+    assert (tmp_path / "home.graphcf").exists()
+    assert graphcf.load("~/home.graphcf").about.method == "popular"

@@ -137,3 +137,18 @@ def test_parallel_edges_add_up_but_mirrored_ones_do_not():
         assert edges(graph) == {("ada", "mug"): 5}
     with pytest.raises(InputError, match="did you mean 'plays'"):
         RatingGraph.from_networkx(given, users=["ada"], rating="play")
+
+
+def test_an_array_or_a_dict_is_never_read_as_what_it_is_not():
+    rows = [[1, 10, 5], [2, 10, 4]]
+    assert edges(RatingGraph.of(np.array(rows, object))) == {(1, 10): 5, (2, 10): 4}
+    assert edges(RatingGraph.of(np.array([[5, np.nan], [np.nan, 4]]))) == {(0, 0): 5, (1, 1): 4}
+    with pytest.raises(InputError, match="a matrix or a row for each rating"):
+        RatingGraph.of(np.array(rows))
+    with pytest.raises(InputError, match="not dict"):
+        RatingGraph.of({(1, 10): 5})
+
+
+def test_a_period_stands_for_its_first_moment():
+    frame = pd.DataFrame({"user": [1], "item": [2], "time": [pd.Period("1970-02")]})
+    assert RatingGraph.from_frame(frame).times.tolist() == [31 * 86_400]

@@ -1,6 +1,7 @@
 """A Neo4j database as the home of a rating graph and of the models that are fitted to it."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
@@ -172,6 +173,9 @@ def _driver(uri: str | None, auth: tuple[str, str] | None) -> neo4j.Driver:
         raise InputError("give Neo4j's URI, such as neo4j://localhost:7687, or set NEO4J_URI")
     if "@" in uri:  # such a URI is never repeated in a message
         raise InputError("put the login in NEO4J_USERNAME and NEO4J_PASSWORD, not in the URI")
+    mistake = InputError(f"{uri!r} is not a Neo4j URI such as neo4j://localhost:7687")
+    if not re.match(r"(bolt|neo4j)(\+s|\+ssc)?://", uri):  # the login must not go to a web server
+        raise mistake
     try:
         return neo4j.GraphDatabase.driver(
             uri,
@@ -181,4 +185,4 @@ def _driver(uri: str | None, auth: tuple[str, str] | None) -> neo4j.Driver:
             telemetry_disabled=True,
         )
     except (neo4j.exceptions.ConfigurationError, ValueError) as error:
-        raise InputError(f"{uri!r} is not a Neo4j URI such as neo4j://localhost:7687") from error
+        raise mistake from error

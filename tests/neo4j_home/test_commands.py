@@ -81,6 +81,15 @@ def test_a_bad_or_missing_address_is_one_line(graphcf):
     assert "secret" not in graphcf("info", "nonsense://neo4j:secret@", status=2)
 
 
+def test_the_login_is_never_sent_to_a_web_address(graphcf):
+    with socket.create_server(("127.0.0.1", 0)) as ours:
+        ours.setblocking(False)
+        address = f"http://127.0.0.1:{ours.getsockname()[1]}/ratings.csv"
+        assert "not a Neo4j URI" in graphcf("info", address, status=2)
+        with pytest.raises(BlockingIOError):
+            ours.accept()
+
+
 def test_the_example_runs(neo4j_environment, capfd):
     runpy.run_path(str(ROOT / "examples" / "csv_to_neo4j.py"), run_name="__main__")
     printed = capfd.readouterr()

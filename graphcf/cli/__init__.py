@@ -5,12 +5,14 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
 from graphcf import progress
 from graphcf.cli import ask, evaluate, files, neo4j, serve
 from graphcf.cli.groups import flattened
+from graphcf.cli.lists import CommandWithLists
 from graphcf.cli.output import note, progress_bar
 from graphcf.errors import GraphcfError
 
@@ -36,8 +38,25 @@ for command in (
     files.hide,
     serve.serve,
 ):
-    app.command()(flattened(command))
+    app.command(cls=CommandWithLists)(flattened(command))
 app.add_typer(neo4j.app, name="neo4j")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"graphcf {version('graphcf')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def run() -> None:

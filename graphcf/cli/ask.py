@@ -42,12 +42,7 @@ def recommend(
     format: FormatOption = Format.table,
 ) -> None:
     """List the best items for a user, for a history or for everyone."""
-    if (
-        asker.user
-        or asker.history
-        or asker.more
-        or not (filtering.where or filtering.situation.near)
-    ):
+    if asker.user or asker.history or not (filtering.where or filtering.situation.near):
         asker.check(all_users, "--user, --history or --all")
     if output is not None:
         if not all_users:

@@ -44,15 +44,13 @@ class Comparing:
 
     def chosen(self, source: Source, task: "Task") -> list["Method"]:
         """The named methods; else a saved model's own; else none, which means the defaults."""
-        from graphcf.io.archive import is_archive
         from graphcf.methods import default_method, named
-        from graphcf.model import load
 
+        usual = None if self.method else source.own_method(task)
         if not self.method and not self.settings:
-            about = load(source.source).about if is_archive(source.source) else None
-            return [named(about.method, **about.parameters)] if about else []
+            return [usual] if usual else []
         names = [name for entry in self.method or () for name in entry.split(",")]
-        methods = [named(name) for name in names] or [default_method(task)]
+        methods = [named(name) for name in names] or [usual or default_method(task)]
         changes: list[dict[str, Any]] = [{} for _ in methods]
         for key, value in map(key_and_value, self.settings or ()):
             owner, _, key = key.rpartition(".")
@@ -97,9 +95,7 @@ def evaluate(
     from graphcf.evaluation.holdout import read_test
 
     if html is not None:
-        source.protect(html)
-        if test is not None and Path(html).resolve() == Path(test).resolve():
-            raise InputError(f"{html} is an input of this command; write to another file")
+        source.protect(html, test)
     methods = comparing.chosen(source, task.value if task else "ranking")
     train = source.graph()
     held = None if test is None else read_test(partial(source.reading.read, test), train.feedback)

@@ -29,7 +29,7 @@ def info(source: Source, format: FormatOption = Format.table) -> None:
 def hide(
     source: Source,
     item: Annotated[
-        list[str] | None, Option("--item", metavar="ID", help="Repeat it for more.")
+        list[str] | None, Option("--item", metavar="ID ...", help="The items' ids.")
     ] = None,
     undo: Annotated[bool, Option("--undo", help="Let the items back in.")] = False,
 ) -> None:
@@ -63,7 +63,7 @@ def fit(
     if journal and not Path(journal).is_file():
         raise InputError(f"there is no journal {journal}; `serve` makes it at the first rating")
     source.protect(output, journal)
-    method, graph = fitting.chosen(task.value), source.graph()
+    method, graph = source.method(fitting, task.value), source.graph()
     model = method.fit(Journal(journal).applied_to(graph) if journal else graph, task.value)
     model.save(output)
     note(f"Saved {model.about.method} to {output}.")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from graphcf.cli.source import key_and_value
 from graphcf.errors import InputError
@@ -30,24 +30,19 @@ class Asker:
     user: User = None
     history: Annotated[
         list[str] | None,
-        Option(metavar="ITEM[=RATING]...", help="The items of someone who is not a user."),
+        Option(metavar="ITEM[=RATING] ...", help="The items of someone who is not a user."),
     ] = None
-    # An option takes one value, so the rest of `--history A B C` arrives as arguments.
-    more: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None
 
     def check(self, all_users: bool = False, choices: str = "--user or --history") -> None:
-        if self.more and not self.history:
-            raise InputError(f"unexpected argument {self.more[0]!r}")
         if (self.user is not None) + bool(self.history) + all_users != 1:
             raise InputError(f"give one of {choices}")
 
     def keywords(self, model: "Recommender") -> dict[str, Any]:
         if not self.history:
             return {"user": self.user}
-        entries = [*self.history, *(self.more or ())]
         history = [
             (entry, None) if known is not None or "=" not in entry else tuple(entry.rsplit("=", 1))
-            for entry, known in zip(entries, model.known_items(entries), strict=True)
+            for entry, known in zip(self.history, model.known_items(self.history), strict=True)
         ]
         return {"history": history}
 
@@ -71,8 +66,10 @@ class Situation:
 
 @dataclass(frozen=True, kw_only=True)
 class Filtering:
-    exclude: Annotated[list[str] | None, Option(metavar="ITEM", help="Never this item.")] = None
-    among: Annotated[list[str] | None, Option(metavar="ITEM", help="Only these items.")] = None
+    exclude: Annotated[list[str] | None, Option(metavar="ITEM ...", help="Never these items.")] = (
+        None
+    )
+    among: Annotated[list[str] | None, Option(metavar="ITEM ...", help="Only these items.")] = None
     where: Where = None
     situation: Situation
     radius: Annotated[float | None, Option(metavar="KM", help="Only items this near.")] = None

@@ -76,7 +76,7 @@ def _service(source: Source, fitting: Fitting, journal: str | None) -> "Service"
         model = source.model(fitting)
         if isinstance(model, Model):
             note("This model is not published, so it takes no ratings and sees no new ones.")
-            return Service(_for_both_tasks(model, fitting))
+            return Service(_for_both_tasks(model, source, fitting))
         return Service(Models(model, model))
 
     # A ratings file is not watched: half of one cannot be told from a whole one.
@@ -85,16 +85,16 @@ def _service(source: Source, fitting: Fitting, journal: str | None) -> "Service"
     def open_models() -> "Models[Model]":
         model = source.fitted(fitting, mapped=False)
         is_as_saved = saved and not (fitting.method or fitting.settings)
-        return Models(model, model) if is_as_saved else _for_both_tasks(model, fitting)
+        return Models(model, model) if is_as_saved else _for_both_tasks(model, source, fitting)
 
     return FileService(open_models, Journal(journal or f"{source.source}.journal"), saved)
 
 
-def _for_both_tasks(ranker: "Model", fitting: Fitting) -> "Models[Model]":
+def _for_both_tasks(ranker: "Model", source: Source, fitting: Fitting) -> "Models[Model]":
     """A ranker that was just fitted, and the model that `graphcf predict` would fit."""
     from graphcf.server.service import Models
 
     is_chosen = fitting.method or fitting.settings
     if ranker.feedback.kind == "unary" or (is_chosen and not ranker.about.predicts):
         return Models(ranker, ranker)
-    return Models(ranker, fitting.chosen("rating").fit(ranker.graph, "rating"))
+    return Models(ranker, source.method(fitting, "rating").fit(ranker.graph, "rating"))

@@ -59,6 +59,10 @@ class Reading:
             )
         return _noted(store.read(**options))
 
+    def refuse_for_model(self) -> None:
+        for name in self._options().keys() - {"context"}:
+            raise InputError(f"{name!r} says how to read ratings, and this is a fitted model")
+
     def _options(self) -> dict[str, Any]:
         options = {}
         for name, value in asdict(self).items():
@@ -90,13 +94,13 @@ class Fitting:
         str | None, Option(metavar="ADDRESS", help="A Dask cluster to use.", callback=_join_cluster)
     ] = None
 
-    def chosen(self, task: "Task") -> "Method":
+    def chosen(self, task: "Task", usual: "Method | None" = None) -> "Method":
         from graphcf.methods import default_method, named
 
         given = map(key_and_value, self.settings or ())
         parameters: dict[str, Any] = {key.replace("-", "_"): value for key, value in given}
         if self.method is None:
-            return replace(default_method(task), **parameters)
+            return replace(usual or default_method(task), **parameters)
         return named(self.method, **parameters)
 
 
@@ -160,6 +164,26 @@ class Source:
         columns = self.reading.context_column or list(names) or None
         return replace(self, reading=replace(self.reading, context_column=columns))
 
+    def own_method(self, task: "Task") -> "Method | None":
+        """What made the source, if that is a saved or a named model which can do the task."""
+        from graphcf.io.archive import is_archive
+        from graphcf.methods import named
+        from graphcf.model import load
+
+        if self.published:
+            about = self._store().open(self.published).about
+        elif is_archive(self.source):
+            about = load(self.source).about
+        else:
+            return None
+        return (
+            named(about.method, **about.parameters) if task == "ranking" or about.predicts else None
+        )
+
+    def method(self, fitting: Fitting, task: "Task") -> "Method":
+        """The one that is named, else the source's own, else the default; with any settings."""
+        return fitting.chosen(task, None if fitting.method else self.own_method(task))
+
     def model(self, fitting: Fitting, task: "Task" = "ranking") -> "Recommender":
         """The source's own model; or one fitted now, if it has none or a method is given."""
         served = None if fitting.method or fitting.settings else self.served(task)
@@ -171,6 +195,8 @@ class Source:
             return None
         store = self._store()
         served = store.open(self.published) if self.published else only_model(store, task)
+        if served:
+            self.reading.refuse_for_model()
         if served and self.side_data.files:
             raise InputError("a published model reads attributes from Neo4j; import them there")
         return served
@@ -181,9 +207,10 @@ class Source:
         from graphcf.model import load
 
         if is_archive(self.source) and not (fitting.method or fitting.settings or self.published):
+            self.reading.refuse_for_model()
             model = load(self.source, mapped)
             return model.with_graph(self.side_data.added_to(model.graph))
-        return fitting.chosen(task).fit(self.graph(mapped), task)
+        return self.method(fitting, task).fit(self.graph(mapped), task)
 
     def protect(self, output: str, *others: str | None) -> None:
         """Refuse to write over the ratings or the titles that are being read."""

@@ -3,6 +3,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from pytest import approx
@@ -136,3 +137,32 @@ def test_a_context_that_is_named_is_read(ask, tmp_path):
     )
     (best,) = ask("recommend moods.csv --user a --context mood=sad")
     assert best["sentence"] == "because you liked x (5★)"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ratings.csv --history Dune Alien=4 --exclude Moon Solaris -n 3",
+        "-n 3 --exclude=Moon Solaris --history Dune Alien=4 ratings.csv",
+        "--history Dune --history Alien=4 --fill ratings.csv --exclude Moon --exclude Solaris -n3",
+    ],
+)
+def test_further_values_belong_to_the_option_before_them(ask, line):
+    expected = graphcf.fit("ratings.csv").recommend(
+        history={"Dune": 5, "Alien": 4}, n=3, exclude=["Moon", "Solaris"]
+    )
+    listed = ask(f"recommend {line}")
+    assert [(r["item"], r["score"]) for r in listed] == [(r.item, r.score) for r in expected]
+
+
+def test_a_saved_model_is_fitted_again_by_its_own_method(run):
+    run("fit ratings.csv --method item-knn --set links=7 -o home.graphcf")
+    assert run("fit home.graphcf --set k=3 -o home.graphcf")[0] == 0
+    about = graphcf.load("home.graphcf").about
+    assert (about.method, about.parameters["links"], about.parameters["k"]) == ("item-knn", 7, 3)
+    status, _, said = run("recommend home.graphcf --user ada --kind unary")
+    assert (status, "this is a fitted model" in said) == (2, True)
+
+
+def test_the_version_is_the_packages(run):
+    assert run("--version") == (0, f"graphcf {version('graphcf')}\n", "")

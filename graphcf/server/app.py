@@ -12,6 +12,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from graphcf.errors import GraphcfError, InputError, UnknownIdError, UnsupportedError
 from graphcf.server.guard import Guard
@@ -28,10 +29,9 @@ _STATUSES = {UnknownIdError: 404, InputError: 422, UnsupportedError: 400}  # any
 def create_app(
     service: Service, *, token: str | None = None, show_users: bool = False, read_only: bool = False
 ) -> FastAPI:
-    app = FastAPIOffline(
-        title="graphcf", version=version("graphcf"), redoc_url=None, max_body_size=MOST_BYTES
-    )
+    app = FastAPIOffline(title="graphcf", version=version("graphcf"), redoc_url=None)
     app.state.site = Site(service, show_users, read_only or not service.keeps_ratings)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)  # of unstated size
     app.add_middleware(Guard, token=token)
     # The guard checks the token; this only tells the documentation to ask for it.
     app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))] * bool(token))

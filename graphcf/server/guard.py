@@ -9,6 +9,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from graphcf.server.messages import MOST_BYTES
+
 PAGES = ("/", "/docs")  # which a link on another site may open
 WITHOUT_DATA = (*PAGES, "/health", "/openapi.json")
 ASSETS = ("/page/", "/static-offline-docs/")
@@ -62,9 +64,12 @@ class Guard:
             matches = compare_digest(given.encode("latin-1"), self._token.encode())
             if scheme.lower() != "bearer" or not matches:
                 return 401, "send the server's token as 'Authorization: Bearer TOKEN'"
+        size = int(headers.get("content-length", 0))  # the server has refused any but digits
+        if size > MOST_BYTES:
+            return 413, f"a body may have {MOST_BYTES:,} bytes at most"
         # A form on any site can post the other types without the browser asking first.
         media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
-        has_body = headers.get("content-length", "0") != "0" or "transfer-encoding" in headers
+        has_body = size or "transfer-encoding" in headers
         if has_body and media_type != "application/json":
             return 415, "send JSON, with 'Content-Type: application/json'"
         return None

@@ -116,7 +116,8 @@ def test_a_large_body_is_refused_whether_or_not_it_states_its_size(client):
     headers = {"content-type": "application/json"}
     assert client.post("/recommend", content=body, headers=headers).status_code == 200
     for content in (body + b" ", iter([body, b" "])):
-        assert client.post("/recommend", content=content, headers=headers).status_code == 413
+        refusal = client.post("/recommend", content=content, headers=headers)
+        assert (refusal.status_code, list(refusal.json())) == (413, ["detail"])
 
 
 @pytest.mark.parametrize("method", [graphcf.UserKNN(task="rating"), graphcf.PageRank()], ids=repr)

@@ -12,6 +12,9 @@ SETTINGS = """
 [checks.positive_data_acceptance]
 expected-statuses = ["2xx", "403", "404", "422"]
 
+[checks.negative_data_rejection]
+expected-statuses = ["4xx"]
+
 [dictionaries]
 users.values = ["ada", "bo", "viewer07"]
 items.values = ["Dune", "Up", "Heat", "Moon"]
@@ -26,10 +29,7 @@ items.values = ["Dune", "Up", "Heat", "Moon"]
 
 def test_schemathesis_finds_no_fault(service, tmp_path):
     (tmp_path / "schemathesis.toml").write_text(SETTINGS)
-    examples = os.environ.get("GRAPHCF_FUZZ_EXAMPLES")
-    depth = (
-        ["--max-examples", examples] if examples else ["-n", "5", "--phases", "examples,fuzzing"]
-    )
+    depth = ["--max-examples", os.environ.get("GRAPHCF_FUZZ_EXAMPLES") or "5"]
     with in_a_thread(create_app(service, token="sesame", show_users=True)) as address:
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{address}/openapi.json"]
         options = ["--checks", "all", "--seed", "0", "-H", "Authorization: Bearer sesame", *depth]

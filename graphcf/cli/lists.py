@@ -10,6 +10,7 @@ class CommandWithLists(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         options = {name: option for option in self.params for name in option.opts}
+        lists = {name for name in options if str(options[name].metavar).endswith(" ...")}
         bare: dict[int, str] = {}  # the place of each word with no option, and the list before it
         last, is_value = "", False
         for at, word in enumerate(args):
@@ -17,9 +18,7 @@ class CommandWithLists(TyperCommand):
                 is_value = False
             elif word.startswith("-"):
                 name = word.partition("=")[0]
-                last = (
-                    name if str(getattr(options.get(name), "metavar", "")).endswith(" ...") else ""
-                )
+                last = name if name in lists else ""
                 is_value = not getattr(options.get(word), "is_flag", True)
             else:
                 bare[at] = last

@@ -66,10 +66,8 @@ class Situation:
 
 @dataclass(frozen=True, kw_only=True)
 class Filtering:
-    exclude: Annotated[list[str] | None, Option(metavar="ITEM ...", help="Never these items.")] = (
-        None
-    )
-    among: Annotated[list[str] | None, Option(metavar="ITEM ...", help="Only these items.")] = None
+    exclude: Annotated[list[str] | None, Option(metavar="ITEM ...", help="Never these.")] = None
+    among: Annotated[list[str] | None, Option(metavar="ITEM ...", help="Only these.")] = None
     where: Where = None
     situation: Situation
     radius: Annotated[float | None, Option(metavar="KM", help="Only items this near.")] = None

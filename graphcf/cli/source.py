@@ -176,9 +176,8 @@ class Source:
             about = load(self.source).about
         else:
             return None
-        return (
-            named(about.method, **about.parameters) if task == "ranking" or about.predicts else None
-        )
+        is_able = task == "ranking" or about.predicts
+        return named(about.method, **about.parameters) if is_able else None
 
     def method(self, fitting: Fitting, task: "Task") -> "Method":
         """The one that is named, else the source's own, else the default; with any settings."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import is_dataclass
+from itertools import islice
 from typing import Any, TypeAlias
 
 from graphcf.errors import InputError
@@ -42,9 +43,9 @@ def users_and_items(pairs: Any) -> tuple[list[Id], list[Id]]:
     """From (user, item) pairs, or a frame: its columns of such names, else its first two."""
     if hasattr(pairs, "columns"):
         names = list(pairs.columns)
-        user, item = (usual(side, list(map(str, names)))[:1] for side in ("user", "item"))
-        others = [at for at in range(len(names)) if at not in user + item]
-        places = [found[0] for found in (user or others, item or others[not user :]) if found]
+        named = [usual(side, list(map(str, names)))[:1] for side in ("user", "item")]
+        others = (at for at in range(len(names)) if [at] not in named)
+        places = [at for found in named for at in found or islice(others, 1)]
         if len(places) == 2:
             return pairs[names[places[0]]].to_list(), pairs[names[places[1]]].to_list()
     elif _is_many(pairs):

@@ -92,9 +92,9 @@ def test_no_request_scans_a_label_or_a_type(store, name):
     asked = {"model": "home", "user": "u00", "item": 105, "rating": 5}
     profile = store.driver.execute_query("PROFILE " + query_file(name), asked).summary.profile
     scans = [step for step in steps(profile) if "Scan" in step["operatorType"] and step["dbHits"]]
-    # The planner may read our own nodes whole, as there is one for each model.
+    # The planner may read the index of generations whole, as it has one entry for each model.
     details = [step["args"]["Details"] for step in scans]
-    assert [one for one in details if ":Graphcf" not in one] == []
+    assert [one for one in details if not one.startswith("RANGE INDEX model:GraphcfGen")] == []
 
 
 @pytest.mark.parametrize("file", SERVING, ids=lambda file: file.stem)

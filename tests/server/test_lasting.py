@@ -68,21 +68,21 @@ def test_new_model_files_are_taken_up_under_load_and_lose_no_rating(films, tmp_p
     assert {entry["item"] for entry in kept} == shoppers.acknowledged
 
 
-@pytest.mark.parametrize("kind", ["interval", "counts"])
+@pytest.mark.parametrize("feedback", [{"scale": (0, 5)}, {"kind": "counts"}], ids=str)
 @pytest.mark.parametrize("extras", [[], ["time"], ["mood"], ["time", "mood"]], ids=str)
-def test_the_journal_equals_its_changes_made_one_by_one(tmp_path, extras, kind):
+def test_the_journal_equals_its_changes_made_one_by_one(tmp_path, extras, feedback):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(SAMPLE, columns=["user", "item", "rating"])
     frame = frame.assign(time=1e9 + frame.index, mood=rng.choice(["sad", "calm"], len(frame)))
     options = {"context": "mood"} if "mood" in extras else {}
     graph = expected = graphcf.RatingGraph.from_frame(
-        frame[["user", "item", "rating", *extras]], kind=kind, **options
+        frame[["user", "item", "rating", *extras]], **feedback, **options
     )
     journal = Journal(tmp_path / "journal")
     moods = [{}, {"mood": "sad"}, {"mood": "new"}] if options else [{}]
     for _ in range(120):
         user, item = f"u{rng.integers(21, 26)}", int(rng.integers(121, 126))
-        rating, context = [None, 0.5, 2.5, 5.0][rng.integers(4)], rng.choice(moods)
+        rating, context = [None, 0.0, 2.5, 5.0][rng.integers(4)], rng.choice(moods)
         journal.record(Change(user, item, rating, context))
         expected = expected.with_rating(user, item, rating, context)
         expected = expected.without_rating(user, item) if rating is None else expected
@@ -91,7 +91,9 @@ def test_the_journal_equals_its_changes_made_one_by_one(tmp_path, extras, kind):
             one.in_id_order().in_context(context).to_frame()
             for one in (journal.applied_to(graph), expected)
         )
-        pd.testing.assert_frame_equal(ours, theirs, rtol=1e-6)  # times are minutes apart at most
+        assert ours.iloc[:, :3].equals(theirs.iloc[:, :3])
+        if "time" in extras:
+            assert np.allclose(ours["time"], theirs["time"], rtol=0, atol=600)
 
 
 def test_a_replayed_rating_keeps_its_time(tmp_path):

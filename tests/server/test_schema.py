@@ -13,7 +13,7 @@ SETTINGS = """
 expected-statuses = ["2xx", "403", "404", "422"]
 
 [checks.negative_data_rejection]
-expected-statuses = ["4xx"]
+expected-statuses = ["400", "401", "403", "404", "405", "413", "415", "422"]
 
 [dictionaries]
 users.values = ["ada", "bo", "viewer07"]

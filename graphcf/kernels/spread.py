@@ -34,7 +34,7 @@ def gather(edges: Rows, mass: Floats, factors: Floats) -> Floats:
 
 @kernel
 def gather_one(edges: Rows, mass: Floats, factors: Floats) -> Floats:
-    """The same for one walk, on rows whose lengths are multiples of four: four sums run at once."""
+    """The same for a single walk, in four running sums that the processor can add at once."""
     indptr, indices, data = edges
     one, two, three, four = np.uintp(1), np.uintp(2), np.uintp(3), np.uintp(4)
     there, arrived = mass.ravel(), np.empty((len(factors), 1))
@@ -47,5 +47,7 @@ def gather_one(edges: Rows, mass: Floats, factors: Floats) -> Floats:
             c += data[edge + two] * there[indices[edge + two]]
             d += data[edge + three] * there[indices[edge + three]]
             edge += four
+        for last in range(edge, end):
+            a += data[last] * there[indices[last]]
         arrived[row, 0] = factors[row] * ((a + b) + (c + d))
     return arrived

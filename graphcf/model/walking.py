@@ -76,14 +76,14 @@ class Walker:
         return mass
 
     @cached_property
-    def _padded(self) -> tuple[Rows, Rows]:
-        return _in_fours(self.edges), _in_fours(self.back)
+    def _narrow(self) -> tuple[Rows, Rows]:
+        return narrow_rows(self.edges), narrow_rows(self.back)
 
     def _across(self, mass: Floats, factors: Floats) -> Floats:
         if mass.shape[1] == 1 and self.edges.nnz >= FEWEST_FOR_KERNEL:
             from graphcf.kernels.spread import gather_one
 
-            edges, back = self._padded
+            edges, back = self._narrow
             arrived = gather_one(edges, gather_one(back, mass, self.cross), factors)
         else:
             arrived = hop(self.edges, hop(self.back, mass, self.cross), factors)
@@ -103,15 +103,6 @@ def hop(edges: csr_array, mass: Floats, factors: Floats) -> Floats:
     from graphcf.kernels.spread import gather
 
     return gather(Rows.of(edges), np.ascontiguousarray(mass), factors)
-
-
-def _in_fours(edges: csr_array) -> Rows:
-    """Each row filled up with zeros to a multiple of four edges."""
-    rows = narrow_rows(edges)
-    missing = -rows.lengths % 4
-    at = np.repeat(rows.lengths.cumsum(), missing)
-    indptr = np.append(0, (rows.lengths + missing).cumsum())
-    return Rows(indptr, np.insert(rows.indices, at, 0), np.insert(rows.data, at, 0))
 
 
 def series(step: Callable[[Floats], Floats], start: Floats, decay: float, steps: int) -> Floats:

@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster, get_task_stream
 
 import graphcf
 from benchmarks.common import markdown_table
-from benchmarks.measure import duration, measured, size
+from benchmarks.measure import duration, forget_peak, measured, peak_bytes, size
 from benchmarks.synthetic import write_ratings
 
 LOOPBACK = "127.0.0.1:0"
@@ -21,13 +21,12 @@ LOOPBACK = "127.0.0.1:0"
 
 def row(name: str, work: Callable[[], Any], client: Client) -> list[Any]:
     alone = measured(work).seconds
-    client.run(lambda: Path("/proc/self/clear_refs").write_text("5"))  # forget the peak so far
+    client.run(forget_peak)
     with graphcf.cluster(client), get_task_stream(client) as stream:
         together = measured(work).seconds
     runs = [run for task in stream.data for run in task["startstops"] if run["action"] == "compute"]
     block = np.mean([run["stop"] - run["start"] for run in runs])
-    statuses = client.run(lambda: Path("/proc/self/status").read_text()).values()
-    peak = max(1024 * int(status.partition("VmHWM:")[2].split()[0]) for status in statuses)
+    peak = max(client.run(peak_bytes).values())
     return [name, duration(alone), duration(together), len(runs), duration(block), size(peak)]
 
 

@@ -24,14 +24,14 @@ def alone(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def measured(work: Callable[[], Any], seconds: float = 0) -> Measured:
     """The first run's memory, and the best time of as many runs as start within `seconds`."""
-    Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
+    forget_peak()
     before, times, start = _status("VmRSS"), [], time.perf_counter()
     while not times or time.perf_counter() - start < seconds:
         began = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - began)
         if len(times) == 1:
-            peak = _status("VmHWM")
+            peak = peak_bytes()
     return Measured(min(times), peak - before, peak, result)
 
 
@@ -43,6 +43,14 @@ def duration(seconds: float) -> str:
 
 def size(count: float) -> str:
     return f"{count / 1e6:,.0f} MB" if count < 1e9 else f"{count / 1e9:.1f} GB"
+
+
+def forget_peak() -> None:
+    Path("/proc/self/clear_refs").write_text("5")
+
+
+def peak_bytes() -> int:
+    return _status("VmHWM")
 
 
 def _status(field: str) -> int:

@@ -284,8 +284,9 @@ class RatingGraph:
     def with_changes(self, changes: Sequence[edits.Change]) -> RatingGraph:
         """Many calls of `with_rating` and `without_rating`, for the cost of a few."""
         rated = [change for change in changes if change.rating is not None]
+        for rating in dict.fromkeys(change.rating for change in rated):
+            self.feedback.checked(rating)
         for change in rated:
-            self.feedback.checked(change.rating)
             self._checked(change.context)
         graph = self.with_nodes([one.user for one in changes], [one.item for one in rated])
         changes = [change for change in changes if change.item in graph.items]

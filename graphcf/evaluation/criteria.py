@@ -13,7 +13,7 @@ from graphcf.evaluation import metrics
 from graphcf.evaluation.metrics import NOTHING
 from graphcf.evaluation.shaking import robustness, stability
 from graphcf.evaluation.trial import Trial
-from graphcf.model.given import several
+from graphcf.many import several
 from graphcf.sparse import divided, transposed, with_data
 from graphcf.types import Ints, Task
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple, TypeAlias
 
+from graphcf.many import several
 from graphcf.methods import Method, Popular, default_method
 from graphcf.methods.base import as_method
-from graphcf.model.given import several
 from graphcf.types import Task
 
 Methods: TypeAlias = Method | str | Iterable[Method | str] | Mapping[str, Method | str] | None

@@ -21,9 +21,9 @@ from graphcf.evaluation.splits import SplitName, Splitting
 from graphcf.evaluation.trial import Trial
 from graphcf.graph import RatingGraph
 from graphcf.io.options import check
+from graphcf.many import several
 from graphcf.methods import Method
 from graphcf.methods.base import as_method
-from graphcf.model.given import several
 from graphcf.model.recommender import checked_task
 from graphcf.model.request import count
 from graphcf.types import Task

@@ -8,6 +8,7 @@ from typing import Any
 
 from graphcf.errors import InputError, suggest
 from graphcf.io.ids import plain_id
+from graphcf.many import several
 
 # As Python, JSON, a spreadsheet and a table of numbers spell them.
 _TRUTHS = {"true": ("True", "true", "TRUE", "1"), "false": ("False", "false", "FALSE", "0")}
@@ -48,8 +49,7 @@ def _requirement(attribute: str, wanted: Any) -> Requirement:
         return Requirement(attribute, low=ends.get("min"), high=ends.get("max"))
     if wanted is None or callable(wanted):
         raise InputError(f"where takes a value, a list or a range for {attribute!r}, not {wanted}")
-    choices = wanted if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
-    spellings = (_TRUTHS.get(text.lower(), [text]) for text in map(as_text, choices))
+    spellings = (_TRUTHS.get(text.lower(), [text]) for text in map(as_text, several(wanted)))
     return Requirement(attribute, any_of=tuple(chain.from_iterable(spellings)))
 
 

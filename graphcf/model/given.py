@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from graphcf.errors import InputError
 from graphcf.io.names import usual
+from graphcf.many import is_many, several
 from graphcf.model.results import RatedItem
 from graphcf.types import Id
 
@@ -15,14 +16,9 @@ History: TypeAlias = Mapping[Any, Any] | Iterable[Any]
 
 def one_id(value: Any) -> Id:
     """Anything can be spelled as text, so a list or a result would pass for an unknown id."""
-    if type(value) not in (int, str) and (value is None or _is_many(value) or is_dataclass(value)):
+    if type(value) not in (int, str) and (value is None or is_many(value) or is_dataclass(value)):
         raise InputError(f"expected an id, not {type(value).__name__}")
     return value
-
-
-def several(values: Any) -> tuple[Any, ...]:
-    """None, one or many, as a tuple. A lone text is not taken apart into its letters."""
-    return () if values is None else tuple(values) if _is_many(values) else (values,)
 
 
 def several_ids(values: Any) -> tuple[Id, ...]:
@@ -48,9 +44,9 @@ def users_and_items(pairs: Any) -> tuple[list[Id], list[Id]]:
         places = [at for found in named for at in found or islice(others, 1)]
         if len(places) == 2:
             return pairs[names[places[0]]].to_list(), pairs[names[places[1]]].to_list()
-    elif _is_many(pairs):
+    elif is_many(pairs):
         rows = list(pairs)
-        if all(_is_many(row) and not isinstance(row, Mapping) and len(row) > 1 for row in rows):
+        if all(is_many(row) and not isinstance(row, Mapping) and len(row) > 1 for row in rows):
             return [one_id(row[0]) for row in rows], [one_id(row[1]) for row in rows]
     raise InputError("predict_many takes (user, item) pairs, or a frame with a column of each")
 
@@ -58,7 +54,7 @@ def users_and_items(pairs: Any) -> tuple[list[Id], list[Id]]:
 def _rated_item(entry: Any) -> tuple[Id, Any]:
     if isinstance(entry, RatedItem):
         return entry.item, entry.rating
-    if _is_many(entry) and not isinstance(entry, Mapping) and len(entry) == 2:
+    if is_many(entry) and not isinstance(entry, Mapping) and len(entry) == 2:
         return one_id(entry[0]), entry[1]
     return one_id(entry), None
 
@@ -72,7 +68,3 @@ def _from_series(series: Any) -> History:
     if series.index.dtype.kind == "O" and series.index.is_unique:
         return series.to_dict()
     raise InputError("this Series may hold items or ratings; pass its .tolist() or its .to_dict()")
-
-
-def _is_many(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str)

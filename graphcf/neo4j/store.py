@@ -11,8 +11,8 @@ import neo4j
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
 from graphcf.graph.feedback import Kind, Scale
+from graphcf.many import several
 from graphcf.model import Model
-from graphcf.model.given import several
 from graphcf.neo4j import generations
 from graphcf.neo4j.database import CONNECT_SECONDS, Database
 from graphcf.neo4j.importing import write_graph

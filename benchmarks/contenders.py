@@ -12,8 +12,8 @@ import graphcf
 from benchmarks.accuracy_peers import surprise_predictor
 from graphcf import RatingGraph
 from graphcf.evaluation import metrics
-from graphcf.kernels.blocks import threads
 from graphcf.methods import named
+from graphcf.parallel.blocks import threads
 
 Prepared = tuple[Callable[[], Any], Callable[[Any], Any]]
 

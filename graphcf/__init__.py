@@ -7,10 +7,10 @@ if TYPE_CHECKING:
     from graphcf.errors import *  # noqa: F403
     from graphcf.evaluation import *  # noqa: F403
     from graphcf.graph import *  # noqa: F403
-    from graphcf.kernels.cluster import cluster as cluster
     from graphcf.methods import *  # noqa: F403
     from graphcf.model import *  # noqa: F403
     from graphcf.neo4j import *  # noqa: F403
+    from graphcf.parallel.cluster import cluster as cluster
 
 # Each public name is imported on first use, so that the command line starts at once.
 _HOMES = {
@@ -21,7 +21,7 @@ _HOMES = {
     "UnknownIdError": "errors",
     "UnsupportedError": "errors",
     "RatingGraph": "graph",
-    "cluster": "kernels.cluster",
+    "cluster": "parallel.cluster",
     "Model": "model",
     "Recommender": "model",
     "load": "model",

@@ -25,7 +25,7 @@ from graphcf.errors import InputError
 
 if TYPE_CHECKING:
     from graphcf.model import Recommender
-    from graphcf.model.reasons import Reason
+    from graphcf.model.explain.attribution import Reason
     from graphcf.model.request import Filters
 
 
@@ -96,7 +96,7 @@ def explain(
     question = {**asker.keywords(model), **situation.circumstances()}
     why = model.explain(item=item, limit=limit, task=task.value, **question)
     if html:
-        from graphcf.model.picture import page_html
+        from graphcf.model.explain.picture import page_html
 
         print(page_html(why))
         return
@@ -162,7 +162,7 @@ def _term(name: str, contribution: float, path: str = "") -> Row:
 
 
 def _reason_row(reason: "Reason", target: str, model: "Recommender") -> Row:
-    from graphcf.model.sentences import because, path_in_words
+    from graphcf.model.explain.sentences import because, path_in_words
 
     name = because([reason], model.feedback, signed=False).removeprefix("because ")
     paths = (path_in_words(path, reason, target, model.feedback) for path in reason.paths[:2])

@@ -78,7 +78,7 @@ class Reading:
 
 def _join_cluster(context: Context, address: str | None) -> str | None:
     if address is not None:
-        from graphcf.kernels.cluster import cluster
+        from graphcf.parallel.cluster import cluster
 
         context.with_resource(cluster(address))
     return address

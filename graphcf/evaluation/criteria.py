@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from graphcf.arguments import as_tuple
 from graphcf.errors import InputError, suggest
 from graphcf.evaluation import metrics
 from graphcf.evaluation.metrics import NOTHING
-from graphcf.evaluation.shaking import robustness, stability
+from graphcf.evaluation.robustness import robustness, stability
 from graphcf.evaluation.trial import Trial
-from graphcf.many import several
 from graphcf.sparse import divided, transposed, with_data
 from graphcf.types import Ints, Task
 
@@ -98,7 +98,7 @@ CRITERIA: dict[str, Callable[[Trial], Figures]] = {one.__name__: one for one in 
 
 def chosen_criteria(names: str | Iterable[str] | None) -> list[str]:
     """Accuracy is always measured, so naming it alone turns the others off."""
-    asked = {name.strip() for entry in several(names) for name in str(entry).split(",")}
+    asked = {name.strip() for entry in as_tuple(names) for name in str(entry).split(",")}
     groups = {"accuracy": (), "quick": QUICK, "all": QUICK + SLOW}
     for name in asked - {*CRITERIA, *groups}:
         raise InputError(f"unknown criterion {name!r}{suggest(name, [*groups, *CRITERIA])}")

@@ -12,9 +12,9 @@ import numpy as np
 
 from graphcf.errors import InputError, UnsupportedError
 from graphcf.evaluation.accuracy import Sample, accuracy, bootstrap, interval
+from graphcf.evaluation.compared_methods import Entrant, Methods, entrants, settings
 from graphcf.evaluation.criteria import CRITERIA, chosen_criteria
 from graphcf.evaluation.curves import curves
-from graphcf.evaluation.entrants import Entrant, Methods, entrants, settings
 from graphcf.evaluation.figures import FIGURES
 from graphcf.evaluation.holdout import Holdout, given, read_test
 from graphcf.evaluation.report import Report, Row
@@ -58,18 +58,18 @@ def evaluate(
     tallies = [_Tally(entrant) for entrant in entrants(methods, tasks)]
     for holdout in holdouts:
         baseline = Trial(Popular(), holdout, tasks, at, seed)
-        for tally in tallies:
-            _, method, own = tally.entrant
+        for aggregate in tallies:
+            _, method, own = aggregate.entrant
             # A fold of very few ratings may have nobody to rank for.
             if doable := tuple(one for one in own if one == "rating" or len(holdout.scored)):
-                tally.add(Trial(method, holdout, doable, at, seed, baseline), chosen)
+                aggregate.add(Trial(method, holdout, doable, at, seed, baseline), chosen)
     census = _census(holdouts, tasks, at)
-    report = Report([tally.row(census) for tally in tallies], [*notes, *_sentences(census)])
+    report = Report([aggregate.row(census) for aggregate in tallies], [*notes, *_sentences(census)])
     measured = [name for name in FIGURES if any(name in row for row in report)]
     for row in report:
         row.entries |= {name: row.entries.pop(name, None) for name in measured}
     if "confidence" in chosen:
-        _add_intervals(report, [tally.pooled() for tally in tallies], seed)
+        _add_intervals(report, [aggregate.pooled() for aggregate in tallies], seed)
     return report
 
 
@@ -128,7 +128,7 @@ class _Tally:
 def holdouts_of(train: Any, test: Any, splitting: Splitting) -> tuple[list[Holdout], list[str]]:
     graph = RatingGraph.of(train)
     if test is None:
-        splitting = splitting.settled(graph)
+        splitting = splitting.resolve_defaults(graph)
         return [Holdout(*parts) for parts in splitting.parts(graph)], [f"Held out {splitting}."]
     if splitting != Splitting(seed=splitting.seed):
         raise InputError("give either a test part or a way to split, not both")

@@ -10,7 +10,7 @@ import numpy as np
 from graphcf.errors import InputError, suggest
 from graphcf.graph import Ids, RatingGraph
 from graphcf.graph.edits import reindexed
-from graphcf.graph.fading import in_seconds
+from graphcf.graph.time_decay import in_seconds
 from graphcf.model.request import count
 from graphcf.types import Bools, Floats, Id, Ints
 
@@ -31,7 +31,7 @@ class Splitting:
     cut: str | float | date | None = None
     seed: int = 0
 
-    def settled(self, graph: RatingGraph) -> "Splitting":
+    def resolve_defaults(self, graph: RatingGraph) -> "Splitting":
         """With the defaults filled in. An option that the split would ignore is refused."""
         implied = "k-fold" if self.folds is not None else "time" if self.cut is not None else None
         name: Any = self.name or implied or ("random" if graph.times is None else "latest")
@@ -61,7 +61,7 @@ class Splitting:
             yield _training_part(graph, held), graph.subgraph(held)
 
     def _masks(self, graph: RatingGraph) -> Iterator[Bools]:
-        assert self.share and self.folds, "set by `settled`"
+        assert self.share and self.folds, "set by `resolve_defaults`"
         rows, random = graph.rows, np.random.default_rng(self.seed)
         owners = rows.owners()
         times: Any = np.zeros(len(owners)) if graph.times is None else graph.times
@@ -105,7 +105,7 @@ def split(source: Any, name: SplitName | None = None, **options: Any) -> list[An
     ({'Up': 4.0}, {'Dune': 5.0})
     """
     graph = RatingGraph.of(source)
-    return list(Splitting(name, **options).settled(graph).parts(graph))
+    return list(Splitting(name, **options).resolve_defaults(graph).parts(graph))
 
 
 def _training_part(graph: RatingGraph, held: Bools) -> RatingGraph:

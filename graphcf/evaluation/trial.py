@@ -51,13 +51,13 @@ class Trial:
 
     @cached_property
     def predictor(self) -> Model:
-        method = self.method.settled(self.train, "rating")
+        method = self.method.resolve_defaults(self.train, "rating")
         same = self.ranks and method == self._ranking_method
         return self.ranker if same else method.fit(self.train, "rating")
 
     @cached_property
     def _ranking_method(self) -> Method:
-        return self.method.settled(self.train, "ranking")
+        return self.method.resolve_defaults(self.train, "ranking")
 
     @cached_property
     def lists(self) -> Lists:

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphcf import progress
+from graphcf.arguments import as_tuple
 from graphcf.errors import GraphcfError, GraphcfWarning, InputError, UnsupportedError, suggest
 from graphcf.evaluation.accuracy import RANKING, Interval, Sample, accuracy, bootstrap, interval
-from graphcf.evaluation.entrants import settings
+from graphcf.evaluation.compared_methods import settings
 from graphcf.evaluation.figures import FIGURES
 from graphcf.evaluation.ranges import Choice, Span, ranges
 from graphcf.evaluation.run import checked_length, holdouts_of, possible_tasks
@@ -21,7 +22,6 @@ from graphcf.evaluation.splits import SplitName, Splitting
 from graphcf.evaluation.trial import Trial
 from graphcf.graph import RatingGraph
 from graphcf.io.options import check
-from graphcf.many import several
 from graphcf.methods import Method
 from graphcf.methods.base import as_method
 from graphcf.model.recommender import checked_task
@@ -84,8 +84,8 @@ def tune(
     holdouts, _ = holdouts_of(graph, None, Splitting(split, seed=seed, **splitting))
     possible_tasks(holdouts, task)
     holdouts = [one for one in holdouts if task == "rating" or len(one.scored)]
-    settled = start.settled(holdouts[0].train, task)
-    space = _space(start, settled, vary)
+    resolve_defaults = start.resolve_defaults(holdouts[0].train, task)
+    space = _space(start, resolve_defaults, vary)
 
     def measure(changes: dict[str, Any]) -> Sample:
         tried = replace(start, **changes)
@@ -95,7 +95,9 @@ def tune(
     search = _Search(space, measure, -1 if task == "rating" else 1, seed)
     search.run(seconds, most)
     before, (changes, after) = search.attempts[0].sample, search.best
-    changes = changes and _carried_over(changes, settled, start.settled(graph, task))
+    changes = changes and _carried_over(
+        changes, resolve_defaults, start.resolve_defaults(graph, task)
+    )
     resampled = bootstrap([after, before], seed)
     gain = interval(after.value - before.value, np.subtract(*resampled))
     figures = (metric, before.value, after.value, gain, len(search.attempts) + search.failures)
@@ -189,9 +191,11 @@ def _metric(metric: str | None, asked: Task | None, own: Task | None) -> str:
     return metric
 
 
-def _space(given: Method, settled: Method, vary: Any) -> dict[str, Choice | Span]:
-    space = ranges(settled)
-    names = [name.strip().replace("-", "_") for entry in several(vary) for name in entry.split(",")]
+def _space(given: Method, resolve_defaults: Method, vary: Any) -> dict[str, Choice | Span]:
+    space = ranges(resolve_defaults)
+    names = [
+        name.strip().replace("-", "_") for entry in as_tuple(vary) for name in entry.split(",")
+    ]
     for name in set(names) - set(space):
         raise InputError(f"{given.name} has no {name!r} to tune{suggest(name, space)}")
     names = names or [name for name in space if name not in settings(given)]

@@ -17,10 +17,11 @@ from graphcf import io
 from graphcf.errors import InputError
 from graphcf.graph import edits
 from graphcf.graph.contexts import Contexts, checked_context
-from graphcf.graph.fading import Fading
-from graphcf.graph.feedback import Feedback, Kind, Scale, infer_feedback, words_of
+from graphcf.graph.feedback import Feedback, Kind, Scale
 from graphcf.graph.ids import Ids, typed_id
+from graphcf.graph.inference import infer_feedback, words_of
 from graphcf.graph.merge import merge_rows
+from graphcf.graph.time_decay import TimeDecay
 from graphcf.io.records import Records
 from graphcf.sparse import Rows, grown, transposed, with_data, without_zeros
 from graphcf.types import Attributes, Bools, Floats, Friends, Id, Ints, Side
@@ -53,7 +54,7 @@ class RatingGraph:
     notes: tuple[str, ...] = ()  # what was merged or left out on the way in
     friends: Friends = field(default_factory=dict)  # whom each user trusts, and how much
     contexts: Contexts | None = None
-    fading: Fading | None = None  # set by a fit with a half-life
+    time_decay: TimeDecay | None = None  # set by a fit with a half-life
     hidden: tuple[Id, ...] = ()  # items that no list may hold, by id
 
     @classmethod
@@ -173,8 +174,8 @@ class RatingGraph:
 
     def weights_at(self, places: Ints | slice) -> Floats:
         weights = self.feedback.weights(self.rows.data[places])
-        if self.fading and self.times is not None:
-            weights *= self.fading.factors(self.times[places])
+        if self.time_decay and self.times is not None:
+            weights *= self.time_decay.factors(self.times[places])
         return weights
 
     @cached_property

@@ -6,9 +6,9 @@ from itertools import chain
 from numbers import Real
 from typing import Any
 
+from graphcf.arguments import as_tuple
 from graphcf.errors import InputError, suggest
 from graphcf.io.ids import plain_id
-from graphcf.many import several
 
 # As Python, JSON, a spreadsheet and a table of numbers spell them.
 _TRUTHS = {"true": ("True", "true", "TRUE", "1"), "false": ("False", "false", "FALSE", "0")}
@@ -49,7 +49,7 @@ def _requirement(attribute: str, wanted: Any) -> Requirement:
         return Requirement(attribute, low=ends.get("min"), high=ends.get("max"))
     if wanted is None or callable(wanted):
         raise InputError(f"where takes a value, a list or a range for {attribute!r}, not {wanted}")
-    spellings = (_TRUTHS.get(text.lower(), [text]) for text in map(as_text, several(wanted)))
+    spellings = (_TRUTHS.get(text.lower(), [text]) for text in map(as_text, as_tuple(wanted)))
     return Requirement(attribute, any_of=tuple(chain.from_iterable(spellings)))
 
 

@@ -88,6 +88,6 @@ def read_attributes(
     check(options, FileOptions.__annotations__)
     if isinstance(source, Mapping):
         return {label: plain_attributes(given) for label, given in source.items()}
-    hints = cast(ReadOptions, {**options, "item": id, "title": title})
-    with opened(source, hints) as table:
+    implicit_factors = cast(ReadOptions, {**options, "item": id, "title": title})
+    with opened(source, implicit_factors) as table:
         return table_attributes(table, side, id, title, options.get("decimal"))

@@ -11,10 +11,10 @@ from graphcf.types import Floats, Ints
 def adjust_vectors(
     ratings: Rows,
     others: Floats,
-    doubts: Floats,
+    variances: Floats,
     penalties: Floats,
     order: Ints,
-    pulls: Floats,
+    rhs: Floats,
     vectors: Floats,
     precisions: Floats,
     start: int,
@@ -39,7 +39,7 @@ def adjust_vectors(
             doubt[factor], precision[factor] = 0, penalties[factor]
         for place in range(count):
             peer = ratings.indices[first + place]
-            other, unsure = others[peer], doubts[peer]
+            other, unsure = others[peer], variances[peer]
             errors[place] = ratings.data[first + place] - _dot(vector, other, size)
             for factor in range(size):
                 doubt[factor] += unsure[factor]
@@ -48,7 +48,7 @@ def adjust_vectors(
                 columns[factor, place] = other[factor]
         for factor in order:
             column = columns[factor]
-            slope = pulls[row, factor] - (penalties[factor] + doubt[factor]) * vector[factor]
+            slope = rhs[row, factor] - (penalties[factor] + doubt[factor]) * vector[factor]
             change = (slope + _dot(column, errors, count)) / precision[factor]
             vector[factor] += change
             for place in range(count):

@@ -12,8 +12,8 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
-from graphcf.graph.fading import DAY, Fading, in_seconds
-from graphcf.model import About, Model
+from graphcf.graph.time_decay import DAY, TimeDecay, in_seconds
+from graphcf.model import Model, ModelInfo
 from graphcf.model.recommender import checked_task
 from graphcf.model.shapes import Shape
 from graphcf.types import Floats, Task
@@ -41,9 +41,9 @@ class Method(ABC):
 
     @abstractmethod
     def build(self, graph: RatingGraph) -> Shape:
-        """Fit. Indices follow the order of the ids, and `self` has been through `settled`."""
+        """Fit. Indices follow the order of the ids, and the defaults have been resolved."""
 
-    def settled(self, graph: RatingGraph, task: Task | None) -> Self:
+    def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
         """This method with every default that depends on the data or the task filled in."""
         return self
 
@@ -55,13 +55,13 @@ class Method(ABC):
         graph = RatingGraph.of(source).in_id_order()
         if not graph.matrix.nnz:
             raise InputError("the graph has no ratings to fit on")
-        if (fading := self._fading(graph)) != graph.fading:
-            graph = replace(graph, fading=fading)
-        method = self.settled(graph, task and checked_task(task))
+        if (time_decay := self._time_decay(graph)) != graph.time_decay:
+            graph = replace(graph, time_decay=time_decay)
+        method = self.resolve_defaults(graph, task and checked_task(task))
         shape = method.build(graph)
         abilities = (shape.takes_history, shape.predicts, getattr(method, "clip", True))
         contexts = graph.contexts.choices() if graph.contexts else {}
-        about = About(self.name, method.parameters(), *abilities, contexts)
+        about = ModelInfo(self.name, method.parameters(), *abilities, contexts)
         return Model(about, graph, shape, popularity(graph))
 
     def parameters(self) -> dict[str, Any]:
@@ -73,7 +73,7 @@ class Method(ABC):
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return replace(self, **unset)
 
-    def _fading(self, graph: RatingGraph) -> Fading | None:
+    def _time_decay(self, graph: RatingGraph) -> TimeDecay | None:
         if self.half_life is None:
             if self.now is not None:
                 raise InputError("now is the time that a half_life counts from; give one too")
@@ -81,7 +81,7 @@ class Method(ABC):
         if graph.times is None or np.isnan(graph.times).all():
             raise InputError("a half_life needs the ratings' times; name their column with time=")
         now = float(np.nanmax(graph.times)) if self.now is None else in_seconds("now", self.now)
-        return Fading(self.half_life * DAY, now)
+        return TimeDecay(self.half_life * DAY, now)
 
     def __post_init__(self) -> None:
         for name, adapter in _adapters(type(self)).items():

@@ -18,9 +18,9 @@ from graphcf.methods.base import (
     method,
     share_half_life,
 )
-from graphcf.methods.weighing import can_average, fitted_weights
-from graphcf.model.links import Links
+from graphcf.methods.solvers.blend_weights import can_average, fitted_weights
 from graphcf.model.shapes import ItemLinks, Part, Shape, Sum
+from graphcf.model.shapes.links import Links
 from graphcf.sparse import divided
 from graphcf.types import Task
 
@@ -58,9 +58,9 @@ class Blend(Method):
         if not all(any(given) for given in (self.weights, self.shares) if given is not None):
             raise InputError("the weights or the shares of a blend cannot all be 0")
 
-    def settled(self, graph: RatingGraph, task: Task | None) -> Self:
+    def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
         task = self.task or task
-        methods = [one.settled(graph, task) for one in self.methods]
+        methods = [one.resolve_defaults(graph, task) for one in self.methods]
         rates = any(getattr(one, "task", None) == "rating" for one in methods)
         blend = replace(self, methods=methods, task=task or ("rating" if rates else "ranking"))
         if self.weights is not None:
@@ -69,7 +69,7 @@ class Blend(Method):
         return blend.with_defaults(weights=weights, shares=shares)
 
     def build(self, graph: RatingGraph) -> Shape:
-        assert self.weights is not None and self.shares is not None, "set by `settled`"
+        assert self.weights is not None and self.shares is not None, "set by `resolve_defaults`"
         terms = zip(_names(self.methods), self.methods, self.weights, self.shares, strict=True)
         parts = [
             Part(name, one.build(graph), weight, share)
@@ -103,7 +103,7 @@ def added(parts: Sequence[Part]) -> Sum:
 
 def _can_merge(shape: Shape) -> bool:
     """Links that attributes make stay apart, or their paths would lose them."""
-    return isinstance(shape, ItemLinks) and shape.links.traits is None
+    return isinstance(shape, ItemLinks) and shape.links.attribute_vectors is None
 
 
 def merged(graph: RatingGraph, parts: Sequence[Part]) -> ItemLinks:

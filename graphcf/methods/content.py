@@ -9,14 +9,14 @@ from pydantic import BeforeValidator
 from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
-from graphcf.methods.attributes import alike, required_traits
 from graphcf.methods.base import Count, Method, NonNegative, listed, method
-from graphcf.methods.subspace import scaled
-from graphcf.model.centring import Centring
-from graphcf.model.links import Links
-from graphcf.model.predictor import Predictor
+from graphcf.methods.neighbours.attributes import alike, required_vectors
+from graphcf.methods.solvers.svd import scaled
 from graphcf.model.shapes import ItemLinks, UserLinks
-from graphcf.model.traits import Traits
+from graphcf.model.shapes.attribute_vectors import AttributeVectors
+from graphcf.model.shapes.links import Links
+from graphcf.model.shapes.normaliser import Normaliser
+from graphcf.model.shapes.predictor import Predictor
 from graphcf.sparse import divided
 from graphcf.types import Bools, Side
 
@@ -30,7 +30,7 @@ class ByAttributes(Method):
     clip: bool = True
 
     def predictor(self, graph: RatingGraph) -> Predictor:
-        return Predictor(Centring.fit(graph, "baseline"), self.k, "mean", self.damping)
+        return Predictor(Normaliser.fit(graph, "baseline"), self.k, "mean", self.damping)
 
 
 @method("content")
@@ -45,13 +45,19 @@ class Content(ByAttributes):
     """
 
     def build(self, graph: RatingGraph) -> ItemLinks:
-        traits = required_traits(graph, "item", self.attributes)
-        cosines = self.cosines(graph, traits, np.ones(len(graph.items), bool))
-        return ItemLinks(attributed("item", graph, cosines, traits), self.predictor(graph))
+        attribute_vectors = required_vectors(graph, "item", self.attributes)
+        cosines = self.cosines(graph, attribute_vectors, np.ones(len(graph.items), bool))
+        return ItemLinks(
+            attributed("item", graph, cosines, attribute_vectors), self.predictor(graph)
+        )
 
-    def cosines(self, graph: RatingGraph, traits: Traits, items: Bools) -> csr_array:
+    def cosines(
+        self, graph: RatingGraph, attribute_vectors: AttributeVectors, items: Bools
+    ) -> csr_array:
         """Between each of `items` and its nearest, both ways."""
-        found = alike(graph, "item", traits, self.links, items, np.ones(len(items), bool))
+        found = alike(
+            graph, "item", attribute_vectors, self.links, items, np.ones(len(items), bool)
+        )
         return found.maximum(found.T)
 
 
@@ -68,19 +74,28 @@ class Demographic(ByAttributes):
     links: Count = 300
 
     def build(self, graph: RatingGraph) -> UserLinks:
-        traits, predictor = required_traits(graph, "user", self.attributes), self.predictor(graph)
-        cosines = self.cosines(graph, traits, np.ones(len(graph.users), bool))
-        links = attributed("user", graph, cosines, traits)
-        return UserLinks(links, predictor, predictor.centring.users(graph.rows))
+        attribute_vectors, predictor = (
+            required_vectors(graph, "user", self.attributes),
+            self.predictor(graph),
+        )
+        cosines = self.cosines(graph, attribute_vectors, np.ones(len(graph.users), bool))
+        links = attributed("user", graph, cosines, attribute_vectors)
+        return UserLinks(links, predictor, predictor.normaliser.users(graph.rows))
 
-    def cosines(self, graph: RatingGraph, traits: Traits, users: Bools) -> csr_array:
+    def cosines(
+        self, graph: RatingGraph, attribute_vectors: AttributeVectors, users: Bools
+    ) -> csr_array:
         """From each of `users` to their nearest among those who have rated."""
-        return alike(graph, "user", traits, self.links, users, graph.rows.lengths > 0)
+        return alike(graph, "user", attribute_vectors, self.links, users, graph.rows.lengths > 0)
 
 
-def attributed(side: Side, graph: RatingGraph, matrix: csr_array, traits: Traits) -> Links:
+def attributed(
+    side: Side, graph: RatingGraph, matrix: csr_array, attribute_vectors: AttributeVectors
+) -> Links:
     links = Links.between(side, graph, matrix)
-    return replace(links, traits=traits, attributed=np.ones(links.matrix.nnz, bool))
+    return replace(
+        links, attribute_vectors=attribute_vectors, attributed=np.ones(links.matrix.nnz, bool)
+    )
 
 
 def as_shares(matrix: csr_array) -> csr_array:

@@ -11,8 +11,8 @@ from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
 from graphcf.memory import require_memory
 from graphcf.methods.base import Count, Method, Positive, method
-from graphcf.model.links import Links
 from graphcf.model.shapes import ItemLinks
+from graphcf.model.shapes.links import Links
 from graphcf.sparse import Rows, transposed
 from graphcf.types import Floats
 
@@ -32,7 +32,7 @@ class EASE(Method):
     links: Count | Literal["all"] = 200  # kept for each source item, by magnitude
 
     def build(self, graph: RatingGraph) -> ItemLinks:
-        from graphcf.methods.pruning import Square, pruned
+        from graphcf.methods.solvers.pruning import Square, pruned
 
         users, items = graph.evidence.shape
         work = f"EASE on {users:,} users and {items:,} items"
@@ -45,8 +45,8 @@ class EASE(Method):
 
 def dense_gram(vectors: csr_array) -> Floats:
     """`vectors @ vectors.T`, with no sparse copy on the way."""
-    from graphcf.kernels.blocks import map_blocks
     from graphcf.kernels.product import multiply
+    from graphcf.parallel.blocks import map_blocks
 
     size, left, right = vectors.shape[0], Rows.of(vectors), Rows.of(transposed(vectors))
     gram = np.empty((size, size))
@@ -65,7 +65,7 @@ def _through_items(weights: csr_array, penalty: float) -> LinkRows:
 
 def _through_users(weights: csr_array, penalty: float) -> LinkRows:
     """Woodbury's identity: penalty·C = I − H, where H = Xᵀ·(XXᵀ + penalty·I)⁻¹·X."""
-    from graphcf.kernels.blocks import map_blocks
+    from graphcf.parallel.blocks import map_blocks
 
     inverse, raters = _inverse_gram(weights, penalty), transposed(weights)
 

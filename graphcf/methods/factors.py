@@ -4,8 +4,8 @@ import numpy as np
 
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Method, Positive, Seed, method
-from graphcf.methods.factorisation import DEGREE_DAMPING, factorise, require_room
-from graphcf.methods.subspace import leading_directions, scaled
+from graphcf.methods.solvers.factorisation import DEGREE_DAMPING, factorise, require_room
+from graphcf.methods.solvers.svd import leading_directions, scaled
 from graphcf.model import shapes
 from graphcf.types import Floats
 

@@ -11,10 +11,10 @@ import numpy as np
 from graphcf.graph import RatingGraph
 from graphcf.memory import require_memory
 from graphcf.methods.base import Count, Fraction, Method, NonNegative, method
-from graphcf.model.centring import Centring
-from graphcf.model.links import Links
-from graphcf.model.predictor import Predictor
 from graphcf.model.shapes import UserLinks
+from graphcf.model.shapes.links import Links
+from graphcf.model.shapes.normaliser import Normaliser
+from graphcf.model.shapes.predictor import Predictor
 from graphcf.sparse import Rows, from_lengths
 from graphcf.types import Task
 
@@ -55,13 +55,13 @@ class Horting(Method):
         exact = {"links": "all", "k": "all", "shrinkage": 0, "damping": 0, "clip": False}
         return cls(**{"maps": "linear", **exact, **parameters})
 
-    def settled(self, graph: RatingGraph, task: Task | None) -> Self:
+    def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
         return self.with_defaults(error=USUAL_ERROR * float(graph.rows.data.std()))
 
     def build(self, graph: RatingGraph) -> UserLinks:
         from graphcf.kernels.horting import Predictability, chained_maps, direct_maps
 
-        assert self.error is not None, "set by `settled`"
+        assert self.error is not None, "set by `resolve_defaults`"
         size = len(graph.users)
         links = size if self.links == "all" else min(self.links, size)
         work = f"Keeping {links:,} links for each of {size:,} users"
@@ -78,15 +78,15 @@ class Horting(Method):
         matrix = Rows(chains.indptr, chains.indices, weights).matrix(size)
         columns = {"slope": slope, "offset": offset, "length": length.astype(np.int32)}
         k = size if self.k == "all" else self.k
-        predictor = Predictor(Centring.fit(graph, "baseline"), k, "mean", self.damping)
-        peers = predictor.centring.users(graph.rows)
+        predictor = Predictor(Normaliser.fit(graph, "baseline"), k, "mean", self.damping)
+        peers = predictor.normaliser.users(graph.rows)
         return UserLinks(Links(matrix, graph.matrix, columns), predictor, peers)
 
 
 def _for_everyone(work: Callable[[int, int], Maps], users: int, label: str, links: int) -> Maps:
     """The blocks' links together, with each row sorted."""
-    from graphcf.kernels.blocks import map_blocks
     from graphcf.kernels.horting import Maps
+    from graphcf.parallel.blocks import map_blocks
 
     indptrs, indices, values = zip(*map_blocks(work, users, label, 4 * links), strict=True)
     lengths = np.concatenate([np.diff(indptr) for indptr in indptrs])

@@ -6,15 +6,15 @@ from typing import Any, Self
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.methods.attributes import traits_of
 from graphcf.methods.base import Count, Method, NonNegative, as_method, method, share_half_life
 from graphcf.methods.blend import added
 from graphcf.methods.content import Content, Demographic, as_shares, attributed
+from graphcf.methods.neighbours.attributes import vectors_of
 from graphcf.methods.social import Social
-from graphcf.model.askers import Askers
-from graphcf.model.links import Links
 from graphcf.model.ranking import NO_FILL, NO_GAINS, rank
 from graphcf.model.shapes import ItemLinks, Part, Shape, UserLinks
+from graphcf.model.shapes.links import Links
+from graphcf.model.user_batch import UserBatch
 from graphcf.sparse import Rows, from_lengths, with_data
 from graphcf.types import Task
 
@@ -42,9 +42,9 @@ class Hybrid(Method):
         super().__post_init__()
         share_half_life(self, [self.base])
 
-    def settled(self, graph: RatingGraph, task: Task | None) -> Self:
+    def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
         base = replace(self.base, hybrid=False) if hasattr(self.base, "hybrid") else self.base
-        return replace(self, base=base.settled(graph, task))
+        return replace(self, base=base.resolve_defaults(graph, task))
 
     def build(self, graph: RatingGraph) -> Shape:
         return self.around(self.base.build(graph), self.base.name, graph)
@@ -69,19 +69,19 @@ class Hybrid(Method):
         cold = np.bincount(graph.rows.indices, minlength=len(graph.items)) < self.warm_item
         if not (self.content and graph.item_attributes and cold.any()):
             return None
-        traits = traits_of(graph, "item")
-        if not traits.vectors[cold].nnz:
+        attribute_vectors = vectors_of(graph, "item")
+        if not attribute_vectors.vectors[cold].nnz:
             return None
-        cosines = Content(links=CONTENT_LINKS).cosines(graph, traits, cold)
-        return attributed("item", graph, cosines, traits)
+        cosines = Content(links=CONTENT_LINKS).cosines(graph, attribute_vectors, cold)
+        return attributed("item", graph, cosines, attribute_vectors)
 
     def _for_cold_users(self, graph: RatingGraph) -> dict[str, Links]:
         cold, found = graph.rows.lengths < self.warm_user, {}
         if self.demographic and graph.user_attributes and cold.any():
-            traits = traits_of(graph, "user")
-            if traits.vectors[cold].nnz:
-                shares = as_shares(Demographic().cosines(graph, traits, cold))
-                found["demographic"] = attributed("user", graph, shares, traits)
+            attribute_vectors = vectors_of(graph, "user")
+            if attribute_vectors.vectors[cold].nnz:
+                shares = as_shares(Demographic().cosines(graph, attribute_vectors, cold))
+                found["demographic"] = attributed("user", graph, shares, attribute_vectors)
         if self.social and graph.friends and cold.any():
             found["social"] = Social().circles(graph, cold)
         return {label: links for label, links in found.items() if links.matrix.nnz}
@@ -95,7 +95,7 @@ def _typical_score(shape: Shape, graph: RatingGraph) -> float:
         np.ones(len(places), np.intp), rated.indices[places], np.ones(len(places))
     )
     ratings = single.with_data(single.data * graph.feedback.top)
-    scores = shape.scores(Askers(graph, rated.owners()[places], ratings, single))
+    scores = shape.scores(UserBatch(graph, rated.owners()[places], ratings, single))
     best = rank(scores, single, NO_GAINS, graph.items, NO_FILL, 1)
     found = best.scores[best.columns >= 0]
     return float(np.median(found)) if len(found) else 1.0
@@ -107,4 +107,4 @@ def _in_the_gaps(graph: RatingGraph, learned: Links, content: Links, weight: flo
     extra = weight * (content.matrix - content.matrix.multiply(taken))
     links = Links.between("item", graph, learned.matrix + extra)
     is_learned = taken[links.rows.owners(), links.rows.indices] > 0
-    return replace(links, traits=content.traits, attributed=~is_learned)
+    return replace(links, attribute_vectors=content.attribute_vectors, attributed=~is_learned)

@@ -8,11 +8,11 @@ from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, NonNegative, method
-from graphcf.methods.neighbours import NeighbourSearch
-from graphcf.model.centring import Centring, Normalisation
-from graphcf.model.links import Links
-from graphcf.model.predictor import Combination, Predictor
+from graphcf.methods.neighbours.search import NeighbourSearch
 from graphcf.model.shapes import ItemLinks, UserLinks
+from graphcf.model.shapes.links import Links
+from graphcf.model.shapes.normaliser import Normalisation, Normaliser
+from graphcf.model.shapes.predictor import Combination, Predictor
 from graphcf.types import Side, Task
 
 FOR_RANKING = {"similarity": "cosine", "k": 20, "damping": 1}
@@ -39,7 +39,7 @@ class KNN(NeighbourSearch):
         exact |= {"relative": False, "tolerance": 1e-12}
         return cls(**{"task": "rating", **exact, **cls.book, **parameters})
 
-    def settled(self, graph: RatingGraph, task: Task | None) -> Self:
+    def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
         task = self.task_for(graph, task)
         defaults = dict(self.defaults[task])
         if self._is_walk:  # far peers are many and weak; raw measures have no unit to damp in
@@ -54,9 +54,9 @@ class KNN(NeighbourSearch):
             return self.neighbours(graph, side), predictor.result()
 
     def _predictor(self, graph: RatingGraph) -> Predictor:
-        assert self.k is not None and self.damping is not None, "set by `settled`"
-        centring = Centring.fit(graph, self.normalisation)
-        return Predictor.fit(graph, centring, self.k, self.combine, self.damping)
+        assert self.k is not None and self.damping is not None, "set by `resolve_defaults`"
+        normaliser = Normaliser.fit(graph, self.normalisation)
+        return Predictor.fit(graph, normaliser, self.k, self.combine, self.damping)
 
 
 @method("item-knn")
@@ -98,4 +98,4 @@ class UserKNN(KNN):
     def build(self, graph: RatingGraph) -> UserLinks:
         neighbours, predictor = self.fitted(graph, "user")
         links = Links.between("user", graph, neighbours)
-        return UserLinks(links, predictor, predictor.centring.users(graph.rows))
+        return UserLinks(links, predictor, predictor.normaliser.users(graph.rows))

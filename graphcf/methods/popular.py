@@ -2,8 +2,8 @@
 
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Method, method, popularity
-from graphcf.model.centring import Centring
 from graphcf.model.shapes import Popularity
+from graphcf.model.shapes.normaliser import Normaliser
 
 
 @method("popular")
@@ -16,4 +16,4 @@ class Popular(Method):
     """
 
     def build(self, graph: RatingGraph) -> Popularity:
-        return Popularity(popularity(graph), Centring.fit(graph, "baseline"))
+        return Popularity(popularity(graph), Normaliser.fit(graph, "baseline"))

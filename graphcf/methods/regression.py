@@ -10,13 +10,13 @@ from graphcf import progress
 from graphcf.errors import GraphcfWarning
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Positive, method
-from graphcf.methods.interpolation import Interpolation
 from graphcf.methods.knn import FOR_RATING, ItemKNN
-from graphcf.methods.neighbours import NeighbourSearch
-from graphcf.model.centring import Centring, Normalisation
-from graphcf.model.links import Links
-from graphcf.model.predictor import Predictor
+from graphcf.methods.neighbours.search import NeighbourSearch
+from graphcf.methods.solvers.interpolation import Interpolation
 from graphcf.model.shapes import ItemLinks, Part, Shape, Sum, UserLinks
+from graphcf.model.shapes.links import Links
+from graphcf.model.shapes.normaliser import Normalisation, Normaliser
+from graphcf.model.shapes.predictor import Predictor
 from graphcf.sparse import Rows, divided, transposed, with_data
 from graphcf.types import Floats, Side, Task
 
@@ -42,20 +42,22 @@ class Regression(NeighbourSearch):
         exact = {"shrinkage": 0, "min_similarity": -1, "precision": 1e-10, "clip": False}
         return cls(**{**exact, **cls.book, **parameters})
 
-    def settled(self, graph: RatingGraph, task: Task | None) -> Self:
+    def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
         links, penalty = self.links_and_penalty[self.biases]
         search = {name: FOR_RATING[name] for name in ("similarity", "shrinkage")}
         return self.with_defaults(task="rating", links=links, penalty=penalty, **search)
 
-    def centring(self, graph: RatingGraph, side: Side) -> Centring:
-        return Centring.fit(graph, "baseline" if self.biases else PLAIN[side])
+    def normaliser(self, graph: RatingGraph, side: Side) -> Normaliser:
+        return Normaliser.fit(graph, "baseline" if self.biases else PLAIN[side])
 
-    def interpolation(self, graph: RatingGraph, side: Side, centring: Centring) -> Interpolation:
+    def interpolation(
+        self, graph: RatingGraph, side: Side, normaliser: Normaliser
+    ) -> Interpolation:
         """One side's neighbours, with every weight at 0."""
         from graphcf.kernels.regression import Solver
 
-        assert self.penalty is not None, "set by `settled`"
-        votes = with_data(graph.matrix, centring.deviations(graph.rows))
+        assert self.penalty is not None, "set by `resolve_defaults`"
+        votes = with_data(graph.matrix, normaliser.deviations(graph.rows))
         penalty = self.penalty * float(np.mean(votes.data**2))
         solver = Solver(penalty, self.biases, self.precision, self.iterations)
         links = Rows.of(self.neighbours(graph, side).sorted_indices())
@@ -63,22 +65,29 @@ class Regression(NeighbourSearch):
         return Interpolation(links, votes if side == "user" else transposed(votes), solver)
 
     def shape(
-        self, graph: RatingGraph, side: Side, centring: Centring, fit: Interpolation, gain: int = 1
+        self,
+        graph: RatingGraph,
+        side: Side,
+        normaliser: Normaliser,
+        fit: Interpolation,
+        gain: int = 1,
     ) -> Shape:
         if fit.unsettled:
             self.warn(f"the weights of {fit.unsettled:,} {side}s")
         size = fit.links.height
         weights = gain * fit.links.matrix(size)
-        predictor = Predictor(centring, size, "root" if self.biases else "sum")
+        predictor = Predictor(normaliser, size, "root" if self.biases else "sum")
         if side == "item":
             return ItemLinks(Links.between(side, graph, weights.T), predictor, symmetric=True)
-        return UserLinks(Links.between(side, graph, weights), predictor, centring.users(graph.rows))
+        return UserLinks(
+            Links.between(side, graph, weights), predictor, normaliser.users(graph.rows)
+        )
 
     def one_side(self, graph: RatingGraph, side: Side) -> Shape:
-        centring = self.centring(graph, side)
-        fit = self.interpolation(graph, side, centring)
+        normaliser = self.normaliser(graph, side)
+        fit = self.interpolation(graph, side, normaliser)
         fit.fit_ratings()
-        return self.shape(graph, side, centring, fit)
+        return self.shape(graph, side, normaliser, fit)
 
     def warn(self, what: str) -> None:
         message = f"{self.name}: {what} did not converge in {self.iterations:,} iterations"
@@ -126,9 +135,9 @@ class CombinedRegression(Regression):
     book: ClassVar = {"similarity": "pearson"}
 
     def build(self, graph: RatingGraph) -> Shape:
-        centring = self.centring(graph, "user")
+        normaliser = self.normaliser(graph, "user")
         sides: tuple[Side, Side] = ("user", "item")
-        users, items = fits = [self.interpolation(graph, side, centring) for side in sides]
+        users, items = fits = [self.interpolation(graph, side, normaliser) for side in sides]
         by_item = transposed(with_data(graph.matrix, np.arange(graph.matrix.nnz))).data
         from_items = np.zeros(graph.matrix.nnz)
         enough = self.precision * np.linalg.norm(users.votes.data)
@@ -144,7 +153,7 @@ class CombinedRegression(Regression):
         # b + U + I is the mean of b + 2·U and b + 2·I, each of which is a model of its own.
         return Sum(
             tuple(
-                Part(f"{side}s", self.shape(graph, side, centring, fit, gain=2), 0.5, 0.5)
+                Part(f"{side}s", self.shape(graph, side, normaliser, fit, gain=2), 0.5, 0.5)
                 for side, fit in zip(sides, fits, strict=True)
             )
         )
@@ -166,8 +175,8 @@ class JointInterpolation(Regression):
     item_shrinkage: float = 100
 
     def build(self, graph: RatingGraph) -> Shape:
-        centring = self.centring(graph, "user")
-        fit = self.interpolation(graph, "user", centring)
+        normaliser = self.normaliser(graph, "user")
+        fit = self.interpolation(graph, "user", normaliser)
         search = ItemKNN(
             similarity="adjusted-cosine", links=self.item_links, shrinkage=self.item_shrinkage
         )
@@ -182,4 +191,4 @@ class JointInterpolation(Regression):
             return Rows.of(with_data(sums, divided(sums.data.imag, importance))), importance
 
         fit.fit(cases, len(graph.items))
-        return self.shape(graph, "user", centring, fit)
+        return self.shape(graph, "user", normaliser, fit)

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Fraction, Method, NonNegative, Positive, Seed, method
 from graphcf.methods.hybrid import Hybrid
-from graphcf.model.links import Links
 from graphcf.model.shapes import ItemLinks, Shape
+from graphcf.model.shapes.links import Links
 from graphcf.sparse import transposed, with_data, without_zeros
 
 LONGEST_HISTORY = 5000  # a user costs the square of their history, and tells little past this
@@ -43,36 +43,36 @@ class Ridge(Method):
         return Hybrid().around(shape, self.name, graph) if self.hybrid else shape
 
     def _from_ratings(self, graph: RatingGraph) -> ItemLinks:
-        from graphcf.methods.broad import broad_links, components
-        from graphcf.methods.local import reordered, restored
-        from graphcf.methods.pruning import pruned
+        from graphcf.methods.solvers.local_regression import reordered, restored
+        from graphcf.methods.solvers.low_rank import components, low_rank_links
+        from graphcf.methods.solvers.pruning import pruned
 
         weights = _in_own_units(_shortened(graph.evidence))
         labels = components(weights)
         order = np.lexsort((-weights.sum(axis=0), labels))
         weights = reordered(weights, order)
-        squares = broad_links(weights, labels[order], self.broad, self.rank, self.seed)
+        squares = low_rank_links(weights, labels[order], self.broad, self.rank, self.seed)
         links = pruned(self._direct(weights), self.links, list(squares) if self.broad else [])
         return ItemLinks(Links.between("item", graph, restored(links, order)))
 
     def _direct(self, weights: csr_array) -> csr_array:
         """The regressions' links, as sources × targets."""
         from graphcf.kernels.ridge import solve_ridges
-        from graphcf.methods.local import LocalProblems
-        from graphcf.methods.subspace import scaled
+        from graphcf.methods.solvers.local_regression import LocalProblems
+        from graphcf.methods.solvers.svd import scaled
 
         users, items = (np.maximum(weights.sum(axis=axis), 1) for axis in (1, 0))
-        voices = users**-self.activity
-        voices /= _typical(weights, np.repeat(voices, np.diff(weights.indptr)))
-        problems = LocalProblems.of(weights, voices, self.neighbours)
+        user_weights = users**-self.activity
+        user_weights /= _typical(weights, np.repeat(user_weights, np.diff(weights.indptr)))
+        problems = LocalProblems.of(weights, user_weights, self.neighbours)
         cosines, base = problems.cosines, self.penalty + self.popular_penalty * problems.squares
         penalties = base[cosines.indices] / (cosines.data + COSINE_FLOOR) ** self.closeness
         incoming = problems.solve(partial(solve_ridges, problems.products, penalties))
 
         # In one joint regression, link s → t times t's stiffness would equal its mirror image.
-        stiffness, lift = problems.squares + 5 * base, items**self.novelty
+        diagonal, lift = problems.squares + 5 * base, items**self.novelty
         forward = scaled(transposed(incoming), lift, 1 / lift)
-        backward = scaled(incoming, self.mirror * lift / stiffness, stiffness / lift)
+        backward = scaled(incoming, self.mirror * lift / diagonal, diagonal / lift)
         return (forward + backward) / (1 + self.mirror / 2)
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Method, NonNegative, method
-from graphcf.model.links import Links
 from graphcf.model.shapes import ItemLinks
+from graphcf.model.shapes.links import Links
 from graphcf.sparse import divided, transposed, with_data
 
 
@@ -28,9 +28,9 @@ class RP3Beta(Method):
 
     def build(self, graph: RatingGraph) -> ItemLinks:
         from graphcf.kernels.similarity import Quotient
-        from graphcf.methods.nearest import nearest
-        from graphcf.methods.pruning import pruned
-        from graphcf.methods.subspace import scaled
+        from graphcf.methods.neighbours.nearest import nearest
+        from graphcf.methods.solvers.pruning import pruned
+        from graphcf.methods.solvers.svd import scaled
 
         weights = graph.evidence
         users, items = (np.maximum(weights.sum(axis=axis), 1) for axis in (1, 0))

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from graphcf.graph import RatingGraph
 from graphcf.memory import require_memory
 from graphcf.methods.base import Count, Method, NonNegative, Positive, method
-from graphcf.model.links import Links
 from graphcf.model.shapes import ItemLinks
+from graphcf.model.shapes.links import Links
 from graphcf.sparse import Rows, stacked, transposed
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class SLIM(Method):
 
     def build(self, graph: RatingGraph) -> ItemLinks:
         from graphcf.kernels.slim import ElasticNet, descend_triangles
-        from graphcf.methods.local import LocalProblems, reordered, restored
+        from graphcf.methods.solvers.local_regression import LocalProblems, reordered, restored
 
         order = np.argsort(-graph.evidence.sum(axis=0), kind="stable")
         weights = reordered(graph.evidence, order)
@@ -54,9 +54,9 @@ class SLIM(Method):
 
 
 def _on_all_items(weights: csr_array, net: "ElasticNet") -> csr_array:
-    from graphcf.kernels.blocks import map_blocks
     from graphcf.kernels.slim import descend
     from graphcf.methods.ease import dense_gram
+    from graphcf.parallel.blocks import map_blocks
 
     size = weights.shape[1]
     require_memory(8 * size**2, f"SLIM on all {size:,} items", "set neighbours to a number")

@@ -9,11 +9,11 @@ from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Fraction, Method, NonNegative, method
 from graphcf.methods.content import as_shares
-from graphcf.methods.subspace import scaled
-from graphcf.model.centring import Centring
-from graphcf.model.links import Links
-from graphcf.model.predictor import Predictor
+from graphcf.methods.solvers.svd import scaled
 from graphcf.model.shapes import UserLinks
+from graphcf.model.shapes.links import Links
+from graphcf.model.shapes.normaliser import Normaliser
+from graphcf.model.shapes.predictor import Predictor
 from graphcf.sparse import Rows, without_zeros
 from graphcf.types import Bools
 
@@ -41,15 +41,15 @@ class Social(Method):
             raise InputError(
                 "social needs edges between users; give them with with_friends (--friends)"
             )
-        predictor = Predictor(Centring.fit(graph, "baseline"), self.k, "mean", self.damping)
+        predictor = Predictor(Normaliser.fit(graph, "baseline"), self.k, "mean", self.damping)
         links = self.circles(graph, np.ones(len(graph.users), bool))
-        return UserLinks(links, predictor, predictor.centring.users(graph.rows))
+        return UserLinks(links, predictor, predictor.normaliser.users(graph.rows))
 
     def circles(self, graph: RatingGraph, users: Bools) -> Links:
         """The links of these users, each with the fewest `hops` that it takes."""
         from graphcf.kernels.similarity import Quotient
-        from graphcf.methods.nearest import nearest
-        from graphcf.methods.pruning import pruned
+        from graphcf.methods.neighbours.nearest import nearest
+        from graphcf.methods.solvers.pruning import pruned
 
         trust, ones = _trust(graph), np.ones(len(users))
         step = as_shares(trust.maximum(trust.T) if self.mutual else trust)

@@ -27,7 +27,7 @@ class Unified(KNN):
 
     book: ClassVar = {"similarity": "pearson", "normalisation": "user-mean"}
 
-    def settled(self, graph: RatingGraph, task: Task | None) -> Self:
+    def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
         return replace(self, task=self.task_for(graph, task))
 
     def build(self, graph: RatingGraph) -> Sum:
@@ -35,7 +35,7 @@ class Unified(KNN):
         sides = ((UserKNN(**shared), self.user_share), (ItemKNN(**shared), 1 - self.user_share))
         return added(
             [
-                Part(knn.name, knn.settled(graph, None).build(graph), share, share)
+                Part(knn.name, knn.resolve_defaults(graph, None).build(graph), share, share)
                 for knn, share in sides
                 if share
             ]

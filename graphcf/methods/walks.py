@@ -12,8 +12,8 @@ from scipy.sparse import block_array
 from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Method, NonNegative, Number, Positive, method
-from graphcf.model.links import Links
 from graphcf.model.shapes import ItemLinks, Walk
+from graphcf.model.shapes.links import Links
 from graphcf.types import Floats, Ints, Task
 
 MOST_HOPS = 10_001
@@ -49,9 +49,9 @@ class Walking(Method):
             return replace(walk, time_limit=self.time_limit)
         return _as_links(walk, graph, self.links)
 
-    def _steps(self, fading: float) -> int:
-        """The steps after the first hop, if each carries at most `fading` of the one before."""
-        return (self.depth - 1) // 2 if self.depth else steps_within(self.tolerance, fading)
+    def _steps(self, time_decay: float) -> int:
+        """The steps after the first hop, if each carries at most `time_decay` of the one before."""
+        return (self.depth - 1) // 2 if self.depth else steps_within(self.tolerance, time_decay)
 
 
 @method("pagerank")
@@ -105,7 +105,7 @@ class Katz(Walking):
 
     book: ClassVar = {**Walking.book, "scale": 1}
 
-    def settled(self, graph: RatingGraph, task: Task | None) -> Self:
+    def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
         limit = katz_limit(graph)
         if self.beta is None:
             return replace(self, beta=self.fraction * limit)
@@ -117,22 +117,24 @@ class Katz(Walking):
         return replace(self, fraction=self.beta / limit)
 
     def walk(self, graph: RatingGraph) -> Walk:
-        assert self.beta is not None, "set by `settled`"
+        assert self.beta is not None, "set by `resolve_defaults`"
         steps, scale = self._steps(self.fraction**2), self.scale or self.beta**-3
         return Walk("every", steps, self.beta**2, self.beta, scale, self.popularity)
 
 
-def steps_within(tolerance: float, fading: float) -> int:
+def steps_within(tolerance: float, time_decay: float) -> int:
     """The steps that leave out at most `tolerance` of the walks of one step or more.
 
     Never fewer than two, since reaching past shared ratings is what a walk is for.
     """
-    if fading ** (MOST_HOPS // 2) > tolerance:
+    if time_decay ** (MOST_HOPS // 2) > tolerance:
         raise InputError(
             f"this walk fades so slowly that it needs more than {MOST_HOPS:,} hops; "
             "give a depth, a higher restart or a lower beta"
         )
-    return 2 if fading**2 <= tolerance else math.ceil(math.log(tolerance) / math.log(fading))
+    return (
+        2 if time_decay**2 <= tolerance else math.ceil(math.log(tolerance) / math.log(time_decay))
+    )
 
 
 def katz_limit(graph: RatingGraph) -> float:
@@ -149,7 +151,7 @@ def katz_limit(graph: RatingGraph) -> float:
 
 def _as_links(walk: Walk, graph: RatingGraph, links: int) -> ItemLinks:
     """The strongest of the links that the walk makes from each item to every other."""
-    from graphcf.methods.strongest import strongest
+    from graphcf.methods.neighbours.strongest import strongest
 
     walker = walk.walker(graph)
 

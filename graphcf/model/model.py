@@ -15,13 +15,12 @@ from graphcf.graph import RatingGraph
 from graphcf.graph.contexts import Context
 from graphcf.io.export import Columns
 from graphcf.model import storage
-from graphcf.model.askers import VISITOR, Askers
+from graphcf.model.backend import ExplainResult, ModelInfo
+from graphcf.model.explain.attribution import Attribution, ExplainedScore, scaled
 from graphcf.model.gains import Gains
-from graphcf.model.home import About, Inquiry
 from graphcf.model.ranking import NO_FILL, NO_GAINS, Ranked, by_strength, dense, rank
-from graphcf.model.reasons import Account, Verdict, scaled
 from graphcf.model.recommender import Recommender
-from graphcf.model.request import Request, Subject
+from graphcf.model.request import Query, Request
 from graphcf.model.results import (
     FoundItem,
     Predictions,
@@ -32,13 +31,14 @@ from graphcf.model.results import (
 )
 from graphcf.model.shapes import Shape
 from graphcf.model.shapes.base import Estimates
+from graphcf.model.user_batch import VISITOR, UserBatch
 from graphcf.sparse import Rows
 from graphcf.types import Floats, Id, Ints, Side, Task
 
 if TYPE_CHECKING:
     import networkx
 
-storage.stored(About)
+storage.stored("About")(ModelInfo)
 
 _WRITING = Lock()  # readers need none: each call takes the graph once, and no graph changes
 
@@ -46,7 +46,9 @@ _WRITING = Lock()  # readers need none: each call takes the graph once, and no g
 class Model(Recommender):
     """A fitted `shape` and the items' `popularity`, both frozen, over ratings that are live."""
 
-    def __init__(self, about: About, graph: RatingGraph, shape: Shape, popularity: Floats) -> None:
+    def __init__(
+        self, about: ModelInfo, graph: RatingGraph, shape: Shape, popularity: Floats
+    ) -> None:
         self.about, self.feedback = about, graph.feedback
         self.shape, self.popularity = shape, popularity
         self._graph = graph
@@ -120,36 +122,45 @@ class Model(Recommender):
                 later.append(item)
         return [FoundItem(item, graph.title(item)) for item in (first + later)[:n]]
 
-    def _recommend(self, subject: Subject, request: Request) -> Iterator[Recommendation]:
+    def _recommend(self, query: Query, request: Request) -> Iterator[Recommendation]:
         graph = self._graph
-        asker = Askers.of(graph.in_context(request.context), subject)
+        batch = UserBatch.of(graph.in_context(request.context), query)
         gains = Gains.of(graph, request)
-        items, scores = self._rank(graph, asker, request, gains).first()
+        items, scores = self._rank(graph, batch, request, gains).first()
         explained = items[: len(scores) - scores.count(0) if request.reasons != 0 else 0]
-        accounts = self.shape.accounts(asker, explained, request.reasons) if len(explained) else []
+        attributions = (
+            self.shape.attributions(batch, explained, request.reasons) if len(explained) else []
+        )
         for at, (item, score) in enumerate(zip(graph.items.at(items), scores, strict=True)):
             weighing = gains.on(items.item(at))
-            if at >= len(accounts):
-                account = Account(remainder=score)
+            if at >= len(attributions):
+                attribution = Attribution(remainder=score)
             else:
-                account = scaled(accounts[at], weighing.factor) if weighing else accounts[at]
-            terms = (account.reasons, account.baseline, account.remainder, graph.title(item))
+                attribution = (
+                    scaled(attributions[at], weighing.factor) if weighing else attributions[at]
+                )
+            terms = (
+                attribution.reasons,
+                attribution.baseline,
+                attribution.remainder,
+                graph.title(item),
+            )
             yield Recommendation(item, score, not score, *terms, self.feedback, weighing)
 
     def _recommend_blocks(self, users: Sequence[Id] | None, request: Request) -> Iterator[Columns]:
-        from graphcf.kernels.blocks import map_blocks
+        from graphcf.parallel.blocks import map_blocks
 
         graph = self._graph
         chosen = graph.users.order if users is None else graph.users.indices(users)
         gains, fitting = Gains.of(graph, request), graph.in_context(request.context)
 
         def block(start: int, stop: int) -> Columns:
-            askers = Askers.known(fitting, chosen[start:stop])
-            ranked = self._rank(graph, askers, request, gains)
+            batch = UserBatch.known(fitting, chosen[start:stop])
+            ranked = self._rank(graph, batch, request, gains)
             rows, places, items = ranked.entries()
             scores = ranked.scores[rows, places]
             return {
-                "user": graph.users.array[askers.users[rows]],
+                "user": graph.users.array[batch.users[rows]],
                 "rank": places + 1,
                 "item": graph.items.array[items],
                 "score": scores,
@@ -159,29 +170,29 @@ class Model(Recommender):
         width = len(graph.items) if self.shape.scores_densely else min(request.n, len(graph.items))
         return map_blocks(block, len(chosen), "Recommending", width, portable=True)
 
-    def _rank(self, graph: RatingGraph, askers: Askers, request: Request, gains: Gains) -> Ranked:
-        seen = askers.ratings
-        if request.context and VISITOR not in askers.users:  # seen in any context is seen
-            seen = graph.rows.take(askers.users)
+    def _rank(self, graph: RatingGraph, batch: UserBatch, request: Request, gains: Gains) -> Ranked:
+        seen = batch.ratings
+        if request.context and VISITOR not in batch.users:  # seen in any context is seen
+            seen = graph.rows.take(batch.users)
         if request.repeats:
             seen = seen._replace(indptr=np.zeros_like(seen.indptr))
         fill = self._most_popular if request.fill else NO_FILL
         if gains.named:
             fill = fill[by_strength(fill, self.popularity[fill] * gains.factors[fill], graph.items)]
         depth = request.n + int(seen.lengths.max(initial=0)) if request.context else request.n
-        scores = self.shape.contenders(askers, gains.factors, depth)
+        scores = self.shape.candidates(batch, gains.factors, depth)
         return rank(scores, seen, gains.factors, graph.items, fill, request.n)
 
-    def _predict_for(self, subject: Subject, item: Id, context: Context) -> Predictions:
+    def _predict_for(self, query: Query, item: Id, context: Context) -> Predictions:
         graph = self._graph.in_context(context)
-        asker, items = Askers.of(graph, subject), graph.items.indices([item])
-        estimates = self.shape.estimates(asker, np.zeros(1, np.intp), items)
-        return Predictions([asker.user], graph.items.at(items), *estimates)
+        batch, items = UserBatch.of(graph, query), graph.items.indices([item])
+        estimates = self.shape.estimates(batch, np.zeros(1, np.intp), items)
+        return Predictions([batch.user], graph.items.at(items), *estimates)
 
     def _predict_pairs(
         self, users: Sequence[Id], items: Sequence[Id], strict: bool, context: Context
     ) -> Predictions:
-        from graphcf.kernels.blocks import map_blocks
+        from graphcf.parallel.blocks import map_blocks
 
         graph = self._graph.in_context(context)
         graph = graph if strict else graph.with_nodes(users, items)
@@ -192,24 +203,26 @@ class Model(Recommender):
         def block(start: int, stop: int) -> tuple[Ints, Estimates]:
             pairs = by_user[start:stop]
             who, asker_rows = np.unique(rows[pairs], return_inverse=True)
-            return pairs, self.shape.estimates(Askers.known(graph, who), asker_rows, columns[pairs])
+            return pairs, self.shape.estimates(
+                UserBatch.known(graph, who), asker_rows, columns[pairs]
+            )
 
         if len(rows):
             for pairs, estimates in map_blocks(block, len(rows), "Predicting"):
                 values[pairs], support[pairs] = estimates
         return Predictions(graph.users.at(rows), graph.items.at(columns), values, support)
 
-    def _explain(self, subject: Subject, item: Id, task: Task, request: Request) -> Inquiry:
+    def _explain(self, query: Query, item: Id, task: Task, request: Request) -> ExplainResult:
         graph = self._graph.in_context(request.context)
-        asker, index = Askers.of(graph, subject), graph.items.index(item)
-        pair = (asker.user, graph.items[index], graph.title(graph.items[index]))
+        batch, index = UserBatch.of(graph, query), graph.items.index(item)
+        pair = (batch.user, graph.items[index], graph.title(graph.items[index]))
         if task == "rating":
-            return Inquiry(*pair, self.shape.verdict(asker, index, request.reasons))
-        score = dense(self.shape.scores(asker), len(graph.items)).item(0, index)
-        (account,) = self.shape.accounts(asker, np.array([index]), request.reasons)
+            return ExplainResult(*pair, self.shape.explained_score(batch, index, request.reasons))
+        score = dense(self.shape.scores(batch), len(graph.items)).item(0, index)
+        (attribution,) = self.shape.attributions(batch, np.array([index]), request.reasons)
         if weighing := Gains.of(graph, request).on(index):
-            score, account = score * weighing.factor, scaled(account, weighing.factor)
-        return Inquiry(*pair, Verdict(score, account), weighing)
+            score, attribution = score * weighing.factor, scaled(attribution, weighing.factor)
+        return ExplainResult(*pair, ExplainedScore(score, attribution), weighing)
 
     def _similar(self, side: Side, label: Id, request: Request) -> list[Any]:
         graph = self._graph

@@ -13,14 +13,14 @@ from graphcf.errors import GraphcfWarning, InputError, UnsupportedError, suggest
 from graphcf.graph.contexts import checked_context
 from graphcf.io.export import Columns, write_table
 from graphcf.memory import require_memory
-from graphcf.model.given import History, one_id, rated_items, several_ids, users_and_items
-from graphcf.model.home import Home
-from graphcf.model.reasons import Account
+from graphcf.model.backend import Backend
+from graphcf.model.explain.attribution import Attribution
+from graphcf.model.inputs import History, as_ids, one_id, rated_items, users_and_items
 from graphcf.model.request import (
     Circumstances,
     Filters,
+    Query,
     Request,
-    Subject,
     count,
     refuse_unknown,
 )
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Recommender(Home):
+class Recommender(Backend):
     """Checks a question and words the answer."""
 
     def recommend(
@@ -60,8 +60,8 @@ class Recommender(Home):
         request = self._request(n, reasons, filters)
         if user is None and history is None and (request.where or request.place):
             history = ()
-        subject, skipped = self._subject(user, history)
-        return Recommendations(self._recommend(subject, request), skipped)
+        query, skipped = self._subject(user, history)
+        return Recommendations(self._recommend(query, request), skipped)
 
     def recommend_all(
         self,
@@ -85,7 +85,7 @@ class Recommender(Home):
         self, n: int = 10, *, users: Iterable[Id] | None = None, **filters: Unpack[Filters]
     ) -> Iterator[Columns]:
         """`recommend_all` a block at a time, as columns: user, rank, item, score, fallback."""
-        chosen = None if users is None else several_ids(users)
+        chosen = None if users is None else as_ids(users)
         return self._recommend_blocks(chosen, self._request(n, 0, filters))
 
     def predict(
@@ -98,8 +98,8 @@ class Recommender(Home):
     ) -> Prediction:
         """The rating that a user, or someone with this `history`, would give an item."""
         self._require_predictions()
-        subject, _ = self._subject(user, history)
-        return self._clipped(self._predict_for(subject, _required(item), self._context(context)))[0]
+        query, _ = self._subject(user, history)
+        return self._clipped(self._predict_for(query, _required(item), self._context(context)))[0]
 
     def predict_many(
         self, pairs: Any, *, strict: bool = True, context: Mapping[str, Any] | None = None
@@ -144,18 +144,18 @@ class Recommender(Home):
         """An item's ranking score, or with `task="rating"` its prediction, term by term."""
         if checked_task(task) == "rating":
             self._require_predictions()
-        subject, _ = self._subject(user, history)
+        query, _ = self._subject(user, history)
         limit = None if limit is None else count("limit", limit)
         refuse_unknown(circumstances, Circumstances)
         request = self._request(1, limit, cast(Filters, circumstances))
         if task == "rating" and (request.utility or request.place):
             raise InputError("a utility or a place changes a ranking, not a predicted rating")
-        found = self._explain(subject, _required(item), task, request)
-        exact, account, level = found.verdict
+        found = self._explain(query, _required(item), task, request)
+        exact, attribution, level = found.explained_score
         clipped = task == "rating" and level is None and self.about.clips
         score = float(self.feedback.clip(exact)) if clipped else exact
-        terms = (account.baseline, account.reasons, account.remainder, score - exact)
-        weighing = found.weighing if account != Account() else None
+        terms = (attribution.baseline, attribution.reasons, attribution.remainder, score - exact)
+        weighing = found.weighing if attribution != Attribution() else None
         rest = (level, found.title, self.feedback, weighing)
         return Explanation(found.user, found.item, task, score, *terms, *rest)
 
@@ -195,10 +195,10 @@ class Recommender(Home):
 
     def hide(self, items: Id | Iterable[Id]) -> None:
         """Keep items out of every list from now on. Their ratings still count as evidence."""
-        self._set_hidden(several_ids(items), True)
+        self._set_hidden(as_ids(items), True)
 
     def unhide(self, items: Id | Iterable[Id]) -> None:
-        self._set_hidden(several_ids(items), False)
+        self._set_hidden(as_ids(items), False)
 
     def _request(self, n: int, reasons: int | None, filters: Filters) -> Request:
         refuse_unknown(filters, Filters)
@@ -212,11 +212,11 @@ class Recommender(Home):
                 warnings.warn(message, GraphcfWarning, 4)
         return context
 
-    def _subject(self, user: Id | None, history: History | None) -> tuple[Subject, list[Id]]:
+    def _subject(self, user: Id | None, history: History | None) -> tuple[Query, list[Id]]:
         if (user is None) == (history is None):
             raise InputError("give either a user or a history")
         if history is None:
-            return Subject(one_id(user)), []
+            return Query(one_id(user)), []
         rated = rated_items(history)
         if rated and not self.about.takes_history:
             raise UnsupportedError(
@@ -233,7 +233,7 @@ class Recommender(Home):
         for label, (_, rating) in zip(known, ratings, strict=True):
             if label is not None:  # as in a file: the latest rating wins, and counts add up
                 merged[label] = rating + (0 if self.feedback.scale else merged.get(label, 0))
-        return Subject(None, merged), skipped
+        return Query(None, merged), skipped
 
     def _require_predictions(self) -> None:
         if self.feedback.kind == "unary":

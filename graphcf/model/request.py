@@ -8,12 +8,12 @@ from typing import Any, TypedDict
 from graphcf.errors import InputError, suggest
 from graphcf.graph.place import Place
 from graphcf.graph.where import Requirement, requirements
-from graphcf.model.given import several_ids
+from graphcf.model.inputs import as_ids
 from graphcf.types import Id
 
 
 @dataclass(slots=True)
-class Subject:
+class Query:
     """Who asks: a user of the graph, or a visitor with a `history` of checked ratings."""
 
     user: Id | None
@@ -61,8 +61,8 @@ class Request:
         return cls(
             count("n", n),
             None if reasons is None else count("reasons", reasons),
-            several_ids(filters.get("exclude")),
-            None if among is None else several_ids(among),
+            as_ids(filters.get("exclude")),
+            None if among is None else as_ids(among),
             requirements(filters.get("where")),
             filters.get("repeats", False),
             filters.get("fill", True),

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from graphcf.graph import Feedback
-from graphcf.model.picture import figure_html, list_html
-from graphcf.model.reasons import Reason
-from graphcf.model.sentences import because, explanation_sentence, weighed
+from graphcf.model.explain.attribution import Reason
+from graphcf.model.explain.picture import figure_html, list_html
+from graphcf.model.explain.sentences import because, explanation_sentence, weighed
 from graphcf.types import Floats, Id, Ints, Task
 
 

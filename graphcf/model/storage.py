@@ -1,6 +1,6 @@
 """Fitted dataclasses to JSON and arrays, and back. Only listed classes are ever built.
 
-The names of the listed classes and of their fields are the file format.
+A class's tag and the stored names of its fields are the file format.
 """
 
 from collections.abc import Callable
@@ -15,19 +15,24 @@ from scipy.sparse import csr_array
 from graphcf.errors import InputError
 from graphcf.graph import Feedback, Ids, RatingGraph
 from graphcf.graph.contexts import Contexts
-from graphcf.graph.fading import Fading
+from graphcf.graph.time_decay import TimeDecay
 from graphcf.io.archive import read_archive, write_archive
 
 Class = TypeVar("Class", bound=type)
 
 _CLASSES: dict[str, type] = {}
+_FORMATS: dict[type, tuple[str, dict[str, str]]] = {}
 _SCALARS = (str, int, float, bool, type(None))
 
 
-def stored(cls: Class) -> Class:
-    """Let a dataclass be part of a model file."""
-    _CLASSES[cls.__name__] = cls
-    return cls
+def stored(tag: str, **stored_names: str) -> Callable[[Class], Class]:
+    """Let a dataclass be part of a model file. A field is stored under its own name by default."""
+
+    def register(cls: Class) -> Class:
+        _CLASSES[tag], _FORMATS[cls] = cls, (tag, stored_names)
+        return cls
+
+    return register
 
 
 def save(path: str | PathLike[str], value: Any) -> None:
@@ -62,12 +67,15 @@ def _encode(value: Any, arrays: list[NDArray[Any]]) -> Any:
         return {"tuple": each(value)}
     if isinstance(value, dict):  # JSON would turn integer keys into text
         return {"dict": [each(value), each(value.values())]}
-    if _CLASSES.get(type(value).__name__) is not type(value):
+    if type(value) not in _FORMATS:
         raise TypeError(f"a {type(value).__name__} cannot be part of a model file")
     value = value.for_storage() if hasattr(value, "for_storage") else value
     names = [part.name for part in fields(value)]
     parts = each(getattr(value, name) for name in names)
-    return {type(value).__name__: dict(zip(names, parts, strict=True))}
+    tag, stored_names = _FORMATS[type(value)]
+    return {
+        tag: {stored_names.get(name, name): part for name, part in zip(names, parts, strict=True)}
+    }
 
 
 def _decode(value: Any, arrays: list[NDArray[Any]]) -> Any:
@@ -80,7 +88,9 @@ def _decode(value: Any, arrays: list[NDArray[Any]]) -> Any:
         return arrays[content]
     if tag in _CONTAINERS:
         return _CONTAINERS[tag](_decode(content, arrays))
-    return _CLASSES[tag](**{name: _decode(part, arrays) for name, part in content.items()})
+    cls = _CLASSES[tag]
+    names = {stored_name: name for name, stored_name in _FORMATS[cls][1].items()}
+    return cls(**{names.get(name, name): _decode(part, arrays) for name, part in content.items()})
 
 
 _CONTAINERS: dict[str, Callable[[list[Any]], Any]] = {
@@ -89,5 +99,8 @@ _CONTAINERS: dict[str, Callable[[list[Any]], Any]] = {
     "dict": lambda parts: dict(zip(*parts, strict=True)),
 }
 
-for _class in (Contexts, Fading, Feedback, Ids, RatingGraph):
-    stored(_class)
+stored("Contexts")(Contexts)
+stored("Fading")(TimeDecay)
+stored("Feedback")(Feedback)
+stored("Ids")(Ids)
+stored("RatingGraph", time_decay="fading")(RatingGraph)

@@ -1,21 +1,21 @@
 """The queries' rows as the result types that every home gives."""
 
-from graphcf.model.chains import MappedStep, unfolded
-from graphcf.model.reasons import Account, Path, Reason, Step, user_node
+from graphcf.model.explain.attribution import Attribution, MappedStep, Path, Reason, Step, user_node
 from graphcf.model.request import Request
 from graphcf.model.results import Weighing
+from graphcf.model.shapes.attribute_vectors import through_attributes
+from graphcf.model.shapes.chains import unfolded
 from graphcf.model.shapes.factors import TASTE
-from graphcf.model.traits import through_attributes
 from graphcf.neo4j.database import Row
 from graphcf.types import Id, Node
 
 
-def account(row: Row, user: Id | None) -> Account:
-    if "account" in row:  # a walk's reasons are completed outside Cypher
-        return row["account"]
+def attribution(row: Row, user: Id | None) -> Attribution:
+    if "attribution" in row:  # a walk's reasons are completed outside Cypher
+        return row["attribution"]
     you, target = user_node(user), ("item", row["item"])
     reasons = [_reason(found, you, target) for found in row["because"]]
-    return Account(row["baseline"], reasons, row["remainder"])
+    return Attribution(row["baseline"], reasons, row["remainder"])
 
 
 def weighing(row: Row, request: Request) -> Weighing | None:

@@ -7,10 +7,10 @@ from typing import Any
 from numpy.typing import NDArray
 
 from graphcf.errors import UnsupportedError
-from graphcf.model.centring import Centring, Moments
-from graphcf.model.links import Links
-from graphcf.model.predictor import Predictor
 from graphcf.model.shapes import Factors, ItemLinks, Popularity, Shape, Sum, UserLinks, Walk
+from graphcf.model.shapes.links import Links
+from graphcf.model.shapes.normaliser import Moments, Normaliser
+from graphcf.model.shapes.predictor import Predictor
 from graphcf.neo4j.database import Row
 from graphcf.types import Side
 
@@ -52,7 +52,7 @@ def _item_links(shape: ItemLinks) -> StoredPart:
     own = {"shape": "item links", "similarItems": "incoming" if shape.symmetric else "outgoing"}
     if shape.predictor is None:
         return StoredPart(own, ("item", shape.links))
-    fitted = _moments(shape.predictor.centring.items)
+    fitted = _moments(shape.predictor.normaliser.items)
     return StoredPart(own | _predictor(shape.predictor), ("item", shape.links), {"item": fitted})
 
 
@@ -64,25 +64,31 @@ def _user_links(shape: UserLinks) -> StoredPart:
     return StoredPart(
         own | _predictor(shape.predictor),
         ("user", shape.links),
-        {"item": _moments(shape.predictor.centring.items), "user": _moments(shape.peers)},
+        {"item": _moments(shape.predictor.normaliser.items), "user": _moments(shape.peers)},
     )
 
 
 @stored_part.register
 def _popularity(shape: Popularity) -> StoredPart:
-    fitted = {"popularity": shape.popularity, **_moments(shape.centring.items)}
-    return StoredPart({"shape": "popularity", **_centring(shape.centring)}, None, {"item": fitted})
+    fitted = {"popularity": shape.popularity, **_moments(shape.normaliser.items)}
+    return StoredPart(
+        {"shape": "popularity", **_normaliser(shape.normaliser)}, None, {"item": fitted}
+    )
 
 
 @stored_part.register
 def _factors(shape: Factors) -> StoredPart:
     own: Row = {"shape": "factors", "similarItems": "vectors"}
     fitted: Columns = {"inward": shape.inward, "outward": shape.outward}
-    if tastes := shape.tastes:
-        own |= {"penalties": tastes.penalties.tolist(), "sweep": tastes.order.tolist()}
-        own |= _centring(tastes.centring)
-        fitted |= {"loading": tastes.loadings, "doubt": tastes.doubts, "hint": tastes.hints}
-        fitted |= _moments(tastes.centring.items)
+    if fold_in := shape.fold_in:
+        own |= {"penalties": fold_in.penalties.tolist(), "sweep": fold_in.order.tolist()}
+        own |= _normaliser(fold_in.normaliser)
+        fitted |= {
+            "loading": fold_in.loadings,
+            "doubt": fold_in.variances,
+            "hint": fold_in.implicit_factors,
+        }
+        fitted |= _moments(fold_in.normaliser.items)
     return StoredPart(own, None, {"item": fitted})
 
 
@@ -93,15 +99,15 @@ def _walk(shape: Walk) -> StoredPart:
 
 def _predictor(predictor: Predictor) -> Row:
     voting = {"k": int(predictor.k), "combine": predictor.combine, "usual": predictor.usual}
-    return {**voting, "damping": float(predictor.damping), **_centring(predictor.centring)}
+    return {**voting, "damping": float(predictor.damping), **_normaliser(predictor.normaliser)}
 
 
-def _centring(centring: Centring) -> Row:
+def _normaliser(normaliser: Normaliser) -> Row:
     return {
-        "normalisation": centring.normalisation,
-        "mean": centring.mean,
-        "newItemOffset": centring.new_item_offset,
-        "userDamping": centring.user_damping,
+        "normalisation": normaliser.normalisation,
+        "mean": normaliser.mean,
+        "newItemOffset": normaliser.new_item_offset,
+        "userDamping": normaliser.user_damping,
     }
 
 

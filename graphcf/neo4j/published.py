@@ -12,10 +12,10 @@ from graphcf.graph import RatingGraph
 from graphcf.graph.contexts import Context
 from graphcf.graph.ids import new_id
 from graphcf.io.export import Columns
-from graphcf.model.home import Inquiry
-from graphcf.model.reasons import Account, Verdict
+from graphcf.model.backend import ExplainResult
+from graphcf.model.explain.attribution import Attribution, ExplainedScore
 from graphcf.model.recommender import Recommender
-from graphcf.model.request import Request, Subject
+from graphcf.model.request import Query, Request
 from graphcf.model.results import Predictions, RatedItem, Recommendation, ScoredItem, ScoredUser
 from graphcf.neo4j import answers, queries, walks
 from graphcf.neo4j.attributes import items_related, require_attributes
@@ -94,14 +94,14 @@ class PublishedModel(Recommender):
     def _search(self, side: Side, text: str, n: int) -> list[Any]:
         return search(self._database, self.name, side, text, n)
 
-    def _recommend(self, subject: Subject, request: Request) -> Iterable[Recommendation]:
+    def _recommend(self, subject: Query, request: Request) -> Iterable[Recommendation]:
         asked = self._served.asking(subject, **self._filters(request))
         rows = self._ask("recommend", asked)
         if not rows:
             require_attributes(self._database, request)
         for row in rows:
-            found = answers.account(row, asked["user"])
-            found = Account(remainder=row["score"]) if request.reasons == 0 else found
+            found = answers.attribution(row, asked["user"])
+            found = Attribution(remainder=row["score"]) if request.reasons == 0 else found
             terms = (found.reasons, found.baseline, found.remainder, answers.title(row))
             rest = (self.feedback, answers.weighing(row, request))
             yield Recommendation(row["item"], row["score"], row["fallback"], *terms, *rest)
@@ -116,13 +116,13 @@ class PublishedModel(Recommender):
                 rows = [
                     (user, rank, result.item, result.score, result.fallback)
                     for user in chosen[span]
-                    for rank, result in enumerate(self._recommend(Subject(user), request), 1)
+                    for rank, result in enumerate(self._recommend(Query(user), request), 1)
                 ]
                 names = ("user", "rank", "item", "score", "fallback")
                 yield {name: [row[at] for row in rows] for at, name in enumerate(names)}
                 advance(span.stop - span.start)
 
-    def _predict_for(self, subject: Subject, item: Id, context: Context) -> Predictions:
+    def _predict_for(self, subject: Query, item: Id, context: Context) -> Predictions:
         items = [self._served.typed("item", item)]
         user = self._served.asking(subject)["user"]
         return _columns(
@@ -140,20 +140,20 @@ class PublishedModel(Recommender):
         found = {}
         with progress.step("Predicting", len(wanted)) as advance:
             for user, theirs in wanted.items():
-                subject = Subject(None, {}) if user in strangers else Subject(user)
+                subject = Query(None, {}) if user in strangers else Query(user)
                 request = {"reasons": 0, "strict": strict, "context": context}
                 for row in self._predictions(subject, list(theirs), **request):
                     found[user, row["item"]] = row
                 advance(1)
         return _columns(users, items, [found[pair] for pair in zip(users, items, strict=True)])
 
-    def _predictions(self, subject: Subject, items: list[Id], **request: Any) -> list[Row]:
+    def _predictions(self, subject: Query, items: list[Id], **request: Any) -> list[Row]:
         asked = {**self._served.asking(subject, **request), "item": items}
         rows = self._ask("predict", asked)
         self._require_predictions()  # the name may have come to stand for a ranker
         return rows
 
-    def _explain(self, subject: Subject, item: Id, task: Task, request: Request) -> Inquiry:
+    def _explain(self, subject: Query, item: Id, task: Task, request: Request) -> ExplainResult:
         item, filters = self._served.typed("item", item), self._served.request(request)
         asked = self._served.asking(subject, **filters | {"repeats": True, "explain": item})
         if task == "rating":
@@ -163,9 +163,11 @@ class PublishedModel(Recommender):
             row = rows[0] if rows else self._unreached(item)
             if not row["score"]:
                 require_attributes(self._database, request)
-        verdict = Verdict(row["score"], answers.account(row, asked["user"]), row.get("level"))
-        return Inquiry(
-            asked["user"], item, answers.title(row), verdict, answers.weighing(row, request)
+        explained_score = ExplainedScore(
+            row["score"], answers.attribution(row, asked["user"]), row.get("level")
+        )
+        return ExplainResult(
+            asked["user"], item, answers.title(row), explained_score, answers.weighing(row, request)
         )
 
     def _unreached(self, item: Id) -> Row:

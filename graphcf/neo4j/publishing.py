@@ -11,8 +11,8 @@ import numpy as np
 from graphcf import progress
 from graphcf.errors import GraphcfWarning, InputError
 from graphcf.model import Model
-from graphcf.model.links import Links
 from graphcf.model.ranking import by_strength
+from graphcf.model.shapes.links import Links
 from graphcf.neo4j import conventions, generations
 from graphcf.neo4j.batches import BATCH, ends, nodes, spans
 from graphcf.neo4j.database import Database, Row
@@ -59,7 +59,7 @@ def publish(database: Database, model: Model, name: str) -> None:
 def _description(
     database: Database, model: Model, parts: list[StoredPart], ids: dict[Side, Sequence[Id]]
 ) -> Row:
-    about, fading, clock = model.about, model.graph.fading, conventions.clock_of(database)
+    about, time_decay, clock = model.about, model.graph.time_decay, conventions.clock_of(database)
     return {
         "method": about.method,
         "parameters": json.dumps(about.parameters, default=str),
@@ -71,8 +71,8 @@ def _description(
         "integerItems": isinstance(ids["item"][0], int),
         "clock": clock,
         "ticks": 1000.0 if clock == "milliseconds" else 1.0,
-        "halfLife": fading and fading.half_life,
-        "now": fading and fading.now,
+        "halfLife": time_decay and time_decay.half_life,
+        "now": time_decay and time_decay.now,
         "contexts": list(about.contexts) or None,
         "choices": json.dumps(about.contexts),
         "links": sum(int(part.links[1].matrix.nnz) for part in parts if part.links),
@@ -100,7 +100,7 @@ def _require(database: Database, side: Side, ids: Sequence[Id]) -> None:
 def _check_ratings(database: Database, model: Model) -> None:
     """With a wrong name in the schema, every user would silently get the fallback."""
     (found,) = database.read(_RATINGS)
-    if model.graph.fading and found["any"] and not conventions.clock_of(database):
+    if model.graph.time_decay and found["any"] and not conventions.clock_of(database):
         raise InputError(
             f"the model has a half-life, and no {database.schema} has a time in "
             f"{database.schema.time!r}; name the time property in the schema"
@@ -138,7 +138,7 @@ def _write_constants(
 def _write_links(draft: Draft, part: int, side: Side, links: Links, ids: Sequence[Id]) -> None:
     rows = links.rows
     columns = {"weight": rows.data, "support": links.support, **links.columns}
-    names = [*columns, *(("attributes", "shares") if links.traits else ())]
+    names = [*columns, *(("attributes", "shares") if links.attribute_vectors else ())]
     query = f"""WITH {nodes(side, "sources")} AS sources, {nodes(side, "targets")} AS targets
         UNWIND range(0, size($sourcesAt) - 1) AS k
         WITH sources[$sourcesAt[k]] AS source, targets[$targetsAt[k]] AS target, k
@@ -149,7 +149,7 @@ def _write_links(draft: Draft, part: int, side: Side, links: Links, ids: Sequenc
         for span in spans(len(sources)):
             batch = ends("sources", ids, sources[span]) | ends("targets", ids, rows.indices[span])
             values = [column[span].tolist() for column in columns.values()]
-            if links.traits:
+            if links.attribute_vectors:
                 shares = links.shares(np.arange(span.start, span.stop))
                 values += [[[*one] or None for one in shares]]
                 values += [[[*one.values()] or None for one in shares]]

@@ -11,7 +11,8 @@ import pandas as pd
 from graphcf import progress
 from graphcf.errors import InputError
 from graphcf.graph import Feedback, RatingGraph
-from graphcf.graph.feedback import Kind, Scale, infer_feedback
+from graphcf.graph.feedback import Kind, Scale
+from graphcf.graph.inference import infer_feedback
 from graphcf.io.names import COUNT
 from graphcf.io.records import Coded, Records
 from graphcf.neo4j import conventions

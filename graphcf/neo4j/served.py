@@ -10,8 +10,8 @@ from graphcf.graph import Feedback
 from graphcf.graph.ids import typed_id
 from graphcf.graph.where import Requirement
 from graphcf.io.ids import plain_id
-from graphcf.model import About
-from graphcf.model.request import Request, Subject
+from graphcf.model import ModelInfo
+from graphcf.model.request import Query, Request
 from graphcf.neo4j import conventions
 from graphcf.neo4j.database import Database, Row, StoreError
 from graphcf.neo4j.generations import VERSION
@@ -32,7 +32,7 @@ class Generation:
     """What Python needs to know of a generation, to word questions and answers."""
 
     id: int
-    about: About
+    about: ModelInfo
     feedback: Feedback
     schema: Schema
     integers: dict[Side, bool]
@@ -50,7 +50,7 @@ class Generation:
         abilities = (model["takesHistory"], model["predicts"], model["clips"])
         return cls(
             model["id"],
-            About(
+            ModelInfo(
                 model["method"],
                 json.loads(model["parameters"]),
                 *abilities,
@@ -69,7 +69,7 @@ class Generation:
     def all_typed(self, side: Side, values: Iterable[object]) -> list[Id]:
         return [self.typed(side, value) for value in values]
 
-    def asking(self, subject: Subject, **request: Any) -> Row:
+    def asking(self, subject: Query, **request: Any) -> Row:
         """The parameters that say who asks, with the rest of the `request`."""
         if subject.history is None:
             return {"user": self.typed("user", subject.user), "request": request}

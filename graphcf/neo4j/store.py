@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import neo4j
 
+from graphcf.arguments import as_tuple
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
 from graphcf.graph.feedback import Kind, Scale
-from graphcf.many import several
 from graphcf.model import Model
 from graphcf.neo4j import generations
 from graphcf.neo4j.database import CONNECT_SECONDS, Database
@@ -124,7 +124,7 @@ class Neo4jStore:
     ) -> RatingGraph:
         """The graph as it is now. `context` names properties of the ratings, if no import did."""
         return read_graph(
-            self._database, kind, scale, None if context is None else several(context)
+            self._database, kind, scale, None if context is None else as_tuple(context)
         )
 
     def publish(self, model: Model, name: str) -> PublishedModel:

@@ -14,11 +14,11 @@ from scipy.sparse import csr_array
 
 from graphcf.errors import GraphcfError
 from graphcf.graph import Ids, RatingGraph
-from graphcf.graph.fading import Fading
-from graphcf.model.askers import Askers
-from graphcf.model.reasons import cut, summed
-from graphcf.model.request import Subject
+from graphcf.graph.time_decay import TimeDecay
+from graphcf.model.explain.attribution import cut, summed
+from graphcf.model.request import Query
 from graphcf.model.shapes import Walk
+from graphcf.model.user_batch import UserBatch
 from graphcf.neo4j import answers, queries
 from graphcf.neo4j.chains import add_chains
 from graphcf.neo4j.database import Row, StoreError, Transaction
@@ -54,7 +54,7 @@ def time_limit(walks: list[Row]) -> Iterator[float | None]:
 
 
 def answer(tx: Transaction, query: str, parameters: Row, served: Generation) -> list[Row]:
-    """The rows of a query on a model that walks. A recommendation's row has its `account`."""
+    """The rows of a query on a model that walks. A recommendation's row has its `attribution`."""
     request = parameters["request"]
 
     def walk(**asked: object) -> list[Row]:
@@ -86,7 +86,7 @@ def answer(tx: Transaction, query: str, parameters: Row, served: Generation) -> 
 def _add_accounts(rows: list[Row], walked: list[Row], parameters: Row, served: Generation) -> None:
     """Join the reasons of the walks to those that Cypher gave for the model's other parts."""
     user, limit = parameters["user"], parameters["request"]["reasons"]
-    terms = [[(None, 1.0, answers.account(row, user))] for row in rows]
+    terms = [[(None, 1.0, answers.attribution(row, user))] for row in rows]
     for part in walks_for("recommend", served):
         reach = [row for row in walked if row["part"] == part["id"]]
         if not reach:
@@ -95,16 +95,20 @@ def _add_accounts(rows: list[Row], walked: list[Row], parameters: Row, served: G
         asker = _asker(_graph(reach, served), user, parameters["request"].get("history"))
         places = [at for at, row in enumerate(rows) if row["item"] in asker.graph.items]
         items = asker.graph.items.indices([rows[at]["item"] for at in places])
-        accounts = shape.accounts(asker, items, limit if len(served.parts) == 1 else None)
-        for at, account in zip(places, accounts, strict=True):
+        attributions = shape.attributions(asker, items, limit if len(served.parts) == 1 else None)
+        for at, attribution in zip(places, attributions, strict=True):
             terms[at].append(
-                (part.get("name"), part["weight"] * math.prod(rows[at]["gains"].values()), account)
+                (
+                    part.get("name"),
+                    part["weight"] * math.prod(rows[at]["gains"].values()),
+                    attribution,
+                )
             )
 
     names = [part.get("name") for part in served.parts]
     for row, parts in zip(rows, terms, strict=True):
-        row["account"] = cut(summed(parts), limit)
-        for reason in row["account"].reasons:
+        row["attribution"] = cut(summed(parts), limit)
+        for reason in row["attribution"].reasons:
             reason.paths.sort(key=lambda path: names.index(path.part))
 
 
@@ -122,12 +126,12 @@ def _graph(reach: list[Row], served: Generation) -> RatingGraph:
     places = csr_array(entries, (len(users), len(items)))
     matrix, times = with_data(places, ratings[places.data]), -ages[places.data]
     titles = {row["id"]: {"title": row["title"]} for row in reach}
-    fading = Fading(served.half_life, now=0) if served.half_life else None
-    return RatingGraph(users, items, matrix, served.feedback, times, titles, fading=fading)
+    time_decay = TimeDecay(served.half_life, now=0) if served.half_life else None
+    return RatingGraph(users, items, matrix, served.feedback, times, titles, time_decay=time_decay)
 
 
-def _asker(graph: RatingGraph, user: Id | None, history: list[Row] | None) -> Askers:
+def _asker(graph: RatingGraph, user: Id | None, history: list[Row] | None) -> UserBatch:
     if history is None:
-        return Askers.of(graph, Subject(user))
+        return UserBatch.of(graph, Query(user))
     rated = {entry["item"]: entry["rating"] for entry in history if entry["item"] in graph.items}
-    return Askers.of(graph, Subject(None, rated))
+    return UserBatch.of(graph, Query(None, rated))

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 from typing_extensions import TypedDict
 
 from graphcf.graph.feedback import Kind
-from graphcf.model.reasons import Reason
+from graphcf.model.explain.attribution import Reason
 from graphcf.model.results import Weighing
 from graphcf.types import Id, Task
 

@@ -9,7 +9,7 @@ from graphcf.errors import InputError
 from graphcf.graph.contexts import checked_context
 from graphcf.graph.edits import Change
 from graphcf.model import Recommender
-from graphcf.model.picture import picture
+from graphcf.model.explain.picture import picture
 from graphcf.model.results import FoundItem, RatedItem, ScoredItem, ScoredUser, as_json
 from graphcf.server import messages as m
 from graphcf.server.service import Service, predicts

@@ -20,14 +20,14 @@ SECONDS_BETWEEN_LOOKS = 0.5
 
 log = logging.getLogger(__name__)
 
-Home = TypeVar("Home", bound=Recommender, covariant=True)
+Served = TypeVar("Served", bound=Recommender, covariant=True)
 
 
-class Models(NamedTuple, Generic[Home]):
+class Models(NamedTuple, Generic[Served]):
     """A model for each task, over the same ratings. One model may do both."""
 
-    ranking: Home
-    rating: Home
+    ranking: Served
+    rating: Served
 
 
 class Service:
@@ -130,7 +130,7 @@ def _over(graph: RatingGraph, models: Models[Model]) -> Models[Model]:
     return Models(*(model.with_graph(graph) for model in models))
 
 
-def _warmed(models: Models[Home]) -> Models[Home]:
+def _warmed(models: Models[Served]) -> Models[Served]:
     """Ask each kind of question once, so that no request waits for a compiler or a query plan."""
     ranker, predictor = models
     for user, found in zip(ranker.search_users("", 1), ranker.search_items("", 1), strict=False):

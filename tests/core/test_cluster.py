@@ -34,7 +34,9 @@ def blocks_run(client):
     "method", [graphcf.Ridge(), graphcf.ItemKNN(), graphcf.UserKNN(task="rating")], ids=repr
 )
 def test_a_cluster_gives_one_machines_result(client, method, monkeypatch):
-    monkeypatch.setattr("graphcf.methods.local.FEWEST_CELLS", 500_000)  # so, several batches
+    monkeypatch.setattr(
+        "graphcf.methods.solvers.local_regression.FEWEST_CELLS", 500_000
+    )  # so, several batches
     alone, counts = method.fit(GRAPH), [blocks_run(client)]
     with graphcf.cluster(client):
         together = method.fit(GRAPH)

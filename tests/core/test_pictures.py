@@ -6,7 +6,7 @@ import pytest
 
 import graphcf
 from graphcf.cli import main
-from graphcf.model.picture import AGAINST, FOR, MOST_LISTED, page_html, picture
+from graphcf.model.explain.picture import AGAINST, FOR, MOST_LISTED, page_html, picture
 from tests.datasets import ROOT
 from tests.graphs import SAMPLE, as_edges, edges, random_ratings
 

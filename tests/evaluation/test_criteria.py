@@ -8,7 +8,7 @@ from scipy import stats
 from graphcf import ItemKNN, evaluate
 from graphcf.evaluation.accuracy import Sample, bootstrap, interval
 from graphcf.evaluation.figures import FIGURES
-from graphcf.evaluation.shaking import attack
+from graphcf.evaluation.robustness import attack
 from tests.graphs import edges
 
 # Popularity lists y and z for a. The one path from a leads to z; none leaves f.

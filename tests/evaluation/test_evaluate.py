@@ -143,8 +143,8 @@ def test_folds_are_pooled(graph):
 def test_settling_twice_changes_nothing(entry, graph):
     """An evaluation fits the method that it has settled."""
     for task in ("ranking", "rating"):
-        settled = entry.method.settled(graph, task)
-        assert settled.settled(graph, task) == settled
+        resolve_defaults = entry.method.resolve_defaults(graph, task)
+        assert resolve_defaults.resolve_defaults(graph, task) == resolve_defaults
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ STARVED = ItemKNN(links=1, task="ranking")
 
 @pytest.mark.parametrize("entry", ROSTER, ids=lambda entry: entry.label)
 def test_every_range_holds_its_start_and_only_valid_values(entry, graph):
-    method = entry.method.settled(graph, None)
+    method = entry.method.resolve_defaults(graph, None)
     for name, one in ranges(method).items():
         values = [one.low, one.high] if isinstance(one, Span) else one.values
         assert one.low <= one.start <= one.high if isinstance(one, Span) else one.start in values

@@ -232,6 +232,6 @@ def test_a_bad_parameter_is_named(parameters, message):
 def test_computing_one_triangle_changes_nothing(knn, monkeypatch):
     rows = as_edges(random_ratings(150, 110))
     whole = knn(links=7).fit(rows).shape.links.matrix
-    monkeypatch.setattr("graphcf.methods.nearest.FEWEST_PATHS", 0)
-    monkeypatch.setattr("graphcf.methods.nearest.PATHS_PER_PAIR", 0)
+    monkeypatch.setattr("graphcf.methods.neighbours.nearest.FEWEST_PATHS", 0)
+    monkeypatch.setattr("graphcf.methods.neighbours.nearest.PATHS_PER_PAIR", 0)
     assert (knn(links=7).fit(rows).shape.links.matrix != whole).nnz == 0

@@ -6,8 +6,8 @@ from pytest import approx
 from scipy.sparse import csr_array
 
 import graphcf
-from graphcf.methods.clusters import k_means
-from graphcf.methods.spaces import shared_covariance
+from graphcf.methods.neighbours.clusters import k_means
+from graphcf.methods.neighbours.spaces import shared_covariance
 from tests.graphs import as_edges, random_ratings
 
 R = random_ratings(15, 15, density=0.6, seed=2)

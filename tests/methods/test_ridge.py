@@ -9,8 +9,9 @@ from scipy.sparse import csr_array
 
 import graphcf
 from graphcf import Ridge
-from graphcf.methods import broad, local, ridge
-from graphcf.methods.pruning import Square, pruned
+from graphcf.methods import ridge
+from graphcf.methods.solvers import local_regression, low_rank
+from graphcf.methods.solvers.pruning import Square, pruned
 from tests.methods.linear import largest, links_of, random_weights
 
 WEIGHTS = random_weights(90, 60)
@@ -23,8 +24,8 @@ def in_own_units(weights):
 
 def direct_links(weights, neighbours):
     weights, users, items = in_own_units(weights)
-    voices = users**-0.3 / np.average(users**-0.3, weights=weights.sum(1))
-    gram = weights.T @ np.diag(voices) @ weights
+    user_weights = users**-0.3 / np.average(users**-0.3, weights=weights.sum(1))
+    gram = weights.T @ np.diag(user_weights) @ weights
     own = gram.diagonal()
     cosines = gram / np.sqrt(np.outer(own + 10, own + 10))
     base = 14 + 0.6 * own
@@ -33,12 +34,12 @@ def direct_links(weights, neighbours):
         penalties = base[near] / (cosines[target, near] + 0.02) ** 0.75
         system = gram[np.ix_(near, near)] + np.diag(penalties)
         links[near, target] = np.linalg.solve(system, gram[near, target])
-    stiffness = own + 5 * base
-    links = (links + 0.3 * links.T * stiffness / stiffness[:, None]) / 1.15
+    diagonal = own + 5 * base
+    links = (links + 0.3 * links.T * diagonal / diagonal[:, None]) / 1.15
     return links * (items[:, None] / items) ** 0.05
 
 
-def broad_links(weights, rank):
+def low_rank_links(weights, rank):
     weights, users, items = in_own_units(weights)
     _, values, vectors = np.linalg.svd(weights / np.sqrt(np.outer(users, items)))
     edge = (users.mean() ** -0.5 + items.mean() ** -0.5) ** 2
@@ -58,13 +59,13 @@ def test_direct_links_solve_their_regressions(neighbours):
 
 @pytest.mark.parametrize("weights", [WEIGHTS, WEIGHTS.T], ids=["tall", "wide"])
 def test_the_sum_with_the_broad_term_is_pruned_per_source(weights):
-    expected = largest(direct_links(weights, 12) + 0.8 * broad_links(weights, 3), 9)
+    expected = largest(direct_links(weights, 12) + 0.8 * low_rank_links(weights, 3), 9)
     assert links_of(Ridge(neighbours=12, rank=3, links=9), weights) == approx(expected, abs=1e-4)
 
 
 def test_directions_within_the_noise_are_dropped():
     weights = random_weights(90, 40)
-    expected = largest(direct_links(weights, 12) + 0.8 * broad_links(weights, 10), 40)
+    expected = largest(direct_links(weights, 12) + 0.8 * low_rank_links(weights, 10), 40)
     assert links_of(Ridge(neighbours=12), weights) == approx(expected, abs=1e-3)
     everyone_likes_everything = links_of(Ridge(), np.ones((50, 50)))
     assert np.ptp(everyone_likes_everything[~np.eye(50, dtype=bool)]) < 1e-6
@@ -100,15 +101,15 @@ def test_the_unit_of_the_weights_does_not_matter():
 
 def test_batches_and_threads_change_nothing(monkeypatch):
     expected = links_of(Ridge(), WEIGHTS)
-    monkeypatch.setattr(local, "FEWEST_CELLS", 1)
-    monkeypatch.setattr(local, "CELLS_PER_RATING", 2)
+    monkeypatch.setattr(local_regression, "FEWEST_CELLS", 1)
+    monkeypatch.setattr(local_regression, "CELLS_PER_RATING", 2)
     for threads in (1, 5):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
         assert (links_of(Ridge(), WEIGHTS) == expected).all()
 
 
 def test_the_broad_term_covers_only_the_most_popular_items(monkeypatch):
-    monkeypatch.setattr(broad, "MOST_ITEMS", 45)
+    monkeypatch.setattr(low_rank, "MOST_ITEMS", 45)
     added = links_of(Ridge(), WEIGHTS) != links_of(Ridge(broad=0), WEIGHTS)
     head = WEIGHTS.sum(0) >= np.sort(WEIGHTS.sum(0))[-45]
     assert (added.any(0) == head).all() and (added.any(1) == head).all()

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import graphcf
-from graphcf.model.walking import series
+from graphcf.model.shapes.walker import series
 from tests.graphs import TEXTBOOK_EDGES, as_edges, edges, random_ratings
 
 RATINGS = random_ratings(13, 13, density=0.35, seed=3)
@@ -30,7 +30,7 @@ def links_of(model):
 
 @pytest.mark.parametrize("compiled_from", [0, 10**9])
 def test_pagerank_agrees_with_networkx(compiled_from, monkeypatch):
-    monkeypatch.setattr("graphcf.model.walking.FEWEST_FOR_KERNEL", compiled_from)
+    monkeypatch.setattr("graphcf.model.shapes.walker.FEWEST_FOR_KERNEL", compiled_from)
     batch = graphcf.PageRank.textbook(restart=0.15).fit(EDGES).recommend_all(1, repeats=True)
     model = graphcf.PageRank.textbook(restart=0.15).fit(EDGES)
     for user in (0, 5):

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.model.askers import Askers
+from graphcf.model.explain.attribution import Attribution, ExplainedScore
 from graphcf.model.ranking import Scores, dense
-from graphcf.model.reasons import Account, Verdict
+from graphcf.model.user_batch import UserBatch
 from graphcf.sparse import Rows, divided
 from graphcf.types import Floats, Ints, Side
 
@@ -22,7 +22,7 @@ class Estimates(NamedTuple):
 
 
 class Shape(ABC):
-    """Works on indices. `askers.graph` is the graph of today, which may have gained nodes."""
+    """Works on indices. `batch.graph` is the graph of today, which may have gained nodes."""
 
     scores_densely: ClassVar[bool] = True  # so blocks of askers must be small
 
@@ -32,35 +32,35 @@ class Shape(ABC):
 
     @property
     def predicts(self) -> bool:
-        """Whether `estimates` and `verdict` are there."""
+        """Whether `estimates` and `explained_score` are there."""
         return False
 
     @abstractmethod
-    def scores(self, askers: Askers) -> Scores:
+    def scores(self, batch: UserBatch) -> Scores:
         """Every item's ranking score for each asker."""
 
-    def contenders(self, askers: Askers, gains: Floats, n: int) -> Scores:
+    def candidates(self, batch: UserBatch, gains: Floats, n: int) -> Scores:
         """`scores`, from which any item that cannot be among an asker's n best may be missing."""
-        return self.scores(askers)
+        return self.scores(batch)
 
     @abstractmethod
-    def accounts(self, asker: Askers, items: Ints, limit: int | None) -> list[Account]:
+    def attributions(self, batch: UserBatch, items: Ints, limit: int | None) -> list[Attribution]:
         """The terms of one asker's ranking score for each of `items`."""
 
-    def estimates(self, askers: Askers, rows: Ints, items: Ints) -> Estimates:
+    def estimates(self, batch: UserBatch, rows: Ints, items: Ints) -> Estimates:
         """The rating that asker `rows[p]` would give `items[p]`, for each p."""
         raise NotImplementedError
 
-    def verdict(self, asker: Askers, item: int, limit: int | None) -> Verdict:
+    def explained_score(self, batch: UserBatch, item: int, limit: int | None) -> ExplainedScore:
         """The terms of one asker's prediction for one item."""
         raise NotImplementedError
 
     def audience(self, graph: RatingGraph, item: int) -> Floats:
         """Every user's ranking score for one item."""
-        from graphcf.kernels.blocks import map_blocks
+        from graphcf.parallel.blocks import map_blocks
 
         def column(start: int, stop: int) -> Floats:
-            scores = self.scores(Askers.known(graph, np.arange(start, stop)))
+            scores = self.scores(UserBatch.known(graph, np.arange(start, stop)))
             return dense(scores, len(graph.items))[:, item].copy()
 
         blocks = map_blocks(column, len(graph.users), "Scoring users", len(graph.items))

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.model.askers import Askers
+from graphcf.model.explain.attribution import ATTRIBUTE, Attribution, ExplainedScore, cut, summed
 from graphcf.model.ranking import dense
-from graphcf.model.reasons import Account, Verdict, cut, summed
 from graphcf.model.shapes.base import Estimates, Shape
 from graphcf.model.storage import stored
-from graphcf.model.traits import ATTRIBUTE
+from graphcf.model.user_batch import UserBatch
 from graphcf.sparse import Rows, grown
 from graphcf.types import Floats, Ints, Side
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
     from graphcf.graph.view import Layer
 
 
-@stored
+@stored("Part")
 @dataclass(frozen=True, eq=False)
 class Part:
     """Ranking scores have no common unit and ratings do, so a part has a weight for each."""
@@ -32,7 +31,7 @@ class Part:
     cold: bool = False  # it serves only users or items with few ratings
 
 
-@stored
+@stored("Sum")
 @dataclass(frozen=True, eq=False)
 class Sum(Shape):
     """No part is itself a Sum, and none that has a share predicts by vote."""
@@ -61,32 +60,37 @@ class Sum(Shape):
     def _predicting(self) -> list[Part]:
         return [part for part in self.parts if part.share]
 
-    def scores(self, askers: Askers) -> Floats:
-        total = np.zeros((len(askers), len(askers.graph.items)))
+    def scores(self, batch: UserBatch) -> Floats:
+        total = np.zeros((len(batch), len(batch.graph.items)))
         for part in self._ranking:
-            total += part.weight * dense(part.shape.scores(askers), total.shape[1])
+            total += part.weight * dense(part.shape.scores(batch), total.shape[1])
         return total
 
-    def accounts(self, asker: Askers, items: Ints, limit: int | None) -> list[Account]:
-        parts = [(part, part.shape.accounts(asker, items, None)) for part in self._ranking]
+    def attributions(self, batch: UserBatch, items: Ints, limit: int | None) -> list[Attribution]:
+        parts = [(part, part.shape.attributions(batch, items, None)) for part in self._ranking]
         return [
-            cut(summed((part.name, part.weight, accounts[at]) for part, accounts in parts), limit)
+            cut(
+                summed((part.name, part.weight, attributions[at]) for part, attributions in parts),
+                limit,
+            )
             for at in range(len(items))
         ]
 
-    def estimates(self, askers: Askers, rows: Ints, items: Ints) -> Estimates:
+    def estimates(self, batch: UserBatch, rows: Ints, items: Ints) -> Estimates:
         values, support = np.zeros(len(rows)), np.zeros(len(rows), np.intp)
         for part in self._predicting:
-            estimates = part.shape.estimates(askers, rows, items)
+            estimates = part.shape.estimates(batch, rows, items)
             values += part.share * estimates.values
             support = np.maximum(support, estimates.support)
         return Estimates(values, support)
 
-    def verdict(self, asker: Askers, item: int, limit: int | None) -> Verdict:
-        parts = [(part, part.shape.verdict(asker, item, None)) for part in self._predicting]
-        account = summed((part.name, part.share, verdict.account) for part, verdict in parts)
-        score = sum(part.share * verdict.score for part, verdict in parts)
-        return Verdict(score, cut(account, limit, by_size=True))
+    def explained_score(self, batch: UserBatch, item: int, limit: int | None) -> ExplainedScore:
+        parts = [(part, part.shape.explained_score(batch, item, None)) for part in self._predicting]
+        attribution = summed(
+            (part.name, part.share, explained_score.attribution) for part, explained_score in parts
+        )
+        score = sum(part.share * explained_score.score for part, explained_score in parts)
+        return ExplainedScore(score, cut(attribution, limit, by_size=True))
 
     def audience(self, graph: RatingGraph, item: int) -> Floats:
         columns = [part.weight * part.shape.audience(graph, item) for part in self._ranking]

@@ -7,11 +7,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.graph import Ids, RatingGraph
-from graphcf.model.askers import Askers
-from graphcf.model.reasons import Account, Path, Reason, Step, Verdict, leading
+from graphcf.model.explain.attribution import (
+    Attribution,
+    ExplainedScore,
+    Path,
+    Reason,
+    Step,
+    leading,
+)
 from graphcf.model.shapes.base import Estimates, Shape
+from graphcf.model.shapes.fold_in import FoldIn
 from graphcf.model.storage import stored
-from graphcf.model.tastes import Tastes
+from graphcf.model.user_batch import UserBatch
 from graphcf.sparse import divided, rows_at
 from graphcf.types import Floats, Id, Ints, Node, Side
 
@@ -22,40 +29,42 @@ if TYPE_CHECKING:
 TASTE: Node = ("taste", "profile")
 
 
-@stored
+@stored("Factors", fold_in="tastes")
 @dataclass(frozen=True, eq=False)
 class Factors(Shape):
     """score(u, t) = (Σ over the items j that u rated of weight(u, j) × inward[j]) · outward[t]"""
 
     inward: Floats  # items × factors, as is `outward`
     outward: Floats
-    tastes: Tastes | None = None  # which predict ratings
+    fold_in: FoldIn | None = None  # which predict ratings
 
     @property
     def predicts(self) -> bool:
-        return self.tastes is not None
+        return self.fold_in is not None
 
-    def scores(self, askers: Askers) -> Floats:
-        width, fitted = len(askers.graph.items), len(self.inward)
-        scores = askers.weights.matrix(width)[:, :fitted] @ self.inward @ self.outward.T
+    def scores(self, batch: UserBatch) -> Floats:
+        width, fitted = len(batch.graph.items), len(self.inward)
+        scores = batch.weights.matrix(width)[:, :fitted] @ self.inward @ self.outward.T
         return scores if width == fitted else np.pad(scores, ((0, 0), (0, width - fitted)))
 
-    def accounts(self, asker: Askers, items: Ints, limit: int | None) -> list[Account]:
-        links = rows_at(self.outward, items) @ rows_at(self.inward, asker.weights.indices).T
+    def attributions(self, batch: UserBatch, items: Ints, limit: int | None) -> list[Attribution]:
+        links = rows_at(self.outward, items) @ rows_at(self.inward, batch.weights.indices).T
         return [
-            _account(asker, item, 0.0, row, asker.weights.data * row, limit, by_size=False)
+            _attribution(batch, item, 0.0, row, batch.weights.data * row, limit, by_size=False)
             for item, row in zip(items.tolist(), links, strict=True)
         ]
 
-    def estimates(self, askers: Askers, rows: Ints, items: Ints) -> Estimates:
-        assert self.tastes is not None, "Recommender asks only shapes that predict"
-        return Estimates(*self.tastes.predictions(askers.ratings, rows, items))
+    def estimates(self, batch: UserBatch, rows: Ints, items: Ints) -> Estimates:
+        assert self.fold_in is not None, "Recommender asks only shapes that predict"
+        return Estimates(*self.fold_in.predictions(batch.ratings, rows, items))
 
-    def verdict(self, asker: Askers, item: int, limit: int | None) -> Verdict:
-        assert self.tastes is not None, "Recommender asks only shapes that predict"
-        centre, links, terms = self.tastes.terms(asker.ratings, item)
-        value = self.estimates(asker, np.zeros(1, np.intp), np.array([item])).values.item()
-        return Verdict(value, _account(asker, item, centre, links, terms, limit, by_size=True))
+    def explained_score(self, batch: UserBatch, item: int, limit: int | None) -> ExplainedScore:
+        assert self.fold_in is not None, "Recommender asks only shapes that predict"
+        centre, links, terms = self.fold_in.terms(batch.ratings, item)
+        value = self.estimates(batch, np.zeros(1, np.intp), np.array([item])).values.item()
+        return ExplainedScore(
+            value, _attribution(batch, item, centre, links, terms, limit, by_size=True)
+        )
 
     def audience(self, graph: RatingGraph, item: int) -> Floats:
         links = self.inward @ rows_at(self.outward, np.array([item]))[0]
@@ -104,21 +113,21 @@ def taste_reason(
     return Reason(node, contribution, [path], rated.rating, title)
 
 
-def _account(
-    asker: Askers,
+def _attribution(
+    batch: UserBatch,
     target: int,
     baseline: float,
     links: Floats,
     terms: Floats,
     limit: int | None,
     by_size: bool,
-) -> Account:
+) -> Attribution:
     """`links` and `terms` have an entry for each of the asker's ratings."""
-    graph, counted = asker.graph, np.flatnonzero(abs(terms) > 1e-14)  # the rest is rounding
+    graph, counted = batch.graph, np.flatnonzero(abs(terms) > 1e-14)  # the rest is rounding
     shown, remainder = leading(terms[counted], limit, by_size)
     reasons = []
     for at in counted[shown].tolist():
-        item = graph.items[asker.ratings.indices.item(at)]
-        ends = (asker.node, item, graph.items[target], asker.step(at))
+        item = graph.items[batch.ratings.indices.item(at)]
+        ends = (batch.node, item, graph.items[target], batch.step(at))
         reasons.append(taste_reason(*ends, links.item(at), terms.item(at), graph.title(item)))
-    return Account(baseline, reasons, remainder)
+    return Attribution(baseline, reasons, remainder)

@@ -6,21 +6,21 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.model.askers import Askers
-from graphcf.model.centring import Moments
-from graphcf.model.predictor import Ballots
+from graphcf.model.explain.attribution import Reason, item_reason
 from graphcf.model.ranking import Product
-from graphcf.model.reasons import Reason, item_reason
 from graphcf.model.shapes.base import row_entries
 from graphcf.model.shapes.neighbourhood import Neighbourhood
+from graphcf.model.shapes.normaliser import Moments
+from graphcf.model.shapes.predictor import NeighbourRatings
 from graphcf.model.storage import stored
+from graphcf.model.user_batch import UserBatch
 from graphcf.types import Floats, Ints, Side
 
 if TYPE_CHECKING:
     from graphcf.graph.view import Layer
 
 
-@stored
+@stored("ItemLinks")
 @dataclass(frozen=True, eq=False)
 class ItemLinks(Neighbourhood):
     """score(u, t) = Σ over the items j that u rated of weight(u, j) × link(j, t)"""
@@ -28,26 +28,30 @@ class ItemLinks(Neighbourhood):
     # A symmetric similarity is pruned per target, so an item's nearest are its incoming links.
     symmetric: bool = False
 
-    def scores(self, askers: Askers) -> Product:
-        return Product(askers.weights, self.links.rows)
+    def scores(self, batch: UserBatch) -> Product:
+        return Product(batch.weights, self.links.rows)
 
-    def ballots(self, askers: Askers, own: Moments, rows: Ints, items: Ints) -> Ballots:
+    def neighbour_ratings(
+        self, batch: UserBatch, own: Moments, rows: Ints, items: Ints
+    ) -> NeighbourRatings:
         from graphcf.kernels.voters import choose_voters
 
-        ratings, links, predictor = askers.ratings, self.links.incoming, self._predictor
-        width = len(askers.graph.items)
+        ratings, links, predictor = batch.ratings, self.links.incoming, self._predictor
+        width = len(batch.graph.items)
         pairs, via, rated = choose_voters(links, items, ratings, rows, width, predictor.k)
-        frame = predictor.centring.frame(own, ratings.owners(), ratings.indices)
+        frame = predictor.normaliser.frame(own, ratings.owners(), ratings.indices)
         deviations = frame.deviations(ratings.data)[rated]
-        return Ballots(pairs, links.indices[via], links.data[via], ratings.data[rated], deviations)
+        return NeighbourRatings(
+            pairs, links.indices[via], links.data[via], ratings.data[rated], deviations
+        )
 
-    def reason(self, asker: Askers, first: int, second: int, contribution: float) -> Reason:
-        labels = asker.graph.items.labels
-        item = labels[asker.ratings.indices.item(first)]
+    def reason(self, batch: UserBatch, first: int, second: int, contribution: float) -> Reason:
+        labels = batch.graph.items.labels
+        item = labels[batch.ratings.indices.item(first)]
         target = labels[self.links.rows.indices.item(second)]
-        steps = (asker.step(first), self.links.step(second))
+        steps = (batch.step(first), self.links.step(second))
         reason = item_reason(
-            asker.node, item, target, *steps, contribution, asker.graph.title(item)
+            batch.node, item, target, *steps, contribution, batch.graph.title(item)
         )
         return self.links.unfolded(reason, second)
 

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.model.askers import Askers
-from graphcf.model.centring import Moments
-from graphcf.model.chains import chain, mapped_step, unfolded
-from graphcf.model.predictor import Ballots
+from graphcf.model.explain.attribution import Reason, Step, neighbour_reason
 from graphcf.model.ranking import Product
-from graphcf.model.reasons import Reason, Step, neighbour_reason
 from graphcf.model.shapes.base import row_entries
+from graphcf.model.shapes.chains import chain, mapped_step, unfolded
 from graphcf.model.shapes.neighbourhood import Neighbourhood
+from graphcf.model.shapes.normaliser import Moments
+from graphcf.model.shapes.predictor import NeighbourRatings
 from graphcf.model.storage import stored
+from graphcf.model.user_batch import UserBatch
 from graphcf.sparse import Rows, grown
 from graphcf.types import Floats, Ints, Side
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from graphcf.graph.view import Layer
 
 
-@stored
+@stored("UserLinks")
 @dataclass(frozen=True, eq=False)
 class UserLinks(Neighbourhood):
     """score(u, t) = Σ over u's neighbours v of link(u, v) × weight(v, t)"""
@@ -38,37 +38,41 @@ class UserLinks(Neighbourhood):
         """Whether each link is a chain of users, with a linear map for the ratings at its end."""
         return "slope" in self.links.columns
 
-    def scores(self, askers: Askers) -> Product:
-        return Product(self.links.rows.take(askers.users), Rows.of(askers.graph.weights))
+    def scores(self, batch: UserBatch) -> Product:
+        return Product(self.links.rows.take(batch.users), Rows.of(batch.graph.weights))
 
-    def ballots(self, askers: Askers, own: Moments, rows: Ints, items: Ints) -> Ballots:
+    def neighbour_ratings(
+        self, batch: UserBatch, own: Moments, rows: Ints, items: Ints
+    ) -> NeighbourRatings:
         from graphcf.kernels.voters import choose_voters
 
         assert self.peers is not None, "a predictor comes with its peers' constants"
-        graph, links, predictor = askers.graph, self.links.rows, self._predictor
+        graph, links, predictor = batch.graph, self.links.rows, self._predictor
         ratings, by_item = Rows.of(graph.by_item), np.argsort(items, kind="stable")
-        users = askers.users[rows[by_item]]
+        users = batch.users[rows[by_item]]
         pairs, via, rated = choose_voters(
             links, users, ratings, items[by_item], len(graph.users), predictor.k
         )
         pairs, voters, values = by_item[pairs], links.indices[via], ratings.data[rated]
         if self.has_maps:  # the vote is already on the asker's own scale, a mirrored one too
             values = self.links.columns["slope"][via] * values + self.links.columns["offset"][via]
-            frame = predictor.centring.frame(own, rows[pairs], items[pairs])
-            return Ballots(pairs, voters, abs(links.data[via]), values, frame.deviations(values))
-        frame = predictor.centring.frame(self.peers, voters, items[pairs])
-        return Ballots(pairs, voters, links.data[via], values, frame.deviations(values))
+            frame = predictor.normaliser.frame(own, rows[pairs], items[pairs])
+            return NeighbourRatings(
+                pairs, voters, abs(links.data[via]), values, frame.deviations(values)
+            )
+        frame = predictor.normaliser.frame(self.peers, voters, items[pairs])
+        return NeighbourRatings(pairs, voters, links.data[via], values, frame.deviations(values))
 
-    def reason(self, asker: Askers, first: int, second: int, contribution: float) -> Reason:
-        graph = asker.graph
-        link = self.links.rows.span(asker.users.item()).start + first
+    def reason(self, batch: UserBatch, first: int, second: int, contribution: float) -> Reason:
+        graph = batch.graph
+        link = self.links.rows.span(batch.users.item()).start + first
         neighbour = graph.users.labels[self.links.rows.indices.item(link)]
         target = graph.items.labels[graph.rows.indices.item(second)]
         rated = Step("rated", graph.weights.data.item(second), graph.rows.data.item(second))
         steps = (self.links.step(link), rated)
-        reason = neighbour_reason(asker.node, neighbour, target, *steps, contribution)
+        reason = neighbour_reason(batch.node, neighbour, target, *steps, contribution)
         if self.has_maps:
-            places = chain(self.links, asker.users.item(), link)
+            places = chain(self.links, batch.users.item(), link)
             users = graph.users.at(self.links.rows.indices[places])
             maps = [mapped_step(self.links, place) for place in places]
             reason.paths = [unfolded(path, users, maps) for path in reason.paths]

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.model.askers import Askers
-from graphcf.model.reasons import Account, Path, Reason, Step, leading
+from graphcf.model.explain.attribution import Attribution, Path, Reason, Step, leading
 from graphcf.model.shapes.base import Shape
+from graphcf.model.shapes.top_paths import TopPaths, WalkPath
+from graphcf.model.shapes.walker import Rule, Walker, series
 from graphcf.model.storage import stored
-from graphcf.model.trails import Trail, Trails
-from graphcf.model.walking import Rule, Walker, series
+from graphcf.model.user_batch import UserBatch
 from graphcf.sparse import Rows, divided
 from graphcf.types import Floats, Ints, Side
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 TARGETS_AT_ONCE = 64
 
 
-@stored
+@stored("Walk")
 @dataclass(frozen=True, eq=False)
 class Walk(Shape):
     """score(u, ·) = scale × start(u) · Σₖ (decay × step)ᵏ / (1 + degree)^popularity
@@ -39,21 +39,21 @@ class Walk(Shape):
     popularity: float = 0.0
     time_limit: float = 60.0  # seconds for one question in Neo4j
 
-    def scores(self, askers: Askers) -> Floats:
-        walker, start = self.walker(askers.graph), self.start(askers.weights)
-        mass = np.zeros((len(walker.degrees), len(askers)))
+    def scores(self, batch: UserBatch) -> Floats:
+        walker, start = self.walker(batch.graph), self.start(batch.weights)
+        mass = np.zeros((len(walker.degrees), len(batch)))
         mass[start.indices, start.owners()] = start.data
         return self.onward(walker, mass).T
 
-    def accounts(self, asker: Askers, items: Ints, limit: int | None) -> list[Account]:
-        walker, start = self.walker(asker.graph), self.start(asker.weights)
-        accounts = []
+    def attributions(self, batch: UserBatch, items: Ints, limit: int | None) -> list[Attribution]:
+        walker, start = self.walker(batch.graph), self.start(batch.weights)
+        attributions = []
         for at in range(0, len(items), TARGETS_AT_ONCE):
             targets = items[at : at + TARGETS_AT_ONCE]
             shares = start.data * self.worth(walker, targets)[start.indices].T
             for target, terms in zip(targets.tolist(), shares, strict=True):
-                accounts.append(self._account(asker, target, terms, limit))
-        return accounts
+                attributions.append(self._attribution(batch, target, terms, limit))
+        return attributions
 
     def audience(self, graph: RatingGraph, item: int) -> Floats:
         starts = self.start(Rows.of(graph.evidence)).matrix(len(graph.items))
@@ -95,35 +95,37 @@ class Walk(Shape):
         reached = series(walker.backward, walker.units(targets), self.decay, self.steps)
         return self.gains(walker.degrees[targets]) * reached
 
-    def _account(self, asker: Askers, target: int, terms: Floats, limit: int | None) -> Account:
-        graph, walker = asker.graph, self.walker(asker.graph)
+    def _attribution(
+        self, batch: UserBatch, target: int, terms: Floats, limit: int | None
+    ) -> Attribution:
+        graph, walker = batch.graph, self.walker(batch.graph)
         places = np.flatnonzero(terms)
-        places = places[graph.items.ranks[asker.ratings.indices[places]].argsort()]
+        places = places[graph.items.ranks[batch.ratings.indices[places]].argsort()]
         shown, remainder = leading(terms[places], limit)
-        trails, reasons = Trails(graph, walker, target), []
-        factors = self.start(asker.weights).data * self.gains(walker.degrees[target])
+        top_paths, reasons = TopPaths(graph, walker, target), []
+        factors = self.start(batch.weights).data * self.gains(walker.degrees[target])
         for place in places[shown].tolist():
-            index, rated = asker.ratings.indices.item(place), asker.step(place)
+            index, rated = batch.ratings.indices.item(place), batch.step(place)
             paths = [
-                self._path(asker, rated, trail, factors.item(place))
-                for trail in trails.starting_at(index)
+                self._path(batch, rated, walk_path, factors.item(place))
+                for walk_path in top_paths.starting_at(index)
             ]
             item = graph.items.labels[index]
             reasons.append(
                 Reason(("item", item), terms.item(place), paths, rated.rating, graph.title(item))
             )
-        return Account(0.0, reasons, remainder)
+        return Attribution(0.0, reasons, remainder)
 
-    def _path(self, asker: Askers, rated: Step, trail: Trail, factor: float) -> Path:
-        graph = asker.graph
-        items, users = trail.nodes[::2], trail.nodes[1::2]
-        nodes, steps = [asker.node, ("item", graph.items.labels[items[0]])], [rated]
+    def _path(self, batch: UserBatch, rated: Step, walk_path: WalkPath, factor: float) -> Path:
+        graph = batch.graph
+        items, users = walk_path.nodes[::2], walk_path.nodes[1::2]
+        nodes, steps = [batch.node, ("item", graph.items.labels[items[0]])], [rated]
         for before, user, after in zip(items, users, items[1:], strict=False):
             nodes += [("user", graph.users.labels[user]), ("item", graph.items.labels[after])]
             steps += [_edge(graph, "rated by", user, before), _edge(graph, "rated", user, after)]
         for step, (_, item) in zip(steps[2:-1:2], nodes[3:-1:2], strict=True):
             step.title = graph.title(item)
-        return Path(nodes, steps, factor * self.decay ** len(users) * trail.strength)
+        return Path(nodes, steps, factor * self.decay ** len(users) * walk_path.strength)
 
 
 def _edge(graph: RatingGraph, kind: str, user: int, item: int) -> Step:

@@ -1,0 +1,1 @@
+"""Similarities, and the search for each node's nearest neighbours."""

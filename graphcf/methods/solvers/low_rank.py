@@ -1,0 +1,87 @@
+"""The graph's broad structure: the directions of taste that stand out from the noise."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator
+from threadpoolctl import threadpool_limits
+
+from graphcf.methods.solvers.pruning import Square
+from graphcf.methods.solvers.svd import leading_directions, scaled
+from graphcf.parallel.blocks import map_blocks
+from graphcf.sparse import Rows, grown, transposed
+from graphcf.types import Floats, Ints
+
+FEWEST_NODES = 40  # on each side; a smaller component has no structure beyond its direct links
+MOST_ITEMS = 65_536  # of a component, the most popular: the work grows with their square
+NODES_PER_DIRECTION = 4
+NOISE = 0.6  # the share of a random graph's largest eigenvalue below which a direction is dropped
+
+
+def components(weights: csr_array) -> Ints:
+    """A label for each item, shared by the items that paths join."""
+    users, items = weights.shape
+    shifted = (weights.data, weights.indices + users, weights.indptr)
+    edges = grown(csr_array(shifted, (users, users + items)), users + items, users + items)
+    return connected_components(edges, directed=False)[1][users:]
+
+
+def low_rank_links(
+    weights: csr_array, labels: Ints, strength: float, rank: int, seed: int
+) -> Iterator[Square]:
+    """strength·D^−½·V·F·Vᵀ·D^½ for each large component, so that no link joins two.
+
+    Columns must be in order of component label, and then of descending popularity.
+    """
+    by_item = transposed(weights)
+    _, corners, sizes = np.unique(labels, return_index=True, return_counts=True)
+    for corner, size in np.column_stack([corners, sizes])[sizes >= FEWEST_NODES].tolist():
+        head = by_item[corner : corner + min(size, MOST_ITEMS)]
+        part = transposed(head)[np.flatnonzero(np.bincount(head.indices))]
+        if part.shape[0] >= FEWEST_NODES:
+            sources, targets = _factors(part, rank, seed)
+            yield Square(corner, len(sources), partial(_rows, strength * sources, targets), True)
+
+
+def _rows(sources: Floats, targets: Floats, start: int, stop: int) -> Floats:
+    return sources[start:stop] @ targets.T
+
+
+def _factors(weights: csr_array, rank: int, seed: int) -> tuple[Floats, Floats]:
+    users, items = (np.maximum(weights.sum(axis=axis), 1) for axis in (1, 0))
+    walk = _threaded(scaled(weights, users**-0.5, items**-0.5))
+    rank = min(rank, min(weights.shape) // NODES_PER_DIRECTION)
+    with threadpool_limits(1):  # so that rounding is the same on any number of cores
+        if len(users) < len(items):  # iterate on the shorter side
+            values, left = leading_directions(walk.T, rank, seed)
+            vectors = walk.T @ (left / values)
+        else:
+            values, vectors = leading_directions(walk, rank, seed)
+    # Where the spectrum of a random graph with these mean degrees ends (Marchenko and Pastur).
+    edge = (users.mean() ** -0.5 + items.mean() ** -0.5) ** 2
+    signal = 1 - NOISE * edge / values**2
+    vectors = (vectors[:, signal > 0] * signal[signal > 0] ** 0.25).astype(np.float32)
+    roots = np.sqrt(items, dtype=np.float32)[:, np.newaxis]
+    return vectors / roots, vectors * roots
+
+
+def _threaded(matrix: csr_array) -> LinearOperator:
+    """The matrix as an operator whose products run in single precision, on every core."""
+
+    def times(rows: Rows, vectors: Floats) -> Floats:
+        single = np.ascontiguousarray(vectors, np.float32)
+
+        def block(start: int, stop: int) -> Floats:
+            return rows.take(np.arange(start, stop)).matrix(len(single)) @ single
+
+        blocks = map_blocks(block, rows.height, "Finding broad tastes")
+        return np.concatenate(list(blocks), dtype=np.float64)
+
+    forward, backward = (
+        partial(times, Rows.of(side).with_data(side.data.astype(np.float32)))
+        for side in (matrix, transposed(matrix))
+    )
+    return LinearOperator(matrix.shape, forward, backward, forward, np.float64, backward)

@@ -1,0 +1,1 @@
+"""The terms of a score, and their forms as sentences and pictures."""

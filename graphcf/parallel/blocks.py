@@ -1,0 +1,71 @@
+"""Run a function over blocks of rows, on every core, with progress."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, TypeVar
+
+import numba
+
+from graphcf import progress
+from graphcf.parallel.cluster import Submit, is_local, remote_pool
+
+Result = TypeVar("Result")
+
+BLOCKS = 64  # enough to balance the threads, to show progress and to stop soon after Ctrl-C
+FEWEST_ROWS = 32
+MOST_ROWS = 4096
+MOST_CELLS = 4_000_000  # in one block's output
+WAITING = 4  # blocks for each thread
+
+
+def threads() -> int:
+    """All the cores that this process may use, or NUMBA_NUM_THREADS."""
+    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+def map_blocks(
+    work: Callable[[int, int], Result],
+    rows: int,
+    label: str,
+    width: int = 1,
+    portable: bool = False,
+) -> Iterator[Result]:
+    """Yield `work(start, stop)` for consecutive blocks of `rows` rows, in order.
+
+    `width` is the number of cells that one row produces; it bounds a block's memory. The blocks
+    do not depend on the number of threads, and only a few results wait at any time.
+    `portable` work has no effect but its result, so it may run on a cluster.
+    """
+    size = min(max(rows // BLOCKS, FEWEST_ROWS), MOST_ROWS, MOST_CELLS // max(width, 1) or 1)
+    spans = [(start, min(start + size, rows)) for start in range(0, rows, size)]
+    return map_spans(work, spans or [(0, 0)], label, portable)
+
+
+def map_spans(
+    work: Callable[[int, int], Result], spans: list[tuple[int, int]], label: str, portable: bool
+) -> Iterator[Result]:
+    """The same for given (start, stop) pairs."""
+    if len(spans) == 1:
+        yield work(*spans[0])
+        return
+    pool = remote_pool if portable and not is_local() else _thread_pool
+    with pool(work) as (submit, hands), progress.step(label, spans[-1][1] - spans[0][0]) as advance:
+        futures = (submit(start, stop) for start, stop in spans)
+        running = deque(islice(futures, WAITING * hands))
+        for start, stop in spans:
+            result = running.popleft().result()
+            running.extend(islice(futures, 1))
+            yield result
+            advance(stop - start)
+
+
+@contextmanager
+def _thread_pool(work: Callable[[int, int], Any]) -> Iterator[tuple[Submit, int]]:
+    pool = ThreadPoolExecutor(threads())
+    try:
+        yield lambda start, stop: pool.submit(work, start, stop), threads()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,5 +1,5 @@
 """`graphcf serve`: a model behind HTTP, and a page to try it on. `app` needs the extra `serve`."""
 
-from graphcf.server.journal import Journal
+from graphcf.journal import Journal
 
 __all__ = ["Journal"]

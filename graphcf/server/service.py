@@ -12,8 +12,8 @@ from typing import Generic, NamedTuple, TypeVar
 from graphcf.errors import GraphcfError
 from graphcf.graph import RatingGraph
 from graphcf.graph.edits import Change
+from graphcf.journal import Journal
 from graphcf.model import Model, Recommender
-from graphcf.server.journal import Journal
 from graphcf.types import Task
 
 SECONDS_BETWEEN_LOOKS = 0.5

@@ -7,6 +7,7 @@ import numpy as np
 
 from graphcf.errors import InputError, suggest
 from graphcf.graph.feedback import Feedback, Kind, Scale
+from graphcf.io.records import Records
 from graphcf.types import Floats
 
 USUAL_SCALES = [(0, 1), (1, 5), (0.5, 5), (0, 5), (1, 7), (1, 10), (0, 10)]
@@ -15,6 +16,17 @@ USUAL_SCALES = [(0, 1), (1, 5), (0.5, 5), (0, 5), (1, 7), (1, 10), (0, 10)]
 def words_of(scale: Scale | None) -> tuple[str, ...]:
     """The scale's ordered words; none if it is a pair of numbers."""
     return tuple(word for word in scale if isinstance(word, str)) if scale is not None else ()
+
+
+def feedback_of(records: Records, kind: Kind | None, scale: Scale | None) -> Feedback:
+    """What the records' values are. A stray value is refused with its place in the source."""
+    values = None if records.values is None else records.values[~np.isnan(records.values)]
+    return infer_feedback(values, records.counted, kind, scale)
+
+
+def reading_notes(records: Records, feedback: Feedback) -> tuple[str, ...]:
+    """The line that says what was read, and then what was left out."""
+    return records.notes
 
 
 def infer_feedback(

@@ -7,11 +7,12 @@ from graphcf.io.readers import (
     frame_records,
     networkx_records,
     read_attributes,
+    read_catalogue,
     read_friends,
     read_ratings,
     sparse_records,
 )
-from graphcf.io.records import Coded, Records
+from graphcf.io.records import Coded, Records, is_calendar
 
 __all__ = [
     "Coded",
@@ -20,9 +21,11 @@ __all__ = [
     "edge_records",
     "frame_records",
     "id_text",
+    "is_calendar",
     "networkx_records",
     "plain_id",
     "read_attributes",
+    "read_catalogue",
     "read_friends",
     "read_ratings",
     "sparse_records",

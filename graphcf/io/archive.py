@@ -1,11 +1,13 @@
-"""One file that holds a JSON description and NumPy arrays, and opens memory-mapped.
+"""One file that holds a JSON description and NumPy arrays, and can be memory-mapped.
 
     "graphcf\\0" | version: u32 | CRC-32 of the rest: u32 | JSON length: u64 | JSON | arrays
 
-Numbers are little-endian and each array starts on a multiple of 64 bytes.
+Numbers are little-endian and each array starts on a multiple of 64 bytes. Versions 1 and 2 differ
+only in what the description may hold.
 """
 
 import json
+import math
 import mmap
 import struct
 import zlib
@@ -18,9 +20,9 @@ from numpy.typing import NDArray
 
 from graphcf.errors import InputError
 from graphcf.io.atomic import replacing
+from graphcf.io.outputs import MODEL_MAGIC, check_replaceable
 
-MAGIC = b"graphcf\0"
-VERSION = 1
+VERSION = 2
 HEAD = struct.Struct("<8sIIQ")
 ALIGNMENT = 64
 
@@ -31,10 +33,11 @@ def is_archive(path: str | PathLike[str]) -> bool:
     if path.suffix == ".graphcf" or not path.is_file():
         return path.suffix == ".graphcf"
     with path.open("rb") as file:
-        return file.read(len(MAGIC)) == MAGIC
+        return file.read(len(MODEL_MAGIC)) == MODEL_MAGIC
 
 
 def write_archive(path: str | PathLike[str], content: Any, arrays: list[NDArray[Any]]) -> None:
+    check_replaceable(path, "model")
     arrays = [np.ascontiguousarray(a, a.dtype.newbyteorder("<")) for a in arrays]
     layout = [[array.dtype.str, array.shape] for array in arrays]
     description = json.dumps({"content": content, "arrays": layout}).encode()
@@ -48,39 +51,42 @@ def write_archive(path: str | PathLike[str], content: Any, arrays: list[NDArray[
             checksum = zlib.crc32(padding, checksum)
             file.write(padding)
         file.seek(0)
-        file.write(HEAD.pack(MAGIC, VERSION, checksum, len(description)))
+        file.write(HEAD.pack(MODEL_MAGIC, VERSION, checksum, len(description)))
 
 
-def read_archive(path: str | PathLike[str], mapped: bool = True) -> tuple[Any, list[NDArray[Any]]]:
+def read_archive(path: str | PathLike[str], mapped: bool = False) -> tuple[Any, list[NDArray[Any]]]:
+    """The description and the arrays. Mapped arrays change if the file is written in place."""
     try:
         with Path(path).expanduser().open("rb") as file:
             head = file.read(HEAD.size)
-            if len(head) < HEAD.size or not head.startswith(MAGIC):
+            if len(head) < HEAD.size or not head.startswith(MODEL_MAGIC):
                 raise InputError(f"{path} is not a graphcf model file, or is damaged")
-            data: mmap.mmap | bytearray
+            data: mmap.mmap | NDArray[np.uint8]
             if mapped:
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
             else:
-                data = bytearray(head) + file.read()
+                file.seek(0)
+                data = np.fromfile(file, np.uint8)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
     _, version, checksum, length = HEAD.unpack(head)
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         raise InputError(
-            f"{path} has model format {version} and this graphcf reads {VERSION}; upgrade graphcf"
+            f"{path} has model format {version} and this graphcf reads 1 to {VERSION}; "
+            "upgrade graphcf"
         )
     try:
         # Kernels do not check bounds, so a damaged index must never reach them.
-        if zlib.crc32(memoryview(data)[HEAD.size :]) != checksum:
+        if zlib.crc32(np.frombuffer(data, np.uint8)[HEAD.size :].data) != checksum:
             raise ValueError("its checksum does not match")
         offset = HEAD.size + length
-        description = json.loads(data[HEAD.size : offset])
+        description = json.loads(bytes(data[HEAD.size : offset]))
         arrays = []
         for dtype, shape in description["arrays"]:
             offset += -offset % ALIGNMENT
-            arrays.append(np.frombuffer(data, dtype, int(np.prod(shape)), offset).reshape(shape))
+            arrays.append(np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape))
             offset += arrays[-1].nbytes
-    except ValueError as error:
+        return description["content"], arrays
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}") from error
-    return description["content"], arrays

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import gzip
 import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from os import PathLike
@@ -13,10 +14,21 @@ from typing import Any, TextIO
 
 from graphcf.errors import InputError
 from graphcf.io.atomic import replacing
+from graphcf.io.outputs import check_replaceable
 
 Columns = dict[str, Any]  # lists or arrays, all of one length
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    r"""The text with its control characters spelled out, so that no terminal obeys them.
+
+    >>> print(printable("\x1b[2Jcafé"))
+    \x1b[2Jcafé
+    """
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def write_csv(blocks: Iterable[Columns], file: TextIO, separator: str = ",") -> None:
@@ -41,6 +53,7 @@ def write_table(blocks: Iterable[Columns], path: str | PathLike[str]) -> None:
     name = Path(path).name.lower()
     if not name.endswith((".csv", ".csv.gz", ".parquet")):
         raise InputError(f"cannot write {path}: the name must end in .csv, .csv.gz or .parquet")
+    check_replaceable(path, "table")
     with replacing(path) as draft:
         if name.endswith(".parquet"):
             _write_parquet(blocks, draft)
@@ -77,4 +90,6 @@ def _peek(blocks: Iterable[Columns]) -> tuple[Columns, Iterator[Columns]]:
 
 def _inert(value: Any) -> Any:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+    if not isinstance(value, str):
+        return value
+    return printable(f"'{value}" if value.startswith(FORMULA_STARTS) else value)

@@ -74,6 +74,8 @@ def assign(table: Table, options: ReadOptions) -> dict[str, int]:
         return {at: name for at, name in enumerate(table.names) if at not in taken}
 
     for role in ROLES:
+        if role == "amount" and "rating" in given:
+            continue
         if role not in given and (found := names.surest(role, free())):
             if len(found) > 1 and role in ("user", "item", "rating"):
                 choices = " or ".join(f"{at + 1} ({table.names[at]})" for at in found)
@@ -90,10 +92,11 @@ def assign(table: Table, options: ReadOptions) -> dict[str, int]:
         if role not in roles:
             roles[role] = _by_place(table, role, list(free()), len(named))
     for at in free():
-        if (guess := _by_content(table, at, options)) and guess not in given:
+        guess = _by_content(table, at, options)
+        if guess and guess not in given and (guess == "time" or not {"amount", "event"} & {*roles}):
             roles.setdefault(guess, at)
 
-    if "rating" not in roles and "rating" not in given:
+    if not {"rating", "amount", "event"} & {*roles, *given}:
         for at, name in free().items():
             if _may_be_ratings(table, at, options):
                 table.fail(

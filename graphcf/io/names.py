@@ -27,7 +27,6 @@ USUAL = {
         f"({_USER}|{_ITEM}|my|your|star|review|overall)(rating|score)|stars?",
         "score|overall",
         "rate|grade|vote|liked?|preference|correct|feedback",
-        COUNT,
         "value|weight|label",
     ],
     "time": [
@@ -35,7 +34,12 @@ USUAL = {
         "(invoice|order|purchase|rating|review|event|transaction)(date|time|timestamp)",
         "date(rated)?|(created|rated|updated)(at|on)?",
         "time|when|day",
+        "position",
     ],
+    "event": ["(event|action|behaviou?r|interaction)(type|name)?"],
+    "amount": [COUNT, "amount"],
+    "basket": [f"(basket|invoice|order|transaction|receipt){_KEY}", "basket|invoice"],
+    "id": ["eventid"],
     "title": [f"title|({_ITEM})(title|name)", f"({_ITEM})?description", f"name|{_ITEM}"],
 }
 BETWEEN_USERS = {

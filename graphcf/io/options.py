@@ -24,13 +24,18 @@ class ReadOptions(FileOptions, total=False):
     rating: str | int | None
     time: str | int | None
     title: str | int | None
+    event: str | int | None  # the type of each event, such as "view" or "purchase"
+    amount: str | int | None  # a quantity or a count, alone or beside a rating
+    basket: str | int | None  # an order or an invoice
+    id: str | int | None  # of each event
+    unrated: float | str | None  # the value that stands for no rating, or "none"
     context: Sequence[str | int]
     words: Sequence[str]  # an ordered scale, whose words become 1, 2, ... n
     wide: bool | None  # a row for each user and a column for each item
     dates: Literal["day-first", "month-first"] | None
 
 
-ROLES = ("user", "item", "rating", "time", "title")
+ROLES = ("user", "item", "rating", "time", "title", "event", "amount", "basket", "id")
 _CHOICES = {"decimal": (".", ","), "dates": ("day-first", "month-first")}
 
 

@@ -26,7 +26,8 @@ def table_records(table: Table, options: ReadOptions) -> Records:
 def listed_records(table: Table, roles: dict[str, int], options: ReadOptions) -> Records:
     context = {table.find(name): str(name) for name in options.get("context") or ()}
     loaded = table.load([*roles.values(), *context])
-    kept = _complete_rows(table, {side: loaded[roles[side]] for side in ("user", "item")})
+    basket = loaded[roles["basket"]] if "basket" in roles else None
+    kept = _complete_rows(table, {side: loaded[roles[side]] for side in ("user", "item")}, basket)
     loaded = {at: column.select(kept) for at, column in loaded.items()}
     columns = {role: loaded[at] for role, at in roles.items()}
     situations = {
@@ -42,29 +43,39 @@ def listed_records(table: Table, roles: dict[str, int], options: ReadOptions) ->
         times = to_times(columns.pop("time"), options.get("dates"))
         if "clock" in columns:
             times += to_clock(columns.pop("clock"))
-    rated: Bools | slice = slice(None)
+    words, decimal = options.get("words") or (), options.get("decimal")
+    amounts = None
+    if "amount" in columns:
+        amounts = to_ratings(columns.pop("amount"), (), decimal, table.separator)
     if "rating" in columns:
-        words, decimal = options.get("words") or (), options.get("decimal")
         values = to_ratings(columns.pop("rating"), words, decimal, table.separator)
-        if (unrated := np.isnan(values)).all():
+        if options.get("unrated") not in (None, "none"):
+            values[values == float(options["unrated"] or 0)] = np.nan
+        if np.isnan(values).all():
             table.fail(f"has no ratings: column {table.names[roles['rating']]!r} is empty")
-        if unrated.any():
-            _left_out(table, unrated, "with no rating")
-            rated = ~unrated
-
-    def narrowed(coded: Coded) -> Coded:
-        return replace(coded, codes=coded.codes[rated])
-
-    return Records(
-        narrowed(users),
-        narrowed(items),
-        None if values is None else values[rated],
-        None if times is None or np.isnan(times).all() else times[rated],
-        counted="rating" in roles and names.is_named(table.names[roles["rating"]], names.COUNT),
-        context={name: narrowed(coded) for name, coded in situations.items()},
+    counted = "rating" in roles and names.is_named(table.names[roles["rating"]], names.COUNT)
+    if values is None:
+        values, amounts, counted = amounts, None, amounts is not None
+    coded = {role: to_ids(columns[role]) for role in ("event", "basket", "id") if role in columns}
+    rated = np.ones(len(users.codes), bool)
+    if values is not None and amounts is None and "event" not in roles:
+        rated = ~np.isnan(values)
+        _left_out(table, ~rated, "with no rating")
+    records = Records(
+        users,
+        items,
+        values,
+        None if times is None or np.isnan(times).all() else times,
+        counted=counted,
+        amounts=amounts,
+        types=coded.get("event"),
+        baskets=coded.get("basket"),
+        ids=coded.get("id"),
+        context=situations,
         item_attributes=titles,
         notes=tuple(table.notes),
     )
+    return records.select(rated)
 
 
 def labelled(name: str, ids: pa.Array) -> Coded:
@@ -107,10 +118,12 @@ def _matrix(table: Table, options: ReadOptions) -> Records:
     return Records(users, items, np.concatenate(values), notes=tuple(table.notes))
 
 
-def _complete_rows(table: Table, ids: dict[str, Column]) -> Bools:
+def _complete_rows(table: Table, ids: dict[str, Column], basket: Column | None = None) -> Bools:
     """The rows that have their ids and are neither a total nor the header again."""
     columns = list(ids.values())
     absent = {side: column.among(table.no_id)[column.codes] for side, column in ids.items()}
+    if basket:
+        absent["user"] &= basket.among(table.no_id)[basket.codes]
     reasons = {f"with no {' and no '.join(ids)}": np.logical_and.reduce(list(absent.values()))}
     reasons |= {f"with no {side}": rows for side, rows in absent.items()}
     if table.header:

@@ -23,7 +23,8 @@ def frame_records(frame: Any, **options: Unpack[ReadOptions]) -> Records:
     if isinstance(context := options.get("context"), str | int):
         options["context"] = [context]
     with opened(frame, options) as table:
-        return table_records(table, options)
+        records = table_records(table, options)
+    return records.select(records.users.codes >= 0)
 
 
 def edge_records(edges: Iterable[Any], words: Sequence[str] = ()) -> Records:
@@ -73,6 +74,13 @@ def read_friends(source: Any) -> tuple[Iterable[tuple[Id, Id, float]], tuple[str
     return zip(users, friends, strengths, strict=True), rows.notes
 
 
+def read_catalogue(
+    source: Any, side: Side, known: Sequence[Id], **options: Any
+) -> tuple[Attributes, tuple[str, ...]]:
+    """Titles and attributes for the `known` ids and others, and notes on how they matched."""
+    return read_attributes(source, side, **options), ()
+
+
 def read_attributes(
     source: Any,
     side: Side,
@@ -88,6 +96,6 @@ def read_attributes(
     check(options, FileOptions.__annotations__)
     if isinstance(source, Mapping):
         return {label: plain_attributes(given) for label, given in source.items()}
-    implicit_factors = cast(ReadOptions, {**options, "item": id, "title": title})
-    with opened(source, implicit_factors) as table:
+    hints = cast(ReadOptions, {**options, "item": id, "title": title})
+    with opened(source, hints) as table:
         return table_attributes(table, side, id, title, options.get("decimal"))

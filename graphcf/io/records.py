@@ -1,29 +1,74 @@
-"""What every reader hands to the graph: one row per rating, repeats and all."""
+"""What every reader hands to the graph: one row for each event, repeats and all."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
-from graphcf.types import Attributes, Floats, Friends, Id, Ints
+import numpy as np
+
+from graphcf.types import Attributes, Bools, Floats, Friends, Id, Ints
+
+FIRST_CALENDAR_TIME = 1e8  # March 1973
 
 
 @dataclass(frozen=True)
 class Coded:
-    """A column as its distinct values, sorted, and each row's position among them."""
+    """A column as its distinct values, sorted, and each row's position among them, or -1."""
 
     labels: list[Id]
     codes: Ints
+
+    def select(self, rows: Bools | Ints) -> "Coded":
+        return Coded(self.labels, self.codes[rows])
 
 
 @dataclass(frozen=True)
 class Records:
     """Rows in their original order. A label without a row is a node without an edge."""
 
-    users: Coded
+    users: Coded  # code -1 for a guest, whose row has a basket
     items: Coded
-    values: Floats | None = None  # finite; None for bare events
-    times: Floats | None = None  # seconds since 1970, NaN where unknown
+    values: Floats | None = None  # ratings or counts; NaN for an event that has none
+    times: Floats | None = None  # seconds since 1970 or places in an order; NaN where unknown
     counted: bool = False  # the header says that the values are counts
-    context: dict[str, Coded] = field(default_factory=dict)  # code -1 where unknown
+    amounts: Floats | None = None  # only where `values` holds ratings beside them
+    types: Coded | None = None  # of the events, as the source spells them
+    implied_type: str | None = None  # of rows with no type: a column of plays implies "play"
+    baskets: Coded | None = None
+    ids: Coded | None = None  # of the events
+    context: dict[str, Coded] = field(default_factory=dict)
     item_attributes: Attributes = field(default_factory=dict)
     user_attributes: Attributes = field(default_factory=dict)
     friends: Friends = field(default_factory=dict)
+    layout: str = ""  # which column was taken for what, in words
     notes: tuple[str, ...] = ()  # a sentence on each kind of row that was left out
+    locate: Callable[[int], str] | None = None  # a row's place in its source, for a message
+
+    @property
+    def calendar(self) -> bool:
+        """Whether the times are dates, and not only an order."""
+        return self.times is not None and is_calendar(self.times)
+
+    def select(self, rows: Bools) -> "Records":
+        """These rows alone, with all the labels."""
+        if rows.all():
+            return self
+        locate = self.locate
+        return replace(
+            self,
+            users=self.users.select(rows),
+            items=self.items.select(rows),
+            values=None if self.values is None else self.values[rows],
+            times=None if self.times is None else self.times[rows],
+            amounts=None if self.amounts is None else self.amounts[rows],
+            types=self.types and self.types.select(rows),
+            baskets=self.baskets and self.baskets.select(rows),
+            ids=self.ids and self.ids.select(rows),
+            context={name: column.select(rows) for name, column in self.context.items()},
+            locate=locate and (lambda row: locate(int(np.flatnonzero(rows)[row]))),
+        )
+
+
+def is_calendar(times: Floats) -> bool:
+    """Small numbers, such as positions or order numbers, give an order and no calendar."""
+    dates = np.count_nonzero(np.abs(times) >= FIRST_CALENDAR_TIME)
+    return bool(dates > np.count_nonzero(~np.isnan(times)) / 2)

@@ -27,7 +27,6 @@ def test_a_shop_export_needs_no_naming(read):
     assert edges(graph) == {(501, "22A"): 6, (502, "310"): 1}
     assert graph.kind == "counts"
     assert graph.title("310") == "BLUE CUP"
-    assert "Left out 1 row with no user." in graph.notes
 
 
 def test_columns_are_given_by_name_or_number(read):

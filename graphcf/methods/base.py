@@ -1,14 +1,13 @@
 """What every method shares: checked parameters, a name, and the way from a shape to a model."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from datetime import date, datetime
-from functools import cache, wraps
-from typing import Annotated, Any, ClassVar, Self, TypeVar, dataclass_transform, get_type_hints
+from typing import Annotated, Any, Self, TypeVar, dataclass_transform
 
 import numpy as np
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field
 
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
@@ -16,6 +15,7 @@ from graphcf.graph.time_decay import DAY, TimeDecay, in_seconds
 from graphcf.model import Model, ModelInfo
 from graphcf.model.recommender import checked_task
 from graphcf.model.shapes import Shape
+from graphcf.parameters import Parameters, validated
 from graphcf.types import Floats, Task
 
 Count = Annotated[int, Field(ge=1)]
@@ -30,14 +30,12 @@ METHODS: dict[str, type["Method"]] = {}
 MethodClass = TypeVar("MethodClass", bound=type["Method"])
 
 
-@dataclass(frozen=True, kw_only=True)
-class Method(ABC):
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Method(Parameters):
     """Parameters that can be fitted. A method builds a shape, and does nothing else."""
 
     half_life: Positive | None = None  # in days: how fast a rating's weight in a ranking fades
     now: float | datetime | date | str | None = None  # from when; by default the latest rating
-
-    name: ClassVar[str]
 
     @abstractmethod
     def build(self, graph: RatingGraph) -> Shape:
@@ -64,15 +62,6 @@ class Method(ABC):
         about = ModelInfo(self.name, method.parameters(), *abilities, contexts)
         return Model(about, graph, shape, popularity(graph))
 
-    def parameters(self) -> dict[str, Any]:
-        """The parameters as plain data, to be stored with the model."""
-        return {part.name: _plain(getattr(self, part.name)) for part in fields(self)}
-
-    def with_defaults(self, **defaults: Any) -> Self:
-        """This method with `defaults` for the parameters that are None."""
-        unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
-        return replace(self, **unset)
-
     def _time_decay(self, graph: RatingGraph) -> TimeDecay | None:
         if self.half_life is None:
             if self.now is not None:
@@ -83,45 +72,16 @@ class Method(ABC):
         now = float(np.nanmax(graph.times)) if self.now is None else in_seconds("now", self.now)
         return TimeDecay(self.half_life * DAY, now)
 
-    def __post_init__(self) -> None:
-        for name, adapter in _adapters(type(self)).items():
-            value = getattr(self, name)
-            try:
-                object.__setattr__(self, name, adapter.validate_python(value))
-            except ValidationError as error:
-                wanted = dict.fromkeys(e["msg"].split("should be ")[-1] for e in error.errors())
-                raise InputError(
-                    f"{name} of {self.name} cannot be {value!r}: it must be {', or '.join(wanted)}"
-                ) from None
-
-    def __repr__(self) -> str:
-        changed = [part.name for part in fields(self) if getattr(self, part.name) != part.default]
-        return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)!r}' for n in changed)})"
-
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def method(name: str) -> Callable[[MethodClass], MethodClass]:
     """Make a subclass of Method a frozen dataclass, known on the command line as `name`."""
 
     def register(cls: MethodClass) -> MethodClass:
-        dataclass(frozen=True, kw_only=True, repr=False)(cls)
-        generated, known = cls.__init__, [part.name for part in fields(cls)]
-
-        @wraps(generated)
-        def checked(self: Method, /, *arguments: Any, **parameters: Any) -> None:
-            for wrong in parameters.keys() - known:
-                raise ParameterError(f"{name} has no parameter {wrong!r}{suggest(wrong, known)}")
-            generated(self, *arguments, **parameters)
-
-        cls.__init__ = checked  # type: ignore[assignment]
         cls.name, METHODS[name] = name, cls
-        return cls
+        return validated(cls)
 
     return register
-
-
-class ParameterError(InputError, TypeError):
-    """A keyword that the method does not have."""
 
 
 def named(name: str, /, **parameters: Any) -> Method:
@@ -167,17 +127,3 @@ def share_half_life(whole: Method, parts: Iterable[Method]) -> None:
 def popularity(graph: RatingGraph) -> Floats:
     """The sum of each item's ranking weights."""
     return graph.weights.sum(axis=0)
-
-
-@cache
-def _adapters(cls: type[Method]) -> dict[str, TypeAdapter[Any]]:
-    hints = get_type_hints(cls, include_extras=True)
-    return {part.name: TypeAdapter(hints[part.name]) for part in fields(cls)}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, Method):
-        return {"method": value.name, **value.parameters()}
-    return [_plain(one) for one in value] if isinstance(value, list | tuple) else value

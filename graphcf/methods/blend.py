@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import field, replace
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
+from pydantic import BeforeValidator
 
 from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
@@ -24,6 +25,9 @@ from graphcf.model.shapes.links import Links
 from graphcf.sparse import divided
 from graphcf.types import Task
 
+Methods = Annotated[Sequence[Any], BeforeValidator(lambda given: (*map(as_method, listed(given)),))]
+Weights = Annotated[Sequence[NonNegative], BeforeValidator(listed)]
+
 
 @method("blend")
 class Blend(Method):
@@ -37,22 +41,20 @@ class Blend(Method):
     ('Solaris', ['item-knn', 'user-knn'])
     """
 
-    methods: Sequence[Any] = field(default=(), kw_only=False)  # methods, or their names
-    weights: Sequence[NonNegative] | None = None  # of each method's ranking score
-    shares: Sequence[NonNegative] | None = None  # of a prediction; by default as the weights
+    methods: Methods = field(default=(), kw_only=False)  # methods, or their names
+    weights: Weights | None = None  # of each method's ranking score
+    shares: Weights | None = None  # of a prediction; by default as the weights
     task: Task | None = None
     seed: Seed = 0  # draws the validation slice
     clip: bool = True
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "methods", tuple(map(as_method, listed(self.methods))))
         if not self.methods:
             raise InputError("a blend needs methods, such as methods=item-knn,factors")
         for name in ("weights", "shares"):
-            if (given := getattr(self, name)) is not None:
-                object.__setattr__(self, name, listed(given))
-                if len(getattr(self, name)) != len(self.methods):
-                    raise InputError(f"a blend of {len(self.methods)} methods needs as many {name}")
+            given = getattr(self, name)
+            if given is not None and len(given) != len(self.methods):
+                raise InputError(f"a blend of {len(self.methods)} methods needs as many {name}")
         super().__post_init__()
         share_half_life(self, self.methods)
         if not all(any(given) for given in (self.weights, self.shares) if given is not None):

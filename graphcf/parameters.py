@@ -1,0 +1,96 @@
+"""A method's parameters: checked by pydantic, with each mistake named in one line."""
+
+from abc import ABCMeta
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from datetime import date
+from typing import Any, ClassVar, Self, TypeVar
+
+import pydantic
+
+from graphcf.errors import GraphcfError, InputError, suggest
+
+ParametersClass = TypeVar("ParametersClass", bound=type["Parameters"])
+
+# Each class builds its validator when it is first used, which keeps the import quick.
+CONFIG = pydantic.ConfigDict(extra="forbid", validate_default=True, defer_build=True)
+
+
+class ParameterError(InputError, TypeError):
+    """A keyword that the method does not have, or that its other settings leave no use for."""
+
+
+class OneLineErrors(ABCMeta):
+    """Pydantic wraps whatever a validator raises, so its report is translated from outside."""
+
+    def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return super().__call__(*arguments, **keywords)
+        except pydantic.ValidationError as report:
+            raise _first_mistake(cls, report, keywords) from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parameters(metaclass=OneLineErrors):
+    """Named values that cannot change. None stands for a default that the fit works out."""
+
+    name: ClassVar[str]
+
+    def parameters(self) -> dict[str, Any]:
+        """Every parameter, as plain data."""
+        return {part.name: _plain(getattr(self, part.name), "parameters") for part in fields(self)}
+
+    def settings(self) -> dict[str, Any]:
+        """The parameters that are not at their defaults, as plain data.
+
+        Before the fit has derived any, these are the ones that were given.
+        """
+        return {name: _plain(value, "settings") for name, value in self._changed().items()}
+
+    def with_defaults(self, **defaults: Any) -> Self:
+        """A copy with `defaults` for the parameters that are None."""
+        unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        return replace(self, **unset)
+
+    def __post_init__(self) -> None:
+        """Runs once each value has been checked by itself, to check them together."""
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in self._changed().items())
+        return f"{type(self).__name__}({settings})"
+
+    def _changed(self) -> dict[str, Any]:
+        values = ((part, getattr(self, part.name)) for part in fields(self))
+        return {part.name: value for part, value in values if value != part.default}
+
+
+def validated(cls: ParametersClass) -> ParametersClass:
+    """Make the class a frozen dataclass that checks its values and converts text."""
+    pydantic.dataclasses.dataclass(frozen=True, kw_only=True, repr=False, config=CONFIG)(cls)
+    return cls
+
+
+def _first_mistake(
+    cls: Any, report: pydantic.ValidationError, keywords: Mapping[str, Any]
+) -> GraphcfError:
+    errors = report.errors()
+    first = errors[0]
+    if isinstance(cause := first.get("ctx", {}).get("error"), GraphcfError):
+        return cause
+    if first["type"] == "unexpected_positional_argument":
+        return ParameterError(f"{cls.name} takes its parameters by name")
+    name, known = str(first["loc"][0]), [part.name for part in fields(cls)]
+    if name not in known:
+        return ParameterError(f"{cls.name} has no parameter {name!r}{suggest(name, known)}")
+    # A union of types reports once for each of them.
+    wanted = [error["msg"].split("should be ")[-1] for error in errors if error["loc"][0] == name]
+    value, choices = keywords.get(name, first["input"]), ", or ".join(dict.fromkeys(wanted))
+    return InputError(f"{name} of {cls.name} cannot be {value!r}: it must be {choices}")
+
+
+def _plain(value: Any, which: str) -> Any:
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Parameters):
+        return {"method": value.name, **getattr(value, which)()}
+    return [_plain(one, which) for one in value] if isinstance(value, list | tuple) else value

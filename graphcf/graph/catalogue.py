@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from graphcf.arguments import as_tuple
 from graphcf.graph.rating_graph import RatingGraph
 from graphcf.graph.where import Requirement, as_text, no_attribute, not_numbers
 from graphcf.types import Attributes, Bools, Floats, Id
@@ -25,12 +26,16 @@ class Column:
             meets = np.zeros(len(self.values), bool)
             for text in requirement.any_of:
                 meets[self._holders.get(text, [])] = True
-            return meets
+            return ~meets if requirement.negated else meets
         if not self._is_number.any():
             raise not_numbers(self.name)
         low = -np.inf if requirement.low is None else requirement.low
         high = np.inf if requirement.high is None else requirement.high
         return self._is_number & (self.numbers >= low) & (self.numbers <= high)
+
+    def texts(self, item: int) -> list[str]:
+        """An item's values, as requirements compare them."""
+        return [as_text(value) for value in as_tuple(self.values[item])]
 
     @cached_property
     def numbers(self) -> Floats:

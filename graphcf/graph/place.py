@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -26,15 +25,12 @@ class Place:
     decay: float | None = None
 
     @classmethod
-    def of(cls, near: Any, radius: Any, decay: Any) -> "Place | None":
+    def of(
+        cls, near: tuple[float, float] | None, radius: float | None, decay: float | None
+    ) -> "Place | None":
         if (near is None) != (radius is None and decay is None):
             raise InputError("near goes with a radius, a decay or both, in kilometres")
-        if near is None:
-            return None
-        point = [_number(part) for part in near] if np.shape(near) == (2,) else [math.nan] * 2
-        if not (abs(point[0]) <= 90 and abs(point[1]) <= 180):
-            raise InputError(f"near is a latitude and a longitude in degrees, not {near!r}")
-        return cls(point[0], point[1], _kilometres("radius", radius), _kilometres("decay", decay))
+        return None if near is None else cls(*near, radius, decay)
 
     def distances(self, graph: RatingGraph) -> Floats:
         """Along the surface, in km; NaN for an item that has no place."""
@@ -47,16 +43,3 @@ class Place:
         across = np.cos(north) * math.cos(here_north) * np.sin((east - here_east) / 2) ** 2
         haversine = np.minimum(np.sin((north - here_north) / 2) ** 2 + across, 1)
         return 2 * EARTH_RADIUS * np.arcsin(np.sqrt(haversine))
-
-
-def _kilometres(name: str, value: Any) -> float | None:
-    if value is not None and not 0 < _number(value) < math.inf:
-        raise InputError(f"{name} is a distance in kilometres above 0, not {value!r}")
-    return None if value is None else float(value)
-
-
-def _number(value: Any) -> float:
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        return math.nan

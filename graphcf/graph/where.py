@@ -1,6 +1,6 @@
 """Hard requirements on items' attributes, as both homes take them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Real
@@ -16,19 +16,21 @@ _TRUTHS = {"true": ("True", "true", "TRUE", "1"), "false": ("False", "false", "F
 
 @dataclass(frozen=True)
 class Requirement:
-    """An attribute must have one of the values `any_of`, or lie from `low` to `high`."""
+    """An attribute must have one of the values `any_of`, or lie from `low` to `high`.
+
+    If `negated`, it must not; an item that lacks the attribute then passes.
+    """
 
     attribute: str
     any_of: tuple[str, ...] | None = None
     low: float | None = None
     high: float | None = None
+    negated: bool = False
 
 
 def requirements(where: Mapping[str, Any] | None) -> tuple[Requirement, ...]:
-    """Read `{"genre": "Comedy", "director": ["Scott", "Mann"], "year": {"min": 1990}}`."""
-    if where is not None and not isinstance(where, Mapping):
-        raise InputError(f"where is such as {{'genre': 'Comedy'}}, not {where!r:.60}")
-    return tuple(_requirement(str(name), wanted) for name, wanted in (where or {}).items())
+    """Read `{"genre": {"not": "Horror"}, "director": ["Scott", "Mann"], "year": {"min": 1990}}`."""
+    return tuple(one for name, test in (where or {}).items() for one in _requirements(name, test))
 
 
 def no_attribute(name: str, known: Iterable[str]) -> InputError:
@@ -40,17 +42,28 @@ def not_numbers(name: str) -> InputError:
     return InputError(f"the attribute {name!r} holds text, and this needs plain numbers")
 
 
-def _requirement(attribute: str, wanted: Any) -> Requirement:
-    if isinstance(wanted, Mapping):
-        ends = {end: bound for end, bound in wanted.items() if bound is not None}
-        if ends.keys() - {"min", "max"} or not all(isinstance(v, Real) for v in ends.values()):
-            raise InputError(f"a range of {attribute!r} has a numeric 'min', 'max' or both: {ends}")
+def _requirements(attribute: str, test: Any) -> Iterator[Requirement]:
+    if not isinstance(test, Mapping):
+        yield Requirement(attribute, _spellings(attribute, test))
+        return
+    given = {operator: value for operator, value in test.items() if value is not None}
+    ends = {end: given.pop(end) for end in ("min", "max") if end in given}
+    if given.keys() - {"in", "not"} or not all(isinstance(end, Real) for end in ends.values()):
+        raise InputError(
+            f"a test of {attribute!r} has 'in', 'not', or a numeric 'min' or 'max': {test}"
+        )
+    if ends or not given:
         ends = {end: float(bound) for end, bound in ends.items()}
-        return Requirement(attribute, low=ends.get("min"), high=ends.get("max"))
-    if wanted is None or callable(wanted):
+        yield Requirement(attribute, low=ends.get("min"), high=ends.get("max"))
+    for operator, values in given.items():
+        yield Requirement(attribute, _spellings(attribute, values), negated=operator == "not")
+
+
+def _spellings(attribute: str, wanted: Any) -> tuple[str, ...]:
+    if wanted is None or callable(wanted) or isinstance(wanted, Mapping):
         raise InputError(f"where takes a value, a list or a range for {attribute!r}, not {wanted}")
     spellings = (_TRUTHS.get(text.lower(), [text]) for text in map(as_text, as_tuple(wanted)))
-    return Requirement(attribute, any_of=tuple(chain.from_iterable(spellings)))
+    return tuple(chain.from_iterable(spellings))
 
 
 def as_text(value: object) -> str:

@@ -1,11 +1,10 @@
 """Filter, then cut, then fill: the step that every list goes through."""
 
-import numpy as np
-
 from graphcf.kernels.compile import in_place, inner
 from graphcf.kernels.product import add_paths, collect
 from graphcf.kernels.select import choose_best
 from graphcf.kernels.workspace import Workspace
+from graphcf.rounding import SPLITTER
 from graphcf.sparse import Rows
 from graphcf.types import Floats, Ints
 
@@ -26,8 +25,8 @@ def best_columns(
     """The best columns of each row of `dense`, or of `left @ right` if `dense` has no rows.
 
     Scores are multiplied by `gains`, if any; a column that is `seen` or has no gain is never
-    listed. The order is by score to nine digits, so that both homes agree, and then by `ranks`.
-    A short row of `listed` goes on from `fill` with score 0, and then with -1.
+    listed. The order is by score to nine significant digits, so that both homes agree, and then by
+    `ranks`. A short row of `listed` goes on from `fill` with score 0, and then with -1.
     """
     sums, columns, values, keys, ties, scratch, chosen = space
     width, n = len(ranks), listed.shape[1]
@@ -46,7 +45,9 @@ def best_columns(
             for place in range(count):
                 values[place] *= gains[columns[place]]
         for place in range(count):
-            keys[place], ties[place] = np.floor(values[place] * 1e9 + 0.5), ranks[columns[place]]
+            stretched = values[place] * SPLITTER
+            keys[place] = stretched - (stretched - values[place])
+            ties[place] = ranks[columns[place]]
         best = chosen[: choose_best(keys, ties, count, n, scratch, chosen)]
         _sort(best, keys, ties)
         end = 0

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from graphcf.graph import Feedback
+from graphcf.graph.changes import Change, Event, Hide, Rate
 from graphcf.graph.contexts import Context
 from graphcf.io.export import Columns
 from graphcf.model.explain.attribution import ExplainedScore
-from graphcf.model.request import (
-    Query,
-    Request,
-)
+from graphcf.model.request import Query, Request
 from graphcf.model.results import (
     Predictions,
     RatedItem,
     Recommendation,
+    ScoredItem,
     ScoredUser,
     Weighing,
 )
-from graphcf.types import Id, Side, Task
+from graphcf.types import AttributeValue, Id, Side, Task
 
 if TYPE_CHECKING:
     from graphcf.graph import RatingGraph
@@ -33,11 +33,26 @@ class ModelInfo:
     """Which method made a model, and what the model can answer."""
 
     method: str
-    parameters: dict[str, Any] = field(default_factory=dict)
+    parameters: dict[str, Any] = field(default_factory=dict)  # with the defaults resolved
     takes_history: bool = True
     predicts: bool = False
     clips: bool = True
     contexts: dict[str, list[str]] = field(default_factory=dict)  # the values that each had at fit
+    settings: dict[str, Any] | None = None  # the parameters that were given; None if not known
+    task: Task | None = None  # that it was fitted for
+
+
+@dataclass(frozen=True)
+class Freshness:
+    """When the links were last fitted or updated, and how many events have come since."""
+
+    fitted: float | None = None  # in seconds since 1970; None if the model does not say
+    events: int = 0
+
+    @property
+    def age(self) -> float | None:
+        """In seconds."""
+        return None if self.fitted is None else time.time() - self.fitted
 
 
 @dataclass(slots=True)
@@ -60,18 +75,42 @@ class Backend(ABC):
     def refresh(self) -> None:  # noqa: B027
         """Bring `about` and `feedback` up to date; an error if the model is out of reach."""
 
+    def apply(self, changes: Sequence[Change]) -> None:
+        """Make changes in their order: all of them or, if one is refused, none."""
+        old: Any = self
+        for change in changes:
+            if isinstance(change, Rate):
+                old._rate(change.user, change.item, change.rating, change.context)
+            elif isinstance(change, Event):
+                old._rate(change.user, change.item, 1.0, change.context)
+            elif isinstance(change, Hide):
+                old._set_hidden(change.items, change.hidden)
+
+    def update(self) -> None:
+        """Give new and changed items their links, without a full fit."""
+        raise NotImplementedError
+
+    def freshness(self) -> Freshness:
+        """The model's age, and the events that its links have not seen."""
+        raise NotImplementedError
+
     @abstractmethod
     def ratings_of(self, user: Id) -> list[RatedItem]:
         """A user's ratings as they are now: highest first, ties by id."""
 
+    def attributes_of(self, item: Id) -> dict[str, AttributeValue]:
+        """An item's attributes as they are now, its title among them."""
+        raise NotImplementedError
+
     @property
     @abstractmethod
     def hidden(self) -> list[Id]:
-        """By id."""
+        """The items that no list may hold, by id."""
 
-    @abstractmethod
-    def unrate(self, user: Id, item: Id) -> None:
-        """Remove a rating, if there is one."""
+    @property
+    def ignored(self) -> list[Id]:
+        """The items that are neither listed nor evidence, by id."""
+        raise NotImplementedError
 
     @abstractmethod
     def known_items(self, items: Sequence[Id]) -> list[Id | None]:
@@ -106,14 +145,14 @@ class Backend(ABC):
     @abstractmethod
     def _similar(self, side: Side, label: Id, request: Request) -> list[Any]: ...
 
+    def _together(self, items: Sequence[Id], request: Request) -> list[Any]:
+        raise NotImplementedError
+
+    def _trending(self, request: Request) -> list[ScoredItem]:
+        raise NotImplementedError
+
     @abstractmethod
     def _search(self, side: Side, text: str, n: int) -> list[Any]: ...
 
     @abstractmethod
     def _audience(self, item: Id, n: int) -> list[ScoredUser]: ...
-
-    @abstractmethod
-    def _rate(self, user: Id, item: Id, value: float, context: Context) -> None: ...
-
-    @abstractmethod
-    def _set_hidden(self, items: Sequence[Id], hidden: bool) -> None: ...

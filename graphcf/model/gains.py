@@ -29,7 +29,7 @@ class Gains(NamedTuple):
         factors[graph.items.indices(request.among or ())] = 1
         factors[graph.items.indices([*request.exclude, *graph.hidden])] = 0
         catalogue = Catalogue.of(graph)
-        for requirement in request.where:
+        for requirement in request.requirements:
             factors *= catalogue[requirement.attribute].meeting(requirement)
         if request.utility:
             named[request.utility] = _utilities(catalogue[request.utility])

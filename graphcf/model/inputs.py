@@ -1,28 +1,16 @@
 """Ids, histories and pairs, in the forms that callers have them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import is_dataclass
 from itertools import islice
 from typing import Any, TypeAlias
 
-from graphcf.arguments import as_tuple, is_many
+from graphcf.arguments import as_tuple, is_many, one_id
 from graphcf.errors import InputError
 from graphcf.io.names import usual
 from graphcf.model.results import RatedItem
 from graphcf.types import Id
 
 History: TypeAlias = Mapping[Any, Any] | Iterable[Any]
-
-
-def one_id(value: Any) -> Id:
-    """Anything can be spelled as text, so a list or a result would pass for an unknown id."""
-    if type(value) not in (int, str) and (value is None or is_many(value) or is_dataclass(value)):
-        raise InputError(f"expected an id, not {type(value).__name__}")
-    return value
-
-
-def as_ids(values: Any) -> tuple[Id, ...]:
-    return tuple(map(one_id, as_tuple(values)))
 
 
 def rated_items(history: History) -> list[tuple[Id, Any]]:

@@ -15,7 +15,8 @@ from graphcf.graph import RatingGraph
 from graphcf.graph.contexts import Context
 from graphcf.io.export import Columns
 from graphcf.model import storage
-from graphcf.model.backend import ExplainResult, ModelInfo
+from graphcf.model.backend import ExplainResult, Freshness, ModelInfo
+from graphcf.model.caps import Caps
 from graphcf.model.explain.attribution import Attribution, ExplainedScore, scaled
 from graphcf.model.gains import Gains
 from graphcf.model.ranking import NO_FILL, NO_GAINS, Ranked, by_strength, dense, rank
@@ -33,12 +34,13 @@ from graphcf.model.shapes import Shape
 from graphcf.model.shapes.base import Estimates
 from graphcf.model.user_batch import VISITOR, UserBatch
 from graphcf.sparse import Rows
-from graphcf.types import Floats, Id, Ints, Side, Task
+from graphcf.types import AttributeValue, Floats, Id, Ints, Side, Task
 
 if TYPE_CHECKING:
     import networkx
 
 storage.stored("About")(ModelInfo)
+storage.stored("Freshness")(Freshness)
 
 _WRITING = Lock()  # readers need none: each call takes the graph once, and no graph changes
 
@@ -47,12 +49,22 @@ class Model(Recommender):
     """A fitted `shape` and the items' `popularity`, both frozen, over ratings that are live."""
 
     def __init__(
-        self, about: ModelInfo, graph: RatingGraph, shape: Shape, popularity: Floats
+        self,
+        about: ModelInfo,
+        graph: RatingGraph,
+        shape: Shape,
+        popularity: Floats,
+        families: Ints | None = None,
+        freshness: Freshness | None = None,
     ) -> None:
-        self.about, self.feedback = about, graph.feedback
-        self.shape, self.popularity = shape, popularity
-        self._graph = graph
+        self.about, self.shape, self.popularity = about, shape, popularity
+        self.families = np.arange(len(popularity)) if families is None else families
+        self.feedback = graph.feedback
+        self._graph, self._freshness = graph, freshness or Freshness()
         self._most_popular = by_strength(np.arange(len(popularity)), popularity, graph.items)
+
+    def freshness(self) -> Freshness:
+        return self._freshness
 
     @property
     def graph(self) -> RatingGraph:
@@ -81,6 +93,7 @@ class Model(Recommender):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model and its current ratings. If that fails, an older file stays whole."""
         parts = {"about": self.about, "shape": self.shape, "popularity": self.popularity}
+        parts |= {"families": self.families, "freshness": self._freshness}
         storage.save(path, {"graph": self._graph, **parts})
 
     def unrate(self, user: Id, item: Id) -> None:
@@ -179,9 +192,13 @@ class Model(Recommender):
         fill = self._most_popular if request.fill else NO_FILL
         if gains.named:
             fill = fill[by_strength(fill, self.popularity[fill] * gains.factors[fill], graph.items)]
-        depth = request.n + int(seen.lengths.max(initial=0)) if request.context else request.n
-        scores = self.shape.candidates(batch, gains.factors, depth)
-        return rank(scores, seen, gains.factors, graph.items, fill, request.n)
+        spare = int(seen.lengths.max(initial=0)) if request.context else 0
+
+        def best(n: int) -> Ranked:
+            scores = self.shape.candidates(batch, gains.factors, n + spare)
+            return rank(scores, seen, gains.factors, graph.items, fill, n)
+
+        return Caps(request, graph, self.families).pages(best)
 
     def _predict_for(self, query: Query, item: Id, context: Context) -> Predictions:
         graph = self._graph.in_context(context)
@@ -226,16 +243,31 @@ class Model(Recommender):
 
     def _similar(self, side: Side, label: Id, request: Request) -> list[Any]:
         graph = self._graph
-        ids = graph.ids(side)
-        nodes, scores = self.shape.neighbours(graph, side, ids.index(label))
-        best = by_strength(nodes, scores, ids)
-        if side == "item" and len(allowed := Gains.of(graph, request).factors):
-            best = best[allowed[nodes[best]] > 0]
-        best = best[: request.n]
-        found = zip(ids.at(nodes[best]), scores[best].tolist(), strict=True)
-        if side == "user":
-            return [ScoredUser(user, score) for user, score in found]
+        nodes, scores = self.shape.neighbours(graph, side, graph.ids(side).index(label))
+        if side == "item":
+            return self._scored_items(graph, nodes, scores, request)
+        best = by_strength(nodes, scores, graph.users)[: request.n]
+        return list(map(ScoredUser, graph.users.at(nodes[best]), scores[best].tolist()))
+
+    def _trending(self, request: Request) -> list[ScoredItem]:
+        items = np.flatnonzero(self.popularity > 0)
+        return self._scored_items(self._graph, items, self.popularity[items], request)
+
+    def _scored_items(
+        self, graph: RatingGraph, items: Ints, scores: Floats, request: Request
+    ) -> list[ScoredItem]:
+        """The page that a request asks for, of items with any scores."""
+        if len(factors := Gains.of(graph, request).factors):
+            allowed = factors[items] > 0
+            items, scores = items[allowed], (scores * factors[items])[allowed]
+        order = by_strength(items, scores, graph.items)
+        shown = order[Caps(request, graph, self.families).page(items[order].tolist())]
+        found = zip(graph.items.at(items[shown]), scores[shown].tolist(), strict=True)
         return [ScoredItem(item, score, graph.title(item)) for item, score in found]
+
+    def attributes_of(self, item: Id) -> dict[str, AttributeValue]:
+        graph = self._graph
+        return dict(graph.item_attributes.get(graph.items.label(item), {}))
 
     def _audience(self, item: Id, n: int) -> list[ScoredUser]:
         graph = self._graph
@@ -249,6 +281,12 @@ class Model(Recommender):
         return f"<Model: {self.about.method} on {self._graph!r}>"
 
 
-def load(path: str | PathLike[str], mapped: bool = True) -> Model:
-    """Open a saved model. Unless `mapped`, it is read whole, and the file may be written over."""
+def load(path: str | PathLike[str], mapped: bool = False) -> Model:
+    """Open a saved model.
+
+    Args:
+        path: The model file.
+        mapped: Map the file into memory and do not copy it. Processes then share its pages, but
+            nothing may write into the file while it is open; `save` never does.
+    """
     return Model(**storage.restore(path, mapped))

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from graphcf.graph import Ids
+from graphcf.rounding import significant
 from graphcf.sparse import Rows
 from graphcf.types import Floats, Ints
 
@@ -67,5 +68,5 @@ def rank(scores: Scores, seen: Rows, gains: Floats, ids: Ids, fill: Ints, n: int
 
 
 def by_strength(columns: Ints, scores: Floats, ids: Ids) -> Ints:
-    """The order of scores of either sign: descending to nine digits, ties by id."""
-    return np.lexsort((ids.ranks[columns], -np.floor(scores * 1e9 + 0.5)))
+    """The order of scores of either sign: descending, ties by id."""
+    return np.lexsort((ids.ranks[columns], -significant(scores)))

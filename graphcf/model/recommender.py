@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Unpack, cast, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import numpy as np
 
+from graphcf.arguments import as_ids, count, one_id
 from graphcf.errors import GraphcfWarning, InputError, UnsupportedError, suggest
 from graphcf.graph.contexts import checked_context
 from graphcf.io.export import Columns, write_table
 from graphcf.memory import require_memory
-from graphcf.model.backend import Backend
 from graphcf.model.explain.attribution import Attribution
-from graphcf.model.inputs import History, as_ids, one_id, rated_items, users_and_items
-from graphcf.model.request import (
-    Circumstances,
-    Filters,
-    Query,
-    Request,
-    count,
-    refuse_unknown,
-)
+from graphcf.model.inputs import History, rated_items, users_and_items
+from graphcf.model.request import Query, Request
 from graphcf.model.results import (
     Explanation,
     FoundItem,
@@ -33,46 +27,83 @@ from graphcf.model.results import (
     ScoredItem,
     ScoredUser,
 )
+from graphcf.model.writing import Writer
+from graphcf.options import ListOptions, ScoreOptions, checked_options, declared
 from graphcf.types import Id, Task
 
 if TYPE_CHECKING:
     import pandas as pd
 
+SENTENCE_REASONS = 5  # as many as `recommend` gives, so that the sentences are the same
 
-class Recommender(Backend):
-    """Checks a question and words the answer."""
+Call = TypeVar("Call", bound=Callable[..., Any])
 
+
+def _takes(options: type[ScoreOptions]) -> Callable[[Call], Call]:
+    """Add the options to the `Args:` with which a call's docstring ends, for `help()`."""
+
+    def document(call: Call) -> Call:
+        lines = [f"\n{' ' * 12}{name}: {one.help}" for name, one in declared(options).items()]
+        call.__doc__ = (call.__doc__ or "").rstrip() + "".join(lines)
+        return call
+
+    return document
+
+
+class Recommender(Writer):
+    """The calls of a model, in memory or in Neo4j. It checks each question and words the answer."""
+
+    @_takes(ListOptions)
     def recommend(
         self,
         user: Id | None = None,
         n: int = 10,
         *,
         history: History | None = None,
+        session: History | None = None,
         reasons: int | None = 5,
-        **filters: Unpack[Filters],
+        **options: Any,
     ) -> Recommendations:
-        """The n best items for a user, or for a `history`: {item: rating}, or just items.
+        """The best items for a user or a visitor, each with the reasons that make up its score.
 
-        Each comes with its leading `reasons`. The filters `exclude`, `among` and `where` apply
-        before the cut. `repeats=True` allows items that the user has; `fill=False` leaves a list
-        short when the evidence runs out. See `Filters` for the rest.
+        Args:
+            user: Whom the list is for. A visitor has only a history or a session.
+            n: The length of the list.
+            history: Items in no order, or {item: rating}. Beside a user it is their cart, and
+                counts as their latest events.
+            session: Like a history, but in order, oldest first.
+            reasons: How many reasons each item gets; None for all.
         """
-        request = self._request(n, reasons, filters)
-        if user is None and history is None and (request.where or request.place):
+        request = self._request(n, reasons, options)
+        if (
+            user is None
+            and history is None
+            and session is None
+            and (request.where or request.place)
+        ):
             history = ()
-        query, skipped = self._subject(user, history)
+        query, skipped = self._query(user, history, session)
         return Recommendations(self._recommend(query, request), skipped)
 
+    @_takes(ListOptions)
     def recommend_all(
         self,
         n: int = 10,
         *,
         users: Iterable[Id] | None = None,
         to: str | PathLike[str] | None = None,
-        **filters: Unpack[Filters],
+        sentences: bool = False,
+        **options: Any,
     ) -> pd.DataFrame | None:
-        """Every user's list, as a frame or streamed `to` a .csv, .csv.gz or .parquet file."""
-        blocks = self.recommend_blocks(n, users=users, **filters)
+        """Every user's list, as a frame with the columns user, rank, item, score and fallback.
+
+        Args:
+            n: The length of each list.
+            users: Only these users.
+            to: A .csv, .csv.gz or .parquet file to stream the rows to, in place of the frame.
+            sentences: Add the columns title and sentence, as for an e-mail. This is slower.
+        """
+        blocks = self.recommend_blocks(n, users=users, sentences=sentences, **options)
         if to is not None:
             write_table(blocks, to)
             return None
@@ -82,11 +113,69 @@ class Recommender(Backend):
         return pd.concat([f for f in frames if len(f)] or frames[:1], ignore_index=True)
 
     def recommend_blocks(
-        self, n: int = 10, *, users: Iterable[Id] | None = None, **filters: Unpack[Filters]
+        self,
+        n: int = 10,
+        *,
+        users: Iterable[Id] | None = None,
+        sentences: bool = False,
+        **options: Any,
     ) -> Iterator[Columns]:
-        """`recommend_all` a block at a time, as columns: user, rank, item, score, fallback."""
+        """The rows of `recommend_all`, a block at a time, as columns."""
         chosen = None if users is None else as_ids(users)
-        return self._recommend_blocks(chosen, self._request(n, 0, filters))
+        request = self._request(n, SENTENCE_REASONS if sentences else 0, options)
+        return self._recommend_blocks(chosen, request)
+
+    @_takes(ListOptions)
+    def similar_items(
+        self, item: Id, n: int = 10, *, user: Id | None = None, **options: Any
+    ) -> list[ScoredItem]:
+        """An item's links, strongest first; the cosine of its raters if the model has none.
+
+        Args:
+            item: The item that the others should be like.
+            n: The length of the list.
+            user: Leave out what this user already has.
+        """
+        return self._similar("item", one_id(item), self._shown_to(user, n, options))
+
+    @_takes(ListOptions)
+    def bought_together(
+        self, items: Id | Iterable[Id], n: int = 10, *, user: Id | None = None, **options: Any
+    ) -> list[Any]:
+        """The items that share baskets with the given ones, each with the number of baskets.
+
+        Args:
+            items: One item, or the items of a cart.
+            n: The length of the list.
+            user: Leave out what this user already has.
+        """
+        return self._together(as_ids(items), self._shown_to(user, n, options))
+
+    @_takes(ListOptions)
+    def trending(self, n: int = 10, *, user: Id | None = None, **options: Any) -> list[ScoredItem]:
+        """The items that were most popular lately, as of the last fit or update.
+
+        Args:
+            n: The length of the list.
+            user: Leave out what this user already has.
+        """
+        return self._trending(self._shown_to(user, n, options))
+
+    def similar_users(self, user: Id, n: int = 10) -> list[ScoredUser]:
+        """A user's `n` strongest links; the cosine of their ratings if the model has none."""
+        return self._similar("user", user, self._request(n, 0, {}))
+
+    def audience(self, item: Id, n: int = 10) -> list[ScoredUser]:
+        """The `n` users for whom an item scores highest, of those who do not have it."""
+        return self._audience(item, count("n", n))
+
+    def search_items(self, text: str, n: int = 10) -> list[FoundItem]:
+        """Find items by id, or by words of their title in any order, even with a typing mistake."""
+        return self._search("item", str(text).strip().lower(), count("n", n))
+
+    def search_users(self, text: str, n: int = 10) -> list[Id]:
+        """The users with `text` in their id, in any case; by id."""
+        return self._search("user", str(text).strip().lower(), count("n", n))
 
     def predict(
         self,
@@ -96,17 +185,27 @@ class Recommender(Backend):
         history: History | None = None,
         context: Mapping[str, Any] | None = None,
     ) -> Prediction:
-        """The rating that a user, or someone with this `history`, would give an item."""
+        """The rating that a user, or a visitor, would give an item.
+
+        Args:
+            user: Whose rating it would be.
+            item: What they would rate.
+            history: A visitor's {item: rating}, or further ratings of the user.
+            context: Leave out the ratings that were given in another context.
+        """
         self._require_predictions()
-        query, _ = self._subject(user, history)
+        query, _ = self._query(user, history)
         return self._clipped(self._predict_for(query, _required(item), self._context(context)))[0]
 
     def predict_many(
         self, pairs: Any, *, strict: bool = True, context: Mapping[str, Any] | None = None
     ) -> Predictions:
-        """Predict (user, item) pairs, or a frame's columns of users and of items, in their order.
+        """Predict many ratings, in the order of their pairs.
 
-        Unless `strict`, an unknown user or item gets the fallback instead of an error.
+        Args:
+            pairs: (user, item) pairs, or a frame with a column of each.
+            strict: Whether an unknown user or item is an error. If not, it gets the fallback.
+            context: Leave out the ratings that were given in another context.
         """
         self._require_predictions()
         users, items = users_and_items(pairs)
@@ -131,6 +230,7 @@ class Recommender(Backend):
         values[graph.rows.owners(), graph.rows.indices] = graph.rows.data
         return pd.DataFrame(values, graph.users.labels, graph.items.labels, copy=False)
 
+    @_takes(ScoreOptions)
     def explain(
         self,
         user: Id | None = None,
@@ -139,70 +239,67 @@ class Recommender(Backend):
         *,
         task: Task = "ranking",
         history: History | None = None,
-        **circumstances: Unpack[Circumstances],
+        session: History | None = None,
+        repeats: bool | str = False,
+        **options: Any,
     ) -> Explanation:
-        """An item's ranking score, or with `task="rating"` its prediction, term by term."""
+        """An item's score, or its predicted rating, term by term.
+
+        Args:
+            user: Whose score it is.
+            item: The item to explain.
+            limit: How many reasons to list; the others are added up as the remainder.
+            task: "ranking" for the score in a list, "rating" for the prediction.
+            history: As for `recommend`.
+            session: As for `recommend`.
+            repeats: Explain the score in a list that was asked for with `repeats`.
+        """
         if checked_task(task) == "rating":
             self._require_predictions()
-        query, _ = self._subject(user, history)
+        query, _ = self._query(user, history, session)
         limit = None if limit is None else count("limit", limit)
-        refuse_unknown(circumstances, Circumstances)
-        request = self._request(1, limit, cast(Filters, circumstances))
+        request = self._request(
+            1, limit, checked_options(options, ScoreOptions) | {"repeats": repeats}
+        )
         if task == "rating" and (request.utility or request.place):
             raise InputError("a utility or a place changes a ranking, not a predicted rating")
         found = self._explain(query, _required(item), task, request)
         exact, attribution, level = found.explained_score
         clipped = task == "rating" and level is None and self.about.clips
         score = float(self.feedback.clip(exact)) if clipped else exact
-        terms = (attribution.baseline, attribution.reasons, attribution.remainder, score - exact)
-        weighing = found.weighing if attribution != Attribution() else None
-        rest = (level, found.title, self.feedback, weighing)
-        return Explanation(found.user, found.item, task, score, *terms, *rest)
+        return Explanation(
+            user=found.user,
+            item=found.item,
+            task=task,
+            score=score,
+            baseline=attribution.baseline,
+            reasons=attribution.reasons,
+            remainder=attribution.remainder,
+            adjustment=score - exact,
+            level=level,
+            title=found.title,
+            feedback=self.feedback,
+            weighing=found.weighing if attribution != Attribution() else None,
+        )
 
-    def similar_items(
-        self, item: Id, n: int = 10, *, where: Mapping[str, Any] | None = None
-    ) -> list[ScoredItem]:
-        """An item's links, strongest first; the cosine of its raters if the model has none."""
-        return self._similar("item", item, self._request(n, 0, {"where": where}))
+    def _request(self, n: int, reasons: int | None, options: Mapping[str, Any]) -> Request:
+        checked = checked_options(options, ListOptions)
+        checked["context"] = self._context(checked.get("context"))
+        reasons = None if reasons is None else count("reasons", reasons)
+        return Request(n=count("n", n), reasons=reasons, **checked)
 
-    def similar_users(self, user: Id, n: int = 10) -> list[ScoredUser]:
-        """A user's links, strongest first; the cosine of their ratings if the model has none."""
-        return self._similar("user", user, self._request(n, 0, {}))
-
-    def audience(self, item: Id, n: int = 10) -> list[ScoredUser]:
-        """The users for whom an item scores highest, of those who have not rated it."""
-        return self._audience(item, count("n", n))
-
-    def search_items(self, text: str, n: int = 10) -> list[FoundItem]:
-        """Items by id or by a part of their title: those that begin so first, then the popular."""
-        return self._search("item", str(text).strip().lower(), count("n", n))
-
-    def search_users(self, text: str, n: int = 10) -> list[Id]:
-        """The users with `text` in their id, in any case; by id."""
-        return self._search("user", str(text).strip().lower(), count("n", n))
-
-    def rate(
-        self,
-        user: Id,
-        item: Id,
-        rating: float | str | None = None,
-        *,
-        context: Mapping[str, Any] | None = None,
-    ) -> None:
-        """Set a rating (by default the top one), or a count. The next answer takes it in."""
-        situation = checked_context(context, self.about.contexts)
-        self._rate(one_id(user), one_id(item), self.feedback.checked(rating), situation)
-
-    def hide(self, items: Id | Iterable[Id]) -> None:
-        """Keep items out of every list from now on. Their ratings still count as evidence."""
-        self._set_hidden(as_ids(items), True)
-
-    def unhide(self, items: Id | Iterable[Id]) -> None:
-        self._set_hidden(as_ids(items), False)
-
-    def _request(self, n: int, reasons: int | None, filters: Filters) -> Request:
-        refuse_unknown(filters, Filters)
-        return Request.of(n, reasons, filters, self._context(filters.get("context")))
+    def _shown_to(self, user: Id | None, n: int, options: Mapping[str, Any]) -> Request:
+        """The request for a list that is the same for all, except for what its `user` has."""
+        request = self._request(n, 0, options)
+        if user is None and request.repeats == "only":
+            raise InputError("repeats='only' needs a user")
+        if user is None or request.repeats is True:
+            return request
+        owned = tuple(rated.item for rated in self.ratings_of(one_id(user)))
+        if not request.repeats:
+            return replace(request, exclude=request.exclude + owned)
+        allowed = owned if request.among is None else self.known_items(request.among)
+        return replace(request, among=tuple(set(owned).intersection(allowed)))
 
     def _context(self, given: Mapping[str, Any] | None) -> dict[str, str]:
         context = checked_context(given, self.about.contexts)
@@ -212,28 +309,39 @@ class Recommender(Backend):
                 warnings.warn(message, GraphcfWarning, 4)
         return context
 
-    def _subject(self, user: Id | None, history: History | None) -> tuple[Query, list[Id]]:
-        if (user is None) == (history is None):
+    def _query(
+        self, user: Id | None, history: History | None, session: History | None = None
+    ) -> tuple[Query, list[Id]]:
+        """Who asks, and which of the items that they name are unknown."""
+        if history is not None and session is not None:
+            raise InputError("give a history or a session, not both")
+        given = history if session is None else session
+        if user is None and given is None:
             raise InputError("give either a user or a history")
-        if history is None:
-            return Query(one_id(user)), []
-        rated = rated_items(history)
+        user = None if user is None else one_id(user)
+        if given is None:
+            return Query(user), []
+        rated = [(item, self.feedback.checked(rating)) for item, rating in rated_items(given)]
         if rated and not self.about.takes_history:
             raise UnsupportedError(
                 f"{self.about.method} links known users, so it cannot take a history; "
                 "ridge and item-knn can"
             )
-        ratings = [(item, self.feedback.checked(rating)) for item, rating in rated]
-        known = self.known_items([item for item, _ in ratings])
-        skipped = [item for (item, _), label in zip(ratings, known, strict=True) if label is None]
-        if skipped:
-            names = ", ".join(map(repr, skipped[:10])) + ", …" * (len(skipped) > 10)
-            warnings.warn(f"Skipped unknown items of the history: {names}.", GraphcfWarning, 3)
         merged: dict[Id, float] = {}
-        for label, (_, rating) in zip(known, ratings, strict=True):
-            if label is not None:  # as in a file: the latest rating wins, and counts add up
-                merged[label] = rating + (0 if self.feedback.scale else merged.get(label, 0))
-        return Query(None, merged), skipped
+        skipped = []
+        labels = self.known_items([item for item, _ in rated])
+        for label, (item, rating) in zip(labels, rated, strict=True):
+            if label is None:
+                skipped.append(item)
+            else:  # as in a file, the latest rating wins and counts add up
+                earlier = merged.pop(label, 0)
+                merged[label] = rating if self.feedback.scale else rating + earlier
+        if skipped:
+            names = ", ".join(map(repr, skipped[:10])) + (", …" if len(skipped) > 10 else "")
+            warnings.warn(f"Skipped unknown items of the history: {names}.", GraphcfWarning, 3)
+        if user is not None and not merged:
+            return Query(user), skipped
+        return Query(user, merged, ordered=session is not None), skipped
 
     def _require_predictions(self) -> None:
         if self.feedback.kind == "unary":

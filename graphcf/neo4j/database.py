@@ -1,9 +1,7 @@
 """Transactions on one database, with the driver's errors put into plain words."""
 
 import logging
-import random
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
@@ -12,15 +10,13 @@ import neo4j
 from neo4j import exceptions
 
 from graphcf.errors import GraphcfError, InputError
+from graphcf.neo4j import queries
 from graphcf.neo4j.schema import Schema
 
 Result = TypeVar("Result")
 Row: TypeAlias = dict[str, Any]
 
-CONNECT_SECONDS = 3
-# The driver would try for 30 s in both cases, a second apart at least, and log each attempt.
-RETRY_SECONDS_IF_BUSY = 60
-RETRY_SECONDS_IF_GONE = 1
+MOST_DOUBTS = 20  # how often one transaction may end in a way that the driver leaves to us
 
 # Every failure is raised, so the driver need not print it too, unless the program sets up logging.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
@@ -30,17 +26,17 @@ class StoreError(GraphcfError):
     """Neo4j cannot be reached, or refuses."""
 
 
+class UnreachableError(StoreError):
+    """Neo4j did not answer for as long as the driver tried."""
+
+
 @dataclass(frozen=True)
 class Transaction:
-    """Runs queries that are written for the default schema on a graph with any `schema`."""
-
-    native: neo4j.Transaction
+    native: neo4j.ManagedTransaction
     schema: Schema
 
     def run(self, query: str, /, **parameters: Any) -> list[Row]:
-        result = self.native.run(self.schema.rewrite(query), parameters)
-        columns = result.keys()
-        return [dict(zip(columns, record, strict=True)) for record in result]
+        return _rows(self.native.run(self.schema.rewrite(query), parameters))
 
 
 @dataclass(frozen=True)
@@ -50,8 +46,35 @@ class Database:
     schema: Schema
     address: str = "the driver's address"
 
+    def cypher(self, text: str, /, **variables: Hashable) -> str:
+        """A template of a few lines, in this graph's names."""
+        return queries.render_text(text, self.schema, **variables)
+
+    def template(self, name: str, /, **variables: Hashable) -> str:
+        """A file of templates/, in this graph's names."""
+        return queries.render(name, self.schema, **variables)
+
+    def check(self) -> None:
+        """Fail at once, with no second try, if the address, the login or the name is wrong."""
+        with self.plain_errors(), self._session() as session:
+            session.run("RETURN 1").consume()
+
     def read(self, query: str, /, **parameters: Any) -> list[Row]:
-        return self.transact(lambda tx: tx.run(query, **parameters), writes=False)
+        return self.ask(self.schema.rewrite(query), parameters)
+
+    def ask(
+        self, query: str, parameters: Mapping[str, Any], seconds: float | None = None
+    ) -> list[Row]:
+        """Read in one round trip. Only a query that fails pays for a transaction with retries."""
+        with self.plain_errors(), self._session() as session:
+            try:
+                return _rows(session.run(neo4j.Query(query, timeout=seconds), dict(parameters)))
+            except (exceptions.Neo4jError, exceptions.DriverError) as error:
+                if not (error.is_retryable() or _is_in_doubt(error)):
+                    raise
+        return self.transact(
+            lambda tx: _rows(tx.native.run(query, dict(parameters))), writes=False, seconds=seconds
+        )
 
     def write(self, query: str, /, **parameters: Any) -> list[Row]:
         return self.transact(lambda tx: tx.run(query, **parameters), writes=True)
@@ -60,19 +83,20 @@ class Database:
         self, work: Callable[[Transaction], Result], *, writes: bool, seconds: float | None = None
     ) -> Result:
         """Do `work` in a transaction. It may run again, even after it was committed."""
-        started = time.monotonic()
-        with self.plain_errors():
-            while True:
+
+        @neo4j.unit_of_work(timeout=seconds)
+        def unit(native: neo4j.ManagedTransaction) -> Result:
+            return work(Transaction(native, self.schema))
+
+        with self.plain_errors(), self._session() as session:
+            execute = session.execute_write if writes else session.execute_read
+            for _ in range(MOST_DOUBTS):
                 try:
-                    with (
-                        self._session(writes) as session,
-                        session.begin_transaction(timeout=seconds) as tx,
-                    ):
-                        return work(Transaction(tx, self.schema))
+                    return execute(unit)
                 except (exceptions.Neo4jError, exceptions.DriverError) as error:
-                    if time.monotonic() - started >= _patience(error):
+                    if not _is_in_doubt(error):
                         raise
-                    time.sleep(random.uniform(0.01, 0.2))
+            return execute(unit)
 
     @contextmanager
     def plain_errors(self) -> Iterator[None]:
@@ -85,27 +109,32 @@ class Database:
             raise StoreError(f"Neo4j at {self.address}: {_first_line(error.message)}") from error
         except (exceptions.DriverError, OSError) as error:
             problem = f"cannot reach Neo4j at {self.address}: {_first_line(error)}"
-            raise StoreError(problem) from error
+            raise UnreachableError(problem) from error
         except (OverflowError, UnicodeEncodeError) as error:
             raise InputError(f"Neo4j cannot hold this value: {_first_line(error)}") from error
 
-    def _session(self, writes: bool) -> neo4j.Session:
+    def _session(self) -> neo4j.Session:
         return self.driver.session(
             database=self.name,
-            default_access_mode=neo4j.WRITE_ACCESS if writes else neo4j.READ_ACCESS,
+            default_access_mode=neo4j.READ_ACCESS,
+            fetch_size=-1,
             bookmark_manager=self.driver.execute_query_bookmark_manager,  # see our own writes
             notifications_min_severity="OFF",
         )
 
 
-def _patience(error: exceptions.Neo4jError | exceptions.DriverError) -> float:
-    """For how many seconds it is worth trying again."""
+def _is_in_doubt(error: exceptions.Neo4jError | exceptions.DriverError) -> bool:
+    """Whether the driver gives up only because it cannot know that our work is safe to repeat.
+
+    The reply to a commit was lost, or another writer deleted what the query was looking at.
+    """
     code = getattr(error, "code", None) or ""
-    if code.endswith("EntityNotFound"):  # another writer deleted it first
-        return RETRY_SECONDS_IF_BUSY
-    if not error.is_retryable() or "Memory" in code:
-        return 0
-    return RETRY_SECONDS_IF_BUSY if ".Transaction." in code else RETRY_SECONDS_IF_GONE
+    return isinstance(error, exceptions.IncompleteCommit) or code.endswith("EntityNotFound")
+
+
+def _rows(result: neo4j.Result) -> list[Row]:
+    columns = result.keys()
+    return [dict(zip(columns, record, strict=True)) for record in result]
 
 
 def _first_line(message: object) -> str:

@@ -1,12 +1,23 @@
-"""The names that a graph uses, and Cypher in those names."""
+"""The names that a graph uses for its users, items and events."""
 
+import json
+import math
 import re
-from dataclasses import dataclass, fields
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from functools import cached_property, lru_cache
+from typing import Self
 
 from graphcf.errors import InputError
 from graphcf.neo4j import queries
+from graphcf.neo4j.queries import quoted as quoted
 from graphcf.types import Side
+
+OURS = re.compile(r"Graphcf\w*|GRAPHCF_\w+|SIMILAR|RANKS|FITTED|HAS_PART")
+OTHER_EVENTS = "GRAPHCF_EVENT"  # for an event that none of the schema's types describes
+
+_PATH = re.compile(r"(\w+)(?:/|->)(\w+)")
+_OPTIONAL = ("rating", "time", "event", "amount", "basket", "event_id")
 
 # The default names, where Cypher has them. A rating relationship is always called r.
 _NAMES = re.compile(
@@ -15,37 +26,114 @@ _NAMES = re.compile(
     r"|(?<=:)(?:User|Item|RATED|TRUSTS)\b|\b(?:userId|itemId)\b|(?<=\.)title\b",
     re.MULTILINE,
 )
-OURS = re.compile(r"Graphcf\w*|SIMILAR|RANKS|FITTED|HAS_PART")
 
 
 @dataclass(frozen=True)
 class Schema:
     """By default: (:User {userId})-[:RATED {rating, timestamp}]->(:Item {itemId, title})
 
-    >>> shop = Schema(item_label="Product line", relationship="BOUGHT", rating=None)
-    >>> shop.rewrite("MATCH (:User)-[r:RATED]->(item:Item) RETURN item.itemId, r.rating")
-    'MATCH (:User)-[r:`BOUGHT`]->(item:`Product line`) RETURN item.itemId, null'
+    >>> print(Schema(user_label="Customer", relationship=["VIEWED", "PLACED/CONTAINS"]))
+    (:`Customer` {userId})-[:`VIEWED`|`PLACED/CONTAINS`]->(:Item {itemId})
+
+    Args:
+        user_label: The label of the users' nodes.
+        item_label: The label of the items' nodes.
+        relationship: The type that leads from a user to an item, a list of types, or a mapping
+            from each type to its worth. "PLACED/CONTAINS" is a path through an order.
+        user_id: The property that identifies a user.
+        item_id: The property that identifies an item.
+        rating: The property with an event's rating or count. None if events are bare.
+        time: The property with an event's time, on the relationship or on its order.
+        title: The property with an item's title.
+        friendship: The type between two users, which may have a `weight`.
+        event: The property with an event's type. Without it, the relationship's type says it.
+        amount: The property with an event's quantity, in a graph that has ratings too.
+        basket: The property that the events of one basket share. An order is a basket too.
+        event_id: The property that identifies an event.
     """
 
     user_label: str = "User"
     item_label: str = "Item"
-    relationship: str = "RATED"
+    relationship: str | Sequence[str] | Mapping[str, float | None] = "RATED"
     user_id: str = "userId"
     item_id: str = "itemId"
-    rating: str | None = "rating"  # None if a relationship is a bare event
+    rating: str | None = "rating"
     time: str | None = "timestamp"
     title: str = "title"
-    friendship: str = "TRUSTS"  # between two users, with an optional `weight`
+    friendship: str = "TRUSTS"
+    event: str | None = "event"
+    amount: str | None = None
+    basket: str | None = "basket"
+    event_id: str | None = "eventId"
 
     def __post_init__(self) -> None:
         for field in fields(self):
             name = getattr(self, field.name)
-            if name is None and field.name in ("rating", "time"):
-                continue
-            if not isinstance(name, str) or not name or "\0" in name:
-                raise InputError(f"{name!r} cannot be the schema's {field.name}")
-        for name in filter(OURS.fullmatch, (self.user_label, self.item_label, self.relationship)):
-            raise InputError(f"graphcf keeps the name {name} for published models")
+            if field.name != "relationship" and not (name is None and field.name in _OPTIONAL):
+                _check_name(name, field.name)
+        for name in (self.user_label, self.item_label, *self._given):
+            if OURS.fullmatch(name):
+                raise InputError(f"graphcf keeps the name {name} for published models")
+        if sum(bool(_PATH.fullmatch(name)) for name in self._given) > 1:
+            raise InputError("a schema can have only one path through an order")
+
+    def __hash__(self) -> int:
+        return hash((self.user_label, self.item_label, frozenset(self._given)))
+
+    @cached_property
+    def _given(self) -> dict[str, float | None]:
+        """Each type or path with its worth, if one was given."""
+        named = [self.relationship] if isinstance(self.relationship, str) else self.relationship
+        if not isinstance(named, Sequence | Mapping) or not named:
+            raise InputError(f"{named!r} cannot be the schema's relationship")
+        for name in named:
+            _check_name(name, "relationship")
+        given = dict(named) if isinstance(named, Mapping) else dict.fromkeys(named)
+        for name, worth in given.items():
+            if worth is not None and not (isinstance(worth, int | float) and math.isfinite(worth)):
+                raise InputError(f"the worth of {name} is a number, not {worth!r}")
+        return given
+
+    @cached_property
+    def _path(self) -> re.Match[str] | None:
+        return next(filter(None, map(_PATH.fullmatch, self._given)), None)
+
+    @property
+    def placed(self) -> str | None:
+        """The type from a user to their order, if events go through orders."""
+        return self._path[1] if self._path else None
+
+    @property
+    def contains(self) -> str | None:
+        """The type from an order to its items."""
+        return self._path[2] if self._path else None
+
+    @cached_property
+    def types(self) -> tuple[str, ...]:
+        """The types that lead straight from a user to an item."""
+        return tuple(name for name in self._given if not _PATH.fullmatch(name))
+
+    @cached_property
+    def event_names(self) -> dict[str, str | None]:
+        """For each type that ends at an item, its events' type. None leaves that to `event`."""
+        names = {name: None if name == "RATED" else name.lower() for name in self.types}
+        if self.contains:
+            names[self.contains] = "purchase"
+        return names if None in names.values() else {**names, OTHER_EVENTS: None}
+
+    @property
+    def relationships(self) -> tuple[str, ...]:
+        """Every type that is an event."""
+        return tuple(self.event_names)
+
+    @property
+    def worth(self) -> dict[str, float]:
+        """The worths that were given, by the events' type."""
+        return {
+            "purchase" if _PATH.fullmatch(name) else name.lower(): worth
+            for name, worth in self._given.items()
+            if worth is not None
+        }
 
     def label(self, side: Side) -> str:
         return self.user_label if side == "user" else self.item_label
@@ -61,6 +149,7 @@ class Schema:
     def rewrite(self, query: str) -> str:
         """A query that is written for the default schema, in the names of this one."""
         names = {field.default: getattr(self, field.name) for field in fields(self)}
+        names["RATED"] = self.relationships[0]
 
         def renamed(found: re.Match[str]) -> str:
             default = found["optional"] or found[0]
@@ -73,21 +162,34 @@ class Schema:
             key = default if names[default] == default else quoted(names[default])
             return f"{found['setter'] or ''}r.{key}{self.rewrite(found['rest'] or '')}"
 
-        return _NAMES.sub(renamed, query)
+        return _NAMES.sub(renamed, query) if isinstance(self.relationship, str) else query
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return cls(**json.loads(text))
 
     def __str__(self) -> str:
-        return self.rewrite("(:User {userId})-[:RATED]->(:Item {itemId})")
+        """The pattern, which is also the key of what imports have noted about it."""
+
+        def shown(name: str, default: str) -> str:
+            return name if name == default else _backticked(name)
+
+        types = "|".join(shown(name, "RATED") for name in self._given)
+        user = f"{shown(self.user_label, 'User')} {{{shown(self.user_id, 'userId')}}}"
+        item = f"{shown(self.item_label, 'Item')} {{{shown(self.item_id, 'itemId')}}}"
+        return f"(:{user})-[:{types}]->(:{item})"
 
 
-def quoted(name: str) -> str:
-    r"""Any text as a label, a type or a property key.
+def _backticked(name: str) -> str:
+    return f"`{name}`" if quoted(name) == name else quoted(name)
 
-    Cypher resolves \u escapes before it looks for the closing backtick, so one is escaped too.
 
-    >>> print(quoted(r"a`b\u0060"))
-    `a``b\u005Cu0060`
-    """
-    return "`" + name.replace("`", "``").replace("\\", r"\u005C") + "`"
+def _check_name(name: object, role: str) -> None:
+    if not isinstance(name, str) or not name or "\0" in name:
+        raise InputError(f"{name!r} cannot be the schema's {role}")
 
 
 def on_side(side: Side, query: str) -> str:

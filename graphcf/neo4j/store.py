@@ -1,9 +1,8 @@
 """A Neo4j database as the home of a rating graph and of the models that are fitted to it."""
 
-import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from os import PathLike
 from typing import Any, Self
 
 import neo4j
@@ -13,8 +12,8 @@ from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
 from graphcf.graph.feedback import Kind, Scale
 from graphcf.model import Model
-from graphcf.neo4j import generations
-from graphcf.neo4j.database import CONNECT_SECONDS, Database
+from graphcf.neo4j import connection, generations
+from graphcf.neo4j.database import Database
 from graphcf.neo4j.importing import write_graph
 from graphcf.neo4j.published import PublishedModel
 from graphcf.neo4j.publishing import publish
@@ -70,7 +69,7 @@ class Neo4jStore:
         *,
         database: str | None = None,
         schema: Schema | None = None,
-        **names: str | None,
+        **names: Any,
     ) -> None:
         self._database = Database(driver, database, _schema(schema, names))
         self._owns_driver = False
@@ -84,23 +83,35 @@ class Neo4jStore:
         *,
         database: str | None = None,
         schema: Schema | None = None,
-        **names: str | None,
+        credentials: str | PathLike[str] | None = None,
+        retry_seconds: float = connection.RETRY_SECONDS,
+        **names: Any,
     ) -> Self:
-        """What is not given comes from NEO4J_URI, _USERNAME, _PASSWORD and _DATABASE."""
-        schema = _schema(schema, names)
-        uri = uri or os.environ.get("NEO4J_URI")
-        username = username or os.environ.get("NEO4J_USERNAME") or "neo4j"
-        password = password or os.environ.get("NEO4J_PASSWORD")
-        database = database or os.environ.get("NEO4J_DATABASE") or None
-        driver = _driver(uri, (username, password) if password else None)
-        store = cls(driver, database=database, schema=schema)
-        store._database = Database(driver, database, schema, str(uri))
-        store._owns_driver = True
-        try:
-            store._database.read("RETURN 1")
-        except BaseException:
-            store.close()
-            raise
+        """Open a driver. A wrong address or login fails at once.
+
+        Args:
+            uri: The server's address. By default NEO4J_URI.
+            username: By default NEO4J_USERNAME, or else "neo4j".
+            password: By default NEO4J_PASSWORD.
+            database: By default NEO4J_DATABASE, or else the server's default database.
+            schema: The names that the graph uses.
+            credentials: A file with those variables, such as the one that Aura gives, to use in
+                place of the environment.
+            retry_seconds: For how long a later call is tried again while Neo4j is out of reach.
+            **names: Single fields of the schema, such as `item_label="Movie"`.
+        """
+        schema, given = _schema(schema, names), connection.settings(credentials)
+        username = username or given.get("NEO4J_USERNAME") or "neo4j"
+        password = password or given.get("NEO4J_PASSWORD")
+        opened = connection.connected(
+            uri or given.get("NEO4J_URI"),
+            login=(username, password) if password else None,
+            name=database or given.get("NEO4J_DATABASE") or None,
+            schema=schema,
+            retry_seconds=retry_seconds,
+        )
+        store = cls(opened.driver)
+        store._database, store._owns_driver = opened, True
         return store
 
     @property
@@ -166,23 +177,3 @@ def _schema(schema: Schema | None, names: dict[str, Any]) -> Schema:
     for name in names.keys() - valid:
         raise InputError(f"a schema has no {name!r}{suggest(name, valid)}")
     return replace(schema or Schema(), **names)
-
-
-def _driver(uri: str | None, auth: tuple[str, str] | None) -> neo4j.Driver:
-    if not uri:
-        raise InputError("give Neo4j's URI, such as neo4j://localhost:7687, or set NEO4J_URI")
-    if "@" in uri:  # such a URI is never repeated in a message
-        raise InputError("put the login in NEO4J_USERNAME and NEO4J_PASSWORD, not in the URI")
-    mistake = InputError(f"{uri!r} is not a Neo4j URI such as neo4j://localhost:7687")
-    if not re.match(r"(bolt|neo4j)(\+s|\+ssc)?://", uri):  # the login must not go to a web server
-        raise mistake
-    try:
-        return neo4j.GraphDatabase.driver(
-            uri,
-            auth=auth,
-            connection_timeout=CONNECT_SECONDS,
-            connection_acquisition_timeout=CONNECT_SECONDS,
-            telemetry_disabled=True,
-        )
-    except (neo4j.exceptions.ConfigurationError, ValueError) as error:
-        raise mistake from error

@@ -1,16 +1,25 @@
-"""What a model answers with, in memory and in Neo4j alike."""
+"""What a model answers with, in memory and in Neo4j alike.
+
+Sentences and pictures are made from these types, and are imported only when one is asked for.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any
+from functools import cache
+from typing import Any, Self
 
 import numpy as np
 
 from graphcf.graph import Feedback
-from graphcf.model.explain.attribution import Reason
-from graphcf.model.explain.picture import figure_html, list_html
-from graphcf.model.explain.sentences import because, explanation_sentence, weighed
+from graphcf.model.explain.attribution import (
+    Attribution,
+    ExplainedScore,
+    Reason,
+    Step,
+    Trend,
+    Working,
+)
 from graphcf.types import Floats, Id, Ints, Task
 
 
@@ -39,9 +48,42 @@ class Recommendation:
     title: str | None
     feedback: Feedback = field(repr=False)
     weighing: Weighing | None = None
+    remainder_count: int = 0
+    trend: Trend | None = None
+    already: Step | None = None
+
+    @classmethod
+    def of(
+        cls,
+        item: Id,
+        score: float,
+        attribution: Attribution,
+        *,
+        title: str | None,
+        feedback: Feedback,
+        fallback: bool,
+        weighing: Weighing | None = None,
+        already: Step | None = None,
+    ) -> Self:
+        return cls(
+            item=item,
+            score=score,
+            fallback=fallback,
+            because=attribution.reasons,
+            baseline=attribution.baseline,
+            remainder=attribution.remainder,
+            title=title,
+            feedback=feedback,
+            weighing=weighing,
+            remainder_count=attribution.remainder_count,
+            trend=attribution.trend,
+            already=already,
+        )
 
     @property
     def sentence(self) -> str:
+        from graphcf.model.explain.sentences import because, weighed
+
         is_popular = self.fallback or (self.baseline and not self.because)
         why = "a popular choice" if is_popular else because(self.because, self.feedback)
         return weighed(why, self.weighing)
@@ -51,6 +93,8 @@ class Recommendation:
         return f"{name}: {self.sentence}" if self.sentence else name
 
     def _repr_html_(self) -> str:
+        from graphcf.model.explain.picture import figure_html
+
         return figure_html(self)
 
 
@@ -62,6 +106,8 @@ class Recommendations(list[Recommendation]):
         self.skipped = list(skipped)
 
     def _repr_html_(self) -> str:
+        from graphcf.model.explain.picture import list_html
+
         return list_html(self)
 
 
@@ -125,15 +171,65 @@ class Explanation:
     title: str | None
     feedback: Feedback = field(repr=False)
     weighing: Weighing | None = None
+    remainder_count: int = 0
+    trend: Trend | None = None
+    already: Step | None = None
+    working: Working | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        user: Id | None,
+        item: Id,
+        task: Task,
+        explained_score: ExplainedScore,
+        *,
+        score: float,
+        title: str | None,
+        feedback: Feedback,
+        weighing: Weighing | None = None,
+        already: Step | None = None,
+    ) -> Self:
+        """`score` is the explained one, after any clipping."""
+        attribution = explained_score.attribution
+        return cls(
+            user=user,
+            item=item,
+            task=task,
+            score=score,
+            baseline=attribution.baseline,
+            reasons=attribution.reasons,
+            remainder=attribution.remainder,
+            adjustment=score - explained_score.score,
+            level=explained_score.level,
+            title=title,
+            feedback=feedback,
+            weighing=weighing,
+            remainder_count=attribution.remainder_count,
+            trend=attribution.trend,
+            already=already,
+            working=attribution.working,
+        )
 
     @property
     def sentence(self) -> str:
+        from graphcf.model.explain.sentences import explanation_sentence
+
         return explanation_sentence(self)
+
+    @property
+    def formula(self) -> str | None:
+        """A neighbourhood's prediction with its numbers filled in, as a textbook works it."""
+        from graphcf.model.explain.formula import worked
+
+        return None if self.working is None else worked(self, self.working)
 
     def __str__(self) -> str:
         return self.sentence
 
     def _repr_html_(self) -> str:
+        from graphcf.model.explain.picture import figure_html
+
         return figure_html(self)
 
 
@@ -142,6 +238,14 @@ class ScoredItem:
     item: Id
     score: float
     title: str | None = None
+
+
+@dataclass(slots=True)
+class BoughtTogether:
+    item: Id
+    score: float
+    title: str | None
+    baskets: int  # how many hold both it and an item that was asked about
 
 
 @dataclass(slots=True)
@@ -155,6 +259,8 @@ class RatedItem:
     item: Id
     rating: float
     title: str | None
+    time: float | None = None  # of the pair's latest event, in Unix seconds or as a position
+    verb: str | None = None  # where the events have types
 
 
 @dataclass(slots=True)
@@ -163,12 +269,29 @@ class ScoredUser:
     score: float
 
 
+_PLAIN = frozenset({str, int, float, bool, type(None)})
+
+
 def as_json(result: Any) -> Any:
     """A result as lists and dicts, under its Python field names."""
-    if is_dataclass(result) and not isinstance(result, Predictions):
-        names = [part.name for part in fields(result) if part.repr]
-        names += ["sentence"] if hasattr(result, "sentence") else []
-        return {name: as_json(getattr(result, name)) for name in names}
+    kind: Any = type(result)
+    if kind in _PLAIN:
+        return result
+    if isinstance(result, list | tuple) or kind is Predictions:
+        return [one if type(one) in _PLAIN else as_json(one) for one in result]
     if isinstance(result, dict):
         return {key: as_json(value) for key, value in result.items()}
-    return list(map(as_json, result)) if isinstance(result, list | tuple | Predictions) else result
+    if not is_dataclass(result):
+        return result
+    return {
+        name: value if type(value := getattr(result, name)) in _PLAIN else as_json(value)
+        for name in json_names(kind)
+    }
+
+
+@cache
+def json_names(kind: Any) -> list[str]:
+    """The fields and properties that a type of result has in JSON."""
+    texts = ("sentence", "formula") if hasattr(kind, "sentence") else ()
+    shown = [part.name for part in fields(kind) if part.repr]
+    return shown + [name for name in texts if hasattr(kind, name)]

@@ -1,26 +1,50 @@
 """The terms of a score: paths, grouped into reasons."""
 
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from graphcf.rounding import significant
 from graphcf.types import Floats, Id, Node
 
 ATTRIBUTE = "attribute"  # the side of a node such as ("attribute", "director: Ridley Scott")
+PEOPLE = "people"  # the side of a node that stands for several users, none of whom is named
 YOU: Node = ("user", "")  # someone who is known only by a history; no real id is empty
+
+DAY = 86_400
+
+Recency = Literal["just", "last"]
+Combination = Literal["mean", "sum", "root", "vote"]
 
 
 @dataclass(slots=True)
 class Step:
-    """One edge of a path. A rating has its `rating`; a link has its co-raters as `support`."""
+    """One edge of a path.
 
-    kind: str  # "rated", "rated by", "link", "trust", "has" or "taste"
+    Args:
+        kind: "rated" or "rated by" between a user and an item, whatever the verb; "link",
+            "follows", "repeat" or "trust" for a link; "has", "taste" or "pooled" for an edge of
+            an attribute, of the factors or of a group of people.
+        weight: What the edge multiplies the path by.
+        rating: The rating or count on an edge between a user and an item.
+        support: How many users (or items) the two ends of a link have in common.
+        title: The title of the item that it leads to, if a longer path only passes that item.
+        verb: What the user did, such as "viewed", where the events have types.
+        times: On how many occasions the user did it, where that is known.
+        recency: "just" or "last" if it belongs to the user's latest moment.
+    """
+
+    kind: str
     weight: float
     rating: float | None = None
     support: int | None = None
-    title: str | None = None  # of the item that it leads to, if a longer path only passes it
+    title: str | None = None
+    verb: str | None = None
+    times: int | None = None
+    recency: Recency | None = None
 
 
 @dataclass(slots=True)
@@ -63,6 +87,32 @@ class Reason:
     paths: list[Path]
     rating: float | None  # yours of that item, or that neighbour's of the target
     title: str | None = None
+    path_count: int | None = None  # a walk's shortest paths, of which `paths` are the strongest
+
+
+@dataclass(frozen=True, slots=True)
+class Trend:
+    """How an item is doing lately."""
+
+    growth: float  # its share of the recent events over its share of all events
+    days: float | None = None  # how long "recent" is, where times are dates
+
+
+class Vote(NamedTuple):
+    """One neighbour's part in a prediction."""
+
+    weight: float
+    rating: float
+    deviation: float  # the rating, normalised
+
+
+class Working(NamedTuple):
+    """The inputs of a neighbourhood's prediction, from which its formula can be written out."""
+
+    combine: Combination
+    spread: float
+    damping: float
+    votes: list[Vote]
 
 
 @dataclass(slots=True)
@@ -72,6 +122,9 @@ class Attribution:
     baseline: float = 0.0
     reasons: list[Reason] = field(default_factory=list)
     remainder: float = 0.0
+    remainder_count: int = 0
+    trend: Trend | None = None
+    working: Working | None = None
 
 
 class ExplainedScore(NamedTuple):
@@ -80,6 +133,13 @@ class ExplainedScore(NamedTuple):
     score: float
     attribution: Attribution
     level: float | None = None
+
+
+def recency_of(is_latest: bool, seconds: float | None) -> Recency | None:
+    """A user's latest event is no longer "just" once its date is a day old."""
+    if not is_latest:
+        return None
+    return "just" if seconds is None or time.time() - seconds < DAY else "last"
 
 
 def user_node(user: Id | None) -> Node:
@@ -104,6 +164,14 @@ def neighbour_reason(
     return Reason(node, contribution, [path], rated.rating)
 
 
+def pooled_reason(you: Node, part: str, target: Id, contribution: float) -> Reason:
+    """you → people → target: what all neighbours add together, which gives none of them away."""
+    node: Node = (PEOPLE, part)
+    steps = [Step("pooled", 1.0), Step("pooled", contribution)]
+    path = Path([you, node, ("item", target)], steps, contribution, part)
+    return Reason(node, contribution, [path], None)
+
+
 def leading(
     contributions: Floats, limit: int | None, by_size: bool = False
 ) -> tuple[list[int], float]:
@@ -112,18 +180,21 @@ def leading(
     A ranking leads with what speaks for the item, a prediction (`by_size`) with what moves it
     most. Equals keep their given order, which callers make the order of the ids.
     """
-    keys = np.floor((np.abs(contributions) if by_size else contributions) * 1e9 + 0.5)
+    keys = significant(np.abs(contributions) if by_size else contributions)
     order = np.argsort(-keys, kind="stable")
     others = contributions[order[limit:]] if limit is not None else contributions[:0]
     return order[:limit].tolist(), float(others.sum())
 
 
 def cut(attribution: Attribution, limit: int | None, by_size: bool = False) -> Attribution:
-    """The account with its reasons in order, and those past `limit` in the remainder."""
+    """The attribution with its reasons in order, and those past `limit` in the remainder."""
     reasons = sorted(attribution.reasons, key=lambda reason: reason.node)
     shown, others = leading(np.array([reason.contribution for reason in reasons]), limit, by_size)
-    return Attribution(
-        attribution.baseline, [reasons[at] for at in shown], attribution.remainder + others
+    return replace(
+        attribution,
+        reasons=[reasons[at] for at in shown],
+        remainder=attribution.remainder + others,
+        remainder_count=attribution.remainder_count + len(reasons) - len(shown),
     )
 
 
@@ -132,15 +203,18 @@ def scaled(attribution: Attribution, factor: float) -> Attribution:
 
 
 def summed(parts: Iterable[tuple[str | None, float, Attribution]]) -> Attribution:
-    """The weighted sum of named parts' accounts. Reasons that share a node become one."""
+    """The weighted sum of named parts' attributions. Reasons that share a node become one."""
     total = Attribution()
     by_node: dict[Node, Reason] = {}
     for name, weight, attribution in parts:
         total.baseline += weight * attribution.baseline
         total.remainder += weight * attribution.remainder
+        total.remainder_count += attribution.remainder_count
+        total.trend = total.trend or attribution.trend
         for reason in attribution.reasons:
             merged = by_node.setdefault(reason.node, replace(reason, contribution=0.0, paths=[]))
             merged.contribution += weight * reason.contribution
+            merged.path_count = merged.path_count or reason.path_count
             merged.paths += [
                 replace(path, contribution=weight * path.contribution, part=path.part or name)
                 for path in reason.paths

@@ -37,6 +37,12 @@ class AttributeVectors:
             found[owners[at]][self.labels[terms.indices[at]]] = shares.item(at)
         return found
 
+    def among(self, nodes: Ints) -> "AttributeVectors":
+        """The vectors of these nodes, without the attributes that only others had."""
+        vectors = self.vectors[nodes]
+        used = np.unique(vectors.indices)
+        return AttributeVectors([self.labels[at] for at in used.tolist()], vectors[:, used])
+
     def layers(self, ids: Ids) -> list["Layer"]:
         from graphcf.graph.view import Layer
 

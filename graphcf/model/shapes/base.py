@@ -24,7 +24,7 @@ class Estimates(NamedTuple):
 class Shape(ABC):
     """Works on indices. `batch.graph` is the graph of today, which may have gained nodes."""
 
-    scores_densely: ClassVar[bool] = True  # so blocks of askers must be small
+    scores_densely: ClassVar[bool] = True  # so blocks of users must be small
 
     @property
     def takes_history(self) -> bool:
@@ -37,22 +37,22 @@ class Shape(ABC):
 
     @abstractmethod
     def scores(self, batch: UserBatch) -> Scores:
-        """Every item's ranking score for each asker."""
+        """Every item's ranking score for each user."""
 
     def candidates(self, batch: UserBatch, gains: Floats, n: int) -> Scores:
-        """`scores`, from which any item that cannot be among an asker's n best may be missing."""
+        """`scores`, from which any item that cannot be among a user's n best may be missing."""
         return self.scores(batch)
 
     @abstractmethod
     def attributions(self, batch: UserBatch, items: Ints, limit: int | None) -> list[Attribution]:
-        """The terms of one asker's ranking score for each of `items`."""
+        """The terms of one user's ranking score for each of `items`."""
 
     def estimates(self, batch: UserBatch, rows: Ints, items: Ints) -> Estimates:
-        """The rating that asker `rows[p]` would give `items[p]`, for each p."""
+        """The rating that user `rows[p]` would give `items[p]`, for each p."""
         raise NotImplementedError
 
     def explained_score(self, batch: UserBatch, item: int, limit: int | None) -> ExplainedScore:
-        """The terms of one asker's prediction for one item."""
+        """The terms of one user's prediction for one item."""
         raise NotImplementedError
 
     def audience(self, graph: RatingGraph, item: int) -> Floats:
@@ -73,6 +73,10 @@ class Shape(ABC):
         cosines = divided(weights @ weights[[node]].toarray()[0], norms * norms[node])
         cosines[node] = 0
         return np.flatnonzero(cosines), cosines[cosines != 0]
+
+    def without_user(self, index: int) -> "Shape":
+        """This shape with nothing of one user in it. The users after them move down by one."""
+        return self
 
     def layers(self, graph: RatingGraph) -> list["Layer"]:
         """The edges that paths follow besides user → item, for the NetworkX view."""

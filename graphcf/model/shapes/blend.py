@@ -1,13 +1,19 @@
 """A weighted sum of other shapes."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.model.explain.attribution import ATTRIBUTE, Attribution, ExplainedScore, cut, summed
+from graphcf.model.explain.attribution import (
+    ATTRIBUTE,
+    Attribution,
+    ExplainedScore,
+    cut,
+    summed,
+)
 from graphcf.model.ranking import dense
 from graphcf.model.shapes.base import Estimates, Shape
 from graphcf.model.storage import stored
@@ -100,6 +106,10 @@ class Sum(Shape):
         if self.main is None:
             return super().neighbours(graph, side, node)
         return self.main.shape.neighbours(graph, side, node)
+
+    def without_user(self, index: int) -> "Sum":
+        parts = (replace(part, shape=part.shape.without_user(index)) for part in self.parts)
+        return Sum(tuple(parts))
 
     def layers(self, graph: RatingGraph) -> list["Layer"]:
         """The parts' edges. Where several link one side, an edge's `parts` tell them apart."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphcf.model.explain.attribution import MappedStep, Path
 from graphcf.model.shapes.links import Links
+from graphcf.sparse import with_data
 from graphcf.types import Id
 
 
@@ -31,6 +32,19 @@ def chain(links: Links, user: int, place: int) -> list[int]:
         best = np.where(direct, abs(rows.data[firsts] * rows.data[lasts]), -1).argmax()
         place, later = firsts.item(best), [lasts.item(best), *later]
     return [place, *later]
+
+
+def without_broken_chains(links: Links) -> Links:
+    """The links that can still be walked as chains of direct links, after a user has gone."""
+    lengths, rows = links.columns["length"], links.rows
+    kept = lengths == 1
+    direct = shorter = with_data(links.matrix, kept.astype(np.float64))
+    for length in range(2, lengths.max(initial=1) + 1):
+        places = np.flatnonzero(lengths == length)
+        if len(places):
+            kept[places] = (shorter @ direct)[rows.owners()[places], rows.indices[places]] > 0
+        shorter = with_data(links.matrix, (kept & (lengths == length)).astype(np.float64))
+    return links.where(kept)
 
 
 def mapped_step(links: Links, place: int) -> MappedStep:

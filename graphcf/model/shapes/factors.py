@@ -122,7 +122,7 @@ def _attribution(
     limit: int | None,
     by_size: bool,
 ) -> Attribution:
-    """`links` and `terms` have an entry for each of the asker's ratings."""
+    """`links` and `terms` have an entry for each of the user's ratings."""
     graph, counted = batch.graph, np.flatnonzero(abs(terms) > 1e-14)  # the rest is rounding
     shown, remainder = leading(terms[counted], limit, by_size)
     reasons = []
@@ -130,4 +130,4 @@ def _attribution(
         item = graph.items[batch.ratings.indices.item(at)]
         ends = (batch.node, item, graph.items[target], batch.step(at))
         reasons.append(taste_reason(*ends, links.item(at), terms.item(at), graph.title(item)))
-    return Attribution(baseline, reasons, remainder)
+    return Attribution(baseline, reasons, remainder, len(counted) - len(shown))

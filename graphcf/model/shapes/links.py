@@ -12,7 +12,7 @@ from graphcf.graph import Ids, RatingGraph
 from graphcf.model.explain.attribution import Reason, Step
 from graphcf.model.shapes.attribute_vectors import AttributeVectors, through_attributes
 from graphcf.model.storage import stored
-from graphcf.sparse import Rows, transposed, without_zeros
+from graphcf.sparse import Rows, transposed, with_data, without_zeros
 from graphcf.types import Bools, Ints, Side
 
 if TYPE_CHECKING:
@@ -94,6 +94,31 @@ class Links:
 
         own = Layer.of(ids, ids, self.matrix, describe)
         return [own, *(self.attribute_vectors.layers(ids) if self.attribute_vectors else ())]
+
+    def among(self, nodes: Ints) -> "Links":
+        """The links between these nodes, which are in ascending order and numbered anew."""
+        places = self._places()[nodes][:, nodes]
+        vectors = self.attribute_vectors and self.attribute_vectors.among(nodes)
+        return replace(self._taken(places), attribute_vectors=vectors)
+
+    def where(self, kept: Bools) -> "Links":
+        """Only the links that are marked."""
+        places = self._places()
+        return self._taken(without_zeros(with_data(places, places.data * kept)))
+
+    def _places(self) -> csr_array:
+        """Where each link is stored, counted from 1 so that none is an empty entry."""
+        return with_data(self.matrix, np.arange(1.0, self.matrix.nnz + 1))
+
+    def _taken(self, places: csr_array) -> "Links":
+        at = places.data.astype(np.intp) - 1
+        return replace(
+            self,
+            matrix=Rows.of(places).with_data(self.matrix.data[at]).matrix(places.shape[1]),
+            shared=self.support[at],
+            columns={name: column[at] for name, column in self.columns.items()},
+            attributed=None if self.attributed is None else self.attributed[at],
+        )
 
     def for_storage(self) -> "Links":
         return replace(self, shared=self.support)

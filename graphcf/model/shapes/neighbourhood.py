@@ -1,15 +1,22 @@
 """What item links and user links share: every path has two steps, a rating and a link."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphcf.model.explain.attribution import Attribution, ExplainedScore, Reason, leading
+from graphcf.model.explain.attribution import (
+    Attribution,
+    ExplainedScore,
+    Reason,
+    Vote,
+    Working,
+    leading,
+)
 from graphcf.model.ranking import Product
 from graphcf.model.shapes.base import Estimates, Shape
 from graphcf.model.shapes.links import Links
-from graphcf.model.shapes.normaliser import Moments
+from graphcf.model.shapes.normaliser import Frame, Moments
 from graphcf.model.shapes.predictor import Aggregate, NeighbourRatings, Predictor
 from graphcf.model.user_batch import UserBatch
 from graphcf.types import Ints
@@ -34,7 +41,7 @@ class Neighbourhood(Shape):
     def neighbour_ratings(
         self, batch: UserBatch, own: Moments, rows: Ints, items: Ints
     ) -> NeighbourRatings:
-        """The votes on each pair; `own` are the askers' constants."""
+        """The votes on each pair; `own` are the users' constants."""
 
     @abstractmethod
     def reason(self, batch: UserBatch, first: int, second: int, contribution: float) -> Reason:
@@ -54,21 +61,19 @@ class Neighbourhood(Shape):
                 self.reason(batch, first, seconds.item(first), term)
                 for first, term in zip(firsts[shown].tolist(), terms[shown].tolist(), strict=True)
             ]
-            attributions.append(Attribution(0.0, reasons, remainder))
+            attributions.append(Attribution(0.0, reasons, remainder, len(terms) - len(shown)))
         return attributions
 
     def estimates(self, batch: UserBatch, rows: Ints, items: Ints) -> Estimates:
-        _, aggregate = self._aggregated(batch, rows, items)
+        *_, aggregate = self._aggregated(batch, rows, items)
         return Estimates(aggregate.values, aggregate.support)
 
     def explained_score(self, batch: UserBatch, item: int, limit: int | None) -> ExplainedScore:
         from graphcf.kernels.product import find_entries
 
-        neighbour_ratings, aggregate = self._aggregated(
-            batch, np.zeros(1, np.intp), np.array([item])
-        )
+        votes, frame, aggregate = self._aggregated(batch, np.zeros(1, np.intp), np.array([item]))
         counted = aggregate.contributions != 0
-        terms, voters = aggregate.contributions[counted], neighbour_ratings.voters[counted]
+        terms, voters = aggregate.contributions[counted], votes.voters[counted]
         left, right = self.scores(batch)
         firsts = left.indices.searchsorted(voters)
         (seconds,) = find_entries(right, voters, np.array([item]))
@@ -76,9 +81,22 @@ class Neighbourhood(Shape):
         reasons = [
             self.reason(batch, firsts.item(at), seconds.item(at), terms.item(at)) for at in shown
         ]
-        attribution = Attribution(aggregate.baselines.item(), reasons, remainder)
+        baseline = aggregate.baselines.item()
         level = None if aggregate.levels is None else aggregate.levels.item()
+        working = Working(
+            combine=self._predictor.combine,
+            spread=frame.spreads.item(),
+            damping=self._predictor.damping,
+            votes=list(
+                map(Vote, votes.weights.tolist(), votes.ratings.tolist(), votes.deviations.tolist())
+            ),
+        )
+        others = len(terms) - len(shown)
+        attribution = Attribution(baseline, reasons, remainder, others, working=working)
         return ExplainedScore(aggregate.scores.item(), attribution, level)
+
+    def without_user(self, index: int) -> Shape:
+        return replace(self, links=self.links.for_storage())  # which lets go of the fit's ratings
 
     @property
     def _predictor(self) -> Predictor:
@@ -87,9 +105,9 @@ class Neighbourhood(Shape):
 
     def _aggregated(
         self, batch: UserBatch, rows: Ints, items: Ints
-    ) -> tuple[NeighbourRatings, Aggregate]:
+    ) -> tuple[NeighbourRatings, Frame, Aggregate]:
         normaliser = self._predictor.normaliser
         own = normaliser.users(batch.ratings)
-        neighbour_ratings = self.neighbour_ratings(batch, own, rows, items)
+        votes = self.neighbour_ratings(batch, own, rows, items)
         frame = normaliser.frame(own, rows, items)
-        return neighbour_ratings, self._predictor.aggregate(neighbour_ratings, batch, rows, frame)
+        return votes, frame, self._predictor.aggregate(votes, batch, rows, frame)

@@ -1,18 +1,17 @@
 """How neighbours' ratings combine into a prediction."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from graphcf.graph import RatingGraph
+from graphcf.model.explain.attribution import Combination as Combination
 from graphcf.model.shapes.normaliser import Frame, Normaliser
 from graphcf.model.storage import stored
 from graphcf.model.user_batch import UserBatch
 from graphcf.sparse import divided
 from graphcf.types import Floats, Ints
-
-Combination = Literal["mean", "sum", "root", "vote"]
 
 
 class NeighbourRatings(NamedTuple):
@@ -26,7 +25,7 @@ class NeighbourRatings(NamedTuple):
 
 
 class Aggregate(NamedTuple):
-    """For each pair, its baseline and its ballots' contributions add up to its score."""
+    """For each pair, its baseline and its votes' contributions add up to its score."""
 
     scores: Floats
     baselines: Floats
@@ -71,7 +70,7 @@ class Predictor:
     def aggregate(
         self, neighbour_ratings: NeighbourRatings, batch: UserBatch, rows: Ints, frame: Frame
     ) -> Aggregate:
-        """Combine the ballots on pairs whose askers are `rows` and whose `frame` is given."""
+        """Combine the votes on pairs whose users are `rows` and whose `frame` is given."""
         size = len(rows)
         if self.combine == "vote":
             return self._vote(neighbour_ratings, size)

@@ -1,6 +1,6 @@
 """you → link → user → rated → item"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +9,7 @@ from graphcf.graph import RatingGraph
 from graphcf.model.explain.attribution import Reason, Step, neighbour_reason
 from graphcf.model.ranking import Product
 from graphcf.model.shapes.base import row_entries
-from graphcf.model.shapes.chains import chain, mapped_step, unfolded
+from graphcf.model.shapes.chains import chain, mapped_step, unfolded, without_broken_chains
 from graphcf.model.shapes.neighbourhood import Neighbourhood
 from graphcf.model.shapes.normaliser import Moments
 from graphcf.model.shapes.predictor import NeighbourRatings
@@ -54,7 +54,7 @@ class UserLinks(Neighbourhood):
             links, users, ratings, items[by_item], len(graph.users), predictor.k
         )
         pairs, voters, values = by_item[pairs], links.indices[via], ratings.data[rated]
-        if self.has_maps:  # the vote is already on the asker's own scale, a mirrored one too
+        if self.has_maps:  # the vote is already on the user's own scale, a mirrored one too
             values = self.links.columns["slope"][via] * values + self.links.columns["offset"][via]
             frame = predictor.normaliser.frame(own, rows[pairs], items[pairs])
             return NeighbourRatings(
@@ -86,6 +86,16 @@ class UserLinks(Neighbourhood):
         if side == "item":
             return super().neighbours(graph, side, node)
         return row_entries(self.links.rows, node)
+
+    def without_user(self, index: int) -> "UserLinks":
+        size = self.links.rows.height
+        if index >= size:  # they came after the fit
+            return self
+        kept = np.delete(np.arange(size), index)
+        links = self.links.among(kept)
+        peers = self.peers and Moments(self.peers.offsets[kept], self.peers.spreads[kept])
+        links = without_broken_chains(links) if self.has_maps else links
+        return replace(self, links=links, peers=peers)
 
     def layers(self, graph: RatingGraph) -> list["Layer"]:
         return self.links.layers(graph.users)

@@ -114,7 +114,7 @@ class Walk(Shape):
             reasons.append(
                 Reason(("item", item), terms.item(place), paths, rated.rating, graph.title(item))
             )
-        return Attribution(0.0, reasons, remainder)
+        return Attribution(0.0, reasons, remainder, len(places) - len(shown))
 
     def _path(self, batch: UserBatch, rated: Step, walk_path: WalkPath, factor: float) -> Path:
         graph = batch.graph

@@ -13,7 +13,7 @@ def items_of(results):
 
 
 def assert_same(actual, expected, where="answer"):
-    """Results are equal in every field, numbers to within 1e-6."""
+    """Results are equal in every field, numbers to six significant digits."""
     actual, expected = as_json(actual), as_json(expected)
     if isinstance(expected, dict):
         assert actual.keys() == expected.keys(), where
@@ -24,7 +24,7 @@ def assert_same(actual, expected, where="answer"):
         for at, pair in enumerate(zip(actual, expected, strict=True)):
             assert_same(*pair, f"{where}[{at}]")
     elif isinstance(expected, float):
-        assert actual == approx(expected, abs=1e-6), where
+        assert actual == approx(expected, rel=1e-6, abs=1e-12), where
     else:
         assert actual == expected, where
 

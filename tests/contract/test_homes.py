@@ -20,14 +20,22 @@ def test_every_method_is_on_the_roster():
     assert {entry.method.name for entry in ROSTER} == set(METHODS)
 
 
-def test_every_home_gives_the_same_answers(model, reference):
-    assert_same(answers(model), answers(reference))
-    rate_live(model)
-    rate_live(reference)
-    assert_same(answers(model, **LIVE), answers(reference, **LIVE))
+def test_neo4j_gives_the_answers_of_memory(published, reference):
+    assert_same(answers(published), answers(reference))
 
 
-def test_a_rating_changes_the_next_answer_and_can_be_undone(model, reference):
+def test_a_rating_changes_the_next_answer_and_can_be_undone(reference):
+    rate_and_undo(reference, reference.shape)
+
+
+def test_neo4j_follows_new_ratings_as_memory_does(published, reference):
+    for model in (published, reference):
+        rate_and_undo(model, reference.shape)
+        rate_live(model)
+    assert_same(answers(published, **LIVE), answers(reference, **LIVE))
+
+
+def rate_and_undo(model, shape):
     before = model.recommend("u00", 100)
     model.rate("u00", before[0].item, 5)
     assert before[0].item not in items_of(model.recommend("u00", 100))
@@ -36,8 +44,8 @@ def test_a_rating_changes_the_next_answer_and_can_be_undone(model, reference):
 
     model.rate("a newcomer", 100, 5)
     newcomer = model.recommend("a newcomer", 3)
-    ranking = [part.shape for part in getattr(reference.shape, "parts", ()) if part.weight]
-    assert newcomer[0].fallback != any(s.takes_history for s in ranking or [reference.shape])
+    ranking = [part.shape for part in getattr(shape, "parts", ()) if part.weight]
+    assert newcomer[0].fallback != any(s.takes_history for s in ranking or [shape])
     assert len(newcomer) == 3
 
 

@@ -2,6 +2,7 @@
 
 from datetime import date
 from decimal import Decimal
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -28,9 +29,17 @@ SHOP = {
 }
 
 
+CATALOGUED = graphcf.RatingGraph.from_edges(SAMPLE).with_items(SHOP)
+
+
+@cache
+def fitted(method):
+    return method().fit(CATALOGUED)
+
+
 @pytest.fixture
 def shop(method, serve):
-    return serve(method().fit(graphcf.RatingGraph.from_edges(SAMPLE).with_items(SHOP)))
+    return serve(fitted(method))
 
 
 def scores(results):
@@ -142,11 +151,11 @@ def test_a_weight_halves_with_each_half_life(serve):
 
 
 @every_shape
-def test_fading_is_the_same_in_both_homes(method, serve):
+def test_fading_is_the_same_in_both_homes(method, publish):
     rows = [(*row, 1.7e9 + at * 37 % 100 * DAY) for at, row in enumerate(SAMPLE)]
     reference = method(half_life=30).fit(rows)
     assert scores(reference.recommend("u00")) != approx(scores(method().fit(rows).recommend("u00")))
-    model = serve(method(half_life=30).fit(rows))
+    model = publish(reference)
     for one in (model, reference):
         one.rate("u00", 102, 5)
     assert_same(answers(model), answers(reference))
@@ -189,12 +198,12 @@ def test_a_context_leaves_out_the_ratings_of_others(serve):
 
 
 @every_shape
-def test_contexts_are_the_same_in_both_homes(method, serve):
+def test_contexts_are_the_same_in_both_homes(method, publish):
     moods = ["sad", "glad", None]
     rows = [(*row, moods[at % 3], "kids") for at, row in enumerate(SAMPLE)]
     rows += [(user, item, 5.5 - rating, "bored", None) for user, item, rating in SAMPLE[::4]]
     reference = method().fit(in_contexts(rows))
-    model, context = serve(method().fit(in_contexts(rows))), {"context": {"mood": "sad"}}
+    model, context = publish(reference), {"context": {"mood": "sad"}}
     assert_same(answers(model), answers(reference))
     listed = reference.recommend("u00", **context)
     assert scores(listed) != approx(scores(reference.recommend("u00")))

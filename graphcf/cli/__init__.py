@@ -5,83 +5,86 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated
+from contextlib import nullcontext
+from typing import Any
 
-import typer
+from cyclopts import App, CycloptsError, Group
 
 from graphcf import progress
-from graphcf.cli import ask, evaluate, files, neo4j, serve
-from graphcf.cli.groups import flattened
-from graphcf.cli.lists import CommandWithLists
+from graphcf.cli import changes, evaluate, files, lists, neo4j, scores, serve
+from graphcf.cli.flags import USUAL
 from graphcf.cli.output import note, progress_bar
+from graphcf.cli.source import reclaim_source
 from graphcf.errors import GraphcfError
 
 USERS_MISTAKE = 2
+INTERRUPTED = 130
 YOUNG_OBJECTS = 500_000  # more than the libraries make as they load, none of it garbage
 
-app = typer.Typer(
-    help="Recommendations from a graph of ratings, each with the reasons that add up to its score.",
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    add_completion=False,
+COMMANDS: dict[str, list[Any]] = {
+    "Ask": [
+        lists.recommend,
+        lists.similar,
+        lists.audience,
+        scores.predict,
+        scores.explain,
+    ],
+    "Build and run": [files.info, files.fit, serve.serve],
+    "Change a model": [changes.hide],
+    "Measure": [evaluate.evaluate, evaluate.tune],
+}
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return f"graphcf {version('graphcf')}"
+
+
+app = App(
+    name="graphcf",
+    help="Recommendations from a graph of events, each with the reasons that add up to its score.",
+    version=_version,
+    help_format="plaintext",
+    default_parameter=USUAL,
+    config=reclaim_source,
+    group_commands=Group("More", sort_key=9),
 )
-for command in (
-    files.info,
-    ask.recommend,
-    ask.predict,
-    ask.explain,
-    ask.similar,
-    ask.audience,
-    evaluate.evaluate,
-    evaluate.tune,
-    files.fit,
-    files.hide,
-    serve.serve,
-):
-    app.command(cls=CommandWithLists)(flattened(command))
-app.add_typer(neo4j.app, name="neo4j")
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"graphcf {version('graphcf')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    pass
+for section, (title, commands) in enumerate(COMMANDS.items()):
+    group = Group(title, sort_key=section)
+    for place, command in enumerate(commands):
+        app.command(command, group=group, sort_key=place)
+app.command(neo4j.app)
 
 
 def run() -> None:
     """`main` as a whole process, which spends a quarter of a short run on tidying memory."""
     gc.set_threshold(YOUNG_OBJECTS)
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # not all have a ★
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     status = main()
     sys.stderr.flush()
     os._exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    """Run one command, and return its exit status."""
     try:
         with progress.shown_on(progress_bar), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(str(message))
-            status = app(arguments or ["--help"], prog_name="graphcf", standalone_mode=False)
+            command, bound, _ = app.parse_args(
+                arguments, print_error=False, exit_on_error=False, verbose=False
+            )
+            fitting = bound.arguments.get("fitting")
+            with fitting.cluster() if fitting else nullcontext():
+                command(*bound.args, **bound.kwargs)
             sys.stdout.flush()
-            return status or 0
-    except GraphcfError as error:
+            return 0
+    except (GraphcfError, CycloptsError) as error:
         sys.stdout.flush()
         note(f"graphcf: {error}")
-    except typer.TyperException as error:
-        note(f"graphcf: {error.format_message()}")
+        return USERS_MISTAKE
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    return USERS_MISTAKE
+    except KeyboardInterrupt:
+        return INTERRUPTED

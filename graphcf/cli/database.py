@@ -4,8 +4,9 @@ import atexit
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from cyclopts import Group, Parameter
 
+from graphcf.cli.flags import value
 from graphcf.cli.output import note
 from graphcf.errors import InputError
 
@@ -16,11 +17,15 @@ if TYPE_CHECKING:
 Name = str | None
 
 
-def _name(help: str) -> Any:
-    return Option(help=f"Neo4j: {help}", metavar="NAME")
+NEO4J = Group("Neo4j", sort_key=6)
 
 
-@dataclass(frozen=True)
+def _name(help: str) -> Parameter:
+    return value(help[0].upper() + help[1:], "NAME")
+
+
+@Parameter(name="*", group=NEO4J)
+@dataclass(frozen=True, kw_only=True)
 class Naming:
     user_label: Annotated[Name, _name("the users' label, if not User.")] = None
     item_label: Annotated[Name, _name("the items' label, if not Item.")] = None
@@ -45,12 +50,13 @@ class Naming:
         return Schema(**names)
 
 
+@Parameter(name="*", group=NEO4J)
 @dataclass(frozen=True, kw_only=True)
 class Connection:
     """The login comes from NEO4J_USERNAME and NEO4J_PASSWORD, so that no shell records it."""
 
     database: Annotated[Name, _name("the database, if not the default one.")] = None
-    naming: Naming
+    naming: Naming = Naming()
 
     def store(self, uri: str | None) -> "Neo4jStore":
         from graphcf.neo4j import Neo4jStore

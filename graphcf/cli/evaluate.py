@@ -6,40 +6,44 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from cyclopts.validators import Number
 
-from graphcf.cli.files import TaskName
+from graphcf.cli.fitting import Fitting, TaskName
+from graphcf.cli.flags import group, value
 from graphcf.cli.output import Format, FormatOption, note, plain, show
-from graphcf.cli.source import Fitting, Source, key_and_value
+from graphcf.cli.source import Source
 from graphcf.errors import InputError, suggest
+from graphcf.options import key_and_value
 
 if TYPE_CHECKING:
     from graphcf.methods import Method
     from graphcf.types import Task
 
-Length = Annotated[int, Option(min=1, metavar="N", help="The length of the lists.")]
+Length = Annotated[int, value("The length of the lists.", "N", validator=Number(gte=1))]
 
 
-@dataclass(frozen=True)
+@group("Splitting")
+@dataclass(frozen=True, kw_only=True)
 class Splitting:
     split: Annotated[
         str | None,
-        Option(metavar="NAME", help="latest (the default, given times), random, k-fold or time."),
+        value("latest (the default, given times), random, k-fold or time.", "NAME"),
     ] = None
-    share: Annotated[float | None, Option(help="How much to hold out. Default: 0.2.")] = None
-    folds: Annotated[int | None, Option(help="For k-fold. Default: 5.")] = None
-    cut: Annotated[str | None, Option(metavar="DATE", help="For time: test what is later.")] = None
-    seed: Annotated[int, Option(min=0, help="Of every random choice.")] = 0
+    share: Annotated[float | None, value("How much to hold out. Default: 0.2.", "SHARE")] = None
+    folds: Annotated[int | None, value("For k-fold. Default: 5.", "N")] = None
+    cut: Annotated[str | None, value("For time: test what is later.", "DATE")] = None
+    seed: Annotated[int, value("Of every random choice.", "N", validator=Number(gte=0))] = 0
 
 
-@dataclass(frozen=True)
+@group("Methods")
+@dataclass(frozen=True, kw_only=True)
 class Comparing:
     method: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Repeat it to compare. Default: the best.")
+        list[str] | None, value("Repeat it to compare. Default: the best.", "NAME")
     ] = None
     settings: Annotated[
         list[str] | None,
-        Option("--set", metavar="[NAME.]KEY=VALUE", help="For all methods with that key, or one."),
+        value("For all methods with that key, or one.", "[NAME.]KEY=VALUE", name="--set"),
     ] = None
 
     def chosen(self, source: Source, task: "Task") -> list["Method"]:
@@ -52,7 +56,7 @@ class Comparing:
         names = [name for entry in self.method or () for name in entry.split(",")]
         methods = [named(name) for name in names] or [usual or default_method(task)]
         changes: list[dict[str, Any]] = [{} for _ in methods]
-        for key, value in map(key_and_value, self.settings or ()):
+        for key, text in map(key_and_value, self.settings or ()):
             owner, _, key = key.rpartition(".")
             key = key.replace("-", "_")
             known = {
@@ -68,26 +72,23 @@ class Comparing:
                 keys = [name for at in known for name in known[at]]
                 raise InputError(f"{key!r} is not a parameter of {who}{suggest(key, keys)}")
             for at in takers:
-                changes[at][key] = value
+                changes[at][key] = text
         return [replace(method, **own) for method, own in zip(methods, changes, strict=True)]
 
 
 def evaluate(
     source: Source,
-    comparing: Comparing,
-    splitting: Splitting,
-    test: Annotated[
-        str | None, Option(metavar="FILE", help="Held-out ratings. Default: split SOURCE.")
-    ] = None,
-    task: Annotated[TaskName | None, Option(help="Default: both, where they apply.")] = None,
+    *,
+    comparing: Comparing = Comparing(),
+    splitting: Splitting = Splitting(),
+    test: Annotated[str | None, value("Held-out ratings. Default: split SOURCE.", "FILE")] = None,
+    task: Annotated[TaskName | None, value("Default: both, where they apply.", "TASK")] = None,
     at: Length = 20,
     criteria: Annotated[
         list[str] | None,
-        Option(metavar="NAME,...", help="Such as accuracy, robustness or all. Default: quick."),
+        value("Such as accuracy, robustness or all. Default: quick.", "NAME,..."),
     ] = None,
-    html: Annotated[
-        str | None, Option(metavar="FILE", help="Also write a page with plots.")
-    ] = None,
+    html: Annotated[str | None, value("Also write a page with plots.", "FILE")] = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Judge methods, beside popularity, on ratings that they have not seen."""
@@ -96,10 +97,10 @@ def evaluate(
 
     if html is not None:
         source.protect(html, test)
-    methods = comparing.chosen(source, task.value if task else "ranking")
+    methods = comparing.chosen(source, task or "ranking")
     train = source.graph()
     held = None if test is None else read_test(partial(source.reading.read, test), train.feedback)
-    options = {"task": task and task.value, "at": at, "criteria": criteria, **asdict(splitting)}
+    options = {"task": task, "at": at, "criteria": criteria, **asdict(splitting)}
     report = evaluation.evaluate(methods, train, held, **options)
     if format is Format.table:
         print("\n".join(map(plain, str(report).splitlines())))
@@ -117,33 +118,34 @@ def evaluate(
 
 def tune(
     source: Source,
-    fitting: Fitting,
-    splitting: Splitting,
-    task: Annotated[TaskName | None, Option(help="Default: ranking.")] = None,
+    *,
+    fitting: Fitting = Fitting(),
+    splitting: Splitting = Splitting(),
+    task: Annotated[TaskName | None, value("Default: ranking.", "TASK")] = None,
     metric: Annotated[
-        str | None, Option(metavar="NAME", help="Such as recall or mae. Default: ndcg, or rmse.")
+        str | None, value("Such as recall or mae. Default: ndcg, or rmse.", "NAME")
     ] = None,
     at: Length = 20,
-    seconds: Annotated[float, Option(help="The time budget.")] = 60,
-    trials: Annotated[int | None, Option(min=1, help="Stop sooner, after this many.")] = None,
+    seconds: Annotated[float, value("The time budget.", "N")] = 60,
+    trials: Annotated[
+        int | None, value("Stop sooner, after this many.", "N", validator=Number(gte=1))
+    ] = None,
     vary: Annotated[
-        list[str] | None, Option(metavar="KEY,...", help="Default: all that --set leaves alone.")
+        list[str] | None, value("Default: all that --set leaves alone.", "KEY,...")
     ] = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Search for better settings on a slice of SOURCE, and print them as options."""
     from graphcf.evaluation import tuning
 
-    asked: Task | None = task.value if task else None
-    aim = asked or tuning.TASKS.get(metric or "", "ranking")
+    aim = task or tuning.TASKS.get(metric or "", "ranking")
     method = replace(fitting, method=fitting.method or tuning.TUNED_BY_DEFAULT[aim]).chosen(aim)
     budget = {"metric": metric, "at": at, "seconds": seconds, "trials": trials, "vary": vary}
     options: dict[str, Any] = budget | asdict(splitting)
-    found = tuning.tune(method, source.graph(), task=asked, **options)
+    found = tuning.tune(method, source.graph(), task=task, **options)
     note(str(found))
-    given = {key.replace("-", "_"): v for key, v in map(key_and_value, fitting.settings or ())}
-    settings = given | found.settings
-    words = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+    settings = fitting.parameters() | found.settings
+    words = [word for key, one in settings.items() for word in ("--set", f"{key}={one}")]
     line = shlex.join(["--method", method.name, *words])
     if format is Format.table:
         print(plain(line))

@@ -9,8 +9,7 @@ from enum import StrEnum
 from time import monotonic
 from typing import Annotated, Any
 
-from typer import Option
-
+from graphcf.cli.flags import value
 from graphcf.progress import Advance
 
 Row = dict[str, Any]
@@ -24,7 +23,7 @@ class Format(StrEnum):
     csv = "csv"
 
 
-FormatOption = Annotated[Format, Option(help="How to print the result.")]
+FormatOption = Annotated[Format, value("How to print the result.", "FORMAT")]
 
 
 def show(result: Any, rows: Sequence[Row], format: Format) -> None:
@@ -62,12 +61,12 @@ def print_table(rows: Sequence[Row]) -> None:
     print("\n".join(line.rstrip() for line in printed.get().splitlines()))
 
 
-def cell(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:.4f}" if abs(value) >= 0.001 or not value else f"{value:.2e}"
-    return "" if value is None else plain(str(value))
+def cell(entry: Any) -> str:
+    if isinstance(entry, bool):
+        return "yes" if entry else "no"
+    if isinstance(entry, float):
+        return f"{entry:.4f}" if abs(entry) >= 0.001 or not entry else f"{entry:.2e}"
+    return "" if entry is None else plain(str(entry))
 
 
 def plain(text: str) -> str:

@@ -1,36 +1,35 @@
 """The options that make up a question: who asks, in what circumstances, and for which items."""
 
-import re
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from typer import Option
+from cyclopts import Parameter
+from cyclopts.validators import Number
 
-from graphcf.cli.source import key_and_value
+from graphcf.cli.flags import group, value, values
 from graphcf.errors import InputError
+from graphcf.options import ListOptions, Option, ScoreOptions, declared
 
 if TYPE_CHECKING:
     from graphcf.model import Recommender
-    from graphcf.model.request import Circumstances, Filters
 
-User = Annotated[str | None, Option(metavar="ID", help="The user's id.")]
-Item = Annotated[str, Option(metavar="ID", help="The item's id.")]
-Length = Annotated[int, Option("-n", min=0, help="The length of the list.")]
-Where = Annotated[
-    list[str] | None,
-    Option(metavar="TEST", help="Such as genre=Comedy, 'genre=War|Drama' or 'year>=1990'."),
-]
-Context = Annotated[
-    list[str] | None, Option(metavar="NAME=VALUE", help="Such as day=weekend. Repeat it for more.")
+User = Annotated[str | None, value("The user's id.", "ID")]
+Item = Annotated[str, value("The item's id.", "ID")]
+Length = Annotated[
+    int,
+    value("The length of the list.", "N", name="-n", validator=Number(gte=0), show_default=True),
 ]
 
+FlagsClass = TypeVar("FlagsClass", bound=type["Flags"])
 
-@dataclass(frozen=True)
-class Asker:
+
+@group("Who asks")
+@dataclass(frozen=True, kw_only=True)
+class Who:
     user: User = None
     history: Annotated[
-        list[str] | None,
-        Option(metavar="ITEM[=RATING] ...", help="The items of someone who is not a user."),
+        list[str] | None, values("The items of someone who is not a user.", "ITEM[=RATING]")
     ] = None
 
     def check(self, all_users: bool = False, choices: str = "--user or --history") -> None:
@@ -48,59 +47,47 @@ class Asker:
 
 
 @dataclass(frozen=True)
-class Situation:
-    context: Context = None
-    utility: Annotated[
-        str | None, Option(metavar="NAME", help="Multiply scores by this attribute.")
-    ] = None
-    near: Annotated[str | None, Option(metavar="LAT,LON", help="A point, in degrees.")] = None
-    decay: Annotated[
-        float | None, Option(metavar="KM", help="A score halves over this distance.")
-    ] = None
+class Flags:
+    """A request's options as they were typed. A subclass gets its fields from `flags_for`."""
 
-    def circumstances(self) -> "Circumstances":
-        near: Any = self.near and self.near.split(",")
-        named = context_of(self.context)
-        return {"context": named, "utility": self.utility, "near": near, "decay": self.decay}
+    def given(self) -> dict[str, Any]:
+        """As the keywords of a model's calls."""
+        typed = {name: words for name, words in asdict(self).items() if words is not None}
+        parsers = {name: option.parse for name, option in declared().items() if option.parse}
+        return typed | {name: parsers[name](typed[name]) for name in typed if name in parsers}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Filtering:
-    exclude: Annotated[list[str] | None, Option(metavar="ITEM ...", help="Never these.")] = None
-    among: Annotated[list[str] | None, Option(metavar="ITEM ...", help="Only these.")] = None
-    where: Where = None
-    situation: Situation
-    radius: Annotated[float | None, Option(metavar="KM", help="Only items this near.")] = None
-    repeats: Annotated[bool, Option(help="Also list what the user already has.")] = False
-    fill: Annotated[bool, Option(help="Complete a short list with popular items.")] = True
+def flags_for(options: dict[str, Option]) -> Callable[[FlagsClass], FlagsClass]:
+    """Give a class one flag for each of the options."""
 
-    def filters(self) -> "Filters":
-        return {
-            "exclude": self.exclude or (),
-            "among": self.among or None,
-            "where": where_of(self.where),
-            "radius": self.radius,
-            "repeats": self.repeats,
-            "fill": self.fill,
-            **self.situation.circumstances(),
-        }
+    def with_flags(cls: FlagsClass) -> FlagsClass:
+        cls.__annotations__ = {name: _flag(one) for name, one in options.items()}
+        for name in cls.__annotations__:
+            setattr(cls, name, None)
+        dataclass(frozen=True, kw_only=True)(cls)
+        return cls
+
+    return with_flags
 
 
-def context_of(settings: list[str] | None) -> dict[str, str]:
-    return dict(map(key_and_value, settings or ()))
+def _flag(option: Option) -> Any:
+    kind: Any = list[str] if option.parse else option.json_type
+    if option.metavar.endswith(" ..."):
+        parameter = values(option.help, option.metavar.removesuffix(" ..."))
+    elif option.metavar:
+        parameter = value(option.help, option.metavar)
+    else:
+        parameter = Parameter(help=option.help)
+    return Annotated[kind | None, parameter]
 
 
-def where_of(tests: list[str] | None) -> dict[str, Any]:
-    where: dict[str, Any] = {}
-    for test in tests or ():
-        match = re.fullmatch(r"\s*(.+?)\s*(?:([<>])=\s*(-?\d+\.?\d*)|(?<![<>!])=\s*(.+?))\s*", test)
-        if not match:
-            raise InputError(f"--where takes NAME=A|B, NAME>=NUMBER or NAME<=NUMBER, not {test!r}")
-        name, sign, bound, choices = match.groups()
-        if name in where and not (sign and isinstance(where[name], dict)):
-            raise InputError(f"--where names {name!r} twice; write its choices as A|B")
-        if sign:
-            where.setdefault(name, {})["min" if sign == ">" else "max"] = float(bound)
-        else:
-            where[name] = choices.split("|")
-    return where
+@group("The score", 2)
+@flags_for(declared(ScoreOptions))
+class ScoreFlags(Flags):
+    pass
+
+
+@group("The list", 2)
+@flags_for(declared(ListOptions))
+class ListFlags(Flags):
+    pass

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote
 
-from typer import Option
+from cyclopts.validators import Number
 
 from graphcf.cli.database import is_uri
+from graphcf.cli.fitting import Fitting
+from graphcf.cli.flags import switch, value
 from graphcf.cli.output import note
-from graphcf.cli.source import Fitting, Source
+from graphcf.cli.source import Source
 from graphcf.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,21 +21,21 @@ if TYPE_CHECKING:
 
 def serve(
     source: Source,
-    fitting: Fitting,
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free one.")] = 8000,
-    host: Annotated[
-        str, Option(metavar="ADDRESS", help="Any but loopback needs a token.")
-    ] = "127.0.0.1",
+    *,
+    port: Annotated[
+        int, value("0 takes any free one.", "N", validator=Number(gte=0, lte=65535))
+    ] = 8000,
+    host: Annotated[str, value("Any but loopback needs a token.", "ADDRESS")] = "127.0.0.1",
     token: Annotated[
-        str | None, Option(envvar="GRAPHCF_TOKEN", help="What callers must send as a bearer token.")
+        str | None,
+        value("What callers must send as a bearer token.", "TOKEN", env_var="GRAPHCF_TOKEN"),
     ] = None,
     journal: Annotated[
-        str | None, Option(metavar="FILE", help="Keeps new ratings. Default: SOURCE.journal.")
+        str | None, value("Keeps new ratings. Default: SOURCE.journal.", "FILE")
     ] = None,
-    read_only: Annotated[bool, Option("--read-only", help="Take no ratings.")] = False,
-    show_users: Annotated[
-        bool, Option("--show-users", help="Let replies name other users.")
-    ] = False,
+    read_only: Annotated[bool, switch("Take no ratings.")] = False,
+    show_users: Annotated[bool, switch("Let replies name other users.")] = False,
+    fitting: Fitting = Fitting(),
 ) -> None:
     """Answer over HTTP, with a page to try it on."""
     import logging

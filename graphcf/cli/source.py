@@ -1,14 +1,17 @@
 """From the options that commands share to a graph, a method or a model."""
 
+import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, get_args
 
-from typer import Argument, Context, Option
+from cyclopts import App, ArgumentCollection, Parameter, Token
 
-from graphcf.cli.database import Connection, is_uri, only_model
-from graphcf.cli.output import note
+from graphcf.cli.database import NEO4J, Connection, is_uri, only_model
+from graphcf.cli.fitting import Fitting
+from graphcf.cli.flags import value
+from graphcf.cli.reading import Reading, SideData, noted
 from graphcf.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,138 +22,24 @@ if TYPE_CHECKING:
     from graphcf.types import Task
 
 
-def _text(help: str, metavar: str) -> Any:
-    return Option(help=help, metavar=metavar)
-
-
+@Parameter(name="*")
 @dataclass(frozen=True)
-class Reading:
-    """How to read a ratings file. Each option is needed only where the file is ambiguous."""
-
-    user_column: Annotated[str | None, _text("Its name, or its number from 1.", "COLUMN")] = None
-    item_column: Annotated[str | None, _text("Likewise.", "COLUMN")] = None
-    rating_column: Annotated[str | None, _text("Likewise, or none.", "COLUMN")] = None
-    time_column: Annotated[str | None, _text("Likewise, or none.", "COLUMN")] = None
-    title_column: Annotated[str | None, _text("Likewise, or none.", "COLUMN")] = None
-    context_column: Annotated[
-        list[str] | None, _text("Such as the day or the company. Repeat it for more.", "COLUMN")
-    ] = None
-    kind: Annotated[
-        str | None, _text("continuous, interval, ordinal, binary, unary or counts.", "KIND")
-    ] = None
-    scale: Annotated[str | None, _text("Such as 1,5 or poor,fair,good.", "LOW,HIGH")] = None
-    header: Annotated[bool | None, Option(help="Whether the first row names the columns.")] = None
-    wide: Annotated[bool | None, Option(help="Whether each item has a column.")] = None
-    separator: Annotated[str | None, _text("One character, tab, space or ::.", "MARK")] = None
-    decimal: Annotated[str | None, _text("A point or a comma.", "MARK")] = None
-    dates: Annotated[str | None, _text("day-first or month-first.", "ORDER")] = None
-    sheet: Annotated[str | None, _text("Of a workbook: its name or number.", "SHEET")] = None
-
-    def read(self, path: str, **overrides: Any) -> "RatingGraph":
-        from graphcf.graph import RatingGraph
-
-        return _noted(RatingGraph.read(path, **{**self._options(), **overrides}))
-
-    def read_store(self, store: "Neo4jStore") -> "RatingGraph":
-        options = self._options()
-        for name in options.keys() - {"kind", "scale", "context"}:
-            raise InputError(
-                f"{name!r} is an option for files; Neo4j has --rating-property and the like"
-            )
-        return _noted(store.read(**options))
-
-    def refuse_for_model(self) -> None:
-        for name in self._options().keys() - {"context"}:
-            raise InputError(f"{name!r} says how to read ratings, and this is a fitted model")
-
-    def _options(self) -> dict[str, Any]:
-        options = {}
-        for name, value in asdict(self).items():
-            if value is not None:
-                is_place = (
-                    name.endswith("_column") and name != "context_column"
-                ) or name == "sheet"
-                options[name.removesuffix("_column")] = _place(value) if is_place else value
-        if self.scale:
-            options["scale"] = [_number_or_text(end.strip()) for end in self.scale.split(",")]
-        return options
-
-
-def _join_cluster(context: Context, address: str | None) -> str | None:
-    if address is not None:
-        from graphcf.parallel.cluster import cluster
-
-        context.with_resource(cluster(address))
-    return address
-
-
-@dataclass(frozen=True)
-class Fitting:
-    method: Annotated[str | None, _text("Such as item-knn. Default: the best.", "NAME")] = None
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A parameter of the method.")
-    ] = None
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="A Dask cluster to use.", callback=_join_cluster)
-    ] = None
-
-    def chosen(self, task: "Task", usual: "Method | None" = None) -> "Method":
-        from graphcf.methods import default_method, named
-
-        given = map(key_and_value, self.settings or ())
-        parameters: dict[str, Any] = {key.replace("-", "_"): value for key, value in given}
-        if self.method is None:
-            return replace(usual or default_method(task), **parameters)
-        return named(self.method, **parameters)
-
-
-@dataclass(frozen=True)
-class SideData:
-    items: Annotated[str | None, _text("The items' titles and attributes.", "FILE")] = None
-    users: Annotated[str | None, _text("The users' attributes.", "FILE")] = None
-    friends: Annotated[str | None, _text("Rows of a user and one whom they trust.", "FILE")] = None
-    items_header: Annotated[str | None, _text("Column names for --items.", "ID,NAME,...")] = None
-    users_header: Annotated[str | None, _text("Column names for --users.", "ID,NAME,...")] = None
-
-    @property
-    def files(self) -> list[str]:
-        return [name for name in (self.items, self.users, self.friends) if name]
-
-    def added_to(self, graph: "RatingGraph") -> "RatingGraph":
-        known = len(graph.notes)
-        if self.items:
-            graph = graph.with_items(
-                self.items, columns=self.items_header and self.items_header.split(",")
-            )
-        if self.users:
-            graph = graph.with_users(
-                self.users, columns=self.users_header and self.users_header.split(",")
-            )
-        if self.friends:
-            graph = graph.with_friends(self.friends)
-        for sentence in graph.notes[known:]:
-            note(f"{self.friends}: {sentence}")
-        return graph
-
-
-@dataclass(frozen=True, kw_only=True)
 class Source:
-    source: Annotated[
-        str, Argument(metavar="SOURCE", help="A ratings file, a saved model or a Neo4j URI.")
-    ]
-    side_data: SideData
-    reading: Reading
+    source: Annotated[str, Parameter(help="A file of events, a saved model or a Neo4j URI.")]
+    _: KW_ONLY
+    side_data: SideData = SideData()
+    reading: Reading = Reading()
     published: Annotated[
-        str | None, Option("--model", metavar="NAME", help="Neo4j: which published model.")
+        str | None, value("Which published model.", "NAME", name="--model", group=NEO4J)
     ] = None
-    connection: Connection
+    connection: Connection = Connection()
 
     def graph(self, mapped: bool = True) -> "RatingGraph":
         from graphcf.io.archive import is_archive
         from graphcf.model import load
 
         if self.published:
-            graph = _noted(self._store().open(self.published).graph)
+            graph = noted(self._store().open(self.published).graph)
         elif is_uri(self.source):
             graph = self.reading.read_store(self._store())
         elif is_archive(self.source):
@@ -226,25 +115,21 @@ class Source:
         return self.connection.store(self.source)
 
 
-def _noted(graph: "RatingGraph") -> "RatingGraph":
-    for sentence in graph.notes:
-        note(sentence)
-    return graph
+def reclaim_source(_: App, __: tuple[str, ...], arguments: ArgumentCollection) -> None:
+    """Take SOURCE back from an option that has swallowed it, as in `--history A B ratings.csv`."""
+    source = next((one for one in arguments if one.keys == ("source",)), None)
+    if source is None or source.tokens:
+        return
+    for argument in arguments:
+        is_switch = bool in get_args(argument.hint)  # with an optional value, like --repeats
+        for token in argument.tokens:
+            if (token.index or is_switch) and _is_source(token.value):
+                source.append(Token(value=token.value, source="cli"))
+                argument.tokens.remove(token)
+                if is_switch:
+                    argument.append(Token(keyword=token.keyword, implicit_value=True))
+                return
 
 
-def key_and_value(setting: str) -> tuple[str, str]:
-    key, equals, value = setting.partition("=")
-    if not equals:
-        raise InputError(f"expected KEY=VALUE, not {setting!r}")
-    return key.strip(), value.strip()
-
-
-def _place(text: str) -> str | int | bool:
-    return False if text.lower() == "none" else int(text) if text.isdecimal() else text
-
-
-def _number_or_text(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
+def _is_source(word: str) -> bool:
+    return is_uri(word) or os.path.exists(word)  # noqa: PTH110 (an id may be too long for a Path)

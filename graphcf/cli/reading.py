@@ -1,0 +1,123 @@
+"""The options that say how to read events, and which files describe their users and items."""
+
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from graphcf.cli.flags import group, value
+from graphcf.cli.output import note
+from graphcf.errors import InputError
+
+if TYPE_CHECKING:
+    from graphcf.graph import RatingGraph
+    from graphcf.neo4j import Neo4jStore
+
+Text = str | None
+
+FOR_NEO4J_TOO = ("kind", "scale", "context")
+
+
+def _column(help: str) -> Parameter:
+    return value(help, "COLUMN")
+
+
+@group("Reading (a column is a name, a number from 1, or none)", 5)
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """Each option is needed only where the file is ambiguous."""
+
+    user_column: Annotated[Text, _column("Who acted.")] = None
+    item_column: Annotated[Text, _column("What they rated, viewed or bought.")] = None
+    rating_column: Annotated[Text, _column("The rating.")] = None
+    time_column: Annotated[Text, _column("When it happened.")] = None
+    title_column: Annotated[Text, _column("The item's title.")] = None
+    event_column: Annotated[Text, _column("The event's type, such as view or purchase.")] = None
+    amount_column: Annotated[Text, _column("A quantity or a count.")] = None
+    basket_column: Annotated[Text, _column("The order or the invoice.")] = None
+    id_column: Annotated[Text, _column("The event's own id.")] = None
+    context_column: Annotated[list[str] | None, _column("Such as the day. Repeatable.")] = None
+    kind: Annotated[
+        Text, value("continuous, interval, ordinal, binary, unary or counts.", "KIND")
+    ] = None
+    scale: Annotated[Text, value("Such as 1,5 or poor,fair,good.", "LOW,HIGH")] = None
+    unrated: Annotated[Text, value("The value that means not rated, or none.", "NUMBER")] = None
+    header: Annotated[bool | None, Parameter(help="Whether row 1 names the columns.")] = None
+    wide: Annotated[bool | None, Parameter(help="Whether each item has a column.")] = None
+    separator: Annotated[Text, value("One character, tab, space or ::.", "MARK")] = None
+    decimal: Annotated[Text, value("A point or a comma.", "MARK")] = None
+    dates: Annotated[Text, value("day-first or month-first.", "ORDER")] = None
+    sheet: Annotated[Text, value("A workbook's sheet, by name or number.", "SHEET")] = None
+
+    def options(self) -> dict[str, Any]:
+        """Those that were given, as the keywords of `RatingGraph.read`."""
+        options = {}
+        for name, given in asdict(self).items():
+            if given is not None:
+                is_place = isinstance(given, str) and name.endswith(("_column", "sheet"))
+                options[name.removesuffix("_column")] = _place(given) if is_place else given
+        if self.scale:
+            options["scale"] = [_number_or_text(end.strip()) for end in self.scale.split(",")]
+        return options
+
+    def read(self, path: str, **overrides: Any) -> "RatingGraph":
+        from graphcf.graph import RatingGraph
+
+        return noted(RatingGraph.read(path, **{**self.options(), **overrides}))
+
+    def read_store(self, store: "Neo4jStore") -> "RatingGraph":
+        if wrong := [name for name in self.options() if name not in FOR_NEO4J_TOO]:
+            raise InputError(
+                f"{wrong[0]!r} is an option for files; Neo4j has --rating-property and the like"
+            )
+        return noted(store.read(**self.options()))
+
+    def refuse_for_model(self) -> None:
+        if wrong := [name for name in self.options() if name != "context"]:
+            raise InputError(f"{wrong[0]!r} says how to read ratings, and this is a fitted model")
+
+
+@group("Catalogue, users and friends", 4)
+@dataclass(frozen=True, kw_only=True)
+class SideData:
+    items: Annotated[Text, value("The items' titles and attributes.", "FILE")] = None
+    items_header: Annotated[Text, value("Column names for --items.", "ID,NAME,...")] = None
+    users: Annotated[Text, value("The users' attributes.", "FILE")] = None
+    users_header: Annotated[Text, value("Column names for --users.", "ID,NAME,...")] = None
+    friends: Annotated[Text, value("Rows of a user and one whom they trust.", "FILE")] = None
+
+    @property
+    def files(self) -> list[str]:
+        return [name for name in (self.items, self.users, self.friends) if name]
+
+    def added_to(self, graph: "RatingGraph") -> "RatingGraph":
+        known = len(graph.notes)
+        if self.items:
+            graph = graph.with_items(self.items, columns=_names(self.items_header))
+        if self.users:
+            graph = graph.with_users(self.users, columns=_names(self.users_header))
+        if self.friends:
+            graph = graph.with_friends(self.friends)
+        return noted(graph, known)
+
+
+def noted(graph: "RatingGraph", known: int = 0) -> "RatingGraph":
+    """Say what was guessed or left out on reading, past the first `known` notes."""
+    for sentence in graph.notes[known:]:
+        note(sentence)
+    return graph
+
+
+def _names(header: Text) -> list[str] | None:
+    return header.split(",") if header else None
+
+
+def _place(text: str) -> str | int | bool:
+    return False if text.lower() == "none" else int(text) if text.isdecimal() else text
+
+
+def _number_or_text(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text

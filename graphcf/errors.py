@@ -15,6 +15,10 @@ class InputError(GraphcfError, ValueError):
 class UnknownIdError(GraphcfError, KeyError):
     """A user or an item is not in the graph."""
 
+    def __init__(self, message: str, side: str | None = None) -> None:
+        super().__init__(message)
+        self.side = side  # "user" or "item"
+
     __str__ = Exception.__str__  # KeyError would put the whole message in quotes
 
 

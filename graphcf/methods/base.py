@@ -1,5 +1,6 @@
 """What every method shares: checked parameters, a name, and the way from a shape to a model."""
 
+import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
 from graphcf.graph.time_decay import DAY, TimeDecay, in_seconds
 from graphcf.model import Model, ModelInfo
+from graphcf.model.backend import Freshness
 from graphcf.model.recommender import checked_task
 from graphcf.model.shapes import Shape
 from graphcf.parameters import Parameters, validated
@@ -57,10 +59,17 @@ class Method(Parameters):
             graph = replace(graph, time_decay=time_decay)
         method = self.resolve_defaults(graph, task and checked_task(task))
         shape = method.build(graph)
-        abilities = (shape.takes_history, shape.predicts, getattr(method, "clip", True))
-        contexts = graph.contexts.choices() if graph.contexts else {}
-        about = ModelInfo(self.name, method.parameters(), *abilities, contexts)
-        return Model(about, graph, shape, popularity(graph))
+        about = ModelInfo(
+            method=self.name,
+            parameters=method.parameters(),
+            takes_history=shape.takes_history,
+            predicts=shape.predicts,
+            clips=getattr(method, "clip", True),
+            contexts=graph.contexts.choices() if graph.contexts else {},
+            settings=self.settings(),
+            task=task,
+        )
+        return Model(about, graph, shape, popularity(graph), Freshness(time.time()))
 
     def _time_decay(self, graph: RatingGraph) -> TimeDecay | None:
         if self.half_life is None:

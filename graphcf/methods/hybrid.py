@@ -4,6 +4,7 @@ from dataclasses import field, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Method, NonNegative, as_method, method, share_half_life
@@ -11,15 +12,18 @@ from graphcf.methods.blend import added
 from graphcf.methods.content import Content, Demographic, as_shares, attributed
 from graphcf.methods.neighbours.attributes import vectors_of
 from graphcf.methods.social import Social
+from graphcf.methods.solvers.svd import scaled
 from graphcf.model.ranking import NO_FILL, NO_GAINS, rank
 from graphcf.model.shapes import ItemLinks, Part, Shape, UserLinks
 from graphcf.model.shapes.links import Links
 from graphcf.model.user_batch import UserBatch
 from graphcf.sparse import Rows, from_lengths, with_data
-from graphcf.types import Task
+from graphcf.types import Bools, Task
 
 SAMPLE = 200  # ratings, from which the size of a score is judged
-CONTENT_LINKS = 20
+FEWEST_CONTENT_LINKS, MOST_CONTENT_LINKS = 3, 20  # for a cold item, each of them both ways
+RATINGS_PER_CONTENT_LINK = 3  # within those bounds, so that a long tail does not swell the model
+FEWEST_PEOPLE = 3  # behind a cold user; the list would give away the ratings of fewer
 
 
 @method("hybrid")
@@ -72,19 +76,31 @@ class Hybrid(Method):
         attribute_vectors = vectors_of(graph, "item")
         if not attribute_vectors.vectors[cold].nnz:
             return None
-        cosines = Content(links=CONTENT_LINKS).cosines(graph, attribute_vectors, cold)
+        budget = graph.matrix.nnz // (2 * RATINGS_PER_CONTENT_LINK * int(cold.sum()))
+        links = min(max(budget, FEWEST_CONTENT_LINKS), MOST_CONTENT_LINKS)
+        cosines = Content(links=links).cosines(graph, attribute_vectors, cold)
         return attributed("item", graph, cosines, attribute_vectors)
 
     def _for_cold_users(self, graph: RatingGraph) -> dict[str, Links]:
         cold, found = graph.rows.lengths < self.warm_user, {}
         if self.demographic and graph.user_attributes and cold.any():
-            attribute_vectors = vectors_of(graph, "user")
-            if attribute_vectors.vectors[cold].nnz:
-                shares = as_shares(Demographic().cosines(graph, attribute_vectors, cold))
-                found["demographic"] = attributed("user", graph, shares, attribute_vectors)
+            vectors = vectors_of(graph, "user")
+            if vectors.vectors[cold].nnz:
+                cosines = Demographic().cosines(graph, vectors, cold)
+                shares = as_shares(
+                    scaled(cosines, _has_a_crowd(graph, cosines), np.ones(len(cold)))
+                )
+                found["demographic"] = attributed("user", graph, shares, vectors)
         if self.social and graph.friends and cold.any():
-            found["social"] = Social().circles(graph, cold)
+            circles = Social().circles(graph, cold).matrix
+            found["social"] = Social().circles(graph, _has_a_crowd(graph, circles))
         return {label: links for label, links in found.items() if links.matrix.nnz}
+
+
+def _has_a_crowd(graph: RatingGraph, links: csr_array) -> Bools:
+    """For each user, whether their links lead to enough people who have liked something."""
+    has_liked = np.diff(graph.evidence.indptr) > 0
+    return with_data(links, np.ones(links.nnz)) @ has_liked >= FEWEST_PEOPLE
 
 
 def _typical_score(shape: Shape, graph: RatingGraph) -> float:

@@ -8,9 +8,9 @@ import numpy as np
 
 from graphcf.graph import RatingGraph
 from graphcf.graph.catalogue import Catalogue
+from graphcf.model.families import Families
 from graphcf.model.ranking import Ranked
 from graphcf.model.request import Request
-from graphcf.types import Ints
 
 GROWTH = 4  # of a list that turns out too short once its caps are applied
 
@@ -18,7 +18,7 @@ GROWTH = 4  # of a list that turns out too short once its caps are applied
 class Caps:
     """A request's `variety`, `at_most` and `offset`."""
 
-    def __init__(self, request: Request, graph: RatingGraph, families: Ints) -> None:
+    def __init__(self, request: Request, graph: RatingGraph, families: Families) -> None:
         self._start, self._stop = request.offset, request.offset + request.n
         self._variety, self._families = request.variety, families
         self._at_most = [
@@ -63,6 +63,6 @@ class Caps:
         caps: dict[Hashable, int] = {
             (column.name, text): cap for column, cap in self._at_most for text in column.texts(item)
         }
-        if self._variety and item < len(self._families):
-            caps[self._families.item(item)] = self._variety
+        if self._variety and item < len(self._families.labels):
+            caps[self._families.labels.item(item)] = self._variety
         return caps

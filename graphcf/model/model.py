@@ -18,6 +18,7 @@ from graphcf.model import storage
 from graphcf.model.backend import ExplainResult, Freshness, ModelInfo
 from graphcf.model.caps import Caps
 from graphcf.model.explain.attribution import Attribution, ExplainedScore, scaled
+from graphcf.model.families import Families
 from graphcf.model.gains import Gains
 from graphcf.model.ranking import NO_FILL, NO_GAINS, Ranked, by_strength, dense, rank
 from graphcf.model.recommender import Recommender
@@ -30,6 +31,7 @@ from graphcf.model.results import (
     ScoredItem,
     ScoredUser,
 )
+from graphcf.model.search import TitleIndex
 from graphcf.model.shapes import Shape
 from graphcf.model.shapes.base import Estimates
 from graphcf.model.user_batch import VISITOR, UserBatch
@@ -54,14 +56,18 @@ class Model(Recommender):
         graph: RatingGraph,
         shape: Shape,
         popularity: Floats,
-        families: Ints | None = None,
         freshness: Freshness | None = None,
     ) -> None:
         self.about, self.shape, self.popularity = about, shape, popularity
-        self.families = np.arange(len(popularity)) if families is None else families
         self.feedback = graph.feedback
         self._graph, self._freshness = graph, freshness or Freshness()
+        self._families = Families(graph)
         self._most_popular = by_strength(np.arange(len(popularity)), popularity, graph.items)
+
+    @property
+    def families(self) -> Ints:
+        """For each item, the index of the item that stands for its family of near-duplicates."""
+        return self._families.labels
 
     def freshness(self) -> Freshness:
         return self._freshness
@@ -93,7 +99,7 @@ class Model(Recommender):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model and its current ratings. If that fails, an older file stays whole."""
         parts = {"about": self.about, "shape": self.shape, "popularity": self.popularity}
-        parts |= {"families": self.families, "freshness": self._freshness}
+        parts |= {"freshness": self._freshness}
         storage.save(path, {"graph": self._graph, **parts})
 
     def unrate(self, user: Id, item: Id) -> None:
@@ -124,16 +130,16 @@ class Model(Recommender):
         graph = self._graph
         if side == "user":
             return sorted(user for user in graph.users if text in str(user).lower())[:n]
-        first: list[Id] = []
-        later: list[Id] = []
-        added = sorted(graph.items[len(self.popularity) :])
-        for item in graph.items.at(self._most_popular) + added:
-            name = str(graph.title(item) or item).lower()
-            if name.startswith(text) or text == str(item).lower():
-                first.append(item)
-            elif text in name:
-                later.append(item)
-        return [FoundItem(item, graph.title(item)) for item in (first + later)[:n]]
+        known = graph.items.derived.get(TitleIndex)
+        if not known or known[0] is not graph.item_attributes or known[1] is not self.popularity:
+            items = graph.items.at(self._most_popular) + graph.items[len(self.popularity) :]
+            index = TitleIndex(FoundItem(item, graph.title(item)) for item in items)
+            known = graph.items.derived[TitleIndex] = (
+                graph.item_attributes,
+                self.popularity,
+                index,
+            )
+        return known[2].search(text, n)
 
     def _recommend(self, query: Query, request: Request) -> Iterator[Recommendation]:
         graph = self._graph
@@ -198,7 +204,7 @@ class Model(Recommender):
             scores = self.shape.candidates(batch, gains.factors, n + spare)
             return rank(scores, seen, gains.factors, graph.items, fill, n)
 
-        return Caps(request, graph, self.families).pages(best)
+        return Caps(request, graph, self._families).pages(best)
 
     def _predict_for(self, query: Query, item: Id, context: Context) -> Predictions:
         graph = self._graph.in_context(context)
@@ -261,7 +267,7 @@ class Model(Recommender):
             allowed = factors[items] > 0
             items, scores = items[allowed], (scores * factors[items])[allowed]
         order = by_strength(items, scores, graph.items)
-        shown = order[Caps(request, graph, self.families).page(items[order].tolist())]
+        shown = order[Caps(request, graph, self._families).page(items[order].tolist())]
         found = zip(graph.items.at(items[shown]), scores[shown].tolist(), strict=True)
         return [ScoredItem(item, score, graph.title(item)) for item, score in found]
 

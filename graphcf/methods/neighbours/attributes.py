@@ -1,26 +1,22 @@
 """Nodes that are alike in their attributes. A rare attribute counts for more."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
-from graphcf.graph.place import LATITUDE, LONGITUDE
+from graphcf.methods.neighbours.features import Column, features, is_comparable, is_text
 from graphcf.methods.solvers.svd import scaled
 from graphcf.model.shapes.attribute_vectors import AttributeVectors
 from graphcf.sparse import Rows, divided, transposed, with_data, without_zeros
-from graphcf.types import AttributeValue, Bools, Side
+from graphcf.types import Bools, Side
 
-NOT_COMPARED = ("title", "name", *LATITUDE, *LONGITUDE)
-MOST_LEVELS = 12  # numbers with more different values are cut into bands
-BANDS = 8
 MOST_PEERS = 2000  # that one attribute leads to, the most rated: it bounds the work for each node
 LEANING = 0.25  # among equally alike peers, those with more ratings have more to pass on
-
-Column = dict[int, AttributeValue]
+WORDS = 0.5  # the length of a node's vector of words, beside 1 for its other attributes
 
 
 def vectors_of(
@@ -28,23 +24,19 @@ def vectors_of(
 ) -> AttributeVectors:
     """Unit vectors of log(nodes / nodes that have it), over the values that some nodes share."""
     columns, size = _columns(graph, side), len(graph.ids(side))
-    for name in set(names or ()) - columns.keys():
-        raise InputError(f"no {side} has the attribute {name!r}{suggest(name, columns)}")
-    owners: dict[str, set[int]] = defaultdict(set)
-    for name in names or [
-        n for n in columns if n not in NOT_COMPARED and not _is_serial(columns[n])
-    ]:
-        for node, label in _labelled(name, columns[name], side):
-            owners[label].add(node)
-    labels = sorted(label for label, nodes in owners.items() if len(nodes) > 1)
-    counts = np.array([len(owners[label]) for label in labels], np.intp)
-    nodes = np.array([node for label in labels for node in owners[label]], np.intp)
-    rarity = np.repeat(np.log((size + 1) / counts), counts)
-    vectors = transposed(
-        csr_array((rarity, nodes, np.append(0, counts.cumsum())), (len(labels), size))
+    if unknown := sorted(set(names or ()) - columns.keys()):
+        raise InputError(
+            f"no {side} has the attribute {unknown[0]!r}{suggest(unknown[0], columns)}"
+        )
+    names = names or [name for name in columns if is_comparable(name, columns[name], side)]
+    texts = [name for name in names if is_text(name, columns[name], side)]
+    others = [name for name in names if name not in texts]
+    (labels, values), (word_labels, words) = (
+        _weighted((one for name in part for one in features(name, columns[name], side)), size)
+        for part in (others, texts)
     )
-    norms = np.sqrt(vectors.power(2).sum(axis=1))
-    return AttributeVectors(labels, scaled(vectors, divided(1, norms), np.ones(len(labels))))
+    vectors = _unit_rows(hstack([values, WORDS * words], format="csr"))
+    return AttributeVectors(labels + word_labels, vectors)
 
 
 def required_vectors(
@@ -94,31 +86,19 @@ def _columns(graph: RatingGraph, side: Side) -> dict[str, Column]:
     return columns
 
 
-def _numbers(column: Column) -> list[float]:
-    """Its values, if all are numbers."""
-    numbers = [value for value in column.values() if isinstance(value, int | float)]
-    return numbers if len(numbers) == len(column) else []
+def _weighted(held: Iterable[tuple[int, str]], size: int) -> tuple[list[str], csr_array]:
+    """The features that several nodes have, and each node's unit vector over them."""
+    owners: dict[str, set[int]] = defaultdict(set)
+    for node, label in held:
+        owners[label].add(node)
+    labels = sorted(label for label, nodes in owners.items() if len(nodes) > 1)
+    counts = np.array([len(owners[label]) for label in labels], np.intp)
+    nodes = np.array([node for label in labels for node in owners[label]], np.intp)
+    rarity = np.repeat(np.log((size + 1) / counts), counts)
+    by_label = csr_array((rarity, nodes, np.append(0, counts.cumsum())), (len(labels), size))
+    return labels, _unit_rows(transposed(by_label))
 
 
-def _is_serial(column: Column) -> bool:
-    """Whole numbers that hardly recur are ids, and neighbouring ids have nothing in common."""
-    numbers = _numbers(column)
-    is_whole = all(isinstance(number, int) for number in numbers)
-    return is_whole and len(set(numbers)) > max(0.9 * len(column), 2 * MOST_LEVELS)
-
-
-def _labelled(name: str, column: Column, side: Side) -> list[tuple[int, str]]:
-    numbers = _numbers(column)
-    if side == "item" and numbers and set(numbers) <= {0, 1}:  # a column of a matrix
-        return [(node, name) for node, value in column.items() if value]
-    if len(set(numbers)) > MOST_LEVELS:
-        values = np.array(numbers)
-        bands = np.nanquantile(values, np.arange(1, BANDS) / BANDS).searchsorted(values)
-        spans = {
-            b: f"{values[bands == b].min():g} to {values[bands == b].max():g}" for b in {*bands}
-        }
-        column = {node: spans[band] for node, band in zip(column, bands, strict=True)}
-    several = {
-        node: value if isinstance(value, list) else [value] for node, value in column.items()
-    }
-    return [(node, f"{name}: {value}") for node, values in several.items() for value in values]
+def _unit_rows(vectors: csr_array) -> csr_array:
+    norms = np.sqrt(vectors.power(2).sum(axis=1))
+    return scaled(vectors, divided(1, norms), np.ones(vectors.shape[1]))

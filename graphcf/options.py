@@ -7,7 +7,6 @@ fields. The command line imports this file for its help, so it imports nothing h
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cache
 from typing import Any, Literal
 
 from graphcf.arguments import as_ids, count
@@ -203,10 +202,15 @@ class ListOptions(ScoreOptions):
     offset: int = option(0, "Skip so many items of the list, for its next page.", int, count, "N")
 
 
-@cache
+_DECLARED = {
+    options: {one.name: one.metadata["option"] for one in fields(options)}
+    for options in (ScoreOptions, ListOptions)
+}
+
+
 def declared(options: type[ScoreOptions] = ListOptions) -> dict[str, Option]:
     """Each option by its name."""
-    return {one.name: one.metadata["option"] for one in fields(options) if one.metadata}
+    return _DECLARED[options]
 
 
 def checked_options(given: Mapping[str, Any], options: type[ScoreOptions]) -> dict[str, Any]:

@@ -87,9 +87,8 @@ class Hybrid(Method):
             vectors = vectors_of(graph, "user")
             if vectors.vectors[cold].nnz:
                 cosines = Demographic().cosines(graph, vectors, cold)
-                shares = as_shares(
-                    scaled(cosines, _has_a_crowd(graph, cosines), np.ones(len(cold)))
-                )
+                crowded = _has_a_crowd(graph, cosines)
+                shares = as_shares(scaled(cosines, crowded, np.ones(len(cold))))
                 found["demographic"] = attributed("user", graph, shares, vectors)
         if self.social and graph.friends and cold.any():
             circles = Social().circles(graph, cold).matrix
@@ -123,4 +122,8 @@ def _in_the_gaps(graph: RatingGraph, learned: Links, content: Links, weight: flo
     extra = weight * (content.matrix - content.matrix.multiply(taken))
     links = Links.between("item", graph, learned.matrix + extra)
     is_learned = taken[links.rows.owners(), links.rows.indices] > 0
-    return replace(links, attribute_vectors=content.attribute_vectors, attributed=~is_learned)
+    columns = {name: np.zeros(len(is_learned), one.dtype) for name, one in learned.columns.items()}
+    for name, column in columns.items():
+        column[is_learned] = learned.columns[name]
+    vectors = content.attribute_vectors
+    return replace(links, columns=columns, attribute_vectors=vectors, attributed=~is_learned)

@@ -57,6 +57,8 @@ class Social(Method):
         while len(reached) < self.hops and reached[-1].nnz:
             reached.append(self.fade * nearest(reached[-1], step, Quotient(ones, ones), self.links))
         links = Links.between("user", graph, pruned(sum(reached), self.links))
+        if not links.matrix.nnz:
+            return links
         hops = np.zeros(links.matrix.nnz, np.int32)
         for count, found in reversed(list(enumerate(reached, start=1))):
             hops[found[links.rows.owners(), links.rows.indices] > 0] = count

@@ -24,7 +24,6 @@ from graphcf.model.ranking import NO_FILL, NO_GAINS, Ranked, by_strength, dense,
 from graphcf.model.recommender import Recommender
 from graphcf.model.request import Query, Request
 from graphcf.model.results import (
-    FoundItem,
     Predictions,
     RatedItem,
     Recommendation,
@@ -130,16 +129,7 @@ class Model(Recommender):
         graph = self._graph
         if side == "user":
             return sorted(user for user in graph.users if text in str(user).lower())[:n]
-        known = graph.items.derived.get(TitleIndex)
-        if not known or known[0] is not graph.item_attributes or known[1] is not self.popularity:
-            items = graph.items.at(self._most_popular) + graph.items[len(self.popularity) :]
-            index = TitleIndex(FoundItem(item, graph.title(item)) for item in items)
-            known = graph.items.derived[TitleIndex] = (
-                graph.item_attributes,
-                self.popularity,
-                index,
-            )
-        return known[2].search(text, n)
+        return TitleIndex.of(graph, self._most_popular).search(text, n)
 
     def _recommend(self, query: Query, request: Request) -> Iterator[Recommendation]:
         graph = self._graph

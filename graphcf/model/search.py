@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from heapq import nsmallest
 
+from graphcf.graph import RatingGraph
 from graphcf.model.results import FoundItem
+from graphcf.types import Ints
 from graphcf.words import ARTICLES, words
 
 # What it costs a match if a typed word only begins a title's word, is a slip, or is inside it.
@@ -37,6 +39,16 @@ class TitleIndex:
             for word in set(words(name)):
                 self._holders[word].append(at)
         self._vocabulary = list(self._holders)
+
+    @classmethod
+    def of(cls, graph: RatingGraph, by_popularity: Ints) -> "TitleIndex":
+        """It is kept with the items' ids until the titles or the order change."""
+        attributes, order, index = graph.items.derived.get(cls, (None, None, None))
+        if attributes is not graph.item_attributes or order is not by_popularity:
+            items = graph.items.at(by_popularity) + graph.items[len(by_popularity) :]
+            index = cls(FoundItem(item, graph.title(item)) for item in items)
+            graph.items.derived[cls] = (graph.item_attributes, by_popularity, index)
+        return index
 
     def search(self, text: str, n: int) -> list[FoundItem]:
         """The item with that id, then the closest matches, then the most popular."""

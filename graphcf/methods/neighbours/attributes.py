@@ -24,10 +24,8 @@ def vectors_of(
 ) -> AttributeVectors:
     """Unit vectors of log(nodes / nodes that have it), over the values that some nodes share."""
     columns, size = _columns(graph, side), len(graph.ids(side))
-    if unknown := sorted(set(names or ()) - columns.keys()):
-        raise InputError(
-            f"no {side} has the attribute {unknown[0]!r}{suggest(unknown[0], columns)}"
-        )
+    if unknown := min(set(names or ()) - columns.keys(), default=None):
+        raise InputError(f"no {side} has the attribute {unknown!r}{suggest(unknown, columns)}")
     names = names or [name for name in columns if is_comparable(name, columns[name], side)]
     texts = [name for name in names if is_text(name, columns[name], side)]
     others = [name for name in names if name not in texts]

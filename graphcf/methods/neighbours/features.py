@@ -36,7 +36,7 @@ def is_comparable(name: str, column: Column, side: Side) -> bool:
         return False
     if side == "user" or not levels or _is_code(name):
         return True
-    is_year = YEARS[0] <= np.median(_numbers(column)) <= max(levels) <= YEARS[1]
+    is_year = YEARS[0] <= float(np.median(_numbers(column))) <= max(levels) <= YEARS[1]
     return is_whole and (is_year or len(levels) <= MOST_LEVELS)
 
 
@@ -51,10 +51,7 @@ def is_text(name: str, column: Column, side: Side) -> bool:
 def features(name: str, column: Column, side: Side) -> list[tuple[int, str]]:
     """Each node with each of its features, such as "genre: Comedy" or "word: jumbo"."""
     if is_text(name, column, side):
-        texts = column.items()
-        return [
-            (node, f"word: {word}") for node, text in texts for word in content_words(str(text))
-        ]
+        return [(node, f"word: {w}") for node in column for w in content_words(str(column[node]))]
     numbers = _numbers(column)
     if side == "item" and numbers and set(numbers) <= {0, 1}:  # a column of a matrix
         return [(node, name) for node, value in column.items() if value]

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ import numba
 
 from graphcf import progress
 from graphcf.parallel.cluster import Submit, is_local, remote_pool
+from graphcf.resources import usable_cores
 
 Result = TypeVar("Result")
 
@@ -21,9 +23,12 @@ MOST_CELLS = 4_000_000  # in one block's output
 WAITING = 4  # blocks for each thread
 
 
+_usable_cores = cache(usable_cores)
+
+
 def threads() -> int:
-    """All the cores that this process may use, or NUMBA_NUM_THREADS."""
-    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    """NUMBA_NUM_THREADS, which is all the cores by default; fewer if a container says so."""
+    return _usable_cores(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 
 
 def map_blocks(

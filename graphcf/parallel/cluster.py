@@ -3,14 +3,17 @@
 import io
 import pickle
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 from graphcf.errors import GraphcfError
 
 CONNECT_SECONDS = 10
+MOST_LOSSES = 5  # for one block
 
 Submit = Callable[[int, int], Any]  # (start, stop) -> a future
 
@@ -49,14 +52,44 @@ def is_local() -> bool:
 @contextmanager
 def remote_pool(work: Callable[[int, int], Any]) -> Iterator[tuple[Submit, int]]:
     """Send `work` to each worker once. Yields a way to run it, and the workers' threads."""
-    client = _client.get()
-    # Every worker holds a copy, so the blocks of one that dies are run again on the others.
-    (sent,) = client.scatter([_Parcel(work)], broadcast=True, hash=False)
+    remote = _RemoteWork(_client.get(), work)
     try:
-        threads = sum(client.nthreads().values())
-        yield lambda start, stop: client.submit(_run, sent, start, stop, pure=False), threads
+        yield partial(_Block, remote), sum(remote.client.nthreads().values())
     finally:
-        sent.cancel()
+        remote.sent.cancel()
+
+
+class _RemoteWork:
+    """Work that the workers hold. Dask drops idle copies, so the last may go with its worker."""
+
+    def __init__(self, client: Any, work: Callable[[int, int], Any]) -> None:
+        self.client, self._parcel = client, _Parcel(work)
+        self.send()
+
+    def send(self) -> None:
+        (self.sent,) = self.client.scatter([self._parcel], broadcast=True, hash=False)
+
+
+class _Block:
+    """A future that starts again, with the work sent anew, if the cluster has lost the work."""
+
+    def __init__(self, remote: _RemoteWork, start: int, stop: int) -> None:
+        self._remote, self._span = remote, (start, stop)
+        self._submit()
+
+    def result(self) -> Any:
+        for _ in range(MOST_LOSSES):
+            try:
+                return self._future.result()
+            except CancelledError:
+                if self._sent is self._remote.sent:
+                    self._remote.send()
+                self._submit()
+        raise GraphcfError("the cluster keeps losing its workers")
+
+    def _submit(self) -> None:
+        self._sent = self._remote.sent
+        self._future = self._remote.client.submit(_run, self._sent, *self._span, pure=False)
 
 
 def _run(work: Callable[[int, int], Any], start: int, stop: int) -> Any:

@@ -2,7 +2,8 @@
 
 import os
 import signal
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, nullcontext
 
 import pytest
 from distributed import Client, LocalCluster
@@ -10,6 +11,7 @@ from distributed import Client, LocalCluster
 import graphcf
 from graphcf import progress
 from graphcf.cli import main
+from graphcf.parallel.blocks import map_blocks
 from tests.graphs import as_edges, random_ratings
 
 LOOPBACK = "127.0.0.1:0"
@@ -67,3 +69,26 @@ def test_a_worker_may_die_midway(client):
         survived = graphcf.ItemKNN().fit(GRAPH)
     assert not victims
     assert (survived.shape.links.matrix != graphcf.ItemKNN().fit(GRAPH).shape.links.matrix).nnz == 0
+
+
+def test_the_last_holder_of_the_work_may_die(client):
+    """While a fit idles, Dask's memory manager leaves the work on one worker alone."""
+    client.wait_for_workers(2)
+    killed = []
+
+    def holders():
+        return next(who for key, who in client.who_has().items() if key.startswith("_Parcel"))
+
+    def kill_the_last_holder(done):
+        while not killed and len(holders()) > 1:
+            client.amm.run_once()
+            time.sleep(0.05)
+        if not killed:
+            killed.extend(client.run(os.getpid, workers=holders()).values())
+            os.kill(killed[0], signal.SIGKILL)
+
+    assert client.amm.running()
+    with graphcf.cluster(client), progress.shown_on(lambda *_: nullcontext(kill_the_last_holder)):
+        blocks = list(map_blocks(range, 1000, "Counting", portable=True))
+    assert killed
+    assert [number for block in blocks for number in block] == list(range(1000))

@@ -2,52 +2,53 @@
 
     python -m tools.check_installs
 
-One install is a wheel built from the sdist, the other is from this repository's git URL. Both go
-into one fresh environment in turn, so the dependencies are fetched once.
+The release is installed from git and run. A wheel of this checkout, built from its sdist, then
+replaces it in place.
 """
 
-import json
-import os
-import shutil
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
+from tools.environments import ROOT, Environment, fresh_environment, uv
 
-ROOT = Path(__file__).resolve().parent.parent
+RELEASE = "346c4d1"
 
-
-def run(*command: str | Path, folder: Path) -> str:
-    clean = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    return subprocess.run(
-        command, cwd=folder, env=clean, check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
+# The release's kernel rounds both scores to zero, and then lists the far item first.
+NEAREST = """
+import graphcf
+places = {"far": {"lat": 0.9, "lon": 0}, "near": {"lat": 0.2, "lon": 0}}
+likes = [("ada", "home"), *((user, item) for user in "xy" for item in ("home", *places))]
+model = graphcf.ItemKNN().fit(graphcf.RatingGraph.from_edges(likes).with_items(places))
+print(model.recommend("ada", near=(0, 0), decay=0.5)[0].item)
+"""
 
 
-def check(folder: Path, requirement: str | Path) -> None:
-    pip, graphcf = (folder / "venv" / "bin" / name for name in ("pip", "graphcf"))
-    run(pip, "install", "-q", requirement, folder=folder)
-    run(graphcf, "fit", "ratings.csv", "--items", "films.csv", "-o", "home.graphcf", folder=folder)
-    asked = ("recommend", "home.graphcf", "--user", "ada", "--format", "json")
-    best = json.loads(run(graphcf, *asked, folder=folder))[0]
-    assert best["sentence"].startswith("because you liked"), best
+def check_upgrade(environment: Environment) -> None:
+    environment.install(f"git+{ROOT.as_uri()}@{RELEASE}")
+    environment.check_main_job()
+    before = environment.best_for_ada("home.graphcf")
+    assert environment.run("python", "-c", NEAREST) == "far\n"
+
+    uv("build", "--quiet", "--out-dir", environment.folder / "dist", ROOT)
+    environment.install(next(environment.folder.glob("dist/*.whl")))
+    after = environment.best_for_ada("home.graphcf")
+    assert (after["item"], after["score"]) == (before["item"], before["score"]), after
+    assert environment.run("python", "-c", NEAREST) == "near\n"
+    assert list(environment.package.glob("kernels/__pycache__/kernels-*/*/select.*.nbi"))
+
+
+def check_contents(environment: Environment) -> None:
+    """The wheel holds the templates and the page as well as the code."""
+    for file in (ROOT / "graphcf").rglob("*.*"):
+        if "__pycache__" not in file.parts:
+            assert (environment.package / file.relative_to(ROOT / "graphcf")).exists(), file
     for query in ROOT.glob("cypher/*.cypher"):
-        printed = run(graphcf, "neo4j", "cypher", query.stem, folder=folder)
-        assert printed.partition("\n")[0] == query.read_text().partition("\n")[0], query
-    assert list(folder.glob("venv/lib/*/site-packages/graphcf/server/page/page.js"))
-    run(pip, "uninstall", "-qy", "graphcf", folder=folder)
-    print(f"{requirement}: {best['item']}, {best['sentence']}")
+        assert environment.run("graphcf", "neo4j", "cypher", query.stem) == query.read_text(), query
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
-        run(sys.executable, "-m", "venv", "venv", folder=folder)
-        run("venv/bin/pip", "install", "-q", "build", folder=folder)
-        run("venv/bin/python", "-m", "build", "--outdir", "dist", ROOT, folder=folder)
-        check(folder, next(folder.glob("dist/*.whl")))
-        check(folder, f"git+{ROOT.as_uri()}")
+    with fresh_environment() as environment:
+        check_upgrade(environment)
+        check_contents(environment)
+        environment.check_main_job()
+    print("The wheel replaces the release, and works.")
 
 
 if __name__ == "__main__":

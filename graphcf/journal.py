@@ -8,6 +8,7 @@ from pathlib import Path
 
 from graphcf.errors import GraphcfError, InputError
 from graphcf.graph import RatingGraph
+from graphcf.graph.changes import Rate, Unrate
 from graphcf.graph.edits import Change
 
 VERSION = 1  # of the table, kept as SQLite's user_version
@@ -55,7 +56,7 @@ class Journal:
         except (sqlite3.Error, InputError) as error:
             raise InputError(f"cannot apply the journal {self.path}: {error}") from error
 
-    def _changes(self) -> list[Change]:
+    def _changes(self) -> list[Rate | Unrate]:
         with closing(sqlite3.connect(self.path)) as database:
             # A kill during the very first write leaves a file with no table.
             if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
@@ -64,6 +65,8 @@ class Journal:
                 raise InputError("a later graphcf wrote it; upgrade graphcf")
             rows = database.execute("SELECT * FROM changes ORDER BY rowid")
             return [
-                Change(user, item, rating, json.loads(context) or {}, time)
+                Unrate(user, item, time)
+                if rating is None
+                else Rate(user, item, rating, json.loads(context), time)
                 for user, item, rating, context, time in rows
             ]

@@ -1,11 +1,22 @@
 """What can happen to a graph. Memory, the journal and Neo4j all take these, in their order."""
 
+import math
 import time as clock
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any, TypeAlias
 
+from graphcf.errors import InputError
+from graphcf.graph.contexts import checked_context
+from graphcf.graph.feedback import Feedback
+from graphcf.graph.ids import LONGEST_ID, checked_id, checked_text
+from graphcf.io.ids import plain_id
 from graphcf.types import AttributeValue, Id
+
+LARGEST_AMOUNT = 1e15
+LATEST_TIME = 1e11  # the year 5138; a larger number is in milliseconds
+LONGEST_ATTRIBUTE = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +32,10 @@ class Event:
     basket: Id | None = None
     id: Id | None = None  # an event that arrives again under the same id counts once
     context: Mapping[str, str] = field(default_factory=dict)
+
+
+class Covered(Event):
+    """An event that an export now accounts for. It is kept only to know a late retry by."""
 
 
 @dataclass(frozen=True)
@@ -73,4 +88,81 @@ class SetItems:
     attributes: Mapping[Id, Mapping[str, AttributeValue | None]]
 
 
-Change: TypeAlias = Event | Rate | Unrate | Forget | Hide | Ignore | SetItems
+PairChange: TypeAlias = Event | Rate | Unrate
+Change: TypeAlias = PairChange | Forget | Hide | Ignore | SetItems
+
+
+def checked(change: Change, feedback: Feedback, context_names: Collection[str] = ()) -> Change:
+    """The change in plain values that every home can store, or an error that names the cause."""
+    if isinstance(change, Hide | Ignore):
+        return replace(change, items=tuple(checked_id(item, "item") for item in change.items))
+    if isinstance(change, SetItems):
+        items = change.attributes.items()
+        return SetItems({checked_id(item, "item"): _attributes(given) for item, given in items})
+    user = checked_id(change.user, "user")
+    if isinstance(change, Forget):
+        return Forget(user)
+    item, time = checked_id(change.item, "item"), _time(change.time)
+    if isinstance(change, Unrate):
+        return Unrate(user, item, time)
+    context = checked_context(change.context, context_names)
+    for value in context.values():
+        checked_text(value, "a context", LONGEST_ID)
+    if isinstance(change, Rate):
+        rating = _number(feedback.checked(change.rating), "a rating", LARGEST_AMOUNT)
+        return Rate(user, item, rating, context, time)
+    if change.rating is not None and feedback.scale is None:
+        raise InputError("this data has events and no ratings; give an amount in place of a rating")
+    return Event(
+        user=user,
+        item=item,
+        event=None if change.event is None else _type_name(change.event),
+        amount=None if change.amount is None else _number(change.amount, "an amount"),
+        rating=None if change.rating is None else feedback.checked(change.rating),
+        time=time,
+        basket=None if change.basket is None else plain_id(checked_id(change.basket, "basket")),
+        id=None if change.id is None else plain_id(checked_id(change.id, "event")),
+        context=context,
+    )
+
+
+def _number(value: Any, what: str, largest: float = LARGEST_AMOUNT) -> float:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not is_number or not abs(value) <= largest:
+        raise InputError(f"{what} is a number of at most {largest:g} in size, not {value!r}")
+    return float(value)
+
+
+def _time(value: Any) -> float:
+    """Seconds, also from the milliseconds, microseconds or nanoseconds that clocks count in."""
+    seconds = _number(value, "a time", LATEST_TIME * 1e9)
+    while abs(seconds) >= LATEST_TIME:
+        seconds /= 1000
+    return seconds
+
+
+def _type_name(name: Any) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"the type of an event is a name such as 'purchase', not {name!r}")
+    return checked_text(name.strip(), "the type of an event", 100)
+
+
+def _attributes(given: Any) -> dict[str, AttributeValue | None]:
+    if not isinstance(given, Mapping):
+        raise InputError(f"an item's attributes are such as {{'title': 'Mug'}}, not {given!r}")
+    return {
+        checked_text(str(name), "the name of an attribute", LONGEST_ID): _attribute(name, value)
+        for name, value in given.items()
+    }
+
+
+def _attribute(name: str, value: Any) -> AttributeValue | None:
+    if isinstance(value, str):
+        return checked_text(value, f"the attribute {name!r}", LONGEST_ATTRIBUTE)
+    if isinstance(value, list | tuple):
+        return [str(_attribute(name, str(one))) for one in value]
+    if isinstance(value, float) and not math.isinf(value):
+        return None if math.isnan(value) else float(value)
+    if value is None or (isinstance(value, int) and abs(value) < 2**63):
+        return value
+    raise InputError(f"the attribute {name!r} is text, a number or a list of texts, not {value!r}")

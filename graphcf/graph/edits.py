@@ -1,132 +1,170 @@
-"""Graphs with other ratings. Each function keeps the times and the contexts in step."""
+"""Graphs with other events or nodes. Each function keeps the edges and the log in step."""
 
 from __future__ import annotations
 
-import time as clock
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from time import time
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphcf.graph.contexts import Context, Contexts
+from graphcf.graph.event_types import EventType
+from graphcf.graph.fold import Edges, EdgeTypes, fold, plain_type
 from graphcf.graph.ids import Ids
-from graphcf.sparse import Rows, from_lengths, with_data
-from graphcf.types import Bools, Id, Ints
+from graphcf.graph.log import GUEST, EventLog, pair_keys
+from graphcf.sparse import from_lengths, with_data
+from graphcf.types import Bools, Ints
 
 if TYPE_CHECKING:
     from graphcf.graph.rating_graph import RatingGraph
 
 
-@dataclass(frozen=True)
-class Change:
-    """A pair's new rating in one context; or with no rating, its removal from all."""
-
-    user: Id
-    item: Id
-    rating: float | None
-    context: Context = field(default_factory=dict)
-    time: float = field(default_factory=clock.time)
-
-
-def with_value(
-    graph: RatingGraph, row: int, column: int, value: float, context: Context
-) -> RatingGraph:
-    """With one pair's value set, as of now."""
-    (indptr, indices, data), span = graph.rows, graph.rows.span(row)
-    place, now = span.start + int(indices[span].searchsorted(column)), clock.time()
-    times, contexts = graph.times, graph.contexts
-    if graph.rows.find(row, column) is None:
-        indptr = indptr + (np.arange(len(indptr)) > row)
-        indices, data = np.insert(indices, place, column), np.insert(data, place, value)
-        times = None if times is None else np.insert(times, place, now)
-        contexts = contexts and contexts.moved(np.delete(np.arange(len(data)), place))
-    else:
-        data, times = data.copy(), None if times is None else times.copy()
-    if contexts:
-        contexts = contexts.with_rating(place, context, value, np.nan if times is None else now)
-        value = contexts.pooled({}, len(data), adds=not graph.scale).values[place]
-    data[place] = value
-    if times is not None:
-        times[place] = now
-    matrix = Rows(indptr, indices, data).matrix(len(graph.items))
-    return replace(graph, matrix=matrix, times=times, contexts=contexts)
-
-
-def with_changes(graph: RatingGraph, changes: Iterable[Change]) -> RatingGraph:
-    """With checked changes to known nodes made in their order, in one pass over the ratings."""
-    old, width = situated(graph), len(graph.items)
-    code_of = {situation: code for code, situation in enumerate(old.situations)}
-    removed: list[int] = []
-    rated: dict[int, dict[int, Change]] = {}  # by the pair's key, then by the situation's code
-    for change in changes:
-        key = graph.users.index(change.user) * width + graph.items.index(change.item)
-        if change.rating is None:
-            removed.append(key)
-            rated.pop(key, None)
-        else:
-            code = code_of.setdefault(tuple(map(change.context.get, old.names)), len(code_of))
-            rated.setdefault(key, {})[code] = change
-    new = [(key, code, one.rating, one.time) for key in rated for code, one in rated[key].items()]
-
-    keys = (graph.rows.owners().astype(np.int64) * width + graph.rows.indices)[old.pairs]
-    replaced = [key * len(code_of) + code for key, code, *_ in new]
-    kept = ~np.isin(keys, removed) & ~np.isin(keys * len(code_of) + old.codes, replaced)
-    keys, codes, values, times = (
-        np.append(column[kept], np.array([entry[at] for entry in new], column.dtype))
-        for at, column in enumerate((keys, old.codes, old.values, old.times))
-    )
-    keys, pairs = np.unique(keys, return_inverse=True)
-    contexts = Contexts(old.names, list(code_of), pairs, codes, values, times)
-    _, values, times = contexts.pooled({}, len(keys), adds=not graph.scale)
-    users, items = np.divmod(keys, width)
-    rows = from_lengths(np.bincount(users, minlength=len(graph.users)), items, values)
+def folded(graph: RatingGraph, preferred: Bools | None = None) -> RatingGraph:
+    """With all edges made anew from the log."""
+    edges = fold(graph.log, graph.feedback, preferred)
+    lengths = np.bincount(edges.users, minlength=len(graph.users))
     return replace(
         graph,
-        matrix=rows.matrix(width),
-        times=None if graph.times is None else times,
-        contexts=graph.contexts and contexts,
+        matrix=from_lengths(lengths, edges.items, edges.values).matrix(len(graph.items)),
+        times=None if graph.times is None else edges.times,
+        types=None if edges.are_plain(graph.feedback) else edges.types,
     )
 
 
-def situated(graph: RatingGraph) -> Contexts:
-    """Each rating with its situation, which in a graph with no contexts is the same for all."""
-    if graph.contexts:
-        return graph.contexts
-    size = graph.matrix.nnz
-    times = np.full(size, np.nan) if graph.times is None else graph.times
-    return Contexts((), [()], np.arange(size), np.zeros(size, np.intp), graph.rows.data, times)
+def live_of_pairs(graph: RatingGraph, pairs: Ints) -> EventLog:
+    return graph.live.take(np.flatnonzero(np.isin(graph.live.pairs, pairs, kind="sort")))
 
 
-def with_only(graph: RatingGraph, keep: Bools) -> RatingGraph:
-    indices, data = graph.rows.indices[keep], graph.rows.data[keep]
-    dropped = np.flatnonzero(~keep).searchsorted(graph.rows.indptr)
-    rows = from_lengths(graph.rows.lengths - np.diff(dropped), indices, data)
+def with_live(graph: RatingGraph, added: EventLog) -> RatingGraph:
+    """With more live events. Only the pairs that they touch are folded again."""
+    pairs = np.unique(added.pairs)
+    earlier = graph.source_events.between(pairs, pairs) + live_of_pairs(graph, pairs)
+    edges = fold(earlier + added, graph.feedback)
+    starts, had = places_of(graph, pairs)
+    has = np.isin(pairs, pair_keys(edges.users, edges.items))
+    stops, new_stops = (starts + had).tolist(), has.cumsum().tolist()
+    cuts = list(zip([0, *stops], starts.tolist(), [0, *new_stops], new_stops, strict=False))
+
+    def spliced(old: NDArray[Any], new: NDArray[Any]) -> NDArray[Any]:
+        pieces = [piece for a, b, c, d in cuts for piece in (old[a:b], new[c:d])]
+        return np.concatenate([*pieces, old[stops[-1] :]], dtype=old.dtype, casting="unsafe")
+
+    lengths = graph.rows.lengths
+    np.add.at(lengths, pairs >> 32, has.astype(np.intp) - had)
+    rows = from_lengths(
+        lengths, spliced(graph.rows.indices, edges.items), spliced(graph.rows.data, edges.values)
+    )
+    types = None
+    if graph.types or not edges.are_plain(graph.feedback):
+        old = graph.types or _plain_types(graph)
+        table = tuple(dict.fromkeys(old.table + edges.types.table))
+        codes = spliced(old.codes, _codes_in(table, edges))
+        strengths = spliced(old.strengths, edges.types.strengths)
+        types = EdgeTypes(table, codes, strengths, spliced(old.occasions, edges.types.occasions))
     return replace(
         graph,
         matrix=rows.matrix(len(graph.items)),
-        times=None if graph.times is None else graph.times[keep],
-        contexts=graph.contexts and graph.contexts.moved(np.where(keep, keep.cumsum() - 1, -1)),
+        times=None if graph.times is None else spliced(graph.times, edges.times),
+        types=types,
+        source=graph.source_events,
+        live=graph.live + added,
     )
+
+
+def places_of(graph: RatingGraph, pairs: Ints) -> tuple[Ints, Bools]:
+    """Where the edge of each key is stored or would be, and whether it is."""
+    users, rows = np.unique(pairs >> 32, return_inverse=True)
+    theirs = graph.rows.take(users)
+    keys = np.append(pair_keys(users[theirs.owners()], theirs.indices), np.iinfo(np.int64).max)
+    found = keys.searchsorted(pairs)
+    return found - theirs.indptr[rows] + graph.rows.indptr[users[rows]], keys[found] == pairs
+
+
+def with_events(graph: RatingGraph, keep: Bools, preferred: Bools | None = None) -> RatingGraph:
+    if graph.source is None:
+        return with_only(graph, keep)
+    size = len(graph.source)
+    source, live = graph.source.take(keep[:size]), graph.live.take(keep[size:])
+    return folded(replace(graph, source=source, live=live), preferred)
+
+
+def in_context(graph: RatingGraph, context: Context) -> RatingGraph:
+    assert graph.contexts is not None, "`checked_context` has seen to that"
+    possible, certain = graph.contexts.fitting(context)
+    return replace(with_events(graph, possible[graph.log.situations], certain), contexts=None)
+
+
+def with_only(graph: RatingGraph, keep: Bools) -> RatingGraph:
+    """With only these edges, their events and the guests'."""
+    indices, data = graph.rows.indices[keep], graph.rows.data[keep]
+    dropped = np.flatnonzero(~keep).searchsorted(graph.rows.indptr)
+    rows = from_lengths(graph.rows.lengths - np.diff(dropped), indices, data)
+    smaller = _with_edges_at(replace(graph, matrix=rows.matrix(len(graph.items))), keep)
+    if graph.source is None:
+        return smaller
+    pairs = pair_keys(rows.owners(), indices)
+
+    def theirs(log: EventLog) -> EventLog:
+        return log.take(np.isin(log.pairs, pairs, kind="sort") | (log.users == GUEST))
+
+    return replace(smaller, source=theirs(graph.source), live=theirs(graph.live))
 
 
 def reindexed(graph: RatingGraph, users: Ints, items: Ints) -> RatingGraph:
     """With only these nodes, in this order."""
     places = with_data(graph.matrix, np.arange(graph.matrix.nnz))[users][:, items].sorted_indices()
-    new_places = np.full(graph.matrix.nnz, -1)
-    new_places[places.data] = np.arange(places.nnz)
+    new_users, new_items = _inverse(users, len(graph.users)), _inverse(items, len(graph.items))
+    source = graph.source
     return replace(
-        graph,
+        _with_edges_at(graph, places.data),
         users=Ids("user", graph.users.at(users)),
         items=Ids("item", graph.items.at(items)),
         matrix=with_data(places, graph.matrix.data[places.data]),
-        times=None if graph.times is None else graph.times[places.data],
-        contexts=graph.contexts and graph.contexts.moved(new_places),
+        source=None if source is None else source.renumbered(new_users, new_items).by_pair(),
+        live=graph.live.renumbered(new_users, new_items),
     )
 
 
-def in_context(graph: RatingGraph, context: Context) -> RatingGraph:
-    assert graph.contexts is not None, "`checked_context` has seen to that"
-    rated, values, times = graph.contexts.pooled(context, graph.matrix.nnz, not graph.scale)
-    pooled = replace(graph, matrix=with_data(graph.matrix, values), contexts=None)
-    return with_only(pooled if graph.times is None else replace(pooled, times=times), rated)
+def _with_edges_at(graph: RatingGraph, places: Ints | Bools) -> RatingGraph:
+    """With what is stored beside the matrix taken from these places."""
+    return replace(
+        graph,
+        times=None if graph.times is None else graph.times[places],
+        types=graph.types and graph.types.at(places),
+    )
+
+
+def _inverse(chosen: Ints, size: int) -> Ints:
+    places = np.full(size, -1)
+    places[chosen] = np.arange(len(chosen))
+    return places
+
+
+def _plain_types(graph: RatingGraph) -> EdgeTypes:
+    size = graph.matrix.nnz
+    strengths = np.full(size, np.nan) if graph.scale else graph.rows.data
+    first, once = np.zeros(size, np.int32), np.ones(size, np.int32)
+    return EdgeTypes((plain_type(graph.feedback),), first, strengths, once)
+
+
+def _codes_in(table: tuple[EventType, ...], edges: Edges) -> Ints:
+    return np.array([table.index(one) for one in edges.types.table], np.int32)[edges.types.codes]
+
+
+@dataclass(frozen=True)
+class Change:
+    user: Any
+    item: Any
+    rating: float | None
+    context: Context = field(default_factory=dict)
+    time: float = field(default_factory=time)
+
+
+def situated(graph: RatingGraph) -> Any:
+    log, contexts = graph.log, graph.contexts or Contexts((), [()])
+    values = log.ratings if graph.scale else np.nan_to_num(log.amounts, nan=1)
+    columns = (places_of(graph, log.pairs)[0], log.situations, values, log.times)
+    return SimpleNamespace(names=contexts.names, situations=contexts.situations, columns=columns)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from graphcf.errors import InputError, suggest
+from graphcf.graph.event_types import PURCHASE, USUAL, EventType, usual_type
 from graphcf.types import Bools, Floats
 
 Kind = Literal["continuous", "interval", "ordinal", "binary", "unary", "counts"]
@@ -16,11 +17,19 @@ Scale = Sequence[float] | Sequence[str]
 
 DISLIKED_UP_TO = 0.25
 LIKED_FROM = 0.7
+NEUTRAL_VERB = "chose"
 
 
 @dataclass(frozen=True)
 class Feedback:
     """Ratings on a `scale`, or counts and events, which have none.
+
+    Args:
+        kind: How the values are to be read.
+        scale: The lowest and the highest rating.
+        words: The names of the levels 1, 2, … of an ordinal scale.
+        event: The data's own type of event, which an event with no type is taken for.
+        worth: The worths that the owner gave, by the usual names of their types.
 
     >>> stars = Feedback("interval", (1, 5))
     >>> stars.weights([2, 3.5, 5]).tolist()
@@ -31,7 +40,28 @@ class Feedback:
 
     kind: Kind
     scale: tuple[float, float] | None = None
-    words: tuple[str, ...] = ()  # the names of the levels 1, 2, … of an ordinal scale
+    words: tuple[str, ...] = ()
+    event: str | None = None
+    worth: dict[str, float] = field(default_factory=dict, hash=False)
+
+    def type_of(self, spelling: str | None) -> EventType:
+        """What an event of this type, or of none, means in this data.
+
+        >>> shop = Feedback("counts", event="purchase", worth={"purchase": 10})
+        >>> shop.type_of(None).verb, shop.type_of("VIEWED").worth
+        ('bought', 3.0)
+        """
+        spelling = spelling or self.event
+        meaning = usual_type(spelling) if spelling else replace(PURCHASE, verb=None)
+        if meaning.name == self.event:  # in a log of nothing but views, a view is all there is
+            meaning = replace(meaning, has=True, worth=1.0)
+        # The worths of the steps towards a purchase are shares of a purchase's.
+        usual = meaning.worth * (1.0 if meaning.has else self.worth.get(PURCHASE.name, 1.0))
+        return replace(meaning, worth=self.worth.get(meaning.name, usual))
+
+    def spellings(self) -> dict[str, EventType]:
+        """`type_of` as a table of lower-case names, for queries that cannot call it."""
+        return {spelling: self.type_of(spelling) for spelling in (*USUAL, *self.worth)}
 
     @property
     def top(self) -> float:
@@ -55,6 +85,13 @@ class Feedback:
         weights = (np.asarray(values, np.float64) - neutral) / (high - neutral)
         return np.where(weights > 1e-12, weights, 0.0)
 
+    def implied_ratings(self, strengths: Floats) -> Floats:
+        """The ratings that weigh as much as events of these total worths, up to the top one."""
+        assert self.scale is not None
+        low, high = self.scale
+        neutral = low + DISLIKED_UP_TO * (high - low)
+        return neutral + np.minimum(np.log2(1 + strengths), 1) * (high - neutral)
+
     def liked(self, values: ArrayLike) -> Bools:
         return self.positions(values) >= LIKED_FROM
 
@@ -62,10 +99,13 @@ class Feedback:
         return np.clip(np.asarray(values, np.float64), *(self.scale or (0, None)))
 
     def verb(self, value: float) -> str:
-        position = self.positions(value)
+        if self.scale is None:
+            return (self.event and usual_type(self.event).verb) or NEUTRAL_VERB
+        low, high = self.scale
+        position = round((value - low) / (high - low), 12)
         if position >= LIKED_FROM:
             return "liked"
-        return "disliked" if self.scale and position <= DISLIKED_UP_TO else "rated"
+        return "disliked" if position <= DISLIKED_UP_TO else "rated"
 
     def show(self, value: float) -> str:
         """A value as people say it; empty where the verb has said it all."""

@@ -1,18 +1,22 @@
 """One side's ids, and the way between an id and its index."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphcf.errors import InputError, UnknownIdError, suggest
+from graphcf.errors import InputError, UnknownIdError
 from graphcf.io.ids import id_text, plain_id
 from graphcf.types import Id, Ints
 
-MOST_IDS_TO_SUGGEST_FROM = 20_000  # beyond it, finding the nearest would hold up the error
+LONGEST_ID = 1_000
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def typed_id(value: object, integers: bool) -> Id:
@@ -20,14 +24,30 @@ def typed_id(value: object, integers: bool) -> Id:
     return plain_id(value) if integers else id_text(value)
 
 
-def new_id(value: object, side: str, integers: bool) -> Id:
-    """`value` as an id that may join a side, whose ids are all integers or all strings."""
+def checked_id(value: object, side: str) -> Id:
+    """`value` as an id that every home can store."""
     if value is None or value != value or not str(value).strip():
         raise InputError(f"{value!r} cannot be the id of a {side}")
-    label = typed_id(value, integers)
-    if integers and not isinstance(label, int):
-        raise InputError(f"the {side} ids here are whole numbers, and {value!r} is not one")
-    return label
+    checked_text(str(value), f"the id of a {side}", LONGEST_ID)
+    return plain_id(value) if isinstance(value, Real) else id_text(value)
+
+
+def checked_text(text: str, what: str, longest: int) -> str:
+    if len(text) > longest:
+        raise InputError(f"{what} has at most {longest:,} characters, not {len(text):,}")
+    if _UNSTORABLE.search(text):
+        raise InputError(f"{text[:50]!r} cannot be {what}: it holds a NUL or a lone surrogate")
+    return text
+
+
+def new_id(value: object, side: str, integers: bool) -> Id:
+    """`value` as an id that may join a side. Among whole numbers, any other id stays text."""
+    return typed_id(checked_id(value, side), integers)
+
+
+def id_order(label: Id) -> tuple[bool, Id]:
+    """A key that sorts ids of both types, text first as Cypher does."""
+    return isinstance(label, int), label
 
 
 @dataclass(frozen=True)
@@ -42,9 +62,14 @@ class Ids(Sequence[Id]):
     side: str
     labels: list[Id]
 
+    @cached_property
+    def _types(self) -> set[type]:
+        return set(map(type, self.labels))
+
     @property
     def integers(self) -> bool:
-        return bool(self.labels) and isinstance(self.labels[0], int)
+        """Whether whole numbers are integers here. Text ids may have joined them."""
+        return int in self._types
 
     @cached_property
     def _indices(self) -> dict[Id, int]:
@@ -52,12 +77,16 @@ class Ids(Sequence[Id]):
 
     @cached_property
     def array(self) -> NDArray[Any]:
-        return np.array(self.labels, np.int64 if self.integers else object)
+        """The ids as a column of one type."""
+        if self._types == {int}:
+            return np.array(self.labels, np.int64)
+        return np.array(list(map(str, self.labels)), object)
 
     @cached_property
     def order(self) -> Ints:
         """The indices, by ascending id."""
-        return np.array(sorted(range(len(self)), key=self.labels.__getitem__), np.intp)
+        keys: list[Any] = list(map(id_order, self.labels)) if len(self._types) > 1 else self.labels
+        return np.array(sorted(range(len(self)), key=keys.__getitem__), np.intp)
 
     @cached_property
     def ranks(self) -> Ints:
@@ -72,19 +101,39 @@ class Ids(Sequence[Id]):
     def find(self, value: object) -> int | None:
         if isinstance(value, int | str) and value in self._indices:
             return self._indices[value]
-        return self._indices.get(typed_id(value, self.integers))
+        found = self._indices.get(typed_id(value, self.integers))
+        return self._indices.get(str(plain_id(value))) if found is None else found
 
     def index(self, value: object, *_: int) -> int:
         found = self.find(value)
         if found is None:
-            spelled = not self.integers and len(self) <= MOST_IDS_TO_SUGGEST_FROM
-            hint = suggest(value, self.labels, listed=False) if spelled else ""
-            raise UnknownIdError(f"unknown {self.side} {typed_id(value, self.integers)!r}{hint}")
+            message = f"unknown {self.side} {typed_id(value, self.integers)!r}{self._hint(value)}"
+            raise UnknownIdError(message, self.side)
         return found
+
+    def _hint(self, value: object) -> str:
+        """The nearest item. Users get none, since it would give another's id away."""
+        from rapidfuzz import fuzz, process
+
+        if self.side == "user" or self.integers:
+            return ""
+        nearest = process.extractOne(
+            str(value)[:LONGEST_ID],
+            self.array,
+            scorer=fuzz.ratio,
+            processor=str.casefold,
+            score_cutoff=60,
+        )
+        return f"; did you mean {nearest[0]!r}?" if nearest else ""
 
     def label(self, value: object) -> Id:
         """A known id in this side's own spelling."""
         return self.labels[self.index(value)]
+
+    def spelled(self, value: object) -> Id:
+        """An id as it stands here, or as it would if it joined."""
+        found = self.find(value)
+        return new_id(value, self.side, self.integers) if found is None else self.labels[found]
 
     def indices(self, values: Iterable[object]) -> Ints:
         known = self._indices
@@ -96,7 +145,14 @@ class Ids(Sequence[Id]):
     def including(self, values: Iterable[object]) -> "Ids":
         """These ids, followed by those of `values` that are new."""
         new = {new_id(v, self.side, self.integers) for v in set(values) if v not in self}
-        return Ids(self.side, self.labels + sorted(new)) if new else self
+        if not new:
+            return self
+        added = sorted(new, key=id_order)
+        grown = Ids(self.side, self.labels + added)
+        # Extending the look-up tables is ten times as fast as building them again.
+        places = {label: index for index, label in enumerate(added, len(self))}
+        vars(grown).update(_indices=self._indices | places, _types={*self._types, *map(type, new)})
+        return grown
 
     def __contains__(self, value: object) -> bool:
         return self.find(value) is not None

@@ -15,16 +15,20 @@ from scipy.sparse import csr_array, issparse
 
 from graphcf import io
 from graphcf.errors import InputError
-from graphcf.graph import edits
+from graphcf.graph import applying, building, edits
+from graphcf.graph.changes import Change, Rate, Unrate
 from graphcf.graph.contexts import Contexts, checked_context
+from graphcf.graph.event_types import EventType
 from graphcf.graph.feedback import Feedback, Kind, Scale
-from graphcf.graph.ids import Ids, typed_id
-from graphcf.graph.inference import infer_feedback, words_of
-from graphcf.graph.merge import merge_rows
+from graphcf.graph.fold import EdgeTypes, plain_type
+from graphcf.graph.ids import Ids
+from graphcf.graph.inference import feedback_of, reading_notes, words_of
+from graphcf.graph.log import NO_EVENTS, EventLog
 from graphcf.graph.time_decay import TimeDecay
+from graphcf.graph.timeline import Timeline, baskets_of, frame_of, timeline_of
 from graphcf.io.records import Records
-from graphcf.sparse import Rows, grown, transposed, with_data, without_zeros
-from graphcf.types import Attributes, Bools, Floats, Friends, Id, Ints, Side
+from graphcf.sparse import Rows, from_lengths, grown, transposed, with_data, without_zeros
+from graphcf.types import Attributes, AttributeValue, Bools, Floats, Friends, Id, Ints, Side
 
 if TYPE_CHECKING:
     import networkx
@@ -55,7 +59,15 @@ class RatingGraph:
     friends: Friends = field(default_factory=dict)  # whom each user trusts, and how much
     contexts: Contexts | None = None
     time_decay: TimeDecay | None = None  # set by a fit with a half-life
-    hidden: tuple[Id, ...] = ()  # items that no list may hold, by id
+    hidden: tuple[Id, ...] = ()  # items that no list may hold, by id; they need not be in the graph
+    ignored: tuple[Id, ...] = ()  # likewise, and their edges weigh nothing
+    titles_given: bool = False  # by a catalogue, and not only by a column of the events
+    calendar: bool = False  # whether the times are dates, and not only an order
+    types: EdgeTypes | None = None  # None where the values say it all
+    source: EventLog | None = None  # the events that were read, by pair; None if each is an edge
+    live: EventLog = NO_EVENTS  # the events that have come since, in their order
+    # What the source said of the attributes that were set since.
+    replaced_attributes: dict[Id, dict[str, AttributeValue | None]] = field(default_factory=dict)
 
     @classmethod
     def read(
@@ -64,11 +76,21 @@ class RatingGraph:
         *,
         kind: Kind | None = None,
         scale: Scale | None = None,
+        worth: Mapping[str, float] | None = None,
         **options: Unpack[io.ReadOptions],
     ) -> RatingGraph:
-        """Read a file. `user=`, `item=`, `rating=`, `time=` and `context=` name columns."""
+        """Read a file of ratings or events.
+
+        Args:
+            path: The file.
+            kind: The kind of feedback, if the values do not tell it.
+            scale: The lowest and the highest rating, or the ordered words of the scale.
+            worth: What each type of event counts as, such as `{"view": 1, "purchase": 5}`.
+            **options: `user=`, `item=`, `rating=`, `amount=`, `event=`, `time=`, `basket=`,
+                `id=` and `context=` name columns. `graphcf.io.ReadOptions` has the rest.
+        """
         options["words"] = words_of(scale)
-        return cls.from_records(io.read_ratings(path, **options), kind, scale)
+        return cls.from_records(io.read_ratings(path, **options), kind, scale, worth=worth)
 
     @classmethod
     def from_frame(
@@ -77,11 +99,12 @@ class RatingGraph:
         *,
         kind: Kind | None = None,
         scale: Scale | None = None,
+        worth: Mapping[str, float] | None = None,
         **options: Unpack[io.ReadOptions],
     ) -> RatingGraph:
         """From a pandas, Polars or Arrow table, with the options of `read`."""
         options["words"] = words_of(scale)
-        return cls.from_records(io.frame_records(frame, **options), kind, scale)
+        return cls.from_records(io.frame_records(frame, **options), kind, scale, worth=worth)
 
     @classmethod
     def from_edges(
@@ -121,19 +144,28 @@ class RatingGraph:
         scale: Scale | None = None,
         *,
         feedback: Feedback | None = None,
+        worth: Mapping[str, float] | None = None,
     ) -> RatingGraph:
         if not len(records.users.codes):
             raise InputError(" ".join(["There are no ratings in the input.", *records.notes]))
         if kind == "unary":  # each row is one event, whatever number it holds
             records = replace(records, values=None)
-        feedback = feedback or infer_feedback(records.values, records.counted, kind, scale)
-        matrix, times, contexts, notes = merge_rows(records, feedback)
-        users, items = Ids("user", records.users.labels), Ids("item", records.items.labels)
-        attributes = (records.item_attributes, records.user_attributes)
-        said = (*records.notes, *notes)
-        return cls(
-            users, items, matrix, feedback, times, *attributes, said, records.friends, contexts
+        feedback = building.with_types(
+            feedback or feedback_of(records, kind, scale), records, worth
         )
+        users, items = Ids("user", records.users.labels), Ids("item", records.items.labels)
+        nodes = cls(
+            users,
+            items,
+            csr_array((len(users), len(items))),
+            feedback,
+            item_attributes=records.item_attributes,
+            user_attributes=records.user_attributes,
+            notes=reading_notes(records, feedback),
+            friends=records.friends,
+            calendar=records.calendar,
+        )
+        return building.with_records(nodes, records)
 
     @classmethod
     def of(cls, source: Any, **options: Any) -> RatingGraph:
@@ -173,7 +205,10 @@ class RatingGraph:
         return with_data(self.matrix, self.weights_at(slice(None)))
 
     def weights_at(self, places: Ints | slice) -> Floats:
-        weights = self.feedback.weights(self.rows.data[places])
+        values = self.types.strengths if self.types and not self.scale else self.rows.data
+        weights = self.feedback.weights(values[places])
+        if self.ignored:
+            weights[self._is_ignored[self.rows.indices[places]]] = 0
         if self.time_decay and self.times is not None:
             weights *= self.time_decay.factors(self.times[places])
         return weights
@@ -182,6 +217,87 @@ class RatingGraph:
     def evidence(self) -> csr_array:
         """`weights` without the edges that weigh nothing."""
         return without_zeros(self.weights)
+
+    @cached_property
+    def _is_ignored(self) -> Bools:
+        return np.bincount(self.indices_of(self.ignored), minlength=len(self.items)) > 0
+
+    def indices_of(self, items: Iterable[Id]) -> Ints:
+        """The indices of those of these items that are in the graph."""
+        return np.array([at for at in map(self.items.find, items) if at is not None], np.intp)
+
+    def has_at(self, places: Ints | slice) -> Bools:
+        """Whether the user has each edge's item, and did not only view it or put it in a cart."""
+        if self.types is None:
+            return np.ones(len(self.rows.data[places]), bool)
+        return self.types.has_at(places)
+
+    def types_at(self, places: Ints | slice) -> list[EventType]:
+        """The type of event that leads each edge."""
+        if self.types is None:
+            return [plain_type(self.feedback)] * len(self.rows.data[places])
+        return [self.types.table[code] for code in self.types.codes[places].tolist()]
+
+    def occasions_at(self, places: Ints | slice) -> Ints:
+        """At how many different times an event of each edge's leading type took place."""
+        if self.types is None:
+            return np.ones(len(self.rows.data[places]), np.int32)
+        return self.types.occasions[places]
+
+    @cached_property
+    def owned(self) -> Rows:
+        """The edges to the items that users have."""
+        if self.types is None or all(one.has for one in self.types.table):
+            return self.rows
+        has = self.has_at(slice(None))
+        lengths = np.diff(np.flatnonzero(has).searchsorted(self.rows.indptr))
+        return from_lengths(lengths, self.rows.indices[has], self.rows.data[has])
+
+    @property
+    def rated(self) -> RatingGraph:
+        """This graph without the edges that have only events, where others have ratings."""
+        return self._rated if self.types and self.scale else self
+
+    @cached_property
+    def _rated(self) -> RatingGraph:
+        assert self.types is not None
+        return replace(self.subgraph(np.isnan(self.types.strengths)), types=None)
+
+    @cached_property
+    def source_events(self) -> EventLog:
+        """The events that were read, by pair."""
+        if self.source is not None:
+            return self.source
+        values = {"ratings" if self.scale else "amounts": self.rows.data}
+        items = self.rows.indices.view(np.int32)
+        return EventLog.of(self.rows.owners(), items, times=self.times, **values)
+
+    @cached_property
+    def log(self) -> EventLog:
+        """Every event: the source's, and then the live ones."""
+        return self.source_events + self.live
+
+    @property
+    def live_count(self) -> int:
+        return len(self.live)
+
+    @property
+    def events(self) -> pd.DataFrame:
+        """Every event as a frame: user, item and each other column that some event has.
+
+        Times are seconds since 1970. A guest has no user. A count that was set, and a removal,
+        are events of the types "set" and "unrate".
+        """
+        return frame_of(self)
+
+    def timeline(self, users: Ints | None = None) -> Timeline:
+        """The events that count, of all users or of these, in the order of time."""
+        return timeline_of(self, np.arange(len(self.users)) if users is None else users)
+
+    @cached_property
+    def baskets(self) -> csr_array | None:
+        """Baskets × items, guests' too, with a one for each item that a basket holds."""
+        return baskets_of(self)
 
     def ids(self, side: Side) -> Ids:
         return self.users if side == "user" else self.items
@@ -241,12 +357,18 @@ class RatingGraph:
 
     def with_items(self, source: Any, **options: Any) -> RatingGraph:
         """This graph with titles and attributes from a file, a frame or a dict of dicts."""
-        attributes = _joined(self.item_attributes, self.items, "item", source, options)
-        return replace(self.with_nodes(items=attributes), item_attributes=attributes)
+        catalogue, notes = io.read_catalogue(source, "item", self.items.labels, **options)
+        attributes = _joined(self.item_attributes, self.items, catalogue)
+        titled = any("title" in given for given in catalogue.values())
+        graph = replace(self.with_nodes(items=attributes), notes=self.notes + notes)
+        return replace(graph, item_attributes=attributes, titles_given=self.titles_given or titled)
 
     def with_users(self, source: Any, **options: Any) -> RatingGraph:
-        attributes = _joined(self.user_attributes, self.users, "user", source, options)
-        return replace(self.with_nodes(users=attributes), user_attributes=attributes)
+        """This graph with the users' attributes, from what `with_items` takes."""
+        catalogue, notes = io.read_catalogue(source, "user", self.users.labels, **options)
+        attributes = _joined(self.user_attributes, self.users, catalogue)
+        graph = self.with_nodes(users=attributes)
+        return replace(graph, user_attributes=attributes, notes=self.notes + notes)
 
     def with_friends(self, source: Any) -> RatingGraph:
         """This graph with edges from users to those they trust: (user, friend[, strength]).
@@ -256,7 +378,7 @@ class RatingGraph:
         friends = {user: dict(theirs) for user, theirs in self.friends.items()}
         edges, notes = io.read_friends(source)
         for *ends, strength in edges:
-            user, friend = (typed_id(end, self.users.integers) for end in ends)
+            user, friend = (self.users.spelled(end) for end in ends)
             friends.setdefault(user, {})[friend] = strength
         graph = replace(self, friends=friends, notes=self.notes + notes)
         return graph.with_nodes(users=graph.befriended)
@@ -274,24 +396,25 @@ class RatingGraph:
         context: Mapping[str, Any] | None = None,
     ) -> RatingGraph:
         """This graph with one pair's value set. The user and the item may be new."""
-        value, graph = self.feedback.checked(rating), self.with_nodes([user], [item])
-        pair = graph.users.index(user), graph.items.index(item)
-        return edits.with_value(graph, *pair, value, self._checked(context))
+        return self.with_changes([Rate(user, item, self.feedback.checked(rating), context or {})])
 
     def without_rating(self, user: Id, item: Id) -> RatingGraph:
-        place = self.rows.find(self.users.index(user), self.items.index(item))
-        return self if place is None else self.subgraph(np.arange(self.matrix.nnz) != place)
+        return self.with_changes([Unrate(user, item)])
 
-    def with_changes(self, changes: Sequence[edits.Change]) -> RatingGraph:
-        """Many calls of `with_rating` and `without_rating`, for the cost of a few."""
-        rated = [change for change in changes if change.rating is not None]
-        for rating in dict.fromkeys(change.rating for change in rated):
-            self.feedback.checked(rating)
-        for change in rated:
-            self._checked(change.context)
-        graph = self.with_nodes([one.user for one in changes], [one.item for one in rated])
-        changes = [change for change in changes if change.item in graph.items]
-        return edits.with_changes(graph, changes) if changes else graph
+    def with_changes(self, changes: Iterable[Change]) -> RatingGraph:
+        """This graph after the changes, in their order. If one is wrong, none is made."""
+        return self.with_accepted(self.accepted(changes))
+
+    def accepted(self, changes: Iterable[Change]) -> list[Change]:
+        """The changes checked, in this graph's spelling, and without events that it has had."""
+        return applying.accepted(self, changes)
+
+    def with_accepted(self, changes: Sequence[Change]) -> RatingGraph:
+        return applying.with_accepted(self, changes)
+
+    def with_events(self, keep: Bools) -> RatingGraph:
+        """The same nodes, with the edges that only these rows of `log` give."""
+        return edits.with_events(self, keep)
 
     def subgraph(self, keep: Bools) -> RatingGraph:
         """The same nodes, with only the stored ratings where `keep` is true."""
@@ -299,16 +422,14 @@ class RatingGraph:
 
     def in_context(self, context: Mapping[str, Any] | None) -> RatingGraph:
         """The same nodes, without the ratings that were given in another context."""
-        return edits.in_context(self, named) if (named := self._checked(context)) else self
+        named = checked_context(context, self.contexts.names if self.contexts else ())
+        return edits.in_context(self, named) if named else self
 
     def in_id_order(self) -> RatingGraph:
         """The same graph, indexed as a fresh read would be, whatever was added since."""
         if all((np.diff(ids.order) > 0).all() for ids in (self.users, self.items)):
             return self
         return edits.reindexed(self, self.users.order, self.items.order)
-
-    def _checked(self, context: Mapping[str, Any] | None) -> dict[str, str]:
-        return checked_context(context, self.contexts.names if self.contexts else ())
 
     def __repr__(self) -> str:
         scale = " {:g} to {:g}".format(*self.scale) if self.scale else ""
@@ -330,11 +451,9 @@ def _is_matrix(array: NDArray[Any]) -> bool:
     return True
 
 
-def _joined(
-    known: Attributes, ids: Ids, side: Side, source: Any, options: dict[str, Any]
-) -> Attributes:
+def _joined(known: Attributes, ids: Ids, catalogue: Attributes) -> Attributes:
     joined = dict(known)
-    for key, attributes in io.read_attributes(source, side, **options).items():
-        label = typed_id(key, ids.integers)
+    for key, attributes in catalogue.items():
+        label = ids.spelled(key)
         joined[label] = {**joined.get(label, {}), **attributes}
     return joined

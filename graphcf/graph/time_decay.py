@@ -1,5 +1,7 @@
 """Old ratings count for less in a ranking."""
 
+import math
+import time as clock
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
@@ -9,6 +11,11 @@ from graphcf.errors import InputError
 from graphcf.types import Floats
 
 DAY = 86_400
+MOST_HALVINGS = 200  # so that a product of a few old weights is still above zero
+
+WILD_GAP = 365 * DAY
+WILD_SHARE = 0.01
+FEWEST_TIMES_TO_JUDGE = 8
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,25 @@ class TimeDecay:
     now: float
 
     def factors(self, times: Floats) -> Floats:
-        return 0.5 ** (np.fmax(self.now - times, 0) / self.half_life)
+        return 0.5 ** np.minimum(np.fmax(self.now - times, 0) / self.half_life, MOST_HALVINGS)
+
+
+def latest(times: Floats) -> float:
+    """The latest time that is not wild, or NaN if none is known.
+
+    A few times are wild if they come over a year after all others, or a month after them and in
+    the future.
+
+    >>> latest(np.array([*range(10), 4e9, np.nan]))
+    9.0
+    """
+    known = times[~np.isnan(times)]
+    if len(known) < FEWEST_TIMES_TO_JUDGE:
+        return float(known.max()) if len(known) else math.nan
+    few = math.ceil(len(known) * WILD_SHARE)
+    last = np.sort(np.partition(known, -few - 1)[-few - 1 :])
+    wild = np.diff(last) > np.where(last[1:] > clock.time() + DAY, 30 * DAY, WILD_GAP)
+    return float(last[wild.argmax() if wild.any() else -1])
 
 
 def in_seconds(name: str, moment: str | float | date) -> float:

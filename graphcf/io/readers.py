@@ -23,8 +23,7 @@ def frame_records(frame: Any, **options: Unpack[ReadOptions]) -> Records:
     if isinstance(context := options.get("context"), str | int):
         options["context"] = [context]
     with opened(frame, options) as table:
-        records = table_records(table, options)
-    return records.select(records.users.codes >= 0)
+        return table_records(table, options)
 
 
 def edge_records(edges: Iterable[Any], words: Sequence[str] = ()) -> Records:

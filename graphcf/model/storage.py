@@ -4,7 +4,7 @@ A class's tag and the stored names of its fields are the file format.
 """
 
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from os import PathLike
 from typing import Any, TypeVar
 
@@ -14,9 +14,14 @@ from scipy.sparse import csr_array
 
 from graphcf.errors import InputError
 from graphcf.graph import Feedback, Ids, RatingGraph
-from graphcf.graph.contexts import Contexts
+from graphcf.graph.contexts import Contexts, Situation
+from graphcf.graph.event_types import EventType
+from graphcf.graph.fold import EdgeTypes
+from graphcf.graph.log import EventLog, constant, factorised, is_constant
 from graphcf.graph.time_decay import TimeDecay
 from graphcf.io.archive import read_archive, write_archive
+from graphcf.io.records import is_calendar
+from graphcf.types import Ints
 
 Class = TypeVar("Class", bound=type)
 
@@ -56,6 +61,12 @@ def _encode(value: Any, arrays: list[NDArray[Any]]) -> Any:
         return value.item()
     if isinstance(value, _SCALARS):
         return value
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        labels, codes = factorised(value)
+        codes = constant(codes[:1], len(codes)) if len(labels) == 1 else codes
+        return {"objects": each([labels, codes])}
+    if isinstance(value, np.ndarray) and is_constant(value):
+        return {"constant": each([value[:1].copy(), len(value)])}
     if isinstance(value, np.ndarray):
         arrays.append(value)
         return {"array": len(arrays) - 1}
@@ -90,16 +101,53 @@ def _decode(value: Any, arrays: list[NDArray[Any]]) -> Any:
         return _CONTAINERS[tag](_decode(content, arrays))
     cls = _CLASSES[tag]
     names = {stored_name: name for name, stored_name in _FORMATS[cls][1].items()}
-    return cls(**{names.get(name, name): _decode(part, arrays) for name, part in content.items()})
+    parts = {names.get(name, name): _decode(part, arrays) for name, part in content.items()}
+    return _UPGRADES.get(tag, cls)(**parts)
+
+
+def _objects(labels: list[Any], codes: Ints) -> NDArray[Any]:
+    values = np.array(labels, object)
+    return constant(values, len(codes)) if len(labels) == 1 else values[codes]
+
+
+def _contexts(names: tuple[str, ...], situations: list[Situation], **ratings: Any) -> Any:
+    """Format 1 kept each pair's rating in each situation here, which `_graph` makes events of."""
+    contexts = Contexts(names, situations)
+    return (contexts, ratings) if ratings else contexts
+
+
+def _graph(**parts: Any) -> RatingGraph:
+    graph = RatingGraph(**parts)
+    if "calendar" in parts:
+        return graph
+    graph = replace(graph, calendar=graph.times is not None and is_calendar(graph.times))
+    if parts.get("contexts") is None:
+        return graph
+    contexts, rated = parts["contexts"]
+    source = EventLog.of(
+        graph.rows.owners()[rated["pairs"]],
+        graph.rows.indices[rated["pairs"]],
+        times=rated["times"],
+        situations=rated["codes"],
+        **{"ratings" if graph.scale else "amounts": rated["values"]},
+    )
+    return replace(graph, contexts=contexts, source=source.by_pair())
 
 
 _CONTAINERS: dict[str, Callable[[list[Any]], Any]] = {
     "csr": lambda parts: csr_array(tuple(parts[:3]), shape=tuple(parts[3:])),
+    "constant": lambda parts: constant(*parts),
+    "objects": lambda parts: _objects(*parts),
     "tuple": tuple,
     "dict": lambda parts: dict(zip(*parts, strict=True)),
 }
 
+_UPGRADES: dict[str, Callable[..., Any]] = {"Contexts": _contexts, "RatingGraph": _graph}
+
 stored("Contexts")(Contexts)
+stored("EdgeTypes")(EdgeTypes)
+stored("EventLog")(EventLog)
+stored("EventType")(EventType)
 stored("Fading")(TimeDecay)
 stored("Feedback")(Feedback)
 stored("Ids")(Ids)

@@ -86,7 +86,7 @@ def test_edits_give_the_graph_that_a_fresh_read_would():
     assert edited["time"][1] == 1 < edited["time"][2]
 
 
-@pytest.mark.parametrize(("user", "item"), [("a", "text"), ("", 1), (None, 1)])
+@pytest.mark.parametrize(("user", "item"), [("a", "te\0xt"), ("", 1), (None, 1)])
 def test_an_id_that_cannot_join_its_side_is_refused(user, item):
     with pytest.raises(InputError):
         RatingGraph.from_edges([("a", 1)]).with_rating(user, item)

@@ -28,7 +28,7 @@ def flipped(data, at):
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: flipped(data, len(data) - 200), "damaged"),
         (lambda data: flipped(data, 16), "damaged"),
-        (lambda data: flipped(data, 9), "format 257"),
+        (lambda data: flipped(data, 9), "format 258"),
     ],
 )
 def test_a_damaged_file_is_named(saved, damage, message):
@@ -51,7 +51,7 @@ def test_a_failed_save_leaves_the_old_file_whole(saved, monkeypatch):
 
 def test_an_open_model_can_be_saved_over_its_own_file(saved):
     saved.chmod(0o600)
-    model = graphcf.load(saved)
+    model = graphcf.load(saved, mapped=True)
     assert not model.shape.links.matrix.data.flags.owndata
     model.rate("u00", 101, 5)
     model.save(saved)

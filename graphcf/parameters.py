@@ -1,9 +1,11 @@
 """A method's parameters: checked by pydantic, with each mistake named in one line."""
 
+import re
 from abc import ABCMeta
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from datetime import date
+from inspect import cleandoc
 from typing import Any, ClassVar, Self, TypeVar
 
 import pydantic
@@ -12,12 +14,20 @@ from graphcf.errors import GraphcfError, InputError, suggest
 
 ParametersClass = TypeVar("ParametersClass", bound=type["Parameters"])
 
+ARGUMENTS = "\n\nArgs:\n"
+
 # Each class builds its validator when it is first used, which keeps the import quick.
 CONFIG = pydantic.ConfigDict(extra="forbid", validate_default=True, defer_build=True)
 
 
 class ParameterError(InputError, TypeError):
-    """A keyword that the method does not have, or that its other settings leave no use for."""
+    """A keyword that the method does not have."""
+
+
+class UnusedParameterError(InputError):
+    """A parameter that the method's other settings leave no use for."""
+
+    parameter: str
 
 
 class OneLineErrors(ABCMeta):
@@ -47,13 +57,32 @@ class Parameters(metaclass=OneLineErrors):
         """
         return {name: _plain(value, "settings") for name, value in self._changed().items()}
 
+    def unused(self) -> dict[str, str]:
+        """The parameters that the others leave no use for, each with when it would have one."""
+        return {}
+
+    @classmethod
+    def from_presets(cls, presets: Mapping[str, Any], /, **given: Any) -> Self:
+        """With the `given` values, and those of the `presets` that then have a use."""
+        try:
+            return cls(**{**presets, **given})
+        except UnusedParameterError as error:
+            if error.parameter in given:
+                raise
+            rest = {name: value for name, value in presets.items() if name != error.parameter}
+            return cls.from_presets(rest, **given)
+
     def with_defaults(self, **defaults: Any) -> Self:
-        """A copy with `defaults` for the parameters that are None."""
-        unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
-        return replace(self, **unset)
+        """A copy with `defaults` for the parameters that are None and have a use."""
+        return self.from_presets(defaults, **self._changed())
 
     def __post_init__(self) -> None:
         """Runs once each value has been checked by itself, to check them together."""
+        unused = self.unused()
+        if name := next((name for name in self._changed() if name in unused), None):
+            error = UnusedParameterError(f"{name} of {self.name} applies only {unused[name]}")
+            error.parameter = name
+            raise error
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self._changed().items())
@@ -66,8 +95,20 @@ class Parameters(metaclass=OneLineErrors):
 
 def validated(cls: ParametersClass) -> ParametersClass:
     """Make the class a frozen dataclass that checks its values and converts text."""
+    cls.__doc__ = _with_inherited_arguments(cls)
     pydantic.dataclasses.dataclass(frozen=True, kw_only=True, repr=False, config=CONFIG)(cls)
     return cls
+
+
+def _with_inherited_arguments(cls: type) -> str:
+    """The docstring, whose `Args:` go on with those of the base classes, so that help() has all."""
+    arguments: dict[str, str] = {}
+    for base in cls.__mro__:
+        section = cleandoc(base.__doc__ or "").partition(ARGUMENTS)[2]
+        for entry, name in re.findall(r"^(    (\w+): .*(?:\n {8}.*)*)", section, re.MULTILINE):
+            arguments.setdefault(name, entry)
+    description = cleandoc(cls.__doc__ or "").partition(ARGUMENTS)[0]
+    return description + ARGUMENTS + "\n".join(arguments.values())
 
 
 def _first_mistake(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import graphcf
-from graphcf.methods import default_method
+from graphcf.methods import NaiveBayes, Stumps, default_method
 from tests.graphs import with_side_data
 
 
@@ -28,6 +28,9 @@ NEEDS_VARIED_RATINGS = dict.fromkeys(
     ["test_shared_raters_outweigh_popularity", "test_high_ratings_are_all_likes"],
     "it learns from how ratings differ, and these do not",
 )
+NEEDS_MORE_THAN_CHANCE = {
+    "test_high_ratings_are_all_likes": "its two items meet less often than chance would have it"
+}
 NEEDS_TWO = {"test_a_single_rating_fits": "a lone user or item has nobody to share anything with"}
 
 ROSTER = [
@@ -36,6 +39,8 @@ ROSTER = [
     Entry("slim", graphcf.SLIM()),
     Entry("ease", graphcf.EASE()),
     Entry("rp3beta", graphcf.RP3Beta()),
+    Entry("naive-bayes", NaiveBayes(), exempt=NEEDS_MORE_THAN_CHANCE),
+    Entry("stumps", Stumps()),
     Entry("item-knn", graphcf.ItemKNN()),
     Entry("item-knn-rating", graphcf.ItemKNN(task="rating", k=4), exempt=NEEDS_VARIED_RATINGS),
     Entry(

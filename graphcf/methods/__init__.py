@@ -9,6 +9,7 @@ from graphcf.methods.factors import Factors
 from graphcf.methods.horting import Horting
 from graphcf.methods.hybrid import Hybrid
 from graphcf.methods.knn import ItemKNN, UserKNN
+from graphcf.methods.naive_bayes import NaiveBayes
 from graphcf.methods.popular import Popular
 from graphcf.methods.regression import (
     CombinedRegression,
@@ -20,6 +21,7 @@ from graphcf.methods.ridge import Ridge
 from graphcf.methods.rp3beta import RP3Beta
 from graphcf.methods.slim import SLIM
 from graphcf.methods.social import Social
+from graphcf.methods.stumps import Stumps
 from graphcf.methods.unified import Unified
 from graphcf.methods.walks import ItemRank, Katz, PageRank
 
@@ -40,11 +42,13 @@ __all__ = [
     "JointInterpolation",
     "Katz",
     "Method",
+    "NaiveBayes",
     "PageRank",
     "Popular",
     "RP3Beta",
     "Ridge",
     "Social",
+    "Stumps",
     "Unified",
     "UserKNN",
     "UserRegression",

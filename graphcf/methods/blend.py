@@ -39,13 +39,21 @@ class Blend(Method):
     >>> best = Blend(["item-knn", "user-knn"], weights=[2, 1]).fit(likes).recommend("ada")[0]
     >>> best.item, [reason.paths[0].part for reason in best.because]
     ('Solaris', ['item-knn', 'user-knn'])
+
+    Args:
+        methods: The methods, or their names.
+        weights: The weight of each method's ranking score.
+        shares: Each method's share of a prediction. By default they follow given weights.
+        task: "ranking" or "rating". It picks the defaults of the methods.
+        seed: Seeds the slice on which the weights are fitted.
+        clip: Keep predictions within the scale.
     """
 
-    methods: Methods = field(default=(), kw_only=False)  # methods, or their names
-    weights: Weights | None = None  # of each method's ranking score
-    shares: Weights | None = None  # of a prediction; by default as the weights
+    methods: Methods = field(default=(), kw_only=False)
+    weights: Weights | None = None
+    shares: Weights | None = None
     task: Task | None = None
-    seed: Seed = 0  # draws the validation slice
+    seed: Seed = 0
     clip: bool = True
 
     def __post_init__(self) -> None:

@@ -26,10 +26,14 @@ class EASE(Method):
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(EASE().fit(likes).recommend("ada")[0])
     Solaris: because you liked Dune
+
+    Args:
+        penalty: On the squares of the links.
+        links: How many links each source item keeps, by magnitude, or "all".
     """
 
     penalty: Positive = 200
-    links: Count | Literal["all"] = 200  # kept for each source item, by magnitude
+    links: Count | Literal["all"] = 200
 
     def build(self, graph: RatingGraph) -> ItemLinks:
         from graphcf.methods.solvers.pruning import Square, pruned

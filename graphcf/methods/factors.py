@@ -20,13 +20,22 @@ class Factors(Method):
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(Factors().fit(likes).recommend("ada")[0])
     Solaris: because you liked Dune
+
+    Args:
+        factors: The most factors to fit. Those that explain nothing are dropped.
+        penalty: On the squares of the vectors. By default one is learned for each factor.
+        biases: Fit a bias for each user and each item too.
+        rounds: How many rounds of alternating least squares to run.
+        sweeps: How many passes the solver makes when it folds in a history.
+        seed: Seeds the starting vectors.
+        clip: Keep predictions within the scale.
     """
 
-    factors: Count = 32  # at most: those that explain nothing are dropped
-    penalty: Positive | None = None  # on the vectors' squares; by default learned for each factor
+    factors: Count = 32
+    penalty: Positive | None = None
     biases: bool = True
-    rounds: Count = 15  # of fitting
-    sweeps: Count = 2  # of the solver that finds a taste from a history
+    rounds: Count = 15
+    sweeps: Count = 2
     seed: Seed = 0
     clip: bool = True
 
@@ -35,8 +44,16 @@ class Factors(Method):
         inward, outward = self._projections(graph)
         if graph.kind == "unary":
             return shapes.Factors(inward, outward)
-        settings = (self.factors, self.penalty, self.biases, self.rounds, self.sweeps, self.seed)
-        return shapes.Factors(inward, outward, factorise(graph, *settings)[1])
+        _, fold_in = factorise(
+            graph,
+            self.factors,
+            penalty=self.penalty,
+            biases=self.biases,
+            rounds=self.rounds,
+            sweeps=self.sweeps,
+            seed=self.seed,
+        )
+        return shapes.Factors(inward, outward, fold_in)
 
     def _projections(self, graph: RatingGraph) -> tuple[Floats, Floats]:
         """D^−½·V·Σ^½ and D^½·V, where U·Σ·Vᵀ is the weights over the roots of their degrees."""

@@ -36,17 +36,30 @@ class Horting(Method):
     >>> model = Horting.textbook(overlap=1).fit([*ratings, ("cy", "Dune", 5)])
     >>> model.predict("ada", "Dune").value  # cy's 5 is bo's 5, which is ada's 4
     4.0
+
+    Args:
+        overlap: The number of shared items from which one user horts another.
+        share: Or the share of the user's own items from which they do.
+        error: The largest mean absolute error of a map. By default it is 0.9 standard deviations of
+            the ratings.
+        maps: The slopes that a map may have: 1 for "shift", ±1 for "mirror", any for "linear".
+        length: The most links in a chain.
+        links: How many users each user keeps, the nearest first, or "all".
+        shrinkage: A link weighs overlap / (overlap + shrinkage).
+        k: How many users vote on a prediction, or "all".
+        damping: Added to the sum of their weights, which pulls towards the baseline.
+        clip: Keep predictions within the scale.
     """
 
     overlap: Count = 2
     share: Fraction = 0.2
     error: NonNegative | None = None
-    maps: Literal["shift", "mirror", "linear"] = "shift"  # a slope of 1, of ±1, or any
-    length: Count = 3  # the most links in a chain
-    links: Count | Literal["all"] = 300  # the users that each one keeps, the nearest first
-    shrinkage: NonNegative = 60.0  # a link weighs overlap / (overlap + shrinkage)
+    maps: Literal["shift", "mirror", "linear"] = "shift"
+    length: Count = 3
+    links: Count | Literal["all"] = 300
+    shrinkage: NonNegative = 60.0
     k: Count | Literal["all"] = 40
-    damping: NonNegative = 1.0  # added to the sum of weights, which pulls towards the baseline
+    damping: NonNegative = 1.0
     clip: bool = True
 
     @classmethod

@@ -21,12 +21,22 @@ FOR_RATING = {"similarity": "residual-cosine", "shrinkage": 30, "k": 30, "dampin
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class KNN(NeighbourSearch):
-    """Ranks by Σ weight × link over all links; predicts from the k strongest that have a rating."""
+    """Ranks by Σ weight × link over all links; predicts from the k strongest that have a rating.
+
+    Args:
+        k: How many neighbours vote on a prediction. A ranking uses all links.
+        normalisation: What ratings are centred on before they vote: none, user-mean, item-mean,
+            user-z, item-z or baseline (the mean and both biases).
+        combine: How votes become a prediction: their weighted mean, their sum, their sum over the
+            root of their number, or a vote for the likeliest level.
+        damping: Added to the divisor of the mean, so that weak neighbours move it little.
+        clip: Keep predictions within the scale.
+    """
 
     k: Count | None = None
     normalisation: Normalisation = "baseline"
     combine: Combination = "mean"
-    damping: NonNegative | None = None  # added to Σ|similarity|, so that weak peers move little
+    damping: NonNegative | None = None
     clip: bool = True
 
     defaults: ClassVar[dict[Task, dict[str, Any]]]
@@ -37,7 +47,13 @@ class KNN(NeighbourSearch):
         """The book's formula exactly: no shrinkage, pruning, peer filtering or clipping."""
         exact = {"links": "all", "shrinkage": 0, "damping": 0, "min_similarity": -1, "clip": False}
         exact |= {"relative": False, "tolerance": 1e-12}
-        return cls(**{"task": "rating", **exact, **cls.book, **parameters})
+        return cls.from_presets({"task": "rating", **exact, **cls.book}, **parameters)
+
+    def unused(self) -> dict[str, str]:
+        unused = super().unused()
+        if self.combine != "mean":
+            unused["damping"] = "with combine='mean'"
+        return unused
 
     def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
         task = self.task_for(graph, task)
@@ -54,9 +70,9 @@ class KNN(NeighbourSearch):
             return self.neighbours(graph, side), predictor.result()
 
     def _predictor(self, graph: RatingGraph) -> Predictor:
-        assert self.k is not None and self.damping is not None, "set by `resolve_defaults`"
+        assert self.k is not None, "set by `resolve_defaults`"
         normaliser = Normaliser.fit(graph, self.normalisation)
-        return Predictor.fit(graph, normaliser, self.k, self.combine, self.damping)
+        return Predictor.fit(graph, normaliser, self.k, self.combine, self.damping or 0.0)
 
 
 @method("item-knn")

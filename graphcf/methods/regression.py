@@ -9,7 +9,7 @@ import numpy as np
 from graphcf import progress
 from graphcf.errors import GraphcfWarning
 from graphcf.graph import RatingGraph
-from graphcf.methods.base import Count, Positive, method
+from graphcf.methods.base import Count, NonNegative, Positive, method
 from graphcf.methods.knn import FOR_RATING, ItemKNN
 from graphcf.methods.neighbours.search import NeighbourSearch
 from graphcf.methods.solvers.interpolation import Interpolation
@@ -25,12 +25,20 @@ PLAIN: dict[Side, Normalisation] = {"user": "user-mean", "item": "none"}
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Regression(NeighbourSearch):
-    """Each node's `links` closest neighbours are fixed first, and all that have a rating vote."""
+    """Each node's `links` closest neighbours are fixed first, and all that have a rating vote.
 
-    biases: bool = True  # centre on the baseline, and divide by the root of the number of votes
-    penalty: Positive | None = None  # on the weights' squares, in units of a vote's mean square
-    precision: Positive = 1e-4  # at which the solver stops
-    iterations: Count = 500  # after which it gives up, and says so
+    Args:
+        biases: Centre ratings on the baseline, and divide by the root of the number of votes.
+        penalty: On the squares of the weights, in units of a vote's mean square.
+        precision: The relative change at which the solver stops.
+        iterations: After this many, the solver gives up and warns.
+        clip: Keep predictions within the scale.
+    """
+
+    biases: bool = True
+    penalty: Positive | None = None
+    precision: Positive = 1e-4
+    iterations: Count = 500
     clip: bool = True
 
     links_and_penalty: ClassVar[dict[bool, tuple[int, float]]]  # with biases, and without
@@ -40,7 +48,7 @@ class Regression(NeighbourSearch):
     def textbook(cls, **parameters: Any) -> Self:
         """The book's similarity, with no shrinkage, peer filtering or clipping."""
         exact = {"shrinkage": 0, "min_similarity": -1, "precision": 1e-10, "clip": False}
-        return cls(**{**exact, **cls.book, **parameters})
+        return cls.from_presets(exact | cls.book, **parameters)
 
     def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
         links, penalty = self.links_and_penalty[self.biases]
@@ -165,14 +173,18 @@ class JointInterpolation(Regression):
 
     Minimises Σ over u's ratings r_us and the other items j of cos(j, s)·(r_us − prediction(u, j))²,
     where cos is the adjusted cosine, if positive (2.32).
+
+    Args:
+        item_links: How many of the nearest items j count for each s, or "all".
+        item_shrinkage: Multiplies two items' cosine by overlap / (overlap + item_shrinkage).
     """
 
     biases: Literal[False] = False
-    item_links: Count | Literal["all"] = 20  # the items j that count for each s
+    item_links: Count | Literal["all"] = 20
+    item_shrinkage: NonNegative = 100
 
     links_and_penalty: ClassVar = {False: (100, 1000)}
     book: ClassVar = {"similarity": "pearson", "item_links": "all", "item_shrinkage": 0}
-    item_shrinkage: float = 100
 
     def build(self, graph: RatingGraph) -> Shape:
         normaliser = self.normaliser(graph, "user")

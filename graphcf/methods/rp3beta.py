@@ -18,13 +18,20 @@ class RP3Beta(Method):
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(RP3Beta().fit(likes).recommend("ada")[0])
     Solaris: because you liked Dune
+
+    Args:
+        alpha: The power of each step's probability.
+        beta: The power of the target's degree by which a link is divided.
+        links: How many links each source item keeps.
+        normalise: Then scale each source's links to add up to 1.
+        incoming: Then keep this many links for each target item, or "all".
     """
 
     alpha: NonNegative = 0.6
     beta: NonNegative = 0.3
-    links: Count = 200  # kept for each source item
-    normalise: bool = True  # then scale each source's links to add up to 1
-    incoming: Count | Literal["all"] = "all"  # then keep this many for each target item
+    links: Count = 200
+    normalise: bool = True
+    incoming: Count | Literal["all"] = "all"
 
     def build(self, graph: RatingGraph) -> ItemLinks:
         from graphcf.kernels.similarity import Quotient

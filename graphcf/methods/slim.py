@@ -24,12 +24,19 @@ class SLIM(Method):
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(SLIM().fit(likes).recommend("ada")[0])
     Solaris: because you liked Dune
+
+    Args:
+        l1: The penalty on the sum of the links, which makes them sparse.
+        l2: The penalty on their squares.
+        neighbours: How many of its nearest items each item is regressed on, or "all".
+        tolerance: Stop when no link moves by more than this share of the largest.
+        sweeps: The most passes of coordinate descent.
     """
 
     l1: NonNegative = 0.5
     l2: NonNegative = 100
-    neighbours: Count | Literal["all"] = 200  # the sources that each item is regressed on
-    tolerance: Positive = 1e-3  # stop when no weight moves by more than this share of the largest
+    neighbours: Count | Literal["all"] = 200
+    tolerance: Positive = 1e-3
     sweeps: Count = 100
 
     @classmethod

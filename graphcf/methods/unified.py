@@ -20,10 +20,14 @@ class Unified(KNN):
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(Unified().fit(likes).recommend("ada")[0])
     Solaris: because someone like you liked it, and you liked Dune
+
+    Args:
+        combine: As for kNN, but not by a vote, which cannot be averaged.
+        user_share: The weight of user kNN. Item kNN has the rest.
     """
 
-    combine: Literal["mean", "sum", "root"] = "mean"  # votes cannot be averaged
-    user_share: Fraction = 0.4  # the items have the rest
+    combine: Literal["mean", "sum", "root"] = "mean"
+    user_share: Fraction = 0.4
 
     book: ClassVar = {"similarity": "pearson", "normalisation": "user-mean"}
 

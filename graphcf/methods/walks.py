@@ -24,20 +24,34 @@ Depth = Annotated[int, Field(ge=2, le=MOST_HOPS)]
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Walking(Method):
-    """Sums the walks from your items, the longer the less."""
+    """Sums the walks from your items, the longer the less.
 
-    depth: Annotated[Depth, Field(ge=3)] | None = None  # the longest walk, in ratings crossed
-    tolerance: Share = 1e-3  # the share of all walks that the default depth may leave out
-    popularity: NonNegative = 0.0  # a score is divided by (1 + the item's degree) to this power
-    links: Count | None = None  # keep only this many links for each item, and walk no more
-    time_limit: Positive = 60.0  # seconds that one question may take in Neo4j
+    Args:
+        depth: The longest walk, in ratings crossed. By default it follows from the tolerance.
+        tolerance: The share of all walks that the default depth may leave out.
+        popularity: A score is divided by (1 + the item's degree) to this power.
+        links: Keep only this many links for each item, and walk no more when asked.
+        time_limit: The seconds that one question may take in Neo4j.
+    """
+
+    depth: Annotated[Depth, Field(ge=3)] | None = None
+    tolerance: Share = 1e-3
+    popularity: NonNegative = 0.0
+    links: Count | None = None
+    time_limit: Positive = 60.0
 
     book: ClassVar[dict[str, Any]] = {"popularity": 0, "tolerance": 1e-12}
 
     @classmethod
     def textbook(cls, **parameters: Any) -> Self:
         """The book's measure exactly, with no correction for popularity."""
-        return cls(**{**cls.book, **parameters})
+        return cls.from_presets(cls.book, **parameters)
+
+    def unused(self) -> dict[str, str]:
+        unused = {"tolerance": "without a depth"} if self.depth else {}
+        if self.links:
+            unused["time_limit"] = "without links, since a model with links walks no more"
+        return unused
 
     @abstractmethod
     def walk(self, graph: RatingGraph) -> Walk:
@@ -49,9 +63,9 @@ class Walking(Method):
             return replace(walk, time_limit=self.time_limit)
         return _as_links(walk, graph, self.links)
 
-    def _steps(self, time_decay: float) -> int:
-        """The steps after the first hop, if each carries at most `time_decay` of the one before."""
-        return (self.depth - 1) // 2 if self.depth else steps_within(self.tolerance, time_decay)
+    def _steps(self, decay: float) -> int:
+        """The steps after the first hop, if each carries at most `decay` of the one before."""
+        return (self.depth - 1) // 2 if self.depth else steps_within(self.tolerance, decay)
 
 
 @method("pagerank")
@@ -61,9 +75,12 @@ class PageRank(Walking):
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Up"), ("cy", "Up"), ("cy", "Jaws")]
     >>> [best.item for best in PageRank().fit(likes).recommend("ada", fill=False)]
     ['Up', 'Jaws']
+
+    Args:
+        restart: The chance, at each hop, of going back to the start.
     """
 
-    restart: Share = 0.7  # the chance, at each hop, of going back to the start
+    restart: Share = 0.7
     popularity: NonNegative = 0.4
 
     def walk(self, graph: RatingGraph) -> Walk:
@@ -79,9 +96,12 @@ class ItemRank(Walking):
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Up"), ("cy", "Up"), ("cy", "Jaws")]
     >>> print(ItemRank().fit(likes).recommend("ada")[1])
     Jaws: because you liked Dune
+
+    Args:
+        restart: The chance, at each item, of going back to one of the user's own.
     """
 
-    restart: Share = 0.8  # the chance, at each item, of going back to one of yours
+    restart: Share = 0.8
     popularity: NonNegative = 0.2
 
     def walk(self, graph: RatingGraph) -> Walk:
@@ -96,11 +116,16 @@ class Katz(Walking):
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Up")]
     >>> round(Katz.textbook(beta=0.1).fit(likes).explain("ada", "Up").score, 6)
     0.001031
+
+    Args:
+        beta: The weight of each hop. Give either this or the fraction.
+        fraction: Sets beta to this share of the value at which the sum diverges.
+        scale: Multiplies every score. By default it is β⁻³, so that three hops count as 1.
     """
 
-    beta: Positive | None = None  # by default `fraction` of the value at which the sum diverges
+    beta: Positive | None = None
     fraction: Share = 0.1
-    scale: Positive | None = None  # multiplies scores; by default β⁻³, so three hops count as 1
+    scale: Positive | None = None
     popularity: NonNegative = 0.5
 
     book: ClassVar = {**Walking.book, "scale": 1}
@@ -114,6 +139,8 @@ class Katz(Walking):
                 f"beta of {self.beta:g} makes the Katz measure diverge on this graph: "
                 f"it must be below {limit:.6g}"
             )
+        if "fraction" in self.settings() and not math.isclose(self.beta, self.fraction * limit):
+            raise InputError("fraction of katz applies only without a beta")
         return replace(self, fraction=self.beta / limit)
 
     def walk(self, graph: RatingGraph) -> Walk:
@@ -122,19 +149,17 @@ class Katz(Walking):
         return Walk("every", steps, self.beta**2, self.beta, scale, self.popularity)
 
 
-def steps_within(tolerance: float, time_decay: float) -> int:
+def steps_within(tolerance: float, decay: float) -> int:
     """The steps that leave out at most `tolerance` of the walks of one step or more.
 
     Never fewer than two, since reaching past shared ratings is what a walk is for.
     """
-    if time_decay ** (MOST_HOPS // 2) > tolerance:
+    if decay ** (MOST_HOPS // 2) > tolerance:
         raise InputError(
             f"this walk fades so slowly that it needs more than {MOST_HOPS:,} hops; "
             "give a depth, a higher restart or a lower beta"
         )
-    return (
-        2 if time_decay**2 <= tolerance else math.ceil(math.log(tolerance) / math.log(time_decay))
-    )
+    return 2 if decay**2 <= tolerance else math.ceil(math.log(tolerance) / math.log(decay))
 
 
 def katz_limit(graph: RatingGraph) -> float:

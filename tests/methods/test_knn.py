@@ -99,7 +99,8 @@ def test_measures_of_overlap(knn, similarity, min_overlap):
     vectors = nodes_of(knn, WEIGHTS)
     overlaps = pairwise(vectors, lambda a, b: np.sum(a * b > 0))
     expected = pairwise(vectors, OVERLAPS[similarity]) * (overlaps >= min_overlap)
-    found = fitted(knn, similarity=similarity, smoothing=1, asymmetry=0.2, min_overlap=min_overlap)
+    own = {"asymmetry": 0.2} if similarity == "asymmetric-cosine" else {}
+    found = fitted(knn, similarity=similarity, smoothing=1, min_overlap=min_overlap, **own)
     assert found == approx(expected)
 
 

@@ -108,8 +108,9 @@ def test_the_default_reaches_cold_items_and_users_and_leaves_the_warm_alone():
     plain = graphcf.fit(graph)
     liked = max(graph.ratings_of("u00"), key=graph.ratings_of("u00").get)
     graph = graph.with_items({liked: {"director": "Scott"}, 7: {"director": "Scott"}})
-    graph = graph.with_users({"u07": {"job": "pilot"}, "twin": {"job": "pilot"}})
-    model = graphcf.fit(graph.with_friends([("fan", "u18")]))
+    crowd = ["u06", "u07", "u18"]  # fewer people would give one of them away
+    graph = graph.with_users({user: {"job": "pilot"} for user in [*crowd, "twin"]})
+    model = graphcf.fit(graph.with_friends([("fan", user) for user in crowd]))
     found = scores(model, "u00")
     assert found.pop(7) > 0
     assert found == approx(scores(plain, "u00"))

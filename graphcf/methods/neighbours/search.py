@@ -6,7 +6,6 @@ from typing import Literal, get_args
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Fraction, NonNegative, Number, Positive, Seed
 from graphcf.methods.neighbours.clusters import k_means, kept_apart
@@ -18,27 +17,79 @@ from graphcf.types import Ints, Side, Task
 
 Similarity = Literal[Correlated, Overlapping, Walked, Space]
 
+CORRELATIONS, WALKS, SPACES = get_args(Correlated), get_args(Walked), get_args(Space)
+
+# The parameters that only some similarities use.
+USED_BY = {
+    "norms": (*CORRELATIONS, "cosine"),
+    "means": ("pearson",),
+    "asymmetry": ("asymmetric-cosine",),
+    **dict.fromkeys(["shrinkage", "smoothing", "discount", "min_overlap"], (*MEASURES,)),
+    "inverse_frequency": (*MEASURES,),
+    "dimensions": SPACES,
+    "clusters": (*MEASURES, *SPACES),
+    "restart": ("pagerank",),
+    "beta": ("katz",),
+    "decay": ("simrank",),
+    **dict.fromkeys(["depth", "tolerance", "relative"], WALKS),
+}
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class NeighbourSearch(WalkedSearch):
-    """The parameters of a similarity graph. None stands for a default that the task picks."""
+    """The parameters of a similarity graph. None stands for a default that the task picks.
+
+    Args:
+        task: "ranking" or "rating". It picks the defaults of the parameters that are None.
+        similarity: How two nodes are compared. For ratings: pearson, adjusted-cosine, residual-
+            cosine or cosine. For events also: jaccard, asymmetric-cosine, bm25, confidence or lift.
+            By walks: pagerank, katz or simrank. In a reduced space: svd, pca, covariance or
+            factors.
+        links: How many neighbours each node keeps, or "all".
+        norms: Whether a cosine's norms run over the "shared" entries or over "all".
+        means: Whether Pearson's means run over the "shared" entries or over "all".
+        shrinkage: Multiplies a similarity by overlap / (overlap + shrinkage).
+        smoothing: Added to a similarity's divisor.
+        discount: Multiplies a similarity by min(overlap, discount) / discount.
+        amplification: Raises each similarity to this power, keeping its sign.
+        inverse_frequency: Count a shared rating for less where many nodes have it.
+        asymmetry: The power of the peer's norm in asymmetric-cosine.
+        min_overlap: The fewest ratings that two neighbours must share.
+        min_similarity: The similarity that a neighbour must exceed. -1 lets negative peers in.
+        dimensions: The size of a reduced space.
+        clusters: Seek neighbours only inside this many k-means clusters.
+        seed: Seeds the clusters and the reduced spaces.
+    """
 
     task: Task | None = None
     similarity: Similarity | None = None
-    links: Count | Literal["all"] | None = None  # neighbours that each node keeps
-    norms: Literal["shared", "all"] | None = None  # the entries that a cosine's norms run over
-    means: Literal["shared", "all"] = "all"  # the entries that Pearson's means run over
-    shrinkage: NonNegative | None = None  # × overlap / (overlap + shrinkage)
-    smoothing: NonNegative | None = None  # added to the similarity's divisor
-    discount: Positive | None = None  # × min(overlap, discount) / discount
-    amplification: Positive = 1.0  # sign(s)·|s|^amplification
-    inverse_frequency: bool = False  # a shared rating counts less where many have it
-    asymmetry: Fraction = 0.5  # the peer's power in asymmetric-cosine
+    links: Count | Literal["all"] | None = None
+    norms: Literal["shared", "all"] | None = None
+    means: Literal["shared", "all"] = "all"
+    shrinkage: NonNegative | None = None
+    smoothing: NonNegative | None = None
+    discount: Positive | None = None
+    amplification: Positive = 1.0
+    inverse_frequency: bool = False
+    asymmetry: Fraction = 0.5
     min_overlap: Count = 1
-    min_similarity: Number = 0.0  # -1 lets negative peers in
-    dimensions: Count = 20  # of a reduced space
-    clusters: Count = 1  # neighbours are sought only inside a node's cluster
+    min_similarity: Number = 0.0
+    dimensions: Count = 20
+    clusters: Count = 1
     seed: Seed = 0
+
+    def unused(self) -> dict[str, str]:
+        similarity = self.similarity or "cosine"  # every default is a cosine
+        unused = {
+            name: f"to the similarity {' or '.join(users)}"
+            for name, users in USED_BY.items()
+            if similarity not in users
+        }
+        if self.means == "shared" and self.norms == "all":
+            unused["norms"] = "with means='all'"
+        if self.depth:
+            unused["tolerance"] = "without a depth"
+        return unused
 
     def task_for(self, graph: RatingGraph, asked: Task | None) -> Task:
         """Its own task, else the one asked for, else the one that its similarity suits."""
@@ -55,15 +106,15 @@ class NeighbourSearch(WalkedSearch):
 
     @property
     def _is_correlation(self) -> bool:
-        return self.similarity in get_args(Correlated)
+        return self.similarity in CORRELATIONS
 
     @property
     def _is_walk(self) -> bool:
-        return self.similarity in get_args(Walked)
+        return self.similarity in WALKS
 
     @property
     def _is_space(self) -> bool:
-        return self.similarity in get_args(Space)
+        return self.similarity in SPACES
 
     def _clustered(self, vectors: csr_array, incomplete: bool) -> tuple[csr_array, Ints | slice]:
         if self.clusters == 1:
@@ -77,8 +128,6 @@ class NeighbourSearch(WalkedSearch):
         links = self.links if isinstance(self.links, int) else len(graph.ids(side))
         floor = self.min_similarity - 1e-12 * abs(self.min_similarity)
         if self._is_walk:
-            if self.clusters > 1:
-                raise InputError(f"clusters cannot narrow the similarity {self.similarity!r}")
             return self.walked(graph, side, str(self.similarity), links, floor)
 
         task = self.task or "ranking"

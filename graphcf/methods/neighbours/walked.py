@@ -20,14 +20,25 @@ KATZ_FRACTION = 0.3
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class WalkedSearch(Method):
-    """The parameters of the similarities that walk."""
+    """The parameters of the similarities that walk.
 
-    restart: Share = 0.5  # PageRank's chance, at each hop, of going back to the start
-    beta: Positive | None = None  # Katz's; by default a fraction of the value where it diverges
-    decay: Share = 0.8  # SimRank's
-    depth: Depth | None = None  # the longest walk, in ratings crossed
-    tolerance: Share = 1e-3  # what the default depth may leave out
-    relative: bool = True  # as in a cosine, divide by each node's two-hop walks back to itself
+    Args:
+        restart: PageRank's chance, at each hop, of going back to the start.
+        beta: Katz's weight for each hop. By default it is 0.3 of the value at which the sum
+            diverges.
+        decay: SimRank's factor for each pair of hops.
+        depth: The longest walk, in ratings crossed.
+        tolerance: The share of all walks that the default depth may leave out.
+        relative: Divide a walk's score by each node's two-hop walks back to itself, as a cosine
+            does.
+    """
+
+    restart: Share = 0.5
+    beta: Positive | None = None
+    decay: Share = 0.8
+    depth: Depth | None = None
+    tolerance: Share = 1e-3
+    relative: bool = True
 
     def walked(
         self, graph: RatingGraph, side: Side, similarity: str, links: int, floor: float
@@ -47,10 +58,11 @@ class WalkedSearch(Method):
 
     def _walking(self, similarity: str) -> Walking:
         depth = self.depth and self.depth | 1  # a walk from a user to an item has one hop more
-        length = {"depth": depth, "tolerance": self.tolerance}
+        length = {"depth": depth} if depth else {"tolerance": self.tolerance}
         if similarity == "pagerank":
             return PageRank.textbook(restart=self.restart, **length)
-        return Katz.textbook(beta=self.beta, fraction=KATZ_FRACTION, **length)
+        strength = {"beta": self.beta} if self.beta else {"fraction": KATZ_FRACTION}
+        return Katz.textbook(**strength, **length)
 
     def _reached(self, graph: RatingGraph, side: Side, method: Walking) -> Callable[[Ints], Floats]:
         walk = method.walk(graph)

@@ -49,7 +49,7 @@ class NaiveBayes(Method):
             merits = Rows(np.pad(indptr, (start, 0)), sources, both * odds * (odds > ROUNDING))
             no_block = np.empty((stop - start, 0), np.float32)
             best = largest_links(merits, no_block, 0, start, self.links)
-            return best.with_data(best.data / shared[best.owners(), best.indices])
+            return Rows.of(best.matrix(size).multiply(shared.power(-1)))
 
         incoming = stacked(list(map_blocks(classifiers, size, "Counting shared users", size)))
         return ItemLinks(Links.between("item", graph, incoming.matrix(size).T))

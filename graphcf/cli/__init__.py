@@ -25,6 +25,8 @@ COMMANDS: dict[str, list[Any]] = {
     "Ask": [
         lists.recommend,
         lists.similar,
+        lists.together,
+        lists.trending,
         lists.audience,
         scores.predict,
         scores.explain,

@@ -8,6 +8,7 @@ from cyclopts import Group, Parameter
 
 from graphcf.cli.flags import value
 from graphcf.cli.output import note
+from graphcf.cli.reading import worths
 from graphcf.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,24 +19,36 @@ Name = str | None
 
 
 NEO4J = Group("Neo4j", sort_key=6)
+OPTIONAL = ("rating", "time", "event", "amount", "basket", "event_id")
 
 
 def _name(help: str) -> Parameter:
-    return value(help[0].upper() + help[1:], "NAME")
+    return value(help, "NAME")
 
 
 @Parameter(name="*", group=NEO4J)
 @dataclass(frozen=True, kw_only=True)
 class Naming:
-    user_label: Annotated[Name, _name("the users' label, if not User.")] = None
-    item_label: Annotated[Name, _name("the items' label, if not Item.")] = None
-    relationship: Annotated[Name, _name("the ratings' type, if not RATED.")] = None
-    friendship: Annotated[Name, _name("the type between users, if not TRUSTS.")] = None
-    user_id_property: Annotated[Name, _name("if not userId.")] = None
-    item_id_property: Annotated[Name, _name("if not itemId.")] = None
-    rating_property: Annotated[Name, _name("if not rating; or none.")] = None
-    time_property: Annotated[Name, _name("if not timestamp; or none.")] = None
-    title_property: Annotated[Name, _name("if not title.")] = None
+    user_label: Annotated[Name, _name("The users' label. Default: User.")] = None
+    item_label: Annotated[Name, _name("The items' label. Default: Item.")] = None
+    relationship: Annotated[
+        list[str] | None,
+        value(
+            "The events' type, or a path through an order such as PLACED/CONTAINS. Repeatable. "
+            "Default: RATED.",
+            "TYPE[=WORTH]",
+        ),
+    ] = None
+    friendship: Annotated[Name, _name("The type between users. Default: TRUSTS.")] = None
+    user_id_property: Annotated[Name, _name("Default: userId.")] = None
+    item_id_property: Annotated[Name, _name("Default: itemId.")] = None
+    title_property: Annotated[Name, _name("Default: title.")] = None
+    rating_property: Annotated[Name, _name("Or none. Default: rating.")] = None
+    time_property: Annotated[Name, _name("Or none. Default: timestamp.")] = None
+    event_property: Annotated[Name, _name("An event's type, or none. Default: event.")] = None
+    amount_property: Annotated[Name, _name("An event's quantity. Default: none.")] = None
+    basket_property: Annotated[Name, _name("Or none. Default: basket.")] = None
+    event_id_property: Annotated[Name, _name("Or none. Default: eventId.")] = None
 
     def schema(self) -> "Schema":
         from graphcf.neo4j import Schema
@@ -45,8 +58,11 @@ class Naming:
             for option, name in asdict(self).items()
             if name is not None
         }
-        absent = [key for key in ("rating", "time") if names.get(key, "").lower() == "none"]
-        names.update(dict.fromkeys(absent))
+        names |= {key: None for key in OPTIONAL if names.get(key, "").lower() == "none"}
+        if self.relationship:
+            types = worths(self.relationship)
+            is_plain = list(types.values()) == [None]
+            names["relationship"] = self.relationship[0] if is_plain else types
         return Schema(**names)
 
 
@@ -55,13 +71,22 @@ class Naming:
 class Connection:
     """The login comes from NEO4J_USERNAME and NEO4J_PASSWORD, so that no shell records it."""
 
-    database: Annotated[Name, _name("the database, if not the default one.")] = None
+    database: Annotated[Name, _name("The database, if not the default one.")] = None
+    credentials: Annotated[
+        str | None, value("A file with the address and the login, such as Aura's.", "FILE")
+    ] = None
     naming: Naming = Naming()
 
-    def store(self, uri: str | None) -> "Neo4jStore":
+    def store(self, uri: str | None, **options: Any) -> "Neo4jStore":
         from graphcf.neo4j import Neo4jStore
 
-        store = Neo4jStore.connect(uri, database=self.database, schema=self.naming.schema())
+        store = Neo4jStore.connect(
+            uri,
+            database=self.database,
+            credentials=self.credentials,
+            schema=self.naming.schema(),
+            **options,
+        )
         atexit.register(store.close)
         return store
 

@@ -30,7 +30,7 @@ def fit(
 
     if journal and not Path(journal).is_file():
         raise InputError(f"there is no journal {journal}; `serve` makes it at the first rating")
-    source.protect(output, journal)
+    source.protect(output, journal, kind="model")
     method, graph = source.method(fitting, task), source.graph()
     model = method.fit(Journal(journal).applied_to(graph) if journal else graph, task)
     model.save(output)

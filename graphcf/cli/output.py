@@ -1,6 +1,7 @@
 """Results go to stdout, as a table, JSON or CSV. Progress and notes go to stderr."""
 
 import json
+import math
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ from graphcf.progress import Advance
 
 Row = dict[str, Any]
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
 class Format(StrEnum):
@@ -65,7 +66,9 @@ def cell(entry: Any) -> str:
     if isinstance(entry, bool):
         return "yes" if entry else "no"
     if isinstance(entry, float):
-        return f"{entry:.4f}" if abs(entry) >= 0.001 or not entry else f"{entry:.2e}"
+        is_small = 1e-9 < abs(entry) < 0.001
+        decimals = 2 - math.floor(math.log10(abs(entry))) if is_small else 4
+        return f"{entry:.2e}" if 0 < abs(entry) <= 1e-9 else f"{entry:.{decimals}f}"
     return "" if entry is None else plain(str(entry))
 
 

@@ -8,14 +8,17 @@ from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from graphcf.cli.flags import group, value, values
+from graphcf.cli.titles import item_ids
 from graphcf.errors import InputError
 from graphcf.options import ListOptions, Option, ScoreOptions, declared
 
 if TYPE_CHECKING:
     from graphcf.model import Recommender
+    from graphcf.types import Id
 
 User = Annotated[str | None, value("The user's id.", "ID")]
-Item = Annotated[str, value("The item's id.", "ID")]
+Item = Annotated[str, value("The item's id or title.", "ITEM")]
+ShownTo = Annotated[str | None, value("Leave out what this user has.", "ID", name="--user")]
 Length = Annotated[
     int,
     value("The length of the list.", "N", name="-n", validator=Number(gte=0), show_default=True),
@@ -29,21 +32,36 @@ FlagsClass = TypeVar("FlagsClass", bound=type["Flags"])
 class Who:
     user: User = None
     history: Annotated[
-        list[str] | None, values("The items of someone who is not a user.", "ITEM[=RATING]")
+        list[str] | None, values("A visitor's items, or with --user their cart.", "ITEM[=RATING]")
+    ] = None
+    session: Annotated[
+        list[str] | None, values("Likewise, but in order, oldest first.", "ITEM[=RATING]")
     ] = None
 
-    def check(self, all_users: bool = False, choices: str = "--user or --history") -> None:
-        if (self.user is not None) + bool(self.history) + all_users != 1:
-            raise InputError(f"give one of {choices}")
+    @property
+    def is_given(self) -> bool:
+        return self != Who()
+
+    def check(self) -> None:
+        if not self.is_given:
+            raise InputError("give --user, --history or --session")
 
     def keywords(self, model: "Recommender") -> dict[str, Any]:
-        if not self.history:
-            return {"user": self.user}
-        history = [
-            (entry, None) if known is not None or "=" not in entry else tuple(entry.rsplit("=", 1))
-            for entry, known in zip(self.history, model.known_items(self.history), strict=True)
-        ]
-        return {"history": history}
+        lists = {"history": self.history, "session": self.session}
+        return {"user": self.user} | {
+            name: _rated_items(model, words) for name, words in lists.items() if words
+        }
+
+
+def _rated_items(model: "Recommender", words: list[str]) -> list[tuple["Id", str | None]]:
+    """An id or a title may hold an equals sign, so a word is split only if it is neither."""
+    known = model.known_items(item_ids(model, words, partly=False))
+    pairs = [
+        word.rsplit("=", 1) if item is None and "=" in word else [word, ""]
+        for word, item in zip(words, known, strict=True)
+    ]
+    items = item_ids(model, [name for name, _ in pairs])
+    return [(item, rating or None) for item, (_, rating) in zip(items, pairs, strict=True)]
 
 
 @dataclass(frozen=True)

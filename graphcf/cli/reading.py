@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Text = str | None
 
-FOR_NEO4J_TOO = ("kind", "scale", "context")
+FOR_NEO4J_TOO = ("kind", "scale", "context", "worth")
 
 
 def _column(help: str) -> Parameter:
@@ -42,8 +42,12 @@ class Reading:
     ] = None
     scale: Annotated[Text, value("Such as 1,5 or poor,fair,good.", "LOW,HIGH")] = None
     unrated: Annotated[Text, value("The value that means not rated, or none.", "NUMBER")] = None
+    worth: Annotated[
+        list[str] | None, value("What a type of event counts as. Repeatable.", "TYPE=WORTH")
+    ] = None
     header: Annotated[bool | None, Parameter(help="Whether row 1 names the columns.")] = None
     wide: Annotated[bool | None, Parameter(help="Whether each item has a column.")] = None
+    lines: Annotated[Text, value("If each line is a list: baskets or adjacency.", "SHAPE")] = None
     separator: Annotated[Text, value("One character, tab, space or ::.", "MARK")] = None
     decimal: Annotated[Text, value("A point or a comma.", "MARK")] = None
     dates: Annotated[Text, value("day-first or month-first.", "ORDER")] = None
@@ -58,6 +62,8 @@ class Reading:
                 options[name.removesuffix("_column")] = _place(given) if is_place else given
         if self.scale:
             options["scale"] = [_number_or_text(end.strip()) for end in self.scale.split(",")]
+        if self.worth:
+            options["worth"] = worths([pair for word in self.worth for pair in word.split(",")])
         return options
 
     def read(self, path: str, **overrides: Any) -> "RatingGraph":
@@ -106,6 +112,19 @@ def noted(graph: "RatingGraph", known: int = 0) -> "RatingGraph":
     for sentence in graph.notes[known:]:
         note(sentence)
     return graph
+
+
+def worths(words: list[str]) -> dict[str, float | None]:
+    """From TYPE=WORTH, or a TYPE alone.
+
+    >>> worths(["BOUGHT=5", "VIEWED"])
+    {'BOUGHT': 5.0, 'VIEWED': None}
+    """
+    pairs = [word.partition("=") for word in words]
+    try:
+        return {name.strip(): float(worth) if equals else None for name, equals, worth in pairs}
+    except ValueError:
+        raise InputError(f"a worth is a number, as in view=0.2, not {' '.join(words)!r}") from None
 
 
 def _names(header: Text) -> list[str] | None:

@@ -16,6 +16,7 @@ from graphcf.errors import InputError
 
 if TYPE_CHECKING:
     from graphcf.graph import RatingGraph
+    from graphcf.io.outputs import Output
     from graphcf.methods import Method
     from graphcf.model import Model, Recommender
     from graphcf.neo4j import Neo4jStore
@@ -77,6 +78,13 @@ class Source:
         served = None if fitting.method or fitting.settings else self.served(task)
         return served or self.fitted(fitting, task)
 
+    def counted(self) -> "Recommender":
+        """For lists that need no links: the source's own model, or the quickest to fit."""
+        from graphcf.io.archive import is_archive
+
+        has_model = is_uri(self.source) or is_archive(self.source)
+        return self.model(Fitting(method=None if has_model else "popular"))
+
     def served(self, task: "Task") -> "Recommender | None":
         """The model that is published there, if the source is a database that has one."""
         if not is_uri(self.source):
@@ -100,14 +108,16 @@ class Source:
             return model.with_graph(self.side_data.added_to(model.graph))
         return self.method(fitting, task).fit(self.graph(mapped), task)
 
-    def protect(self, output: str, *others: str | None) -> None:
-        """Refuse to write over the ratings or the titles that are being read."""
+    def protect(self, output: str, *others: str | None, kind: "Output" = "html") -> None:
+        """Refuse to write over an input, or over anything but an output of this kind."""
         from graphcf.io.archive import is_archive
+        from graphcf.io.outputs import check_replaceable
 
         names = (self.source, *self.side_data.files, *others)
         inputs = [Path(name).expanduser().resolve() for name in names if name]
         if Path(output).expanduser().resolve() in inputs and not is_archive(output):
             raise InputError(f"{output} is an input of this command; write to another file")
+        check_replaceable(output, kind)
 
     def _store(self) -> "Neo4jStore":
         if not is_uri(self.source):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.model.explain.attribution import Reason, item_reason
+from graphcf.model.explain.attribution import Attribution, Reason, Step, item_reason
 from graphcf.model.ranking import Product
 from graphcf.model.shapes.base import row_entries
 from graphcf.model.shapes.neighbourhood import Neighbourhood
@@ -14,6 +14,7 @@ from graphcf.model.shapes.normaliser import Moments
 from graphcf.model.shapes.predictor import NeighbourRatings
 from graphcf.model.storage import stored
 from graphcf.model.user_batch import UserBatch
+from graphcf.rounding import significant
 from graphcf.types import Floats, Ints, Side
 
 if TYPE_CHECKING:
@@ -31,6 +32,9 @@ class ItemLinks(Neighbourhood):
     def scores(self, batch: UserBatch) -> Product:
         return Product(batch.weights, self.links.rows)
 
+    def attributions(self, batch: UserBatch, items: Ints, limit: int | None) -> list[Attribution]:
+        return self._attributions(batch, self.scores(batch), items, limit)
+
     def neighbour_ratings(
         self, batch: UserBatch, own: Moments, rows: Ints, items: Ints
     ) -> NeighbourRatings:
@@ -46,14 +50,8 @@ class ItemLinks(Neighbourhood):
         )
 
     def reason(self, batch: UserBatch, first: int, second: int, contribution: float) -> Reason:
-        labels = batch.graph.items.labels
-        item = labels[batch.ratings.indices.item(first)]
-        target = labels[self.links.rows.indices.item(second)]
-        steps = (batch.step(first), self.links.step(second))
-        reason = item_reason(
-            batch.node, item, target, *steps, contribution, batch.graph.title(item)
-        )
-        return self.links.unfolded(reason, second)
+        steps = np.array([first]), np.array([second])
+        return self._reasons(batch, self.scores(batch), *steps, np.array([contribution]))[0]
 
     def audience(self, graph: RatingGraph, item: int) -> Floats:
         sources, weights = row_entries(self.links.incoming, item)
@@ -66,3 +64,65 @@ class ItemLinks(Neighbourhood):
 
     def layers(self, graph: RatingGraph) -> list["Layer"]:
         return self.links.layers(graph.items)
+
+    def _attributions(
+        self, batch: UserBatch, paths: Product, items: Ints, limit: int | None
+    ) -> list[Attribution]:
+        """The paths to all of `items` are found and sorted at once, which a service needs."""
+        from graphcf.kernels.product import find_entries
+
+        left, right = paths
+        weighted = np.flatnonzero(left.data)
+        seconds = find_entries(right, left.indices[weighted], items)
+        rows, columns = np.nonzero(seconds >= 0)
+        firsts, seconds = weighted[columns], seconds[rows, columns]
+        terms = left.data[firsts] * right.data[seconds]
+        order = np.lexsort((-significant(terms), rows))
+        order = order[terms[order] != 0]
+        counts = np.bincount(rows[order], minlength=len(items))
+        ranks = np.arange(len(order)) - (np.cumsum(counts) - counts)[rows[order]]
+        is_shown = ranks < (len(order) if limit is None else limit)
+        shown, others = order[is_shown], order[~is_shown]
+
+        remainders = np.bincount(rows[others], terms[others], len(items)).tolist()
+        left_out = np.bincount(rows[others], minlength=len(items)).tolist()
+        attributions = [
+            Attribution(remainder=float(remainder), remainder_count=count)
+            for remainder, count in zip(remainders, left_out, strict=True)
+        ]
+        reasons = self._reasons(batch, paths, firsts[shown], seconds[shown], terms[shown])
+        for row, reason in zip(rows[shown].tolist(), reasons, strict=True):
+            attributions[row].reasons.append(reason)
+        return attributions
+
+    def _reasons(
+        self, batch: UserBatch, paths: Product, firsts: Ints, seconds: Ints, terms: Floats
+    ) -> list[Reason]:
+        """The paths whose steps are stored at `firsts` and `seconds` in the factors of `paths`."""
+        (left, right), graph, you = paths, batch.graph, batch.node
+        edges, which = np.unique(firsts, return_inverse=True)
+        sources = graph.items.at(left.indices[edges])
+        titles = list(map(graph.title, sources))
+        own = self._own_steps(batch, edges, left.data[edges])
+        found = zip(
+            which.tolist(),
+            graph.items.at(right.indices[seconds]),
+            self._link_steps(seconds, right.data[seconds]),
+            terms.tolist(),
+            strict=True,
+        )
+        reasons = [
+            item_reason(you, sources[at], target, own[at], link, term, titles[at])
+            for at, target, link, term in found
+        ]
+        if self.links.attributed is not None:
+            for at in np.flatnonzero(self.links.attributed[seconds]).tolist():
+                self.links.unfolded(reasons[at], seconds.item(at))
+        return reasons
+
+    def _own_steps(self, batch: UserBatch, edges: Ints, weights: Floats) -> list[Step]:
+        return batch.steps(edges, weights)
+
+    def _link_steps(self, links: Ints, weights: Floats) -> list[Step]:
+        found = zip(weights.tolist(), self.links.support[links].tolist(), strict=True)
+        return [Step("link", weight, None, support) for weight, support in found]

@@ -39,6 +39,8 @@ _HOMES = {
     "SLIM": "methods",
     "EASE": "methods",
     "RP3Beta": "methods",
+    "NaiveBayes": "methods",
+    "Stumps": "methods",
     "ItemKNN": "methods",
     "UserKNN": "methods",
     "Unified": "methods",

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
-from graphcf.graph.time_decay import DAY, TimeDecay, in_seconds
+from graphcf.graph.time_decay import DAY, TimeDecay, in_seconds, latest
 from graphcf.model import Model, ModelInfo
 from graphcf.model.backend import Freshness
 from graphcf.model.recommender import checked_task
@@ -34,10 +34,15 @@ MethodClass = TypeVar("MethodClass", bound=type["Method"])
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Method(Parameters):
-    """Parameters that can be fitted. A method builds a shape, and does nothing else."""
+    """Parameters that can be fitted. A method builds a shape, and does nothing else.
 
-    half_life: Positive | None = None  # in days: how fast a rating's weight in a ranking fades
-    now: float | datetime | date | str | None = None  # from when; by default the latest rating
+    Args:
+        half_life: The days in which a rating loses half of its weight in a ranking.
+        now: The time that `half_life` counts back from; by default that of the latest rating.
+    """
+
+    half_life: Positive | None = None
+    now: float | datetime | date | str | None = None
 
     @abstractmethod
     def build(self, graph: RatingGraph) -> Shape:
@@ -50,7 +55,9 @@ class Method(Parameters):
     def fit(self, source: Any, task: Task | None = None) -> Model:
         """Fit on a RatingGraph, or on anything that one can be made from.
 
-        `task` says what the model is for, and picks those defaults that depend on it.
+        Args:
+            source: A RatingGraph, a file, a data frame, a list of edges or a NetworkX graph.
+            task: "ranking" or "rating": what the model is for. Some defaults depend on it.
         """
         graph = RatingGraph.of(source).in_id_order()
         if not graph.matrix.nnz:
@@ -58,7 +65,7 @@ class Method(Parameters):
         if (time_decay := self._time_decay(graph)) != graph.time_decay:
             graph = replace(graph, time_decay=time_decay)
         method = self.resolve_defaults(graph, task and checked_task(task))
-        shape = method.build(graph)
+        shape = method.build(graph.rated if task == "rating" else graph)
         about = ModelInfo(
             method=self.name,
             parameters=method.parameters(),
@@ -78,7 +85,7 @@ class Method(Parameters):
             return None
         if graph.times is None or np.isnan(graph.times).all():
             raise InputError("a half_life needs the ratings' times; name their column with time=")
-        now = float(np.nanmax(graph.times)) if self.now is None else in_seconds("now", self.now)
+        now = latest(graph.times) if self.now is None else in_seconds("now", self.now)
         return TimeDecay(self.half_life * DAY, now)
 
 

@@ -23,10 +23,20 @@ from graphcf.types import Bools, Side
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ByAttributes(Method):
-    attributes: Annotated[Sequence[str], BeforeValidator(listed)] | None = None  # default: all
+    """Links between nodes that are alike in their attributes.
+
+    Args:
+        attributes: The attributes to compare. By default all, but for ids, prices and counters.
+        links: How many nearest nodes each node is linked to.
+        k: How many neighbours vote on a prediction.
+        damping: Added to their weights, which pulls a prediction towards the baseline.
+        clip: Whether a prediction is kept within the scale.
+    """
+
+    attributes: Annotated[Sequence[str], BeforeValidator(listed)] | None = None
     links: Count = 100
-    k: Count = 40  # the neighbours that vote on a prediction
-    damping: NonNegative = 1.0  # added to their weights, which pulls towards the baseline
+    k: Count = 40
+    damping: NonNegative = 1.0
     clip: bool = True
 
     def predictor(self, graph: RatingGraph) -> Predictor:

@@ -30,12 +30,22 @@ FEWEST_PEOPLE = 3  # behind a cold user; the list would give away the ratings of
 class Hybrid(Method):
     """Switches on `content` for cold items, and `demographic` and `social` for cold users.
 
-    A weight is in units of the best score that one rating typically gives under `base`.
+    A weight is in units of the best score that one rating typically gives under `base`. A cold
+    user needs at least three people behind them, so that no list gives away one person's ratings.
+
+    Args:
+        base: The collaborative method, or its name.
+        warm_item: An item with fewer ratings than this at the fit is cold.
+        warm_user: A user with fewer ratings than this at the fit is cold.
+        content: The weight of the links that attributes give to cold items.
+        demographic: The weight of the links to people with a cold user's attributes.
+        social: The weight of the links to a cold user's friends.
+        clip: Whether a prediction is kept within the scale.
     """
 
-    base: Any = field(default="ridge", kw_only=False)  # a method, or its name
-    warm_item: Count = 3  # an item with fewer ratings than this, at fit, is cold
-    warm_user: Count = 5  # and so is a user
+    base: Any = field(default="ridge", kw_only=False)
+    warm_item: Count = 3
+    warm_user: Count = 5
     content: NonNegative = 0.1
     demographic: NonNegative = 1.0
     social: NonNegative = 0.5

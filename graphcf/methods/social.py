@@ -26,15 +26,27 @@ class Social(Method):
     >>> circle = graph.with_friends([("ada", "bo"), ("bo", "cy")])
     >>> print(Social().fit(circle).recommend("ada")[1])
     Alien: because someone in your circle liked it
+
+    Args:
+        hops: How many steps along trust are followed.
+        fade: What each hop after the first multiplies a link by.
+        mutual: Whether each edge is also followed backwards.
+        links: How many links each user keeps after each hop.
+        k: How many people vote on a prediction.
+        damping: Added to their weights, which pulls a prediction towards the baseline.
+        clip: Whether a prediction is kept within the scale.
     """
 
     hops: Count = 3
-    fade: Fraction = 0.8  # at each hop after the first
-    mutual: bool = False  # also follow each edge backwards
-    links: Count = 200  # kept for each user, after each hop
-    k: Count = 40  # the people who vote on a prediction
-    damping: NonNegative = 1.0  # added to their weights, which pulls towards the baseline
+    fade: Fraction = 0.8
+    mutual: bool = False
+    links: Count = 200
+    k: Count = 40
+    damping: NonNegative = 1.0
     clip: bool = True
+
+    def unused(self) -> dict[str, str]:
+        return {"fade": "with one hop"} if self.hops == 1 else {}
 
     def build(self, graph: RatingGraph) -> UserLinks:
         if not graph.friends:

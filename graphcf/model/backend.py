@@ -8,13 +8,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from graphcf import progress
 from graphcf.graph import Feedback
 from graphcf.graph.changes import Change, Event, Hide, Rate
 from graphcf.graph.contexts import Context
 from graphcf.io.export import Columns
-from graphcf.model.explain.attribution import ExplainedScore
+from graphcf.model.explain.attribution import ExplainedScore, Step
+from graphcf.model.overview import Overview
 from graphcf.model.request import Query, Request
 from graphcf.model.results import (
+    BoughtTogether,
     Predictions,
     RatedItem,
     Recommendation,
@@ -26,6 +29,9 @@ from graphcf.types import AttributeValue, Id, Side, Task
 
 if TYPE_CHECKING:
     from graphcf.graph import RatingGraph
+
+
+USERS_IN_A_BLOCK = 100
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,7 @@ class ExplainResult:
     title: str | None
     explained_score: ExplainedScore
     weighing: Weighing | None = None
+    already: Step | None = None  # the user's own edge, if they have the item
 
 
 class Backend(ABC):
@@ -75,8 +82,11 @@ class Backend(ABC):
     def refresh(self) -> None:  # noqa: B027
         """Bring `about` and `feedback` up to date; an error if the model is out of reach."""
 
-    def apply(self, changes: Sequence[Change]) -> None:
-        """Make changes in their order: all of them or, if one is refused, none."""
+    def apply(self, changes: Sequence[Change]) -> Sequence[Change]:
+        """Make changes in their order: all of them or, if one is refused, none.
+
+        Returns those that were made, which leaves out events that had arrived before.
+        """
         old: Any = self
         for change in changes:
             if isinstance(change, Rate):
@@ -85,6 +95,11 @@ class Backend(ABC):
                 old._rate(change.user, change.item, 1.0, change.context)
             elif isinstance(change, Hide):
                 old._set_hidden(change.items, change.hidden)
+        return changes
+
+    def overview(self) -> Overview:
+        """The size of the data, how it was read, and the items' attributes."""
+        raise NotImplementedError
 
     def update(self) -> None:
         """Give new and changed items their links, without a full fit."""
@@ -145,7 +160,7 @@ class Backend(ABC):
     @abstractmethod
     def _similar(self, side: Side, label: Id, request: Request) -> list[Any]: ...
 
-    def _together(self, items: Sequence[Id], request: Request) -> list[Any]:
+    def _together(self, items: Sequence[Id], request: Request) -> list[BoughtTogether]:
         raise NotImplementedError
 
     def _trending(self, request: Request) -> list[ScoredItem]:
@@ -156,3 +171,21 @@ class Backend(ABC):
 
     @abstractmethod
     def _audience(self, item: Id, n: int) -> list[ScoredUser]: ...
+
+    def _one_by_one(self, users: Sequence[Id], request: Request) -> Iterator[Columns]:
+        """`_recommend_blocks` from single lists; with titles and sentences if they have reasons."""
+        names = ["item", "score", "fallback", *(["title", "sentence"] if request.reasons else [])]
+        with progress.step("Recommending", len(users)) as advance:
+            for start in range(0, max(len(users), 1), USERS_IN_A_BLOCK):
+                block = users[start : start + USERS_IN_A_BLOCK]
+                rows = [
+                    (user, rank, one)
+                    for user in block
+                    for rank, one in enumerate(self._recommend(Query(user), request), 1)
+                ]
+                yield {
+                    "user": [user for user, _, _ in rows],
+                    "rank": [request.offset + rank for _, rank, _ in rows],
+                    **{name: [getattr(one, name) for _, _, one in rows] for name in names},
+                }
+                advance(len(block))

@@ -1,6 +1,6 @@
 """Families of near-duplicates, such as one bag in ten patterns or the films of a series.
 
-Items are a family if their titles begin with the same two content words, or if much the same
+Items are a family if their titles begin with the same two words, or if much the same
 users have chosen them.
 """
 
@@ -14,7 +14,7 @@ from graphcf.graph import RatingGraph
 from graphcf.model.ranking import NO_FILL, NO_GAINS, Product, rank
 from graphcf.sparse import Rows, from_lengths, transposed, with_data
 from graphcf.types import Ints
-from graphcf.words import content_words
+from graphcf.words import ARTICLES, words
 
 MOST_RATINGS = 500_000  # a sample of the users with so many is enough, and bounds the work
 NEIGHBOURS = 12
@@ -25,12 +25,12 @@ TWINS_FROM = 0.6  # the correlation of two items' users
 class Families:
     """Found when they are first needed, since few requests ask for variety."""
 
-    def __init__(self, graph: RatingGraph) -> None:
-        self._graph = graph
+    def __init__(self, graph: RatingGraph, fitted: int) -> None:
+        self._graph, self._fitted = graph, fitted
 
     @cached_property
     def labels(self) -> Ints:
-        """For each item, the index of the item that stands for its family."""
+        """For each item that was fitted, the index of the item that stands for its family."""
         graph = self._graph
         labels = np.full(len(graph.items), -1)
         for members in _by_title(graph):
@@ -40,14 +40,14 @@ class Families:
                 labels[item] = labels[twin] = item
             elif labels[twin] < 0:
                 labels[twin] = labels[item]
-        return np.where(labels < 0, np.arange(len(labels)), labels)
+        return np.where(labels < 0, np.arange(len(labels)), labels)[: self._fitted]
 
 
 def _by_title(graph: RatingGraph) -> list[list[int]]:
-    """The groups of items whose titles have the same first two content words."""
+    """The groups of items whose titles have the same first two words."""
     groups = defaultdict(list)
     for index, item in enumerate(graph.items):
-        named = content_words(graph.title(item) or "")
+        named = [word for word in words(graph.title(item) or "") if word not in ARTICLES]
         if len(named) > 1:
             groups[tuple(named[:2])].append(index)
     return [members for members in groups.values() if len(members) > 1]

@@ -22,12 +22,20 @@ class Gains(NamedTuple):
     @classmethod
     def of(cls, graph: RatingGraph, request: Request) -> "Gains":
         place, named, distances = request.place, {}, None
-        limits = (graph.hidden, request.exclude, request.where, request.utility, place)
+        limits = (
+            graph.hidden,
+            graph.ignored,
+            request.exclude,
+            request.where,
+            request.utility,
+            place,
+        )
         if request.among is None and not any(limits):
             return NONE
         factors = np.full(len(graph.items), float(request.among is None))
         factors[graph.items.indices(request.among or ())] = 1
-        factors[graph.items.indices([*request.exclude, *graph.hidden])] = 0
+        factors[graph.items.indices(request.exclude)] = 0
+        factors[graph.indices_of(graph.hidden + graph.ignored)] = 0
         catalogue = Catalogue.of(graph)
         for requirement in request.requirements:
             factors *= catalogue[requirement.attribute].meeting(requirement)

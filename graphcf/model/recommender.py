@@ -19,6 +19,7 @@ from graphcf.model.explain.attribution import Attribution
 from graphcf.model.inputs import History, rated_items, users_and_items
 from graphcf.model.request import Query, Request
 from graphcf.model.results import (
+    BoughtTogether,
     Explanation,
     FoundItem,
     Prediction,
@@ -141,7 +142,7 @@ class Recommender(Writer):
     @_takes(ListOptions)
     def bought_together(
         self, items: Id | Iterable[Id], n: int = 10, *, user: Id | None = None, **options: Any
-    ) -> list[Any]:
+    ) -> list[BoughtTogether]:
         """The items that share baskets with the given ones, each with the number of baskets.
 
         Args:
@@ -240,7 +241,6 @@ class Recommender(Writer):
         task: Task = "ranking",
         history: History | None = None,
         session: History | None = None,
-        repeats: bool | str = False,
         **options: Any,
     ) -> Explanation:
         """An item's score, or its predicted rating, term by term.
@@ -252,34 +252,28 @@ class Recommender(Writer):
             task: "ranking" for the score in a list, "rating" for the prediction.
             history: As for `recommend`.
             session: As for `recommend`.
-            repeats: Explain the score in a list that was asked for with `repeats`.
         """
         if checked_task(task) == "rating":
             self._require_predictions()
         query, _ = self._query(user, history, session)
         limit = None if limit is None else count("limit", limit)
-        request = self._request(
-            1, limit, checked_options(options, ScoreOptions) | {"repeats": repeats}
-        )
+        request = self._request(1, limit, checked_options(options, ScoreOptions))
         if task == "rating" and (request.utility or request.place):
             raise InputError("a utility or a place changes a ranking, not a predicted rating")
         found = self._explain(query, _required(item), task, request)
         exact, attribution, level = found.explained_score
         clipped = task == "rating" and level is None and self.about.clips
         score = float(self.feedback.clip(exact)) if clipped else exact
-        return Explanation(
-            user=found.user,
-            item=found.item,
-            task=task,
+        return Explanation.of(
+            found.user,
+            found.item,
+            task,
+            found.explained_score,
             score=score,
-            baseline=attribution.baseline,
-            reasons=attribution.reasons,
-            remainder=attribution.remainder,
-            adjustment=score - exact,
-            level=level,
             title=found.title,
             feedback=self.feedback,
             weighing=found.weighing if attribution != Attribution() else None,
+            already=found.already,
         )
 
     def _request(self, n: int, reasons: int | None, options: Mapping[str, Any]) -> Request:

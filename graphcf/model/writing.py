@@ -1,15 +1,12 @@
 """The calls that change what a model knows. Each checks its input and applies it as changes."""
 
-import math
 import time as clock
 from collections.abc import Iterable, Mapping
 from datetime import date
-from numbers import Real
 from typing import Any
 
 from graphcf import io
 from graphcf.arguments import as_ids, one_id
-from graphcf.errors import InputError
 from graphcf.graph.changes import Event, Forget, Hide, Ignore, Rate, SetItems, Unrate
 from graphcf.graph.contexts import checked_context
 from graphcf.graph.time_decay import in_seconds
@@ -122,15 +119,11 @@ def checked_event(
     context: Mapping[str, Any] | None = None,
 ) -> Event:
     """The change that `record` makes."""
-    if not isinstance(event, str | None):
-        raise InputError(f"an event's type is a word such as 'purchase', not {event!r:.60}")
-    if amount is not None and not (isinstance(amount, Real) and math.isfinite(amount)):
-        raise InputError(f"an amount is a number, not {amount!r:.60}")
     return Event(
         user=one_id(user),
         item=one_id(item),
         event=event,
-        amount=None if amount is None else float(amount),
+        amount=amount,
         rating=None if rating is None else model.feedback.checked(rating),
         time=clock.time() if time is None else in_seconds("time", time),
         basket=None if basket is None else one_id(basket),

@@ -7,6 +7,7 @@ from pytest import approx
 
 import graphcf
 from graphcf import RatingGraph
+from graphcf.methods.neighbours.attributes import vectors_of
 from tests.graphs import SAMPLE, edges
 
 FILMS = {
@@ -150,3 +151,36 @@ def test_a_saved_model_keeps_its_side_data(tmp_path):
     assert (best.item, best.score) == ("Prometheus", approx(0.25))
     assert (loaded.hidden, loaded.graph.friends) == (["Legend"], {"a": {"b": 1}})
     assert graphcf.fit(loaded.graph).hidden == ["Legend"]
+
+
+@pytest.mark.parametrize("people", [1, 2, 3])
+def test_the_default_needs_three_people_behind_a_cold_user(people):
+    others = ["u06", "u07", "u18"][:people]
+    graph = RatingGraph.from_edges(SAMPLE).with_friends([("fan", user) for user in others])
+    model = graphcf.fit(graph.with_users({user: {"job": "pilot"} for user in [*others, "twin"]}))
+    for user in ("fan", "twin"):
+        assert all(one.fallback for one in model.recommend(user)) == (people < 3)
+
+
+def test_words_years_and_codes_make_items_alike_and_prices_and_counters_do_not():
+    catalogue = {
+        item: {
+            "title": f"The {['red', 'blue'][item % 2]} mug, 2 of them",
+            "blurb": "a fine thing to have for tea"
+            if item < 2
+            else f"nothing to say on number {item}",
+            "aisle_id": item % 20,
+            "year": 1990 + item % 2,
+            "unitPrice": item % 3,
+            "in_stock": True,
+            "books_count": item % 2,
+            "length": item % 30 + 0.5,
+        }
+        for item in range(60)
+    }
+    graph = RatingGraph.from_edges([("ada", 0)]).with_items(catalogue)
+    labels = vectors_of(graph, "item").labels
+    assert {label.partition(":")[0] for label in labels} == {"aisle_id", "year", "word"}
+    assert {"word: mug", "word: red", "word: tea", "aisle_id: 19"} < set(labels)
+    assert not {"word: the", "word: 2", "word: for"} & set(labels)
+    assert vectors_of(graph, "item", ["unitPrice"]).labels == [f"unitPrice: {n}" for n in range(3)]

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,23 +24,21 @@ from graphcf.graph.changes import (
     Unrate,
     checked,
 )
+from graphcf.graph.core import Graph, GraphCore
 from graphcf.graph.ids import id_order
 from graphcf.graph.log import EventLog, pair_keys
 from graphcf.graph.matching import without_exported, without_repeats
 from graphcf.types import Id, Ints
-
-if TYPE_CHECKING:
-    from graphcf.graph.rating_graph import RatingGraph
 
 Pair = tuple[Id, Id]
 
 JUST_NOW = 60  # seconds
 
 
-def accepted(graph: RatingGraph, changes: Iterable[Change]) -> list[Change]:
+def accepted(graph: GraphCore, changes: Iterable[Change]) -> list[Change]:
     """The changes as they are to be stored and made. If one is wrong, all are refused."""
     names = graph.contexts.names if graph.contexts else ()
-    given = [_spelled(graph, checked(change, graph.feedback, names)) for change in changes]
+    given = [spelled(graph, checked(change, graph.feedback, names)) for change in changes]
     _refuse_unknown(graph, given)
     result: list[Change] = []
     for forgets, group in groupby(given, lambda change: isinstance(change, Forget)):
@@ -51,7 +48,7 @@ def accepted(graph: RatingGraph, changes: Iterable[Change]) -> list[Change]:
     return result
 
 
-def with_accepted(graph: RatingGraph, changes: Sequence[Change]) -> RatingGraph:
+def with_accepted(graph: Graph, changes: Sequence[Change]) -> Graph:
     for forgets, group in groupby(changes, lambda change: isinstance(change, Forget)):
         run = list(group)
         if forgets:
@@ -63,7 +60,7 @@ def with_accepted(graph: RatingGraph, changes: Sequence[Change]) -> RatingGraph:
     return graph
 
 
-def known_pairs(graph: RatingGraph, pairs: Iterable[Pair]) -> Ints:
+def known_pairs(graph: GraphCore, pairs: Iterable[Pair]) -> Ints:
     """The sorted keys of those pairs whose user and item are both in the graph."""
     found = [(graph.users.find(user), graph.items.find(item)) for user, item in set(pairs)]
     ends = np.array([pair for pair in found if None not in pair], np.intp).reshape(-1, 2)
@@ -77,7 +74,7 @@ def by_pair(changes: Iterable[PairChange]) -> defaultdict[Pair, list[PairChange]
     return groups
 
 
-def source_by_pair(graph: RatingGraph, pairs: Iterable[Pair]) -> defaultdict[Pair, list[Event]]:
+def source_by_pair(graph: GraphCore, pairs: Iterable[Pair]) -> defaultdict[Pair, list[Event]]:
     """What the source says of each of these pairs."""
     keys = known_pairs(graph, pairs)
     groups = by_pair(graph.source_events.between(keys, keys).changes(graph))
@@ -88,7 +85,7 @@ def _events(changes: Iterable[PairChange]) -> list[Event]:
     return [change for change in changes if isinstance(change, Event)]
 
 
-def _spelled(graph: RatingGraph, change: Change) -> Change:
+def spelled(graph: GraphCore, change: Change) -> Change:
     item_id = graph.items.spelled
     if isinstance(change, Hide | Ignore):
         return replace(change, items=tuple(map(item_id, change.items)))
@@ -99,7 +96,7 @@ def _spelled(graph: RatingGraph, change: Change) -> Change:
     return replace(change, user=graph.users.spelled(change.user), item=item_id(change.item))
 
 
-def _refuse_unknown(graph: RatingGraph, changes: list[Change]) -> None:
+def _refuse_unknown(graph: GraphCore, changes: list[Change]) -> None:
     """Only what adds may name a new user or item."""
     users, items = set(), set()
     for change in changes:
@@ -112,7 +109,7 @@ def _refuse_unknown(graph: RatingGraph, changes: list[Change]) -> None:
             graph.items.index(change.item)
 
 
-def _new_and_in_order(graph: RatingGraph, changes: list[Change]) -> list[Change]:
+def _new_and_in_order(graph: GraphCore, changes: list[Change]) -> list[Change]:
     """Without retries, and dated so that a pair's future date cannot silence what is said now."""
     arriving = by_pair(change for change in changes if isinstance(change, PairChange))
     if not arriving:
@@ -139,7 +136,7 @@ def _new_and_in_order(graph: RatingGraph, changes: list[Change]) -> list[Change]
     return [taken.get(id(change), change) for change in kept]
 
 
-def _with_pair_changes(graph: RatingGraph, changes: list[PairChange]) -> RatingGraph:
+def _with_pair_changes(graph: Graph, changes: list[PairChange]) -> Graph:
     if not changes:
         return graph
     source = graph.source_events  # its cache would not survive the edits
@@ -151,7 +148,7 @@ def _with_pair_changes(graph: RatingGraph, changes: list[PairChange]) -> RatingG
     return edits.with_live(graph, EventLog.of_changes(changes, graph, situations))
 
 
-def _with_rules(graph: RatingGraph, changes: list[Hide | Ignore]) -> RatingGraph:
+def _with_rules(graph: Graph, changes: list[Hide | Ignore]) -> Graph:
     if not changes:
         return graph
     hidden, ignored = set(graph.hidden), set(graph.ignored)
@@ -167,7 +164,7 @@ def _with_rules(graph: RatingGraph, changes: list[Hide | Ignore]) -> RatingGraph
     )
 
 
-def _with_attributes(graph: RatingGraph, changes: list[SetItems]) -> RatingGraph:
+def _with_attributes(graph: Graph, changes: list[SetItems]) -> Graph:
     if not changes:
         return graph
     attributes, replaced = dict(graph.item_attributes), dict(graph.replaced_attributes)
@@ -184,7 +181,7 @@ def _with_attributes(graph: RatingGraph, changes: list[SetItems]) -> RatingGraph
     return replace(graph, item_attributes=attributes, replaced_attributes=replaced)
 
 
-def _without_users(graph: RatingGraph, users: list[Id]) -> RatingGraph:
+def _without_users(graph: Graph, users: list[Id]) -> Graph:
     gone = {graph.users.label(user) for user in users if user in graph.users}
     if not gone:
         return graph

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.errors import InputError
 from graphcf.graph.contexts import Contexts
+from graphcf.graph.core import Graph, GraphCore
 from graphcf.graph.edits import folded
 from graphcf.graph.event_types import USUAL, checked_worth, usual_type
 from graphcf.graph.feedback import Feedback
@@ -20,9 +20,6 @@ from graphcf.io.ids import plain_id
 from graphcf.io.records import Coded, Records
 from graphcf.sparse import from_lengths
 from graphcf.types import Id, Ints
-
-if TYPE_CHECKING:
-    from graphcf.graph.rating_graph import RatingGraph
 
 
 def with_types(feedback: Feedback, records: Records, worth: Mapping[str, float] | None) -> Feedback:
@@ -40,7 +37,7 @@ def with_types(feedback: Feedback, records: Records, worth: Mapping[str, float] 
     return replace(feedback, event=feedback.event or own or None, worth=worths)
 
 
-def with_records(graph: RatingGraph, records: Records) -> RatingGraph:
+def with_records(graph: Graph, records: Records) -> Graph:
     """A graph of the records' nodes alone, with their events in it."""
     _refuse_off_scale(records, graph.feedback)
     keys = pair_keys(records.users.codes, records.items.codes)
@@ -123,7 +120,7 @@ def _without_repeated_ids(log: EventLog, feedback: Feedback) -> EventLog:
     return log.take(first)
 
 
-def _merging_notes(graph: RatingGraph, repeats: int, doubles: int) -> Iterator[str]:
+def _merging_notes(graph: GraphCore, repeats: int, doubles: int) -> Iterator[str]:
     log = graph.log
     if doubles:
         yield f"Left out {_counted(doubles, 'row')} whose id had come before."
@@ -136,7 +133,7 @@ def _merging_notes(graph: RatingGraph, repeats: int, doubles: int) -> Iterator[s
         yield f"Left out {_counted(cancelled, 'pair')} that returns cancel."
 
 
-def _type_notes(graph: RatingGraph, records: Records) -> Iterator[str]:
+def _type_notes(graph: GraphCore, records: Records) -> Iterator[str]:
     feedback = graph.feedback
     found = {usual_type(name).name for name in _type_names(records)}
     if unknown := sorted(found - {*USUAL, *feedback.worth}):

@@ -113,7 +113,7 @@ def checked(change: Change, feedback: Feedback, context_names: Collection[str] =
         return Rate(user, item, rating, context, time)
     if change.rating is not None and feedback.scale is None:
         raise InputError("this data has events and no ratings; give an amount in place of a rating")
-    return Event(
+    return type(change)(
         user=user,
         item=item,
         event=None if change.event is None else _type_name(change.event),

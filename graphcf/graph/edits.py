@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from time import time
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphcf.graph.contexts import Context, Contexts
+from graphcf.graph.core import Graph, GraphCore
 from graphcf.graph.event_types import EventType
 from graphcf.graph.fold import Edges, EdgeTypes, fold, plain_type
 from graphcf.graph.ids import Ids
@@ -18,11 +19,8 @@ from graphcf.graph.log import GUEST, EventLog, pair_keys
 from graphcf.sparse import from_lengths, with_data
 from graphcf.types import Bools, Ints
 
-if TYPE_CHECKING:
-    from graphcf.graph.rating_graph import RatingGraph
 
-
-def folded(graph: RatingGraph, preferred: Bools | None = None) -> RatingGraph:
+def folded(graph: Graph, preferred: Bools | None = None) -> Graph:
     """With all edges made anew from the log."""
     edges = fold(graph.log, graph.feedback, preferred)
     lengths = np.bincount(edges.users, minlength=len(graph.users))
@@ -34,11 +32,11 @@ def folded(graph: RatingGraph, preferred: Bools | None = None) -> RatingGraph:
     )
 
 
-def live_of_pairs(graph: RatingGraph, pairs: Ints) -> EventLog:
+def live_of_pairs(graph: GraphCore, pairs: Ints) -> EventLog:
     return graph.live.take(np.flatnonzero(np.isin(graph.live.pairs, pairs, kind="sort")))
 
 
-def with_live(graph: RatingGraph, added: EventLog) -> RatingGraph:
+def with_live(graph: Graph, added: EventLog) -> Graph:
     """With more live events. Only the pairs that they touch are folded again."""
     pairs = np.unique(added.pairs)
     earlier = graph.source_events.between(pairs, pairs) + live_of_pairs(graph, pairs)
@@ -74,7 +72,7 @@ def with_live(graph: RatingGraph, added: EventLog) -> RatingGraph:
     )
 
 
-def places_of(graph: RatingGraph, pairs: Ints) -> tuple[Ints, Bools]:
+def places_of(graph: GraphCore, pairs: Ints) -> tuple[Ints, Bools]:
     """Where the edge of each key is stored or would be, and whether it is."""
     users, rows = np.unique(pairs >> 32, return_inverse=True)
     theirs = graph.rows.take(users)
@@ -83,7 +81,7 @@ def places_of(graph: RatingGraph, pairs: Ints) -> tuple[Ints, Bools]:
     return found - theirs.indptr[rows] + graph.rows.indptr[users[rows]], keys[found] == pairs
 
 
-def with_events(graph: RatingGraph, keep: Bools, preferred: Bools | None = None) -> RatingGraph:
+def with_events(graph: Graph, keep: Bools, preferred: Bools | None = None) -> Graph:
     if graph.source is None:
         return with_only(graph, keep)
     size = len(graph.source)
@@ -91,13 +89,13 @@ def with_events(graph: RatingGraph, keep: Bools, preferred: Bools | None = None)
     return folded(replace(graph, source=source, live=live), preferred)
 
 
-def in_context(graph: RatingGraph, context: Context) -> RatingGraph:
+def in_context(graph: Graph, context: Context) -> Graph:
     assert graph.contexts is not None, "`checked_context` has seen to that"
     possible, certain = graph.contexts.fitting(context)
     return replace(with_events(graph, possible[graph.log.situations], certain), contexts=None)
 
 
-def with_only(graph: RatingGraph, keep: Bools) -> RatingGraph:
+def with_only(graph: Graph, keep: Bools) -> Graph:
     """With only these edges, their events and the guests'."""
     indices, data = graph.rows.indices[keep], graph.rows.data[keep]
     dropped = np.flatnonzero(~keep).searchsorted(graph.rows.indptr)
@@ -113,7 +111,7 @@ def with_only(graph: RatingGraph, keep: Bools) -> RatingGraph:
     return replace(smaller, source=theirs(graph.source), live=theirs(graph.live))
 
 
-def reindexed(graph: RatingGraph, users: Ints, items: Ints) -> RatingGraph:
+def reindexed(graph: Graph, users: Ints, items: Ints) -> Graph:
     """With only these nodes, in this order."""
     places = with_data(graph.matrix, np.arange(graph.matrix.nnz))[users][:, items].sorted_indices()
     new_users, new_items = _inverse(users, len(graph.users)), _inverse(items, len(graph.items))
@@ -128,7 +126,7 @@ def reindexed(graph: RatingGraph, users: Ints, items: Ints) -> RatingGraph:
     )
 
 
-def _with_edges_at(graph: RatingGraph, places: Ints | Bools) -> RatingGraph:
+def _with_edges_at(graph: Graph, places: Ints | Bools) -> Graph:
     """With what is stored beside the matrix taken from these places."""
     return replace(
         graph,
@@ -143,7 +141,7 @@ def _inverse(chosen: Ints, size: int) -> Ints:
     return places
 
 
-def _plain_types(graph: RatingGraph) -> EdgeTypes:
+def _plain_types(graph: GraphCore) -> EdgeTypes:
     size = graph.matrix.nnz
     strengths = np.full(size, np.nan) if graph.scale else graph.rows.data
     first, once = np.zeros(size, np.int32), np.ones(size, np.int32)
@@ -163,7 +161,7 @@ class Change:
     time: float = field(default_factory=time)
 
 
-def situated(graph: RatingGraph) -> Any:
+def situated(graph: GraphCore) -> Any:
     log, contexts = graph.log, graph.contexts or Contexts((), [()])
     values = log.ratings if graph.scale else np.nan_to_num(log.amounts, nan=1)
     columns = (places_of(graph, log.pairs)[0], log.situations, values, log.times)

@@ -17,7 +17,7 @@ Scale = Sequence[float] | Sequence[str]
 
 DISLIKED_UP_TO = 0.25
 LIKED_FROM = 0.7
-NEUTRAL_VERB = "chose"
+NEUTRAL_VERB = "picked"
 
 
 @dataclass(frozen=True)

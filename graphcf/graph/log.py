@@ -6,16 +6,15 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphcf.graph.changes import Covered, Event, PairChange, Rate, Unrate
+from graphcf.graph.contexts import Contexts
+from graphcf.graph.ids import Ids
 from graphcf.types import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from graphcf.graph.rating_graph import RatingGraph
 
 Objects: TypeAlias = NDArray[np.object_]
 
@@ -29,6 +28,19 @@ _ABSENT: dict[str, NDArray[Any]] = {
     "situations": np.array(0, np.int32),
     "marks": np.array(EVENT, np.int8),
 }
+
+
+class Labels(Protocol):
+    """What a log's numbers stand for. A graph is one."""
+
+    @property
+    def users(self) -> Ids: ...
+    @property
+    def items(self) -> Ids: ...
+    @property
+    def contexts(self) -> Contexts | None: ...
+    @property
+    def scale(self) -> tuple[float, float] | None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +69,7 @@ class EventLog:
 
     @classmethod
     def of_changes(
-        cls, changes: Sequence[PairChange], graph: RatingGraph, situations: Sequence[int] | None
+        cls, changes: Sequence[PairChange], graph: Labels, situations: Sequence[int] | None
     ) -> EventLog:
         """From changes to the graph's nodes. Without a scale, `Rate` gives an amount."""
 
@@ -79,7 +91,7 @@ class EventLog:
             marks=marks,
         )
 
-    def changes(self, graph: RatingGraph) -> list[PairChange]:
+    def changes(self, graph: Labels) -> list[PairChange]:
         """The rows as values. A guest's id is empty."""
         changes: list[PairChange] = []
         for row in zip(*(column.tolist() for column in self._columns()), strict=True):

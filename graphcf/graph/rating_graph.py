@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
@@ -17,18 +18,14 @@ from graphcf import io
 from graphcf.errors import InputError
 from graphcf.graph import applying, building, edits
 from graphcf.graph.changes import Change, Rate, Unrate
-from graphcf.graph.contexts import Contexts, checked_context
-from graphcf.graph.event_types import EventType
+from graphcf.graph.contexts import checked_context
+from graphcf.graph.core import GraphCore
 from graphcf.graph.feedback import Feedback, Kind, Scale
-from graphcf.graph.fold import EdgeTypes, plain_type
 from graphcf.graph.ids import Ids
 from graphcf.graph.inference import feedback_of, reading_notes, words_of
-from graphcf.graph.log import NO_EVENTS, EventLog
-from graphcf.graph.time_decay import TimeDecay
 from graphcf.graph.timeline import Timeline, baskets_of, frame_of, timeline_of
 from graphcf.io.records import Records
-from graphcf.sparse import Rows, from_lengths, grown, transposed, with_data, without_zeros
-from graphcf.types import Attributes, AttributeValue, Bools, Floats, Friends, Id, Ints, Side
+from graphcf.types import Attributes, Bools, Id, Ints
 
 if TYPE_CHECKING:
     import networkx
@@ -37,8 +34,8 @@ if TYPE_CHECKING:
     from graphcf.graph.view import Layer
 
 
-@dataclass(frozen=True, eq=False)
-class RatingGraph:
+@dataclass(frozen=True, eq=False, repr=False)
+class RatingGraph(GraphCore):
     """Users, items and the ratings between them. It never changes: an edit gives a new graph.
 
     >>> graph = RatingGraph.from_edges([("ada", "Dune", 5), ("ada", "Up", 2), ("bo", "Up", 4)])
@@ -47,27 +44,6 @@ class RatingGraph:
     >>> graph.ratings_of("ada")
     {'Dune': 5.0, 'Up': 2.0}
     """
-
-    users: Ids
-    items: Ids
-    matrix: csr_array  # users × items, columns sorted; a stored zero is a rating
-    feedback: Feedback
-    times: Floats | None = None  # of each stored rating, in seconds; NaN where unknown
-    item_attributes: Attributes = field(default_factory=dict)
-    user_attributes: Attributes = field(default_factory=dict)
-    notes: tuple[str, ...] = ()  # what was merged or left out on the way in
-    friends: Friends = field(default_factory=dict)  # whom each user trusts, and how much
-    contexts: Contexts | None = None
-    time_decay: TimeDecay | None = None  # set by a fit with a half-life
-    hidden: tuple[Id, ...] = ()  # items that no list may hold, by id; they need not be in the graph
-    ignored: tuple[Id, ...] = ()  # likewise, and their edges weigh nothing
-    titles_given: bool = False  # by a catalogue, and not only by a column of the events
-    calendar: bool = False  # whether the times are dates, and not only an order
-    types: EdgeTypes | None = None  # None where the values say it all
-    source: EventLog | None = None  # the events that were read, by pair; None if each is an edge
-    live: EventLog = NO_EVENTS  # the events that have come since, in their order
-    # What the source said of the attributes that were set since.
-    replaced_attributes: dict[Id, dict[str, AttributeValue | None]] = field(default_factory=dict)
 
     @classmethod
     def read(
@@ -89,8 +65,10 @@ class RatingGraph:
             **options: `user=`, `item=`, `rating=`, `amount=`, `event=`, `time=`, `basket=`,
                 `id=` and `context=` name columns. `graphcf.io.ReadOptions` has the rest.
         """
+        reading = _given(kind=kind, scale=scale, worth=worth, **options)
         options["words"] = words_of(scale)
-        return cls.from_records(io.read_ratings(path, **options), kind, scale, worth=worth)
+        graph = cls.from_records(io.read_ratings(path, **options), kind, scale, worth=worth)
+        return replace(graph, reading=reading)
 
     @classmethod
     def from_frame(
@@ -103,8 +81,10 @@ class RatingGraph:
         **options: Unpack[io.ReadOptions],
     ) -> RatingGraph:
         """From a pandas, Polars or Arrow table, with the options of `read`."""
+        reading = _given(kind=kind, scale=scale, worth=worth, **options)
         options["words"] = words_of(scale)
-        return cls.from_records(io.frame_records(frame, **options), kind, scale, worth=worth)
+        graph = cls.from_records(io.frame_records(frame, **options), kind, scale, worth=worth)
+        return replace(graph, reading=reading)
 
     @classmethod
     def from_edges(
@@ -183,77 +163,6 @@ class RatingGraph:
         return cls.from_edges(source, **options)
 
     @property
-    def kind(self) -> Kind:
-        return self.feedback.kind
-
-    @property
-    def scale(self) -> tuple[float, float] | None:
-        return self.feedback.scale
-
-    @cached_property
-    def rows(self) -> Rows:
-        return Rows.of(self.matrix)
-
-    @cached_property
-    def by_item(self) -> csr_array:
-        """The ratings as items × users."""
-        return transposed(self.matrix)
-
-    @cached_property
-    def weights(self) -> csr_array:
-        """Each rating's weight in a ranking, stored like `matrix`: a dislike is a stored zero."""
-        return with_data(self.matrix, self.weights_at(slice(None)))
-
-    def weights_at(self, places: Ints | slice) -> Floats:
-        values = self.types.strengths if self.types and not self.scale else self.rows.data
-        weights = self.feedback.weights(values[places])
-        if self.ignored:
-            weights[self._is_ignored[self.rows.indices[places]]] = 0
-        if self.time_decay and self.times is not None:
-            weights *= self.time_decay.factors(self.times[places])
-        return weights
-
-    @cached_property
-    def evidence(self) -> csr_array:
-        """`weights` without the edges that weigh nothing."""
-        return without_zeros(self.weights)
-
-    @cached_property
-    def _is_ignored(self) -> Bools:
-        return np.bincount(self.indices_of(self.ignored), minlength=len(self.items)) > 0
-
-    def indices_of(self, items: Iterable[Id]) -> Ints:
-        """The indices of those of these items that are in the graph."""
-        return np.array([at for at in map(self.items.find, items) if at is not None], np.intp)
-
-    def has_at(self, places: Ints | slice) -> Bools:
-        """Whether the user has each edge's item, and did not only view it or put it in a cart."""
-        if self.types is None:
-            return np.ones(len(self.rows.data[places]), bool)
-        return self.types.has_at(places)
-
-    def types_at(self, places: Ints | slice) -> list[EventType]:
-        """The type of event that leads each edge."""
-        if self.types is None:
-            return [plain_type(self.feedback)] * len(self.rows.data[places])
-        return [self.types.table[code] for code in self.types.codes[places].tolist()]
-
-    def occasions_at(self, places: Ints | slice) -> Ints:
-        """At how many different times an event of each edge's leading type took place."""
-        if self.types is None:
-            return np.ones(len(self.rows.data[places]), np.int32)
-        return self.types.occasions[places]
-
-    @cached_property
-    def owned(self) -> Rows:
-        """The edges to the items that users have."""
-        if self.types is None or all(one.has for one in self.types.table):
-            return self.rows
-        has = self.has_at(slice(None))
-        lengths = np.diff(np.flatnonzero(has).searchsorted(self.rows.indptr))
-        return from_lengths(lengths, self.rows.indices[has], self.rows.data[has])
-
-    @property
     def rated(self) -> RatingGraph:
         """This graph without the edges that have only events, where others have ratings."""
         return self._rated if self.types and self.scale else self
@@ -262,24 +171,6 @@ class RatingGraph:
     def _rated(self) -> RatingGraph:
         assert self.types is not None
         return replace(self.subgraph(np.isnan(self.types.strengths)), types=None)
-
-    @cached_property
-    def source_events(self) -> EventLog:
-        """The events that were read, by pair."""
-        if self.source is not None:
-            return self.source
-        values = {"ratings" if self.scale else "amounts": self.rows.data}
-        items = self.rows.indices.view(np.int32)
-        return EventLog.of(self.rows.owners(), items, times=self.times, **values)
-
-    @cached_property
-    def log(self) -> EventLog:
-        """Every event: the source's, and then the live ones."""
-        return self.source_events + self.live
-
-    @property
-    def live_count(self) -> int:
-        return len(self.live)
 
     @property
     def events(self) -> pd.DataFrame:
@@ -298,13 +189,6 @@ class RatingGraph:
     def baskets(self) -> csr_array | None:
         """Baskets × items, guests' too, with a one for each item that a basket holds."""
         return baskets_of(self)
-
-    def ids(self, side: Side) -> Ids:
-        return self.users if side == "user" else self.items
-
-    def title(self, item: Id) -> str | None:
-        title = self.item_attributes.get(item, {}).get("title")
-        return None if title is None else str(title)
 
     def ratings_of(self, user: Id) -> dict[Id, float]:
         span = self.rows.span(self.users.index(user))
@@ -346,14 +230,6 @@ class RatingGraph:
             return data if math.isnan(time) else {**data, "time": time}
 
         return Layer.of(self.users, self.items, self.matrix, describe)
-
-    def with_nodes(self, users: Iterable[Id] = (), items: Iterable[Id] = ()) -> RatingGraph:
-        """This graph with the given users and items in it, rated or not."""
-        all_users, all_items = self.users.including(users), self.items.including(items)
-        if all_users is self.users and all_items is self.items:
-            return self
-        matrix = grown(self.matrix, len(all_users), len(all_items))
-        return replace(self, users=all_users, items=all_items, matrix=matrix)
 
     def with_items(self, source: Any, **options: Any) -> RatingGraph:
         """This graph with titles and attributes from a file, a frame or a dict of dicts."""
@@ -437,6 +313,20 @@ class RatingGraph:
             f"<RatingGraph: {len(self.users):,} users, {len(self.items):,} items, "
             f"{self.matrix.nnz:,} ratings, {self.kind}{scale}>"
         )
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    """The options that were given, as plain data that a model file can hold."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return dict(json.loads(json.dumps(given, default=_plain, skipkeys=True)))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    return list(value) if isinstance(value, Iterable) else str(value)
 
 
 def _is_matrix(array: NDArray[Any]) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphcf.graph.core import GraphCore
 from graphcf.graph.edits import places_of
 from graphcf.graph.fold import fold, typed_amounts
 from graphcf.graph.log import (
@@ -22,8 +23,6 @@ from graphcf.types import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from graphcf.graph.rating_graph import RatingGraph
 
 
 class Timeline(NamedTuple):
@@ -45,7 +44,7 @@ class _Counted(NamedTuple):
     has: Bools
 
     @classmethod
-    def of(cls, log: EventLog, graph: RatingGraph) -> _Counted:
+    def of(cls, log: EventLog, graph: GraphCore) -> _Counted:
         edges = fold(log, graph.feedback)
         has = np.array([one.has for one in edges.types.table], bool)[edges.counted_types]
         users, items = log.users[edges.counted], log.items[edges.counted]
@@ -54,7 +53,7 @@ class _Counted(NamedTuple):
         return cls(users[order], items[order], times[order], has[order])
 
 
-def timeline_of(graph: RatingGraph, users: Ints) -> Timeline:
+def timeline_of(graph: GraphCore, users: Ints) -> Timeline:
     if graph.source is None:
         return _of_edges(graph, users)
     if _Counted not in graph.source.derived:
@@ -75,7 +74,7 @@ def timeline_of(graph: RatingGraph, users: Ints) -> Timeline:
     return Timeline(rows.searchsorted(np.arange(len(users) + 1)), items, places, times, has)
 
 
-def _of_edges(graph: RatingGraph, users: Ints) -> Timeline:
+def _of_edges(graph: GraphCore, users: Ints) -> Timeline:
     indptr, stored = graph.rows.locate(users)
     places = np.arange(stored.start, stored.stop) if isinstance(stored, slice) else stored
     rows = np.repeat(np.arange(len(users)), np.diff(indptr))
@@ -94,7 +93,7 @@ def _of_edges(graph: RatingGraph, users: Ints) -> Timeline:
 
 
 def _with_live(
-    graph: RatingGraph, users: Ints, live: EventLog, rows: Ints, columns: list[Any]
+    graph: GraphCore, users: Ints, live: EventLog, rows: Ints, columns: list[Any]
 ) -> tuple[Ints, list[Any]]:
     """The rows and columns, with the users who have live events folded again."""
     changed = np.unique(live.users)
@@ -108,7 +107,7 @@ def _with_live(
     return rows[order], [np.append(old[kept], new[added])[order] for old, new in both]
 
 
-def baskets_of(graph: RatingGraph) -> csr_array | None:
+def baskets_of(graph: GraphCore) -> csr_array | None:
     """Baskets × items, with a one where a basket holds the item."""
     if graph.source is None:
         return None
@@ -124,7 +123,7 @@ def baskets_of(graph: RatingGraph) -> csr_array | None:
     return held
 
 
-def frame_of(graph: RatingGraph) -> pd.DataFrame:
+def frame_of(graph: GraphCore) -> pd.DataFrame:
     import pandas as pd
 
     log = graph.log.take(graph.log.marks != COVERED)

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array
 from graphcf.errors import InputError
 from graphcf.graph import Feedback, Ids, RatingGraph
 from graphcf.graph.contexts import Contexts, Situation
+from graphcf.graph.core import JournalPosition
 from graphcf.graph.event_types import EventType
 from graphcf.graph.fold import EdgeTypes
 from graphcf.graph.log import EventLog, constant, factorised, is_constant
@@ -151,4 +152,5 @@ stored("EventType")(EventType)
 stored("Fading")(TimeDecay)
 stored("Feedback")(Feedback)
 stored("Ids")(Ids)
+stored("JournalPosition")(JournalPosition)
 stored("RatingGraph", time_decay="fading")(RatingGraph)

@@ -6,10 +6,11 @@ from contextlib import closing
 from os import PathLike
 from pathlib import Path
 
-from graphcf.errors import GraphcfError, InputError
+from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
 from graphcf.graph.changes import Rate, Unrate
 from graphcf.graph.edits import Change
+from graphcf.journal.database import NotStoredError
 
 VERSION = 1  # of the table, kept as SQLite's user_version
 
@@ -18,10 +19,6 @@ _TABLE = """CREATE TABLE IF NOT EXISTS changes (
     PRIMARY KEY (user, item, context)
 )"""
 _EVERY_CONTEXT = "null"  # of a removal, which a later rating in one context must not replace
-
-
-class NotStoredError(GraphcfError):
-    """A rating could not be made to last, so it was not taken."""
 
 
 class Journal:

@@ -1,0 +1,184 @@
+"""A model file together with its journal: opening, changing and refitting them.
+
+A model file holds a journal's rows up to its graph's position, and the journal holds the rest.
+Whoever rewrites the file holds its lock, and drops rows from the journal only afterwards, so a
+kill at any point neither loses an event nor counts one twice.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from graphcf.errors import InputError
+from graphcf.graph import RatingGraph
+from graphcf.graph.carrying import with_id_types_of, with_live_of, with_rules_of
+from graphcf.graph.changes import Change, Forget, Hide, Ignore, SetItems
+from graphcf.graph.core import JournalPosition
+from graphcf.io.archive import is_archive
+from graphcf.journal.database import Head, Journal, locked
+from graphcf.journal.replay import Replay, forgotten_in, migrate, with_new_rows, written
+from graphcf.model import Model
+from graphcf.model.model import load as load_alone
+
+FilePath = str | PathLike[str]
+Version = tuple[int, ...] | None
+
+
+def load(path: FilePath, mapped: bool = False, journal: FilePath | None = None) -> Model:
+    """Open a saved model, with the changes that a server has since written to its journal.
+
+    Args:
+        path: The model file.
+        mapped: Map the file into memory and do not copy it. Processes then share its pages, but
+            nothing may write into the file while it is open; `save` never does.
+        journal: Where the journal is, if not at `path` + ".journal".
+    """
+    with closing(journal_of(path, journal)) as opened:
+        while True:
+            version = version_of(path)
+            model = load_alone(path, mapped)
+            replay = Replay.of(model.graph, opened)
+            if version_of(path) == version:  # or else a refit may have retired rows meanwhile
+                return replay.over(model)
+
+
+def apply_to_file(
+    path: FilePath, changes: Sequence[Change], journal: FilePath | None = None
+) -> Model:
+    """Make changes to a model file, safely beside servers and other commands."""
+    with exclusive(path), closing(journal_of(path, journal)) as opened:
+        model = caught_up(load_alone(path), opened)
+        if not opened.path.exists():
+            model = model.with_accepted(model.graph.accepted(changes))
+        else:  # servers learn of them there, and a file put in this one's place keeps them
+            with opened.writing() as head:
+                model = with_new_rows(model, opened, head)
+                model, _, accepted = written(model, opened, head, changes)
+            if any(isinstance(change, Forget) for change in accepted):
+                opened.scrub()
+        model.save(path)
+        return model
+
+
+def refit(
+    graph: RatingGraph,
+    fit: Callable[[RatingGraph], Model],
+    path: FilePath,
+    journal: FilePath | None = None,
+    fresh: bool = False,
+) -> Model:
+    """Fit a new export and save it at `path`, with what the model there has learned since its own.
+
+    Args:
+        graph: The export.
+        fit: Makes the model of a graph.
+        path: Where to save it.
+        journal: Where the journal is, if not at `path` + ".journal". If it belongs to another
+            model file, that is the model to learn from, and it is left as it is.
+        fresh: Keep live events, but not id types, hidden and ignored items or set attributes.
+    """
+    with exclusive(path), closing(journal_of(path, journal)) as opened:
+        other = _other_owner(opened, _resolved(path)) if journal else None
+        old = (other and _old_graph(other, fresh)) or _old_graph(_resolved(path), fresh)
+        if journal is None:
+            migrate(opened, old or graph)
+        graph, head = _carried(graph, old, opened, fresh)
+        position = JournalPosition(head.id, head.last, head.last) if head.id else None
+        model = fit(replace(graph, position=position))
+        model.save(path)
+        if other is None:
+            retire(opened, model.graph)
+        return model
+
+
+def caught_up(model: Model, journal: Journal) -> Model:
+    migrate(journal, model.graph)
+    return Replay.of(model.graph, journal).over(model)
+
+
+def retire(journal: Journal, graph: RatingGraph) -> None:
+    """Drop the rows that a saved refit has taken in."""
+    if (position := graph.position) is None:
+        return
+    with journal.reading() as head:
+        if head.id != position.journal:
+            return
+        # A journal from an older backup than the file's must not reuse the numbers of rows.
+        if head.last >= position.row and not journal.holds_rows_up_to(position.refitted):
+            return
+    with journal.writing():
+        journal.retire(position.refitted, position.row)
+    journal.scrub()
+
+
+def journal_of(path: FilePath, journal: FilePath | None) -> Journal:
+    owner = Path(path).expanduser()
+    return Journal(_resolved(journal or f"{owner}.journal"), owner.resolve())
+
+
+def is_model_file(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0 and is_archive(path)
+
+
+def version_of(path: FilePath) -> Version:
+    try:
+        stat = Path(path).expanduser().stat()
+    except OSError:
+        return None
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns
+
+
+@contextmanager
+def exclusive(path: FilePath, wait: bool = True) -> Iterator[None]:
+    """Wait until no other process is about to rewrite this file."""
+    target = _resolved(path)
+    if not target.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no such folder")
+    try:
+        with locked(target, wait):
+            yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def _resolved(path: FilePath) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def _other_owner(journal: Journal, path: Path) -> Path | None:
+    with journal.reading() as head:
+        owner = (journal.path.parent / head.owner).resolve()
+    return owner if owner != path and owner.is_file() else None
+
+
+def _old_graph(path: Path, fresh: bool) -> RatingGraph | None:
+    try:
+        return load_alone(path, mapped=True).graph if is_model_file(path) else None
+    except InputError as error:
+        if fresh:
+            return None
+        raise InputError(f"{error}; --fresh replaces it, and loses its live events") from error
+
+
+def _carried(
+    graph: RatingGraph, old: RatingGraph | None, journal: Journal, fresh: bool
+) -> tuple[RatingGraph, Head]:
+    """The export with all that it lacks, and the state of the journal that this takes in."""
+    if old is None:
+        replay = Replay.of(graph, journal)
+        changes = [
+            one
+            for one in replay.changes
+            if not (fresh and isinstance(one, Hide | Ignore | SetItems))
+        ]
+        return graph.with_accepted(changes), replay.head
+    replay = Replay.of(old, journal)
+    old = old.with_accepted(replay.changes)
+    if not fresh:
+        graph = with_rules_of(with_id_types_of(graph, old), old)
+    with journal.reading() as head:
+        forgotten = forgotten_in(journal.forgotten() if head.id else [], graph, head)
+    graph = graph.with_accepted([Forget(user) for user in forgotten.values()])
+    return with_live_of(graph, old), replay.head

@@ -1,0 +1,83 @@
+"""A change as a row of the journal, in JSON."""
+
+import hashlib
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from graphcf.graph.changes import Event, Hide, Ignore, PairChange, Rate, SetItems, Unrate
+from graphcf.types import Id
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """Tells other processes whom to forget, without holding the id."""
+
+    digest: str
+    time: float
+
+
+Stored = PairChange | Hide | Ignore | SetItems | Forgotten
+
+
+class Row(NamedTuple):
+    number: int
+    change: Stored
+    source: Sequence[Event] = ()  # what the source held of the pair, to tell what an export adds
+
+
+_KINDS: dict[str, type[Stored]] = {
+    "event": Event,
+    "rate": Rate,
+    "unrate": Unrate,
+    "hide": Hide,
+    "ignore": Ignore,
+    "items": SetItems,
+    "forgotten": Forgotten,
+}
+_NAMES = {kind: name for name, kind in _KINDS.items()}
+
+
+def digest(journal: str, user: Id) -> str:
+    return hashlib.sha256(f"{journal}{user}".encode()).hexdigest()
+
+
+def encoded(row: Row) -> tuple[int, str | None, str, str, str]:
+    """The values of the table's columns."""
+    change = row.change
+    user = str(change.user) if isinstance(change, PairChange) else None
+    source = [_fields(event) for event in row.source]
+    return row.number, user, _NAMES[type(change)], json.dumps(_fields(change)), json.dumps(source)
+
+
+def decoded(number: int, kind: str, change: str, source: str) -> Row | None:
+    """None for a row that has been damaged."""
+    try:
+        fields = json.loads(change)
+        if kind == "items":
+            fields["attributes"] = dict(fields["attributes"])
+        if "items" in fields:
+            fields["items"] = tuple(fields["items"])
+        if "context" in fields:
+            fields["context"] = dict(fields["context"])
+        events = [Event(**{"time": math.nan} | one) for one in json.loads(source)]
+        return Row(number, _KINDS[kind](**fields), events)
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
+def of_format_1(
+    user: str, item: str, rating: float | None, context: str, time: float
+) -> PairChange:
+    if rating is None:
+        return Unrate(user, item, time)
+    return Rate(user, item, rating, json.loads(context), time)
+
+
+def _fields(change: Stored) -> dict[str, Any]:
+    if isinstance(change, SetItems):  # as pairs, since JSON would turn integer keys into text
+        return {"attributes": list(change.attributes.items())}
+    fields = vars(change).items()
+    return {name: value for name, value in fields if value not in (None, {}) and value == value}

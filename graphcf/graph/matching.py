@@ -112,13 +112,13 @@ class _Rules:
         for key in (self.by_id, self.by_line, self.by_basket):
             new, old = _unmatched(new, old, key)
         new, old = _unmatched(new, old, self.by_time, _may_be_one)
-        totals = _grouped(filter(_is_bare, old), self.total)
+        totals = _grouped(filter(is_bare, old), self.total)
         grown = [
             event
-            for total, events in _grouped(filter(_is_bare, new), self.total).items()
+            for total, events in _grouped(filter(is_bare, new), self.total).items()
             for event in self._growth(totals[total], events)
         ]
-        return [event for event in new if not _is_bare(event)] + grown
+        return [event for event in new if not is_bare(event)] + grown
 
     def _growth(self, before: list[Event], after: list[Event]) -> list[Event]:
         if not before:
@@ -206,7 +206,7 @@ def _situation(event: Event) -> Hashable:
     return frozenset(event.context.items())
 
 
-def _is_bare(event: Event) -> bool:
+def is_bare(event: Event) -> bool:
     """With nothing to tell it from another, an event is only a part of its pair's total."""
     return math.isnan(event.time) and event.id is None and event.basket is None
 

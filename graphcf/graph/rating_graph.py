@@ -65,10 +65,10 @@ class RatingGraph(GraphCore):
             **options: `user=`, `item=`, `rating=`, `amount=`, `event=`, `time=`, `basket=`,
                 `id=` and `context=` name columns. `graphcf.io.ReadOptions` has the rest.
         """
-        reading = _given(kind=kind, scale=scale, worth=worth, **options)
+        given = _given(**options)
         options["words"] = words_of(scale)
         graph = cls.from_records(io.read_ratings(path, **options), kind, scale, worth=worth)
-        return replace(graph, reading=reading)
+        return replace(graph, reading=graph.reading | given)
 
     @classmethod
     def from_frame(
@@ -81,10 +81,10 @@ class RatingGraph(GraphCore):
         **options: Unpack[io.ReadOptions],
     ) -> RatingGraph:
         """From a pandas, Polars or Arrow table, with the options of `read`."""
-        reading = _given(kind=kind, scale=scale, worth=worth, **options)
+        given = _given(**options)
         options["words"] = words_of(scale)
         graph = cls.from_records(io.frame_records(frame, **options), kind, scale, worth=worth)
-        return replace(graph, reading=reading)
+        return replace(graph, reading=graph.reading | given)
 
     @classmethod
     def from_edges(
@@ -144,6 +144,7 @@ class RatingGraph(GraphCore):
             notes=reading_notes(records, feedback),
             friends=records.friends,
             calendar=records.calendar,
+            reading=_given(kind=kind, scale=scale, worth=worth),
         )
         return building.with_records(nodes, records)
 

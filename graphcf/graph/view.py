@@ -1,14 +1,19 @@
-"""Sparse matrices, seen as a read-only NetworkX graph. Nothing is copied."""
+"""Sparse matrices, seen as a read-only NetworkX graph. Nothing is copied.
+
+All data on nodes and edges are numbers or text, which is what GraphML and GEXF can hold.
+"""
 
 from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import networkx as nx
 import numpy as np
+from pydantic import TypeAdapter
 from scipy.sparse import csr_array
 
+from graphcf.graph.feedback import Feedback
 from graphcf.graph.ids import Ids
 from graphcf.sparse import Rows, transposed, with_data
 from graphcf.types import Attributes, Id, Node
@@ -48,8 +53,12 @@ class Layer:
 
 
 def networkx_view(
-    layers: Sequence[Layer], attributes: Mapping[str, Attributes], directed: bool
+    layers: Sequence[Layer],
+    attributes: Mapping[str, Attributes],
+    directed: bool,
+    feedback: Feedback | None = None,
 ) -> nx.Graph:
+    """A directed view has links within a side, so only an undirected one is marked bipartite."""
     sides: dict[str, Ids] = {}
     for ids in (ids for layer in layers for ids in (layer.source, layer.target)):
         known = sides.setdefault(ids.side, ids)
@@ -58,19 +67,64 @@ def networkx_view(
 
     def node_data(side: str, index: int) -> Data:
         own = attributes.get(side, {}).get(sides[side][index], {})
-        return {**own, "bipartite": int(side != "user")}
+        return _ReadOnly.of(own if directed else {**own, "bipartite": int(side != "user")})
 
     def adjacency(along: Sequence[Layer]) -> _PerNode:
         return _PerNode(sides, lambda side, index: _Neighbours(along, side, sides[side][index]))
 
     # NetworkX's own views are made like this: by replacing a graph's dictionaries.
-    view = nx.DiGraph() if directed else nx.Graph()
+    view = _DirectedView() if directed else _UndirectedView()
+    if feedback:
+        view.graph = _ReadOnly(feedback=TypeAdapter(Feedback).dump_json(feedback).decode())
     view._node = _PerNode(sides, node_data)
     if directed:
         view._succ, view._pred = adjacency(layers), adjacency(backward)
     else:
         view._adj = adjacency([*layers, *backward])
     return nx.freeze(view)
+
+
+def feedback_of_view(graph: nx.Graph) -> Feedback | None:
+    """The feedback that a view, or a copy of one, carries."""
+    try:
+        return TypeAdapter(Feedback).validate_json(graph.graph["feedback"])
+    except (KeyError, ValueError):  # someone else's graph
+        return None
+
+
+class _UndirectedView(nx.Graph):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds a plain graph, which opens without graphcf."""
+        return nx.Graph, (), vars(nx.Graph(self))
+
+
+class _DirectedView(nx.DiGraph):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return nx.DiGraph, (), vars(nx.DiGraph(self))
+
+
+class _ReadOnly(Data):
+    """Data that is made when it is asked for, so that a write to it would be lost."""
+
+    @classmethod
+    def of(cls, data: Mapping[str, Any]) -> "_ReadOnly":
+        """A list becomes text with bars between its values, as in a catalogue file."""
+        return cls(
+            (name, "|".join(map(str, value)) if isinstance(value, list) else value)
+            for name, value in data.items()
+        )
+
+    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise nx.NetworkXError("this view is read-only; change its .copy() instead")
+
+    __setitem__ = __delitem__ = __ior__ = clear = popitem = setdefault = update = _refuse
+
+    def pop(self, key: str, *default: Any) -> Any:
+        """The writers of NetworkX pop keys that are not there, which changes nothing."""
+        return self._refuse() if key in self else dict(self).pop(key, *default)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
 
 
 def _index_of(node: object, ids: Ids) -> int | None:
@@ -110,7 +164,7 @@ class _Neighbours(Mapping[Node, Data]):
         for layer, row in self._rows:
             column = _index_of(node, layer.target)
             if column is not None and (place := layer.rows.find(row, column)) is not None:
-                return layer.describe(place)
+                return _ReadOnly.of(layer.describe(place))
         raise KeyError(node)
 
     def __iter__(self) -> Iterator[Node]:
@@ -128,4 +182,5 @@ class _Neighbours(Mapping[Node, Data]):
 
     def items(self) -> ItemsView[Node, Data]:
         """In one pass, where the inherited method would search for each neighbour."""
-        return {node: layer.describe(place) for node, layer, place in self.entries()}.items()
+        entries = self.entries()
+        return {node: _ReadOnly.of(layer.describe(at)) for node, layer, at in entries}.items()

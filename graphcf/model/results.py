@@ -4,8 +4,8 @@ Sentences and pictures are made from these types, and are imported only when one
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cache
 from typing import Any, Self
 
@@ -19,7 +19,9 @@ from graphcf.model.explain.attribution import (
     Step,
     Trend,
     Working,
+    cut,
 )
+from graphcf.model.explain.wording import WORDING, reworded
 from graphcf.types import Floats, Id, Ints, Task
 
 
@@ -37,11 +39,26 @@ class Weighing:
 
 @dataclass(slots=True)
 class Recommendation:
-    """`baseline`, the contributions of `because` and `remainder` add up to `score`."""
+    """One entry of a list. `baseline`, the contributions of `because` and `remainder` make `score`.
+
+    Args:
+        item: The item's id.
+        score: What the list is ordered by.
+        fallback: Whether it is a popular item, listed because the evidence ran out.
+        because: The leading reasons.
+        baseline: The part of the score that comes from the item's popularity.
+        remainder: The other reasons, added up.
+        title: The item's title, if it has one.
+        feedback: What the ratings and counts on the paths mean.
+        weighing: What a utility or a distance multiplied the score by.
+        remainder_count: How many reasons are in the remainder.
+        trend: How the item is doing lately, if the model knows.
+        already: The user's own edge to the item, if they have it.
+    """
 
     item: Id
     score: float
-    fallback: bool  # a popular item, listed because the evidence ran out
+    fallback: bool
     because: list[Reason]
     baseline: float
     remainder: float
@@ -81,16 +98,39 @@ class Recommendation:
         )
 
     @property
-    def sentence(self) -> str:
-        from graphcf.model.explain.sentences import because, weighed
+    def name(self) -> str:
+        return self.title or str(self.item)
 
-        is_popular = self.fallback or (self.baseline and not self.because)
-        why = "a popular choice" if is_popular else because(self.because, self.feedback)
-        return weighed(why, self.weighing)
+    @property
+    def sentence(self) -> str:
+        return self.worded()
+
+    def worded(self, phrases: Mapping[str, str] | None = None) -> str:
+        """The sentence, with these phrases in place of those in `graphcf.WORDING`."""
+        from graphcf.model.explain.sentences import recommendation_sentence
+
+        return recommendation_sentence(self, reworded(phrases) if phrases else WORDING)
+
+    def explanation(self) -> "Explanation":
+        """The same terms as an Explanation, which names no user."""
+        attribution = Attribution(
+            self.baseline, self.because, self.remainder, self.remainder_count, self.trend
+        )
+        return Explanation.of(
+            None,
+            self.item,
+            "ranking",
+            ExplainedScore(self.score, attribution),
+            score=self.score,
+            title=self.title,
+            feedback=self.feedback,
+            weighing=self.weighing,
+            already=self.already,
+        )
 
     def __str__(self) -> str:
-        name = self.title or str(self.item)
-        return f"{name}: {self.sentence}" if self.sentence else name
+        sentence = self.sentence
+        return f"{self.name}: {sentence}" if sentence else self.name
 
     def _repr_html_(self) -> str:
         from graphcf.model.explain.picture import figure_html
@@ -157,7 +197,26 @@ class Predictions(Sequence[Prediction]):
 
 @dataclass(slots=True)
 class Explanation:
-    """`baseline` + the contributions of `reasons` + `remainder` + `adjustment` = `score`."""
+    """`baseline` + the contributions of `reasons` + `remainder` + `adjustment` = `score`.
+
+    Args:
+        user: Whose score it is; None for a visitor.
+        item: The item's id.
+        task: "ranking" for a score in a list, "rating" for a prediction.
+        score: The score, the prediction, or in a vote the winning rating's share.
+        baseline: A prediction's starting point, or what popularity adds to a ranking score.
+        reasons: The leading reasons.
+        remainder: The other reasons, added up.
+        adjustment: What clipping a prediction to its scale changed.
+        level: The rating that a vote chose.
+        title: The item's title, if it has one.
+        feedback: What the ratings and counts on the paths mean.
+        weighing: What a utility or a distance multiplied the score by.
+        remainder_count: How many reasons are in the remainder.
+        trend: How the item is doing lately, if the model knows.
+        already: The user's own edge to the item, if they have it.
+        working: The inputs of `formula`.
+    """
 
     user: Id | None
     item: Id
@@ -165,9 +224,9 @@ class Explanation:
     score: float
     baseline: float
     reasons: list[Reason]
-    remainder: float  # the reasons past the limit, added up
-    adjustment: float  # from clipping a prediction to its scale
-    level: float | None  # what a vote chose; the score is then that level's share of the votes
+    remainder: float
+    adjustment: float
+    level: float | None
     title: str | None
     feedback: Feedback = field(repr=False)
     weighing: Weighing | None = None
@@ -212,10 +271,29 @@ class Explanation:
         )
 
     @property
+    def name(self) -> str:
+        return self.title or str(self.item)
+
+    @property
     def sentence(self) -> str:
+        return self.worded()
+
+    def worded(self, phrases: Mapping[str, str] | None = None) -> str:
+        """The sentence, with these phrases in place of those in `graphcf.WORDING`."""
         from graphcf.model.explain.sentences import explanation_sentence
 
-        return explanation_sentence(self)
+        return explanation_sentence(self, reworded(phrases) if phrases else WORDING)
+
+    def limited(self, limit: int) -> Self:
+        """With the largest reasons only, whatever their sign, and the others in the remainder."""
+        terms = Attribution(self.baseline, self.reasons, self.remainder, self.remainder_count)
+        kept = cut(terms, limit, by_size=True)
+        return replace(
+            self,
+            reasons=kept.reasons,
+            remainder=kept.remainder,
+            remainder_count=kept.remainder_count,
+        )
 
     @property
     def formula(self) -> str | None:

@@ -20,7 +20,7 @@ Recency = Literal["just", "last"]
 Combination = Literal["mean", "sum", "root", "vote"]
 
 
-@dataclass(slots=True)
+@dataclass
 class Step:
     """One edge of a path.
 
@@ -47,7 +47,7 @@ class Step:
     recency: Recency | None = None
 
 
-@dataclass(slots=True)
+@dataclass
 class MappedStep(Step):
     """A link whose far user's rating r stands for slope × r + offset to its near user."""
 
@@ -65,7 +65,7 @@ class MappedStep(Step):
         return f"{factor}r" + (f" {'+' if offset > 0 else '-'} {abs(offset):g}" if offset else "")
 
 
-@dataclass(slots=True)
+@dataclass
 class Path:
     """A way from the user to the item. Iterating gives its nodes."""
 
@@ -78,7 +78,7 @@ class Path:
         return iter(self.nodes)
 
 
-@dataclass(slots=True)
+@dataclass
 class Reason:
     """All that one item you rated, or one neighbour, adds to a score."""
 
@@ -90,7 +90,7 @@ class Reason:
     path_count: int | None = None  # a walk's shortest paths, of which `paths` are the strongest
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Trend:
     """How an item is doing lately."""
 

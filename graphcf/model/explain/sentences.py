@@ -1,120 +1,139 @@
-"""Reasons in words. Other users stay anonymous."""
+"""A score in a sentence. "Because" names only terms that push the way of its conclusion."""
 
-from __future__ import annotations
-
-import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from graphcf.graph import Feedback
-from graphcf.model.explain.attribution import ATTRIBUTE, MappedStep, Path, Reason
+from graphcf.model.explain.attribution import Reason
+from graphcf.model.explain.clauses import clauses, did, rising
+from graphcf.model.explain.wording import Wording
+from graphcf.model.results import Explanation, Recommendation, Weighing
 
-if TYPE_CHECKING:
-    from graphcf.model.results import Explanation, Weighing
-
-MOST_NAMED = 3
-
-# How two items are said to share a value of the attributes with these names.
-SHARING = {
-    "directors?|directed": "also directed by {value}",
-    "authors?|artists?|wrote|brand": "also by {value}",
-    "actors?|cast|acted_in": "also with {value}",
-    r"genres?|category|categories|tags?|column\d+": "also {value}",
-    ".*": "with the same {name} ({value})",
-}
+MOST_FOR, MOST_AGAINST = 3, 2
+WORTH_A_CAVEAT = 0.25  # of the largest term that pushes the other way
 
 
-def because(reasons: Sequence[Reason], feedback: Feedback, signed: bool = True) -> str:
-    """ "because you liked Alien (5★) and Up (4★)". If `signed`, only what speaks for the item."""
-    named = [reason for reason in reasons if reason.contribution > 0 or not signed][:MOST_NAMED]
-    groups: dict[tuple[str, str, str], list[Reason]] = {}
-    for reason in named:
-        verb = "rated" if reason.rating is None else feedback.verb(reason.rating)
-        groups.setdefault((reason.node[0], verb, _bond(reason)), []).append(reason)
-    clauses = [
-        (_your_clause if side == "item" else _their_clause)(verb, bond, group, feedback)
-        for (side, verb, bond), group in groups.items()
+def recommendation_sentence(result: Recommendation, words: Wording) -> str:
+    """What follows the item's name in a list."""
+    if result.fallback or (result.baseline and not result.because):
+        why = words["fallback"]
+        if trend := rising(result.trend, words):
+            why = words["because"].format(reasons=trend)
+    else:
+        why = _why(result, result.because, 1, words) if result.because else ""
+    is_said = any(reason.node[1] == result.item for reason in result.because[:MOST_FOR])
+    if result.already and not is_said:
+        done = did(result.already, words["it"], result.feedback, words)
+        why = words["rated before"].format(sentence=why, did=done).lstrip("; ")
+    return _weighed(why, result.weighing, words)
+
+
+def explanation_sentence(why: Explanation, words: Wording) -> str:
+    sentence = _prediction(why, words) if why.task == "rating" else _ranking(why, words)
+    return _weighed(sentence, why.weighing, words) + "."
+
+
+def amount(value: float, feedback: Feedback, words: Wording) -> str:
+    """A predicted rating or count."""
+    if feedback.scale is None:
+        return words["count"].format(count=f"{round(value, 1):,g}")
+    return feedback.show(value) or f"{value:g}"
+
+
+def _ranking(why: Explanation, words: Wording) -> str:
+    name = why.name
+    done = why.already and did(why.already, name, why.feedback, words)
+    if why.weighing and not why.weighing.factor:
+        return words["ruled out"].format(item=name)
+    if not (why.score or why.reasons):
+        return words["already unreached" if done else "unreached"].format(item=name, did=done)
+    if why.score <= 0:
+        reasons = _why(why, why.reasons, -1, words)
+        return _also_rated(words["not recommended"].format(item=name, why=reasons), why, words)
+    is_popular = why.baseline and not (why.reasons or why.remainder or rising(why.trend, words))
+    reasons = words["as popular"] if is_popular else _why(why, why.reasons, 1, words)
+    return words["already" if done else "recommended"].format(item=name, did=done, why=reasons)
+
+
+def _prediction(why: Explanation, words: Wording) -> str:
+    def shown(value: float) -> str:
+        return amount(value, why.feedback, words)
+
+    value = why.score if why.level is None else why.level
+    claim = words["predicted"].format(item=why.name, value=shown(value))
+    exact = why.score - why.adjustment
+    if why.level is None and shown(exact) != shown(value):
+        claim = words["clipped"].format(claim=claim, value=shown(exact))
+    if not (why.reasons or why.remainder):
+        source = words["averages" if why.level is None else "most frequent"]
+        return _also_rated(f"{claim} {source}", why, words)
+    direction = 1 if exact >= why.baseline else -1
+    if why.level is not None:
+        claim = words["elected"].format(claim=claim, share=f"{why.score:.0%}")
+    elif why.baseline:
+        moved = "up" if direction > 0 else "down"
+        phrase = words["level" if shown(exact) == shown(why.baseline) else moved]
+        claim = phrase.format(claim=claim, value=shown(why.baseline))
+    return _also_rated(f"{claim} {_why(why, why.reasons, direction, words)}", why, words)
+
+
+def _why(
+    result: Explanation | Recommendation, reasons: Sequence[Reason], direction: int, words: Wording
+) -> str:
+    """ "because …, although …", where the conclusion lies up (1) or down (-1)."""
+    ordered = sorted(reasons, key=lambda reason: -direction * float(f"{reason.contribution:.9g}"))
+    pushing = [reason for reason in ordered[:MOST_FOR] if direction * reason.contribution > 0]
+    least = WORTH_A_CAVEAT * abs(pushing[0].contribution) if pushing else 0
+    opposing = [
+        reason
+        for reason in ordered[: -MOST_AGAINST - 1 : -1]
+        if -direction * reason.contribution > least
     ]
-    return "because " + ", and ".join(clauses) if clauses else ""
+    because = _clauses(result, pushing, words)
+    if getattr(result, "task", "ranking") == "ranking" and direction > 0 < result.baseline:
+        outweighs = not pushing or result.baseline > pushing[0].contribution
+        if popular := rising(result.trend, words) or (words["popular"] if outweighs else ""):
+            because.insert(0 if outweighs else len(because), popular)
+    why = words["because"].format(reasons=_joined(because or [words["smaller reasons"]], words))
+    if not opposing:
+        return why
+    although = _joined(_clauses(result, opposing, words), words)
+    return words["although"].format(why=why, reasons=although)
 
 
-def explanation_sentence(explanation: Explanation) -> str:
-    name, feedback = explanation.title or explanation.item, explanation.feedback
-    if explanation.task == "rating":
-        value = explanation.score if explanation.level is None else explanation.level
-        claim = f"{name} is predicted at {feedback.show(value) or f'{value:g}'}"
-        if explanation.level is not None and explanation.score:
-            claim += f", with {explanation.score:.0%} of the vote,"
-        why = because(explanation.reasons, feedback, signed=False)
-        otherwise = "" if explanation.remainder else "from averages alone"
-        return f"{claim} {why or otherwise}".strip(", ") + "."
-    if explanation.weighing and not explanation.weighing.factor:
-        return weighed(f"{name} is not recommended", explanation.weighing) + "."
-    if explanation.score <= 0:
-        against = because(explanation.reasons[::-1], feedback, signed=False)
-        if against and explanation.score < 0:
-            return f"{name} is not recommended, {against}."
-        return f"Nothing in your ratings leads to {name}."
-    why = because(explanation.reasons, feedback) or "as a popular choice" * bool(
-        explanation.baseline
-    )
-    return weighed(f"{name} is recommended {why}".strip(), explanation.weighing) + "."
+def _clauses(
+    result: Explanation | Recommendation, reasons: list[Reason], words: Wording
+) -> list[str]:
+    """Where something liked lowers the score, that needs saying."""
+    found = clauses(reasons, result.item, result.feedback, words)
+    is_lowering = reasons and reasons[0].contribution < 0
+    if is_lowering and any(_is_positive(reason, result.feedback) for reason in reasons):
+        found[-1] = words["against"].format(reason=found[-1])
+    return found
 
 
-def weighed(sentence: str, weighing: Weighing | None) -> str:
+def _is_positive(reason: Reason, feedback: Feedback) -> bool:
+    return reason.rating is None or feedback.verb(reason.rating) != "disliked"
+
+
+def _joined(parts: list[str], words: Wording) -> str:
+    if len(parts) == 1:
+        return parts[0]
+    return words["several"].format(first=", ".join(parts[:-1]), last=parts[-1])
+
+
+def _also_rated(sentence: str, why: Explanation, words: Wording) -> str:
+    if why.already is None:
+        return sentence
+    done = did(why.already, words["it"], why.feedback, words)
+    return words["rated before"].format(sentence=sentence, did=done)
+
+
+def _weighed(sentence: str, weighing: Weighing | None, words: Wording) -> str:
     """ "…; 1.2 km away; × 3.5 for profit" """
     if weighing is None:
         return sentence
-    away = [] if weighing.distance is None else [f"{weighing.distance:,.1f} km away"]
-    gains = [f"× {gain:.3g} for {name}" for name, gain in weighing.gains.items()]
-    return "; ".join(filter(None, [sentence, *away, *gains]))
-
-
-def path_in_words(path: Path, reason: Reason, target: str, feedback: Feedback) -> str:
-    """ "you –5★→ Alien –0.31, 12 in common→ Solaris" """
-    names = {reason.node: reason.title, path.nodes[-1]: target, path.nodes[0]: "you"}
-    words = ["you"]
-    for step, node in zip(path.steps, path.nodes[1:], strict=True):
-        label = f"{step.weight:.3g}" if step.rating is None else feedback.show(step.rating)
-        label = f"as {step.formula}" if isinstance(step, MappedStep) else label
-        label = "" if node[0] == ATTRIBUTE else label
-        label += f", {step.support:,} in common" if step.support else ""
-        plain = {"user": "someone", "item": node[1], ATTRIBUTE: node[1]}
-        name = names.get(node) or step.title or plain.get(node[0])
-        words += [f"–{label}→" if label else "→", str(name or f"{node[0]} {node[1]}")]
-    return " ".join(words)
-
-
-def _bond(reason: Reason) -> str:
-    """What the reason's strongest path goes by: an attribute, "trust", or ratings alone."""
-    if not reason.paths:
-        return ""
-    path = max(reason.paths, key=lambda path: abs(path.contribution))
-    attributes = (str(label) for side, label in path.nodes if side == ATTRIBUTE)
-    return next(attributes, "trust" * (path.steps[0].kind == "trust"))
-
-
-def _your_clause(verb: str, bond: str, reasons: list[Reason], feedback: Feedback) -> str:
-    titles = [f"{r.title or r.node[1]}{_in_brackets([r], feedback)}" for r in reasons]
-    name, _, value = bond.partition(": ")
-    phrase = next(
-        words for names, words in SHARING.items() if re.fullmatch(names, name, re.I | re.S)
-    )
-    shared = phrase.format(name=name, value=value) if value else f"also “{name}”"
-    return f"you {verb} {_listed(titles)}" + f", {shared}" * bool(bond)
-
-
-def _their_clause(verb: str, bond: str, reasons: list[Reason], feedback: Feedback) -> str:
-    who = "someone" if len(reasons) == 1 else "people"
-    shared = re.sub(r"^column\d+: ", "", bond)
-    how = {"": "like you", "trust": "in your circle"}.get(bond, f"like you ({shared})")
-    return f"{who} {how} {verb} it{_in_brackets(reasons, feedback)}"
-
-
-def _in_brackets(reasons: list[Reason], feedback: Feedback) -> str:
-    shown = [feedback.show(reason.rating) for reason in reasons if reason.rating is not None]
-    return f" ({', '.join(filter(None, shown))})" if any(shown) else ""
-
-
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    if weighing.distance is not None:
+        sentence = words["distance"].format(sentence=sentence, km=f"{weighing.distance:,.1f}")
+    for name, gain in weighing.gains.items():
+        sentence = words["gain"].format(sentence=sentence, gain=f"{gain:.3g}", name=name)
+    return sentence.lstrip("; ")

@@ -1,18 +1,24 @@
 """An explanation as the rows of a table."""
 
-from graphcf.model.explain.sentences import because, path_in_words
+from graphcf.model.explain.terms import percent, terms, whole_of
+from graphcf.model.explain.wording import WORDING
 from graphcf.model.results import Explanation
 
 
 def term_rows(why: Explanation) -> list[dict[str, object]]:
-    """Each term of the score, and last their sum."""
-    target = str(why.title or why.item)
-    terms = [(why.baseline, "baseline", "")] if why.baseline else []
-    for reason in why.reasons:
-        name = because([reason], why.feedback, signed=False).removeprefix("because ")
-        paths = (path_in_words(path, reason, target, why.feedback) for path in reason.paths[:2])
-        terms.append((reason.contribution, name, "; ".join(paths)))
-    terms += [(why.remainder, "other reasons", "")] if why.remainder else []
-    terms += [(why.adjustment, "clipped to the scale", "")] if why.adjustment else []
-    terms.append((why.score, "score", ""))
-    return [dict(zip(("contribution", "reason", "path"), term, strict=True)) for term in terms]
+    """Each term of the score, and last their sum. A predicted rating has no shares."""
+    parts = terms(why, WORDING)
+    whole = whole_of(why, parts)
+    rows: list[dict[str, object]] = [
+        {
+            "contribution": float(term.contribution),
+            "share": percent(term.contribution / whole) if whole else "",
+            "reason": f"{term.name}: {'; '.join(term.details)}" if term.details else term.name,
+            "path": "; ".join(term.paths[:2]),
+        }
+        for term in parts
+    ]
+    rows.append({"contribution": float(why.score), "share": "", "reason": "score", "path": ""})
+    if why.task == "rating" and why.level is None:
+        return [{name: row[name] for name in row if name != "share"} for row in rows]
+    return rows

@@ -12,10 +12,12 @@ from graphcf.model.explain.attribution import (
     Attribution,
     ExplainedScore,
     cut,
+    pooled_reason,
     summed,
 )
 from graphcf.model.ranking import dense
 from graphcf.model.shapes.base import Estimates, Shape
+from graphcf.model.shapes.user_links import UserLinks
 from graphcf.model.storage import stored
 from graphcf.model.user_batch import UserBatch
 from graphcf.sparse import Rows, grown
@@ -35,6 +37,19 @@ class Part:
     weight: float  # in a ranking score
     share: float = 0.0  # in a prediction; the parts' shares add up to 1, or are all 0
     cold: bool = False  # it serves only users or items with few ratings
+
+    def attributions(self, batch: UserBatch, items: Ints) -> list[Attribution]:
+        """People who stand in for a user's ratings are named only as a group.
+
+        Nobody chose a method that shows other users here, so no reason may give one away.
+        """
+        if not (self.cold and isinstance(self.shape, UserLinks)):
+            return self.shape.attributions(batch, items, None)
+        scores = dense(self.shape.scores(batch), len(batch.graph.items))[0, items].tolist()
+        return [
+            Attribution(reasons=[pooled_reason(batch.node, self.name, item, score)] if score else [])
+            for item, score in zip(batch.graph.items.at(items), scores, strict=True)
+        ]
 
 
 @stored("Sum")
@@ -73,7 +88,7 @@ class Sum(Shape):
         return total
 
     def attributions(self, batch: UserBatch, items: Ints, limit: int | None) -> list[Attribution]:
-        parts = [(part, part.shape.attributions(batch, items, None)) for part in self._ranking]
+        parts = [(part, part.attributions(batch, items)) for part in self._ranking]
         return [
             cut(
                 summed((part.name, part.weight, attributions[at]) for part, attributions in parts),
@@ -112,7 +127,7 @@ class Sum(Shape):
         return Sum(tuple(parts))
 
     def layers(self, graph: RatingGraph) -> list["Layer"]:
-        """The parts' edges. Where several link one side, an edge's `parts` tell them apart."""
+        """The parts' edges. Where several link one side, each part prefixes its data."""
         by_sides: dict[object, list[tuple[Part, Layer]]] = defaultdict(list)
         for part in self.parts:
             for layer in part.shape.layers(graph):
@@ -137,7 +152,8 @@ def _union(layers: list[tuple[Part, "Layer"]]) -> "Layer":
         places = [(p, one, one.rows.find(row, union.rows.indices.item(place))) for p, one in layers]
         found = [(part, layer.describe(at)) for part, layer, at in places if at is not None]
         weight = sum(part.weight * data["weight"] for part, data in found)
-        return {"weight": weight, "parts": {part.name: data for part, data in found}}
+        own = {f"{part.name}.{name}": data[name] for part, data in found for name in data}
+        return {"weight": weight, **own}
 
     union = Layer(source, target, edges, describe)
     return union

@@ -44,6 +44,17 @@ class TopPaths:
             walks, strengths = np.column_stack([walks[before[kept]], nodes[kept]]), strengths[kept]
         return list(map(WalkPath, walks.tolist(), strengths.tolist()))
 
+    def count_from(self, item: int) -> int:
+        """How many shortest walks lead from an item that is known to reach the target."""
+        ends, counts = np.array([item]), np.ones(1)
+        for left in reversed(range(self._distance(item))):
+            side = 1 - left % 2
+            onward = self._edges[side].take(ends)
+            nearer = self._distances[1 - side][onward.indices] == left
+            ends, arrivals = np.unique(onward.indices[nearer], return_inverse=True)
+            counts = np.bincount(arrivals, counts[onward.owners()[nearer]])
+        return int(counts.sum())
+
     def _distance(self, item: int) -> int:
         """In hops. The search around the target widens only as far as it has to."""
         items, users = self._distances

@@ -112,7 +112,14 @@ class Walk(Shape):
             ]
             item = graph.items.labels[index]
             reasons.append(
-                Reason(("item", item), terms.item(place), paths, rated.rating, graph.title(item))
+                Reason(
+                    node=("item", item),
+                    contribution=terms.item(place),
+                    paths=paths,
+                    rating=rated.rating,
+                    title=graph.title(item),
+                    path_count=top_paths.count_from(index),
+                )
             )
         return Attribution(0.0, reasons, remainder, len(places) - len(shown))
 

@@ -92,13 +92,13 @@ def feedback_of_view(graph: nx.Graph) -> Feedback | None:
         return None
 
 
-class _UndirectedView(nx.Graph):
+class _UndirectedView(nx.Graph):  # type: ignore[misc]
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds a plain graph, which opens without graphcf."""
         return nx.Graph, (), vars(nx.Graph(self))
 
 
-class _DirectedView(nx.DiGraph):
+class _DirectedView(nx.DiGraph):  # type: ignore[misc]
     def __reduce__(self) -> tuple[Any, ...]:
         return nx.DiGraph, (), vars(nx.DiGraph(self))
 

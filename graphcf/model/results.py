@@ -1,11 +1,7 @@
-"""What a model answers with, in memory and in Neo4j alike.
+"""What a model answers with, in memory and in Neo4j alike."""
 
-Sentences and pictures are made from these types, and are imported only when one is asked for.
-"""
-
-import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache
 from typing import Any, Self
 
@@ -18,23 +14,13 @@ from graphcf.model.explain.attribution import (
     Reason,
     Step,
     Trend,
-    Working,
-    cut,
 )
+from graphcf.model.explain.breakdown import Breakdown
+from graphcf.model.explain.breakdown import Weighing as Weighing
+from graphcf.model.explain.formula import worked
+from graphcf.model.explain.sentences import explanation_sentence, recommendation_sentence
 from graphcf.model.explain.wording import WORDING, reworded
 from graphcf.types import Floats, Id, Ints, Task
-
-
-@dataclass(frozen=True, slots=True)
-class Weighing:
-    """What a request multiplied a score by, and each of its terms too."""
-
-    gains: dict[str, float] = field(default_factory=dict)  # a utility's name, or "distance"
-    distance: float | None = None  # in km
-
-    @property
-    def factor(self) -> float:
-        return math.prod(self.gains.values())
 
 
 @dataclass(slots=True)
@@ -98,44 +84,40 @@ class Recommendation:
         )
 
     @property
-    def name(self) -> str:
-        return self.title or str(self.item)
-
-    @property
     def sentence(self) -> str:
         return self.worded()
 
     def worded(self, phrases: Mapping[str, str] | None = None) -> str:
         """The sentence, with these phrases in place of those in `graphcf.WORDING`."""
-        from graphcf.model.explain.sentences import recommendation_sentence
+        return recommendation_sentence(self.breakdown(), reworded(phrases) if phrases else WORDING)
 
-        return recommendation_sentence(self, reworded(phrases) if phrases else WORDING)
-
-    def explanation(self) -> "Explanation":
-        """The same terms as an Explanation, which names no user."""
-        attribution = Attribution(
-            self.baseline, self.because, self.remainder, self.remainder_count, self.trend
-        )
-        return Explanation.of(
-            None,
-            self.item,
-            "ranking",
-            ExplainedScore(self.score, attribution),
+    def breakdown(self) -> Breakdown:
+        return Breakdown(
+            user=None,
+            item=self.item,
+            task="ranking",
             score=self.score,
+            baseline=self.baseline,
+            reasons=self.because,
+            remainder=self.remainder,
+            adjustment=0.0,
+            level=None,
             title=self.title,
             feedback=self.feedback,
             weighing=self.weighing,
+            remainder_count=self.remainder_count,
+            trend=self.trend,
             already=self.already,
         )
 
     def __str__(self) -> str:
-        sentence = self.sentence
-        return f"{self.name}: {sentence}" if sentence else self.name
+        name, sentence = self.title or str(self.item), self.sentence
+        return f"{name}: {sentence}" if sentence else name
 
     def _repr_html_(self) -> str:
         from graphcf.model.explain.picture import figure_html
 
-        return figure_html(self)
+        return figure_html(self.breakdown())
 
 
 class Recommendations(list[Recommendation]):
@@ -148,7 +130,7 @@ class Recommendations(list[Recommendation]):
     def _repr_html_(self) -> str:
         from graphcf.model.explain.picture import list_html
 
-        return list_html(self)
+        return list_html([result.breakdown() for result in self])
 
 
 @dataclass(slots=True)
@@ -196,7 +178,7 @@ class Predictions(Sequence[Prediction]):
 
 
 @dataclass(slots=True)
-class Explanation:
+class Explanation(Breakdown):
     """`baseline` + the contributions of `reasons` + `remainder` + `adjustment` = `score`.
 
     Args:
@@ -217,23 +199,6 @@ class Explanation:
         already: The user's own edge to the item, if they have it.
         working: The inputs of `formula`.
     """
-
-    user: Id | None
-    item: Id
-    task: Task
-    score: float
-    baseline: float
-    reasons: list[Reason]
-    remainder: float
-    adjustment: float
-    level: float | None
-    title: str | None
-    feedback: Feedback = field(repr=False)
-    weighing: Weighing | None = None
-    remainder_count: int = 0
-    trend: Trend | None = None
-    already: Step | None = None
-    working: Working | None = field(default=None, repr=False)
 
     @classmethod
     def of(
@@ -271,36 +236,17 @@ class Explanation:
         )
 
     @property
-    def name(self) -> str:
-        return self.title or str(self.item)
-
-    @property
     def sentence(self) -> str:
         return self.worded()
 
     def worded(self, phrases: Mapping[str, str] | None = None) -> str:
         """The sentence, with these phrases in place of those in `graphcf.WORDING`."""
-        from graphcf.model.explain.sentences import explanation_sentence
-
         return explanation_sentence(self, reworded(phrases) if phrases else WORDING)
-
-    def limited(self, limit: int) -> Self:
-        """With the largest reasons only, whatever their sign, and the others in the remainder."""
-        terms = Attribution(self.baseline, self.reasons, self.remainder, self.remainder_count)
-        kept = cut(terms, limit, by_size=True)
-        return replace(
-            self,
-            reasons=kept.reasons,
-            remainder=kept.remainder,
-            remainder_count=kept.remainder_count,
-        )
 
     @property
     def formula(self) -> str | None:
         """A neighbourhood's prediction with its numbers filled in, as a textbook works it."""
-        from graphcf.model.explain.formula import worked
-
-        return None if self.working is None else worked(self, self.working)
+        return worked(self)
 
     def __str__(self) -> str:
         return self.sentence

@@ -1,11 +1,13 @@
 """A neighbourhood's prediction, written out with its numbers."""
 
 from graphcf.model.explain.attribution import Vote, Working
-from graphcf.model.results import Explanation
+from graphcf.model.explain.breakdown import Breakdown
 
 
-def worked(why: Explanation, working: Working) -> str:
+def worked(why: Breakdown) -> str | None:
     """As in "2 + (0.894 × (7 − 5.5) + 0.939 × (6 − 4.8)) / (0.894 + 0.939) = 3.346"."""
+    if (working := why.working) is None:
+        return None
     votes = sorted(working.votes, key=lambda vote: (-round(abs(vote.weight), 9), -vote.rating))
     if working.combine == "vote":
         return _election(why, [vote for vote in votes if vote.weight > 0])
@@ -35,7 +37,7 @@ def _divisor(working: Working, votes: list[Vote]) -> str:
     return f" / ({' + '.join(map(_number, weights))})"
 
 
-def _election(why: Explanation, votes: list[Vote]) -> str:
+def _election(why: Breakdown, votes: list[Vote]) -> str:
     if not votes:
         return f"{why.level:g}, the most frequent rating"
     won = " + ".join(_number(vote.weight) for vote in votes if vote.rating == why.level)

@@ -7,15 +7,16 @@ from which a band flows to the item, as wide as the term is large.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import jinja2
 
-from graphcf.model.explain.sentences import amount
+from graphcf.model.explain.formula import worked
+from graphcf.model.explain.sentences import amount, explanation_sentence, recommendation_sentence
 from graphcf.model.explain.terms import Term, percent, terms, whole_of
 from graphcf.model.explain.wording import WORDING
 from graphcf.model.explain.wrapping import wrapped
-from graphcf.model.results import Explanation, Recommendation
+from graphcf.model.explain.breakdown import Breakdown
 
 MOST_REASONS = 6
 MOST_LISTED = 25
@@ -55,9 +56,8 @@ class Card:
         return AGAINST if self.term.contribution < 0 else FOR
 
 
-def picture(result: Explanation | Recommendation) -> str:
+def picture(why: Breakdown) -> str:
     """The `<svg>` of an explanation, or of one entry of a list."""
-    why = result if isinstance(result, Explanation) else result.explanation()
     cards = _cards(why.limited(MOST_REASONS))
     target = wrapped(why.name, TARGET_ROOM, 15, 3)
     svg = _template("picture.svg").render(
@@ -66,27 +66,27 @@ def picture(result: Explanation | Recommendation) -> str:
         target_top=cards[-1].top + cards[-1].height + 28,
         target_colour=AGAINST if why.score < 0 else FOR,
         name=why.name,
-        outcome=_outcome(result, why),
+        outcome=_outcome(why),
         caption=WORDING[_unit(why)],
         you=WORDING["You"],
-        sentence=str(result),
+        sentence=explanation_sentence(why, WORDING),
         line=LINE,
         padding=PADDING,
     )
     return svg.translate(NOT_IN_XML)
 
 
-def figure_html(result: Explanation | Recommendation) -> str:
-    return _template("figure.html").render(result=result)
+def figure_html(why: Breakdown) -> str:
+    return _template("figure.html").render(why=why)
 
 
-def page_html(why: Explanation) -> str:
+def page_html(why: Breakdown) -> str:
     """A whole document, in ASCII so that it survives any terminal or redirection."""
-    page = _template("page.html").render(result=why)
+    page = _template("page.html").render(why=why)
     return page.encode("ascii", "xmlcharrefreplace").decode()
 
 
-def list_html(results: Sequence[Recommendation]) -> str:
+def list_html(results: Sequence[Breakdown]) -> str:
     """A numbered list whose entries unfold into their pictures."""
     shown = results[:MOST_LISTED]
     return _template("list.html").render(results=shown, more=len(results) - len(shown))
@@ -101,16 +101,22 @@ def _template(name: str) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template(name, globals={"picture": picture})
+    environment.filters |= {
+        "picture": picture,
+        "formula": worked,
+        "sentence": partial(explanation_sentence, words=WORDING),
+        "sentence_in_list": partial(recommendation_sentence, words=WORDING),
+    }
+    return environment.get_template(name)
 
 
-def _unit(why: Explanation) -> str:
+def _unit(why: Breakdown) -> str:
     if why.task == "rating":
         return "change" if why.level is None else "share of the vote"
     return "share of the score" if why.score >= 0 else "share of the evidence"
 
 
-def _cards(why: Explanation) -> list[Card]:
+def _cards(why: Breakdown) -> list[Card]:
     parts = terms(why, WORDING) or [Term(WORDING["No path"], 0, personal=False)]
     is_change = _unit(why) == "change"
     # A prediction's starting point would dwarf the changes to it, so it has no band.
@@ -135,12 +141,10 @@ def _cards(why: Explanation) -> list[Card]:
     return cards
 
 
-def _outcome(result: Explanation | Recommendation, why: Explanation) -> str:
+def _outcome(why: Breakdown) -> str:
     if why.task == "rating":
         value = why.score if why.level is None else why.level
         return WORDING["prediction"].format(value=amount(value, why.feedback, WORDING))
-    if isinstance(result, Recommendation) and result.fallback:
-        return WORDING["fallback"]
     decimals = max(2 - math.floor(math.log10(abs(why.score))), 0) if why.score else 0
     digits = f"{why.score:,.{decimals}f}" if decimals <= 12 else f"{why.score:.2e}"
     return WORDING["score"].format(value=digits.replace("-", "−"))

@@ -2,10 +2,10 @@
 
 from graphcf.model.explain.terms import percent, terms, whole_of
 from graphcf.model.explain.wording import WORDING
-from graphcf.model.results import Explanation
+from graphcf.model.explain.breakdown import Breakdown
 
 
-def term_rows(why: Explanation) -> list[dict[str, object]]:
+def term_rows(why: Breakdown) -> list[dict[str, object]]:
     """Each term of the score, and last their sum. A predicted rating has no shares."""
     parts = terms(why, WORDING)
     whole = whole_of(why, parts)

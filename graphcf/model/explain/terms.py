@@ -18,7 +18,7 @@ from graphcf.model.explain.clauses import (
     verb_of,
 )
 from graphcf.model.explain.wording import Wording, counted
-from graphcf.model.results import Explanation
+from graphcf.model.explain.breakdown import Breakdown
 from graphcf.types import Node
 
 MOST_PATHS = 3
@@ -33,7 +33,7 @@ class Term:
     personal: bool = True  # it comes from what the user did, unlike a baseline
 
 
-def terms(why: Explanation, words: Wording) -> list[Term]:
+def terms(why: Breakdown, words: Wording) -> list[Term]:
     """They add up to the score."""
     found = [_reason_term(reason, why, words) for reason in why.reasons]
     if why.baseline and why.task == "rating":
@@ -44,13 +44,15 @@ def terms(why: Explanation, words: Wording) -> list[Term]:
     if why.remainder:
         name = counted(why.remainder_count, "other reason", "other reasons", words)
         details = (words["added up"],) if why.remainder_count > 1 else ()
-        found.append(Term(name if why.remainder_count else words["the rest"], why.remainder, details))
+        found.append(
+            Term(name if why.remainder_count else words["the rest"], why.remainder, details)
+        )
     if why.adjustment:
         found.append(Term(words["Clipping"], why.adjustment, personal=False))
     return found
 
 
-def _reason_term(reason: Reason, why: Explanation, words: Wording) -> Term:
+def _reason_term(reason: Reason, why: Breakdown, words: Wording) -> Term:
     side, label = reason.node
     path, feedback = strongest(reason), why.feedback
     edge = rated_step(reason, path)
@@ -130,8 +132,8 @@ def _name(node: Node, title: str | None, words: Wording) -> str:
     return anonymous.get(side) or title or str(label)
 
 
-def whole_of(why: Explanation, parts: list[Term]) -> float:
-    """What shares are shares of: the score if it is positive, else all terms whatever their sign."""
+def whole_of(why: Breakdown, parts: list[Term]) -> float:
+    """What shares are shares of: a positive score, else all terms whatever their sign."""
     return why.score if why.score > 0 else sum(abs(term.contribution) for term in parts)
 
 

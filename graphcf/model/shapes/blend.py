@@ -47,7 +47,9 @@ class Part:
             return self.shape.attributions(batch, items, None)
         scores = dense(self.shape.scores(batch), len(batch.graph.items))[0, items].tolist()
         return [
-            Attribution(reasons=[pooled_reason(batch.node, self.name, item, score)] if score else [])
+            Attribution(
+                reasons=[pooled_reason(batch.node, self.name, item, score)] if score else []
+            )
             for item, score in zip(batch.graph.items.at(items), scores, strict=True)
         ]
 

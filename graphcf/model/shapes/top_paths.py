@@ -1,8 +1,9 @@
 """The actual walks that stand behind a reason."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphcf.graph import RatingGraph
 from graphcf.model.shapes.walker import Walker
@@ -46,7 +47,8 @@ class TopPaths:
 
     def count_from(self, item: int) -> int:
         """How many shortest walks lead from an item that is known to reach the target."""
-        ends, counts = np.array([item]), np.ones(1)
+        ends = np.array([item])
+        counts: NDArray[Any] = np.ones(1)
         for left in reversed(range(self._distance(item))):
             side = 1 - left % 2
             onward = self._edges[side].take(ends)

@@ -56,4 +56,3 @@ class Breakdown:
             remainder=kept.remainder,
             remainder_count=kept.remainder_count,
         )
-

@@ -11,12 +11,12 @@ from functools import cache, partial
 
 import jinja2
 
+from graphcf.model.explain.breakdown import Breakdown
 from graphcf.model.explain.formula import worked
 from graphcf.model.explain.sentences import amount, explanation_sentence, recommendation_sentence
 from graphcf.model.explain.terms import Term, percent, terms, whole_of
 from graphcf.model.explain.wording import WORDING
 from graphcf.model.explain.wrapping import wrapped
-from graphcf.model.explain.breakdown import Breakdown
 
 MOST_REASONS = 6
 MOST_LISTED = 25

@@ -2,10 +2,9 @@
 
 from graphcf.graph import Feedback
 from graphcf.model.explain.attribution import Reason
+from graphcf.model.explain.breakdown import Breakdown, Weighing
 from graphcf.model.explain.clauses import clauses, did, rising
 from graphcf.model.explain.wording import Wording
-from graphcf.model.explain.breakdown import Breakdown, Weighing
-from graphcf.rounding import significant
 
 MOST_FOR, MOST_AGAINST = 3, 2
 WORTH_A_CAVEAT = 0.25  # of the largest term that pushes the other way
@@ -73,7 +72,7 @@ def _prediction(why: Breakdown, words: Wording) -> str:
 
 def _because(why: Breakdown, direction: int, words: Wording) -> str:
     """ "because …, although …", where the conclusion lies up (1) or down (-1)."""
-    ordered = sorted(why.reasons, key=lambda one: -direction * significant(one.contribution))
+    ordered = sorted(why.reasons, key=lambda one: -direction * float(f"{one.contribution:.9g}"))
     pushing = [reason for reason in ordered[:MOST_FOR] if direction * reason.contribution > 0]
     largest = abs(pushing[0].contribution) if pushing else 0
     opposing = [

@@ -1,8 +1,8 @@
 """An explanation as the rows of a table."""
 
+from graphcf.model.explain.breakdown import Breakdown
 from graphcf.model.explain.terms import percent, terms, whole_of
 from graphcf.model.explain.wording import WORDING
-from graphcf.model.explain.breakdown import Breakdown
 
 
 def term_rows(why: Breakdown) -> list[dict[str, object]]:

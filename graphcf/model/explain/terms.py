@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from graphcf.graph import Feedback
 from graphcf.model.explain.attribution import ATTRIBUTE, PEOPLE, MappedStep, Path, Reason, Step
+from graphcf.model.explain.breakdown import Breakdown
 from graphcf.model.explain.clauses import (
     YOU_BY_RECENCY,
     attributes_of,
@@ -18,7 +19,6 @@ from graphcf.model.explain.clauses import (
     verb_of,
 )
 from graphcf.model.explain.wording import Wording, counted
-from graphcf.model.explain.breakdown import Breakdown
 from graphcf.types import Node
 
 MOST_PATHS = 3

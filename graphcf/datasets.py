@@ -9,8 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-import pooch
-
 from graphcf import progress
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
@@ -66,6 +64,10 @@ def fetch_movielens(name: str = "latest-small", cache: str | PathLike[str] | Non
     """
     if name not in RELEASES:
         raise InputError(f"unknown MovieLens release {name!r}{suggest(name, RELEASES)}")
+    try:
+        import pooch
+    except ImportError:
+        raise InputError("fetching MovieLens needs: pip install 'graphcf[datasets]'") from None
     folder = Path(cache or pooch.os_cache("graphcf")).expanduser() / f"ml-{name}"
     if folder.is_dir():
         return folder

@@ -1,16 +1,16 @@
-"""The kind and the scale of feedback, worked out from its values."""
+"""The kind and the scale of feedback, worked out from the bulk of its values."""
 
 import math
-from typing import Any, get_args
+from typing import Any, NoReturn, get_args
 
 import numpy as np
 
 from graphcf.errors import InputError, suggest
 from graphcf.graph.feedback import Feedback, Kind, Scale
-from graphcf.io.records import Records
+from graphcf.graph.levels import Levels
+from graphcf.io.options import spelled
+from graphcf.io.records import Coded, Records
 from graphcf.types import Floats
-
-USUAL_SCALES = [(0, 1), (1, 5), (0.5, 5), (0, 5), (1, 7), (1, 10), (0, 10)]
 
 
 def words_of(scale: Scale | None) -> tuple[str, ...]:
@@ -19,23 +19,14 @@ def words_of(scale: Scale | None) -> tuple[str, ...]:
 
 
 def feedback_of(records: Records, kind: Kind | None, scale: Scale | None) -> Feedback:
-    """What the records' values are. A stray value is refused with its place in the source."""
-    values = None if records.values is None else records.values[~np.isnan(records.values)]
-    return infer_feedback(values, records.counted, kind, scale)
+    """Complete what the caller said about the values from the values themselves.
 
-
-def reading_notes(records: Records, feedback: Feedback) -> tuple[str, ...]:
-    """The line that says what was read, and then what was left out."""
-    return records.notes
-
-
-def infer_feedback(
-    values: Floats | None, counted: bool, kind: Kind | None, scale: Scale | None
-) -> Feedback:
-    """Complete what the caller said about the values from the values themselves."""
+    A value that does not belong among the others is refused, with its place in the source.
+    """
     if kind is not None and kind not in get_args(Kind):
         raise InputError(f"unknown kind of feedback {kind!r}{suggest(kind, get_args(Kind))}")
-    if values is None or kind in ("unary", "counts"):
+    levels = Levels.of(records.values, records.rated)
+    if levels is None or kind in ("unary", "counts"):
         if scale is not None or kind not in (None, "unary", "counts"):
             raise InputError("counts and events have no scale; a scale needs a column of ratings")
         return Feedback(kind or "unary")
@@ -43,22 +34,71 @@ def infer_feedback(
         if len(set(words)) < max(len(words), 2) or len(words) != len(scale or ()):
             raise InputError(f"a scale of words needs two or more different ones, not {scale}")
         return Feedback(kind or "ordinal", (1, len(words)), words)
+    if scale is not None:
+        low, high = ends = _checked_ends(scale)
+        if records.locate and len(outside := levels.outside(low, high)):
+            _refuse(records, outside, f"is outside the scale {low:g} to {high:g}", ["scale"])
+        return Feedback(kind or _kind_on(ends, levels), ends)
 
-    levels = np.unique(values)
-    if kind is None and scale is None:
-        if counted or _is_long_tailed(values, levels):
-            return Feedback("counts")
-        if levels.tolist() == [1]:
-            return Feedback("unary")
-    ends = _checked_ends(scale) if scale is not None else _smallest_scale(levels, kind)
+    if kind is None and records.counted:
+        return Feedback("counts")
+    if kind is None and levels.values.tolist() == [1]:
+        return Feedback("unary")
+    _check_that_all_belong(records, levels)
+    if kind is None and levels.are_counts():
+        return Feedback("counts")
+    is_pair = kind == "binary" and levels.low < levels.high
+    ends = (levels.low, levels.high) if is_pair else levels.scale()
     return Feedback(kind or _kind_on(ends, levels), ends)
 
 
-def _is_long_tailed(values: Floats, levels: Floats) -> bool:
-    """Whole numbers, most of them far below the highest. Negative ones are returns."""
-    if levels[-1] <= 10 or (levels % 1).any() or np.mean(values < 0) > 0.1:
-        return False
-    return bool(np.median(values) <= levels[-1] / 5)
+def infer_feedback(
+    values: Floats | None, counted: bool, kind: Kind | None, scale: Scale | None
+) -> Feedback:
+    """`feedback_of` for bare values."""
+    rows = Coded(["?"], np.zeros(0 if values is None else len(values), np.int32))
+    return feedback_of(Records(rows, rows, values, counted=counted), kind, scale)
+
+
+def reading_notes(records: Records, feedback: Feedback) -> tuple[str, ...]:
+    """The line that says what was read from a table, and then what was left out."""
+    if not records.layout:
+        return records.notes
+    if feedback.scale:
+        low, high = feedback.scale
+        meaning = f"The values are {feedback.kind} ratings from {low:g} to {high:g}."
+    elif feedback.kind == "counts":
+        meaning = "The values are counts."
+    else:
+        meaning = "The feedback is unary."
+    if records.times is not None and not records.calendar:
+        meaning += " The times give an order and no calendar."
+    return f"{records.layout} {meaning}", *records.notes
+
+
+def _check_that_all_belong(records: Records, levels: Levels) -> None:
+    if not records.unrated_given and (sentinel := levels.sentinel()) is not None:
+        _refuse(records, np.array([sentinel]), "may mean that there is no rating", ["scale"])
+    if found := levels.strays():
+        strays, (low, high) = found
+        complaint = f"is outside {low:g} to {high:g}, where the other ratings are"
+        _refuse(records, strays, complaint, ["scale", "kind"])
+
+
+def _refuse(records: Records, wrong: Floats, complaint: str, options: list[str]) -> NoReturn:
+    """Name the first row that holds a wrong value, and the ways out."""
+    assert records.values is not None
+    rows = np.flatnonzero(np.isin(records.values, wrong))
+    row, value = int(rows[0]), records.values[rows[0]]
+    user, item = (side.labels[side.codes[row]] for side in (records.users, records.items))
+    place = records.locate(row) if records.locate else f"user {user!r}, item {item!r}"
+    message = f"{place}: the rating {value:g} {complaint}"
+    if len(rows) > 1:
+        message += f" ({len(rows):,} such rows)"
+    remedies = [f"if it is right, give {' or '.join(map(spelled, options))}"]
+    if len(wrong) == 1 and records.locate:
+        remedies.insert(0, f"if it means no rating, give unrated={value:g} (--unrated={value:g})")
+    raise InputError(f"{message}; {'; '.join(remedies)}")
 
 
 def _checked_ends(scale: Any) -> tuple[float, float]:
@@ -67,16 +107,7 @@ def _checked_ends(scale: Any) -> tuple[float, float]:
     return scale[0], scale[1]
 
 
-def _smallest_scale(levels: Floats, kind: Kind | None) -> tuple[float, float]:
-    lowest, highest = float(levels[0]), float(levels[-1])
-    if kind != "binary" or lowest == highest:
-        for low, high in USUAL_SCALES:
-            if low <= lowest and highest <= high:
-                return low, high
-    return (lowest, highest) if lowest < highest else (min(lowest, 0), max(highest, 0))
-
-
-def _kind_on(scale: tuple[float, float], levels: Floats) -> Kind:
-    if scale in [(0, 1), (-1, 1)] and np.isin(levels, scale).all():
+def _kind_on(scale: tuple[float, float], levels: Levels) -> Kind:
+    if scale in [(0, 1), (-1, 1)] and np.isin(levels.values, scale).all():
         return "binary"
-    return "continuous" if (levels % 0.5).any() else "interval"
+    return "interval" if levels.are_multiples(0.5) else "continuous"

@@ -1,7 +1,7 @@
 """Files in and out."""
 
 from graphcf.io.ids import id_text, plain_id
-from graphcf.io.options import ReadOptions
+from graphcf.io.options import CatalogueOptions, ReadOptions
 from graphcf.io.readers import (
     edge_records,
     frame_records,
@@ -13,8 +13,10 @@ from graphcf.io.readers import (
     sparse_records,
 )
 from graphcf.io.records import Coded, Records, is_calendar
+from graphcf.io.report import without_examples
 
 __all__ = [
+    "CatalogueOptions",
     "Coded",
     "ReadOptions",
     "Records",
@@ -29,4 +31,5 @@ __all__ = [
     "read_friends",
     "read_ratings",
     "sparse_records",
+    "without_examples",
 ]

@@ -1,9 +1,9 @@
 """What a table or a dict says about each item or each user."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,53 +11,36 @@ import pyarrow as pa
 
 from graphcf.errors import InputError
 from graphcf.io import names
-from graphcf.io.header import are_figures, filled
+from graphcf.io.cells import are_figures, filled
 from graphcf.io.ids import id_text
-from graphcf.io.ratings import is_total, labelled
-from graphcf.io.table import NO_ID, Column, Table, cell_text
-from graphcf.io.values import folded, matching, to_ids, to_numbers
-from graphcf.types import Attributes, AttributeValue, Id, Side
+from graphcf.io.rows import is_total
+from graphcf.io.table import NO_ID, Column, Entries, Table, cell_text
+from graphcf.io.values import folded, labelled, matching, to_ids, to_numbers
+from graphcf.types import Attributes, AttributeValue, Bools, Id, Ints, Side
 
 _LIST = re.compile(r"\s*\|\s*")
 
 
 def table_attributes(
-    table: Table, side: Side, key: str | int | None, title: str | int | None, decimal: str | None
+    table: Table, side: Side, key: int | None, title: int | None, decimal: str | None
 ) -> Attributes:
-    key_at = _key(table, side) if key is None else table.find(key) if key else None
-    title_at = table.find(title) if title else None
-    if title is None:
-        title_at = _title(table, side, key_at)
-    columns = table.load(range(len(table.names)))
-    count = len(columns[0].codes)
-    if table.header and is_total(table, columns[0], count - 1):
-        columns = {
-            at: column.select(np.arange(count) < count - 1) for at, column in columns.items()
-        }
-    ids = (
-        labelled(side, pa.array(range(1, count + 1))) if key_at is None else to_ids(columns[key_at])
-    )
-    if (ids.codes < 0).any():
-        nameless = ids.codes < 0
-        for column in columns.values():
-            orphans = column.select(nameless)
-            orphans.refuse(~orphans.among(NO_ID), f"belongs to no {side}: the row has no id")
-    recurs = np.count_nonzero(ids.codes >= 0) > len(ids.labels)
+    """The attributes by the ids in column `key`, or by the rows' numbers."""
+    entries = table.entries(list(range(len(table.names))))
+    codes, labels = _ids(table, side, key, entries)
+    recurs = np.count_nonzero(codes >= 0) > len(labels)
     other_side = names.usual("user" if side == "item" else "item", table.names)[:1]
-    per_row = other_side + names.usual("time", table.names) if recurs else []
+    skipped = {key, *(other_side + names.usual("time", table.names) if recurs else [])} - {title}
 
-    attributes: Attributes = {label: {} for label in ids.labels}
-    for at, column in columns.items():
-        if at == title_at or (at != key_at and at not in per_row):
-            name = "title" if at == title_at else column.name
-            name = f"column{at + 1}" if name == "title" and at != title_at else name
-            name = name.lower() if names.is_named(name, names.COORDINATE) else name
-            values = _texts(column) if at == title_at else _values(column, decimal, table.separator)
+    attributes: Attributes = {label: {} for label in labels}
+    for at, rows, column in _columns(entries, codes[entries.rows] >= 0):
+        if at not in skipped:
+            values = _texts(column) if at == title else _values(table, at, column, decimal)
             found: dict[Id, list[AttributeValue]] = {}
-            for code, place in zip(ids.codes.tolist(), column.codes.tolist(), strict=True):
+            for code, place in zip(codes[rows].tolist(), column.codes.tolist(), strict=True):
                 if (value := values[place]) is not None:
-                    found.setdefault(ids.labels[code], []).append(value)
-            for label, value in _merged(found, at == title_at).items():
+                    found.setdefault(labels[code], []).append(value)
+            name = _name(table.names[at], at, title)
+            for label, value in _merged(found, at == title).items():
                 attributes[label][name] = value
     return attributes
 
@@ -83,22 +66,46 @@ def _plain(value: Any) -> AttributeValue:
     return value if isinstance(value, int | float) else str(value)
 
 
-def _key(table: Table, side: Side) -> int | None:
-    """The column that is named as an id, else the first. A bare 0/1 matrix has none."""
-    if not table.header:
-        is_bare = len(table.sample) > 2 and {*chain(*table.sample)} <= {"0", "1"}
-        return None if is_bare else 0
-    named, titles = names.usual(side, table.names), names.usual("title", table.names)
-    plain = [at for at, name in enumerate(table.names) if names.is_named(name, "id|code|key")]
-    first = next((at for at, name in enumerate(table.header) if name), 0)
-    if found := [at for at in named if at not in titles] or plain:
-        return found[0]
-    if not table.header[0] and table.cells(0)[:2] not in (["0", "1"], ["1", "2"]):
-        return 0  # a frame's index, unless it only numbers the rows
-    return named[0] if named and not names.is_named(table.names[first], names.ANY_KEY) else first
+def _ids(table: Table, side: Side, key: int | None, entries: Entries) -> tuple[Ints, list[Id]]:
+    """Each row's place among the ids, -1 for an empty row or a total, and the ids."""
+    if key is None:
+        ids = labelled(side, pa.array(range(1, entries.height + 1)))
+        return ids.codes, ids.labels
+    columns, last = table.load([0, key]), entries.height - 1
+    kept = np.ones(entries.height, bool)
+    kept[last] = not (table.header and is_total(table, columns[0], last))
+    ids, codes = to_ids(columns[key].select(kept)), np.full(entries.height, -1)
+    codes[kept] = ids.codes
+    orphans = entries.cells.select((kept & (codes < 0))[entries.rows])
+    orphans.refuse(~orphans.among(NO_ID), f"belongs to no {side}: the row has no id")
+    return codes, ids.labels
 
 
-def _title(table: Table, side: Side, key: int | None) -> int | None:
+def _columns(entries: Entries, kept: Bools) -> Iterator[tuple[int, Ints, Column]]:
+    """Each column's position, the rows in which it is filled, and its cells there."""
+    order = np.flatnonzero(kept)[np.argsort(entries.columns[kept], kind="stable")]
+    positions, starts = np.unique(entries.columns[order], return_index=True)
+    cells, values = entries.cells, entries.cells.values.combine_chunks()
+    for at, chosen in zip(positions.tolist(), np.split(order, starts[1:]), strict=False):
+        used, codes = np.unique(cells.codes[chosen], return_inverse=True)
+        column = replace(
+            cells,
+            values=pa.chunked_array([values.take(used)]),
+            codes=codes,
+            locate=lambda row, chosen=chosen: cells.locate(chosen[row]),  # type: ignore[misc]
+        )
+        yield at, entries.rows[chosen], column
+
+
+def _name(name: str, at: int, title: int | None) -> str:
+    if at == title:
+        return "title"
+    if name == "title":
+        return f"column{at + 1}"
+    return name.lower() if names.is_named(name, names.COORDINATE) else name
+
+
+def title_column(table: Table, side: Side, key: int | None) -> int | None:
     if table.header:
         found = names.usual("title", table.names)
         if side == "user":
@@ -116,9 +123,14 @@ def _texts(column: Column) -> list[str | None]:
     return [None if text in NO_ID else id_text(text) for text in column.text().to_pylist()]
 
 
-def _values(column: Column, decimal: str | None, separator: str) -> Sequence[AttributeValue | None]:
+def _values(
+    table: Table, at: int, column: Column, decimal: str | None
+) -> Sequence[AttributeValue | None]:
     """Numbers if all are numbers, lists if any is a list, else text. `00501` is a code."""
     texts, text = _texts(column), folded(column)
+    if table.header and table.header[at].endswith(":token_seq"):  # RecBole's list of words
+        return [value and value.split() for value in texts]
+    separator = table.separator
     absent = np.array([value is None for value in texts])
     if not matching(text, r"^(0\d|\+)|^\d{16}").any():
         numbers = to_numbers(

@@ -1,52 +1,29 @@
 """Where a table starts, and whether its first row names the columns."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from statistics import mode
 
 from graphcf.errors import InputError
 from graphcf.io import names
+from graphcf.io.cells import are_figures, filled, is_figure, is_number
 from graphcf.io.options import ROLES, ReadOptions, spelled
 from graphcf.io.table import Row
-from graphcf.io.values import MISSING, TRUTH
 
 _TITLE_ROWS = 30
-_FIGURE = re.compile(r"[-+]?\.?\d[\d\s.,:/eETZ+-]*|[-+]?inf(inity)?", re.IGNORECASE)
-
-
-def is_figure(cell: str, words: Sequence[str] = ()) -> bool:
-    """Whether a cell holds a number, a date or a word of the scale."""
-    return bool(_FIGURE.fullmatch(cell)) or cell.lower() in [*TRUTH, *map(str.lower, words)]
-
-
-def filled(cells: Sequence[str]) -> list[str]:
-    return [cell for cell in cells if cell.lower() not in MISSING]
-
-
-def are_figures(cells: Sequence[str], words: Sequence[str] = ()) -> bool:
-    """Whether a column holds figures. One bad cell is an error to report, not another layout."""
-    counts = Counter(filled(cells))
-    return sum(n for cell, n in counts.items() if is_figure(cell, words)) > counts.total() / 2
-
-
-def is_remark(cells: Sequence[str]) -> bool:
-    """Whether a row is a comment or a code fence. `#1001` is an id."""
-    return bool(re.match(r"(#+|%+)(\s|$)|%%|```", cells[0]))
 
 
 def split(
-    source: str, rows: list[Row], options: ReadOptions
+    source: str, rows: list[Row], options: ReadOptions, first_line: int
 ) -> tuple[list[str] | None, list[Row], list[str]]:
     """The header if there is one, the rows below it, and a note on what stood above it."""
     if not rows:
         raise InputError(f"{source} is empty")
-    table = [row for row in rows if len(row[1]) > 1 and not _is_title(row[1], rows)]
+    table = [row for row in rows if len(row[1]) > 1 and not _is_title(row[1])]
     if not table:
         raise InputError(
             f"{source} has only one column; if it has more, give {spelled('separator')}"
         )
-    start = _named_header(table, options) if options.get("header") is not False else None
+    start = named_header(table, options) if options.get("header") is not False else None
     has_header = start is not None or options.get("header")
     if start is None:
         width = mode(len(cells) for _, cells in reversed(table))
@@ -57,7 +34,9 @@ def split(
         start = start if has_header else 0
     line, first = table[start]
     above = rows.index(table[start])
-    notes = [f"Left out what stands above the table, which starts on line {line}."] if above else []
+    notes = []
+    if line > first_line:
+        notes.append(f"Left out what stands above the table, which starts on line {line}.")
     if not has_header:
         if options.get("header") is None and _may_be_names(first, rows[above + 1 :]):
             notes.append(f"Read line {line} as data; if it is a header, give {spelled('header')}.")
@@ -73,23 +52,23 @@ def _may_be_names(first: list[str], below: list[Row]) -> bool:
     return not any(cell in seen or re.search(r"\d", cell) for cell in filter(None, first))
 
 
-def _is_title(cells: list[str], rows: list[Row]) -> bool:
-    if is_remark(cells):
-        return _known(cells, {}) < 2 or len(cells) != len(rows[-1][1])
+def _is_title(cells: list[str]) -> bool:
     return not any(cells[1:]) and not is_figure(cells[0])
 
 
-def _known(cells: list[str], options: ReadOptions) -> int:
-    """For how many roles the row holds a usual name, or the name that the user gave."""
+def known_roles(cells: list[str], options: ReadOptions) -> int:
+    """How many of a row's cells are a usual name, or a name that the user gave."""
+    cells = [names.untyped(cell) for cell in cells]
     folded = [cell.casefold() for cell in cells]
     given = [str(options.get(role) or "").casefold() for role in ROLES]
     found = {folded.index(name) for name in given if name in folded and name and not name.isdigit()}
     return len(found.union(*(names.usual(role, cells[:50]) for role in ROLES)))
 
 
-def _named_header(table: list[Row], options: ReadOptions) -> int | None:
-    top = [cells for _, cells in table[:_TITLE_ROWS]]
-    known = [0 if any(map(_FIGURE.fullmatch, cells)) else _known(cells, options) for cells in top]
+def named_header(rows: list[Row], options: ReadOptions) -> int | None:
+    """The first of the top rows that has the most usual names, if it has two."""
+    top = [cells for _, cells in rows[:_TITLE_ROWS]]
+    known = [0 if any(map(is_number, cells)) else known_roles(cells, options) for cells in top]
     return known.index(max(known)) if max(known) > 1 else None
 
 
@@ -110,5 +89,5 @@ def _is_header(first: list[str], below: list[list[str]], options: ReadOptions) -
         return False
     over_figures = [not is_figure(c, words) for c, column in pairs if are_figures(column, words)]
     return sum(over_figures) > len(over_figures) / 2 or (
-        not any(map(is_figure, first)) and _known(first, options) > 0
+        not any(map(is_figure, first)) and known_roles(first, options) > 0
     )

@@ -11,11 +11,14 @@ from scipy import sparse
 from graphcf.errors import InputError, suggest
 from graphcf.io import names
 from graphcf.io.attributes import plain_attributes
-from graphcf.io.options import ROLES
-from graphcf.io.ratings import labelled, listed_records
+from graphcf.io.evidence import Evidence
+from graphcf.io.frames import columns_table
+from graphcf.io.options import ROLES, ReadOptions
+from graphcf.io.ratings import listed_records
 from graphcf.io.records import Coded, Records
-from graphcf.io.sources import columns_table
+from graphcf.io.report import counted
 from graphcf.io.table import cell_text, to_arrow
+from graphcf.io.values import labelled
 from graphcf.types import Attributes, Friends, Id
 
 _SHAPES = "(user, item), (user, item, rating) or (user, item, rating, time)"
@@ -43,7 +46,9 @@ def from_edges(edges: Iterable[Any], words: Sequence[str], source: str = "the ed
         del roles["rating"]  # events with times
     table = columns_table(source, None, columns)
     table = replace(table, header=list(ROLES[: len(columns)]), unit="edge", no_id=[""])
-    return listed_records(table, roles, {"words": words, "time": "time"})
+    options: ReadOptions = {"words": words, "time": "time", "unrated": "none"}
+    records = listed_records(Evidence(table), roles, options)
+    return replace(records, rated=False, locate=None)
 
 
 def _as_row(edge: Any) -> tuple[Any, ...]:
@@ -74,6 +79,7 @@ def from_matrix(matrix: Any, users: Iterable[Any] | None, items: Iterable[Any] |
         replace(down, codes=down.codes[rows[rated]]),
         replace(across, codes=across.codes[columns[rated]]),
         values[rated],
+        unrated_given=True,
     )
 
 
@@ -124,12 +130,13 @@ def from_networkx(
     for user, friend, strength in among_users.edges(data="weight", default=1):
         friends.setdefault(label[user], {})[label[friend]] = float(strength)
     within = graph.subgraph(item_nodes).number_of_edges()
-    note = f"Left out {within:,} edge{'s' * (within > 1)} between two items."
+    note = f"Left out {counted(within, 'edge')} between two items."
     return replace(
         records,
         users=user_ids,
         items=item_ids,
-        counted=names.is_named(str(rating), names.COUNT),
+        counted=names.rank("amount", str(rating)) is not None,
+        implied_type=names.implied_type(str(rating)),
         user_attributes=user_attributes,
         item_attributes=item_attributes,
         friends=friends,
@@ -145,8 +152,8 @@ def _sides(graph: Any, users: Iterable[Hashable] | None) -> dict[Any, bool]:
     """For each node, whether it is a user."""
     if users is not None:
         chosen = set(users)
-        for node in chosen.difference(graph):
-            raise InputError(f"the user {node!r} is not a node of the graph")
+        if unknown := chosen.difference(graph):
+            raise InputError(f"the user {unknown.pop()!r} is not a node of the graph")
         return {node: node in chosen for node in graph}
     sides = {}
     for node, mark in graph.nodes(data="bipartite"):
@@ -167,6 +174,11 @@ def _attribute(given: str | bool | None, keys: set[str], usual: tuple[str, ...])
     return None if given is False else next((key for key in usual if key in keys), None)
 
 
+def _is_list(name: str, value: object) -> bool:
+    """GraphML has no lists, so they are written as `a|b`."""
+    return name != "title" and isinstance(value, str) and "|" in value
+
+
 def _nodes(
     graph: Any, side: str, nodes: list[Any], places: Coded
 ) -> tuple[Coded, Attributes, dict[Any, Id]]:
@@ -176,5 +188,8 @@ def _nodes(
     attributes: Attributes = {}
     for node, label in labels.items():
         if own := plain_attributes({**graph.nodes[node], "bipartite": None}):
-            attributes.setdefault(label, {}).update(own)
+            attributes[label] = own
+    lists = {name for own in attributes.values() for name in own if _is_list(name, own[name])}
+    for own in attributes.values():
+        own |= {name: text.split("|") for name in lists if isinstance(text := own.get(name), str)}
     return replace(ids, codes=ids.codes[np.array(places.labels)][places.codes]), attributes, labels

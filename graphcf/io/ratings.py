@@ -1,158 +1,142 @@
-"""From a table to records: a list with a row for each rating, or a matrix."""
+"""From a table with a row for each event to records."""
 
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from graphcf.io import layout, names
+from graphcf.io import names
+from graphcf.io.evidence import ENOUGH_ROWS, Evidence
 from graphcf.io.ids import id_text
-from graphcf.io.options import ReadOptions
+from graphcf.io.options import ReadOptions, spelled
 from graphcf.io.records import Coded, Records
-from graphcf.io.table import NO_ID, Column, Table
+from graphcf.io.roles import Roles
+from graphcf.io.rows import complete_rows, note_left_out
+from graphcf.io.table import Column, Table
 from graphcf.io.times import has_instants, to_clock, to_times
-from graphcf.io.values import to_ids, to_ratings
-from graphcf.types import Attributes, Bools
-
-_TOTALS = ("total", "totals", "grand total", "total:", "sum", "average", "mean")
+from graphcf.io.values import matching, to_ids, to_ratings
+from graphcf.types import Attributes, Floats
 
 
 def table_records(table: Table, options: ReadOptions) -> Records:
-    if layout.is_wide(table, options):
-        return _matrix(table, options)
-    return listed_records(table, layout.assign(table, options), options)
+    evidence = Evidence(table)
+    roles = Roles(table, options, evidence)
+    records = listed_records(evidence, roles.assign(), options)
+    notes = records.notes
+    if len(records.users.labels) == len(records.users.codes) >= ENOUGH_ROWS:
+        notes += (f"Every user has only one row; if that is wrong, give {spelled('user')}.",)
+    return replace(records, layout=roles.layout(), notes=notes)
 
 
-def listed_records(table: Table, roles: dict[str, int], options: ReadOptions) -> Records:
+def listed_records(evidence: Evidence, roles: dict[str, int], options: ReadOptions) -> Records:
+    """The records of the columns that have these roles. Each is freed once it is converted."""
+    table = evidence.table
     context = {table.find(name): str(name) for name in options.get("context") or ()}
-    loaded = table.load([*roles.values(), *context])
-    basket = loaded[roles["basket"]] if "basket" in roles else None
-    kept = _complete_rows(table, {side: loaded[roles[side]] for side in ("user", "item")}, basket)
-    loaded = {at: column.select(kept) for at, column in loaded.items()}
-    columns = {role: loaded[at] for role, at in roles.items()}
-    situations = {
-        loaded[at].name if name.isdecimal() else name: to_ids(loaded[at])
-        for at, name in context.items()
-    }
-    del loaded  # each column is now freed as soon as it is converted
-
+    columns = _kept_columns(evidence, roles | {f"context {at}": at for at in context})
+    if options.get("item") is None:
+        _refuse_lists(columns["item"])
     users, items = to_ids(columns.pop("user")), to_ids(columns.pop("item"))
-    titles = _titles(items, columns.pop("title")) if "title" in columns else {}
-    times = values = None
-    if "time" in columns and (options.get("time") or has_instants(columns["time"])):
-        times = to_times(columns.pop("time"), options.get("dates"))
-        if "clock" in columns:
-            times += to_clock(columns.pop("clock"))
-    words, decimal = options.get("words") or (), options.get("decimal")
-    amounts = None
-    if "amount" in columns:
-        amounts = to_ratings(columns.pop("amount"), (), decimal, table.separator)
-    if "rating" in columns:
-        values = to_ratings(columns.pop("rating"), words, decimal, table.separator)
-        if options.get("unrated") not in (None, "none"):
-            values[values == float(options["unrated"] or 0)] = np.nan
-        if np.isnan(values).all():
-            table.fail(f"has no ratings: column {table.names[roles['rating']]!r} is empty")
-    counted = "rating" in roles and names.is_named(table.names[roles["rating"]], names.COUNT)
-    if values is None:
-        values, amounts, counted = amounts, None, amounts is not None
-    coded = {role: to_ids(columns[role]) for role in ("event", "basket", "id") if role in columns}
-    rated = np.ones(len(users.codes), bool)
-    if values is not None and amounts is None and "event" not in roles:
-        rated = ~np.isnan(values)
-        _left_out(table, ~rated, "with no rating")
+    if not users.labels:
+        table.fail(f"has no row with its user; {spelled('user')} 'none' makes each basket one")
+    coded = {role: to_ids(columns.pop(role)) for role in ("event", "basket", "id") if role in roles}
+    coded = {role: column for role, column in coded.items() if column.labels}
     records = Records(
         users,
         items,
-        values,
-        None if times is None or np.isnan(times).all() else times,
-        counted=counted,
-        amounts=amounts,
+        times=_times(columns, options),
         types=coded.get("event"),
-        baskets=coded.get("basket"),
+        baskets=_baskets(coded["basket"], users) if "basket" in coded else None,
         ids=coded.get("id"),
-        context=situations,
-        item_attributes=titles,
-        notes=tuple(table.notes),
+        context={
+            table.names[at] if name.isdecimal() else name: to_ids(columns.pop(f"context {at}"))
+            for at, name in context.items()
+        },
+        item_attributes=_titles(items, columns.pop("title")) if "title" in columns else {},
     )
-    return records.select(rated)
+    records = _with_values(records, table, columns, options)
+    return replace(records, notes=tuple(table.notes))
 
 
-def labelled(name: str, ids: pa.Array) -> Coded:
-    """The ids of a matrix's rows or columns."""
-    return to_ids(Column(name, pa.chunked_array([ids]), np.arange(len(ids)), str, [""]))
+def _kept_columns(evidence: Evidence, roles: dict[str, int]) -> dict[str, Column]:
+    evidence.load(roles.values())
+    columns = {role: evidence.columns[at] for role, at in roles.items()}
+    evidence.columns.clear()
+    sides = {side: columns[side] for side in ("user", "item")}
+    kept = complete_rows(evidence.table, sides, columns.get("basket"))
+    return {role: column.select(kept) for role, column in columns.items()}
 
 
-def _matrix(table: Table, options: ReadOptions) -> Records:
-    key = 0 if layout.has_corner(table) or layout.has_row_ids(table) else None
-    if given := options.get("user") or options.get("item"):
-        key = table.find(given)
-    columns = table.load(range(len(table.names)))
-    if key is None:
-        count = len(columns[0].codes)
-        rows, kept = labelled("user", pa.array(range(1, count + 1))), np.ones(count, bool)
-    else:
-        kept = _complete_rows(table, {"id": columns[key]})
-        rows = to_ids(columns.pop(key).select(kept))
-    labels, found, values = [], [], []
-    for number, (at, column) in enumerate(columns.items(), 1):
-        label = table.header[at] if table.header else str(number)
-        if label.lower() in _TOTALS and number == len(columns):
-            table.notes.append(f"Left out the column {label!r}.")
-        elif label:
-            words, decimal = options.get("words") or (), options.get("decimal")
-            ratings = to_ratings(column.select(kept), words, decimal, table.separator)
-            labels.append(label)
-            found.append(np.flatnonzero(~np.isnan(ratings)))
-            values.append(ratings[found[-1]])
-        else:
-            column.refuse(~column.among(NO_ID), "has no id above it")
-    if not sum(map(len, found)):
-        table.fail("has no ratings")
-    across = labelled("item", pa.array(labels))
-    users = replace(rows, codes=rows.codes[np.concatenate(found)])
-    items = replace(across, codes=np.repeat(across.codes, list(map(len, found))))
-    corner = [] if key is None or options.get("user") else [table.names[key]]
-    if options.get("item") or names.usual("item", corner):
-        users, items = items, users
-    return Records(users, items, np.concatenate(values), notes=tuple(table.notes))
+def _refuse_lists(items: Column) -> None:
+    """Under a name in the plural, `tea|jam` is no item."""
+    if names.is_named(items.name, names.ITEM_LIST):
+        are_lists = matching(items.text(), r"\S ?[,;|] ?\S|^\d+( \d+)+$")
+        if are_lists.mean() > 0.5:
+            hint = f"give each a row, or {spelled('lines')}; if it is one, give {spelled('item')}"
+            items.refuse(are_lists, f"seems to list several items; {hint}")
 
 
-def _complete_rows(table: Table, ids: dict[str, Column], basket: Column | None = None) -> Bools:
-    """The rows that have their ids and are neither a total nor the header again."""
-    columns = list(ids.values())
-    absent = {side: column.among(table.no_id)[column.codes] for side, column in ids.items()}
-    if basket:
-        absent["user"] &= basket.among(table.no_id)[basket.codes]
-    reasons = {f"with no {' and no '.join(ids)}": np.logical_and.reduce(list(absent.values()))}
-    reasons |= {f"with no {side}": rows for side, rows in absent.items()}
-    if table.header:
-        echoes = [column.among([column.name])[column.codes] for column in columns]
-        reasons["repeating the header"] = np.logical_and.reduce(echoes)
-    kept = np.ones(len(columns[0].codes), bool)
-    for reason, rows in reasons.items():
-        _left_out(table, rows & kept, reason)
-        kept &= ~rows
-    if not kept.any():
-        table.fail(f"has no row with {' and '.join(f'its {side}' for side in ids)}")
-    last = len(kept) - 1 - int(kept[::-1].argmax())
-    if last and table.header and any(is_total(table, column, last) for column in columns):
-        table.notes.append("Left out the last row, which is a total.")
-        kept[last] = False
-    return kept
+def _times(columns: dict[str, Column], options: ReadOptions) -> Floats | None:
+    if "time" not in columns or not (options.get("time") or has_instants(columns["time"])):
+        return None
+    times = to_times(columns.pop("time"), options.get("dates"))
+    if "clock" in columns:
+        times += to_clock(columns.pop("clock"))
+    return None if np.isnan(times).all() else times
 
 
-def is_total(table: Table, column: Column, row: int) -> bool:
-    """Whether the row starts with a word such as "Total", which is not an id elsewhere."""
-    value = column.values[int(column.codes[row])].as_py()
-    if column.name != table.names[0] or str(value).lower() not in _TOTALS:
-        return False
-    return column.among([value])[column.codes].sum() == 1
+def _with_values(
+    records: Records, table: Table, columns: dict[str, Column], options: ReadOptions
+) -> Records:
+    """The records with their ratings and amounts. A row with no number and no type is no event."""
+    numbers = {
+        role: to_ratings(columns[role], options, table.separator, are_amounts=role == "amount")
+        for role in ("rating", "amount")
+        if role in columns
+    }
+    filled = {role: values for role, values in numbers.items() if not np.isnan(values).all()}
+    if numbers and not filled and not records.types:
+        table.fail(f"has no ratings: column {columns[next(iter(numbers))].name!r} is empty")
+    is_bought = records.baskets is not None
+    records = replace(records, implied_type="purchase" if is_bought else None)
+    if not filled:
+        return records
+
+    role, *others = filled
+    name, counts = columns[role].name, columns[list(filled)[-1]].name
+    is_counted = role == "amount" or names.rank("amount", name) is not None
+    records = replace(
+        records,
+        values=filled[role],
+        amounts=filled["amount"] if others else None,
+        counted=is_counted,
+        rated=names.rank("rating", name) is not None and not names.is_named(name, names.ANY_VALUE),
+        unrated_given=options.get("unrated") is not None,
+        implied_type=(names.implied_type(counts) if is_counted or others else None)
+        or records.implied_type,
+        locate=columns[role].locate,
+    )
+    is_void = np.logical_and.reduce([np.isnan(values) for values in filled.values()])
+    if records.types:
+        is_void &= records.types.codes < 0
+    note_left_out(table, is_void, f"with no {role}")
+    return records.select(~is_void)
 
 
-def _left_out(table: Table, rows: Bools, reason: str) -> None:
-    if count := int(rows.sum()):
-        table.notes.append(f"Left out {count:,} row{'s' * (count > 1)} {reason}.")
+def _baskets(baskets: Coded, users: Coded) -> Coded:
+    """Where each user's orders are numbered 1, 2, 3, a basket is the user's and the number."""
+    known = (baskets.codes >= 0) & (users.codes >= 0)
+    owners = np.zeros(len(baskets.labels), users.codes.dtype)
+    owners[baskets.codes[known]] = users.codes[known]
+    if np.count_nonzero(known & (owners[baskets.codes] != users.codes)) <= known.sum() / 20:
+        return baskets
+    width = len(baskets.labels)
+    keys = (users.codes.astype(np.int64) + 1) * width + baskets.codes
+    pairs, codes = np.unique(keys[baskets.codes >= 0], return_inverse=True)
+    owner = ["", *users.labels]
+    labels = [f"{owner[key // width]}/{baskets.labels[key % width]}" for key in pairs.tolist()]
+    ranks = np.full(len(keys), -1, np.int32)
+    ranks[baskets.codes >= 0] = np.argsort(np.argsort(labels))[codes]
+    return Coded(sorted(labels), ranks)
 
 
 def _titles(items: Coded, column: Column) -> Attributes:

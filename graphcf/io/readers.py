@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Unpack, cast
 
-from graphcf.io.options import FileOptions, ReadOptions, check
+from graphcf.io.options import CatalogueOptions, ReadOptions, check
 from graphcf.io.records import Records
 from graphcf.types import Attributes, Id, Side
 
@@ -16,6 +16,7 @@ def read_ratings(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> R
 
 def frame_records(frame: Any, **options: Unpack[ReadOptions]) -> Records:
     """The rows of a pandas, Polars or Arrow table."""
+    from graphcf.io.matrices import is_wide, matrix_records
     from graphcf.io.ratings import table_records
     from graphcf.io.sources import opened
 
@@ -23,7 +24,7 @@ def frame_records(frame: Any, **options: Unpack[ReadOptions]) -> Records:
     if isinstance(context := options.get("context"), str | int):
         options["context"] = [context]
     with opened(frame, options) as table:
-        return table_records(table, options)
+        return (matrix_records if is_wide(table, options) else table_records)(table, options)
 
 
 def edge_records(edges: Iterable[Any], words: Sequence[str] = ()) -> Records:
@@ -57,15 +58,14 @@ def networkx_records(
 
 def read_friends(source: Any) -> tuple[Iterable[tuple[Id, Id, float]], tuple[str, ...]]:
     """(user, friend, strength) from a file, a frame, edges or a NetworkX graph, and notes."""
-    from graphcf.io.layout import assign_friends
-    from graphcf.io.ratings import listed_records
+    from graphcf.io.friends import friend_records
     from graphcf.io.sources import opened
 
     if hasattr(source, "adj"):
         source = source.to_directed(as_view=True).edges(data="weight", default=1)
     if isinstance(source, str | PathLike) or hasattr(source, "columns"):
         with opened(source, {"user": 1, "item": 2}) as table:
-            rows = listed_records(table, assign_friends(table), {})
+            rows = friend_records(table)
     else:
         rows = edge_records(source)
     users, friends = ([side.labels[at] for at in side.codes] for side in (rows.users, rows.items))
@@ -74,27 +74,20 @@ def read_friends(source: Any) -> tuple[Iterable[tuple[Id, Id, float]], tuple[str
 
 
 def read_catalogue(
-    source: Any, side: Side, known: Sequence[Id], **options: Any
+    source: Any, side: Side, known: Sequence[Id], **options: Unpack[CatalogueOptions]
 ) -> tuple[Attributes, tuple[str, ...]]:
-    """Titles and attributes for the `known` ids and others, and notes on how they matched."""
-    return read_attributes(source, side, **options), ()
-
-
-def read_attributes(
-    source: Any,
-    side: Side,
-    *,
-    id: str | int | None = None,
-    title: str | int | None = None,
-    **options: Unpack[FileOptions],
-) -> Attributes:
-    """Titles and attributes by id, from a file, a frame or a dict. `id=False` numbers rows."""
-    from graphcf.io.attributes import plain_attributes, table_attributes
+    """Titles and attributes by id, from a file, a frame or a dict, and how they met `known`."""
+    from graphcf.io.attributes import plain_attributes
+    from graphcf.io.catalogue import catalogue
     from graphcf.io.sources import opened
 
-    check(options, FileOptions.__annotations__)
+    check(options, CatalogueOptions.__annotations__)
     if isinstance(source, Mapping):
-        return {label: plain_attributes(given) for label, given in source.items()}
-    hints = cast(ReadOptions, {**options, "item": id, "title": title})
-    with opened(source, hints) as table:
-        return table_attributes(table, side, id, title, options.get("decimal"))
+        return {label: plain_attributes(given) for label, given in source.items()}, ()
+    with opened(source, cast(ReadOptions, {**options, "lines": False})) as table:
+        return catalogue(table, side, known, options)
+
+
+def read_attributes(source: Any, side: Side, **options: Unpack[CatalogueOptions]) -> Attributes:
+    """Titles and attributes by id, with no graph to hold the ids against."""
+    return read_catalogue(source, side, (), **options)[0]

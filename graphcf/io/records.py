@@ -30,6 +30,8 @@ class Records:
     values: Floats | None = None  # ratings or counts; NaN for an event that has none
     times: Floats | None = None  # seconds since 1970 or places in an order; NaN where unknown
     counted: bool = False  # the header says that the values are counts
+    rated: bool = False  # the header says that they are ratings
+    unrated_given: bool = False  # the caller has said which value, if any, means no rating
     amounts: Floats | None = None  # only where `values` holds ratings beside them
     types: Coded | None = None  # of the events, as the source spells them
     implied_type: str | None = None  # of rows with no type: a column of plays implies "play"

@@ -3,13 +3,14 @@
 import bz2
 import gzip
 import io
-import json
 import lzma
 import os
 import re
+import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -17,19 +18,21 @@ from typing import IO, Any
 import pyarrow as pa
 
 from graphcf.errors import InputError, suggest
-from graphcf.io import header, names
-from graphcf.io.options import ReadOptions, spelled
-from graphcf.io.table import SAMPLE_ROWS, Batch, Row, Table, batch_of, cell_text, to_arrow
-from graphcf.io.text import decoded, text_table
+from graphcf.io import frames
+from graphcf.io.json_rows import COMMENT, json_table
+from graphcf.io.options import ReadOptions
+from graphcf.io.table import Table
+from graphcf.io.text import blocks, decoded, text_table
+from graphcf.io.workbooks import workbook_table
 
-_BATCH_ROWS = 1 << 20
 _PACKED: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
-    b"\xfd7zXZ": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY|\x17rE)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
 }
-_REMARK = r"(?m)^\s*(```|//|#).*"
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+_WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
+_NO_TABLE = re.compile(r"(?i)(^|/)(\.|__MACOSX/|readme|licen[cs]e|$)")
 
 
 @contextmanager
@@ -39,183 +42,80 @@ def opened(source: Any, options: ReadOptions) -> Iterator[Table]:
     name = str(source) if is_path else "the data frame"
     try:
         with ExitStack() as stack:
-            table = _file(name, stack, options) if is_path else _frame(name, source, options)
-            if given := list(options.get("columns") or ()):
-                if len(given) > len(table.names):
-                    table.fail(f"has {len(table.names)} columns, but {len(given)} names are given")
-                table.header = given + (table.header or [""] * len(table.names))[len(given) :]
-            yield table
+            if is_path:
+                table = _file(name, stack, options)
+            else:
+                table = frames.frame_table(name, source, options)
+            yield _renamed(table, list(options.get("columns") or ()))
     except FileNotFoundError:
         nearby = [path.name for path in islice(Path(name).parent.glob("*"), 1000)]
         hint = suggest(Path(name).name, nearby)
         raise InputError(f"there is no file {name}{hint if hint.endswith('?') else ''}") from None
     except UnicodeDecodeError as error:
         raise InputError(f"{name} starts in {error.encoding}, then changes its encoding") from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, pa.ArrowException) as error:
+    except _DAMAGE as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise InputError(f"cannot read {name}: {cause}") from None
 
 
+def _renamed(table: Table, given: list[str]) -> Table:
+    if not given:
+        return table
+    if len(given) > len(table.names):
+        table.fail(f"has {len(table.names)} columns, but {len(given)} names are given")
+    return replace(table, header=given + (table.header or [""] * len(table.names))[len(given) :])
+
+
 def _file(name: str, stack: ExitStack, options: ReadOptions) -> Table:
-    stream: IO[bytes] = stack.enter_context(Path(name).expanduser().open("rb"))
-    if not stream.seekable():
-        stream = io.BytesIO(stream.read())
-    for magic, unpack in _PACKED.items():
-        if _starts(stream, magic):
-            stream = stack.enter_context(unpack(stream))
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return frames.folder_table(name, path)
+    stream = _unpacked(name, stack.enter_context(path.open("rb")), stack)
     if _starts(stream, b"PAR1"):
-        return _parquet(name, stream)
-    if _starts(stream, *_WORKBOOK):
-        return _workbook(name, stream, options)
+        return frames.parquet_table(name, stream)
+    if _starts(stream, b"ARROW1"):
+        return frames.feather_table(name, stream)
+    if _starts(stream, rb"PK\x03\x04|\xd0\xcf\x11\xe0"):
+        return workbook_table(name, stream, options)
     text = stack.enter_context(decoded(name, stream))
-    start = "".join(re.sub(_REMARK, "", text.read(1000)).split())
-    text.seek(0)
-    if start.startswith(('{"', '[{"')):
-        return _json(name, text, start.startswith("["))
+    start = text.read(1000)
+    if start.startswith("%%MatrixMarket"):
+        return frames.market_table(name, blocks(name, text))
+    start = "".join(COMMENT.sub("", start).split())
+    if start.startswith(('{"', "[{", "[[")):
+        return json_table(name, text, is_array=start.startswith("["))
     return text_table(name, text, options)
 
 
-def _starts(stream: IO[bytes], *magic: bytes) -> bool:
+def _unpacked(name: str, stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    if not stream.seekable():
+        stream = io.BytesIO(stream.read())
+    if _starts(stream, rb"PK\x03\x04"):
+        stream = _only_member(name, stream, stack)
+    for magic, unpack in _PACKED.items():
+        if _starts(stream, magic):
+            stream = stack.enter_context(unpack(stream))
+    return stream
+
+
+def _only_member(name: str, stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    """The one table in a zip file. A workbook is a zip file too, and stays as it is."""
+    try:
+        archive = stack.enter_context(zipfile.ZipFile(stream))
+        if _WORKBOOK_PARTS & set(archive.namelist()):
+            stream.seek(0)
+            return stream
+        tables = [member for member in archive.namelist() if not _NO_TABLE.search(member)]
+        if len(tables) == 1:
+            return stack.enter_context(archive.open(tables[0]))
+    except (zipfile.BadZipFile, RuntimeError, ValueError) as error:
+        raise InputError(f"{name} is a damaged workbook or zip file: {error}") from None
+    listed = ", ".join(map(repr, tables[:10]))
+    raise InputError(f"{name} holds {len(tables)} files ({listed}); unpack the one to read")
+
+
+def _starts(stream: IO[bytes], magic: bytes) -> bool:
+    stream.seek(0)
     start = stream.read(8)
     stream.seek(0)
-    return start.startswith(magic)
-
-
-def typed_table(
-    source: str, labels: list[str] | None, head: Sequence[Any], batches: Callable[..., Any]
-) -> Table:
-    """A table whose cells have types already. `head` holds the first cells of each column."""
-    sample = [list(map(cell_text, row)) for row in zip(*head, strict=True)]
-    if not sample:
-        raise InputError(f"{source} has no rows")
-    return Table(source, labels and [label.strip() for label in labels], sample, batches)
-
-
-def columns_table(source: str, labels: list[str] | None, columns: Sequence[Any]) -> Table:
-    def batches(positions: list[int]) -> Iterator[Batch]:
-        for start in range(0, len(columns[0]), _BATCH_ROWS):
-            arrays = [columns[at][start : start + _BATCH_ROWS] for at in positions]
-            arrays = [pa.chunked_array(array).combine_chunks() for array in arrays]
-            yield range(start + 1, start + 1 + len(arrays[0])), arrays
-
-    return typed_table(source, labels, [c[:SAMPLE_ROWS].to_pylist() for c in columns], batches)
-
-
-def _frame(source: str, frame: Any, options: ReadOptions) -> Table:
-    if hasattr(frame, "iloc"):
-        return _pandas(source, frame.to_frame() if frame.ndim == 1 else frame, options)
-    try:
-        table = pa.table(frame.collect() if hasattr(frame, "collect") else frame)
-    except (TypeError, ValueError):
-        raise InputError(f"expected a path or a data frame, not {type(frame).__name__}") from None
-    return columns_table(source, table.column_names, table.columns)
-
-
-def _pandas(source: str, frame: Any, options: ReadOptions) -> Table:
-    labels = [cell_text(label) for label in frame.columns]
-    columns = [column for _, column in frame.items()]
-    index = frame.index
-    is_matrix = options.get("wide") and columns and columns[0].dtype.kind in "biuf"
-    if (is_matrix and not names.is_key(labels[0])) or any(index.names) or index.dtype.kind == "O":
-        levels = [at for at, name in enumerate(index.names) if name not in labels]
-        labels = [cell_text(index.names[at]) for at in levels] + labels
-        columns = [index.get_level_values(at) for at in levels] + columns
-    is_bare = labels == [str(position) for position in range(len(labels))]
-    arrays = [pa.chunked_array([to_arrow(column)]) for column in columns]
-    return columns_table(source, None if is_bare else labels, arrays)
-
-
-def _parquet(source: str, stream: IO[bytes]) -> Table:
-    from pyarrow.parquet import ParquetFile
-
-    file = ParquetFile(stream, pre_buffer=False)
-    labels = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-
-    def batches(positions: list[int]) -> Iterator[Batch]:
-        chosen, line = [labels[at] for at in positions], 1
-        for batch in file.iter_batches(_BATCH_ROWS, columns=chosen, use_threads=False):
-            yield range(line, line + len(batch)), [batch[name] for name in chosen]
-            line += len(batch)
-
-    head = next(file.iter_batches(SAMPLE_ROWS, columns=labels, use_threads=False), None)
-    return typed_table(source, labels, list(head.to_pydict().values()) if head else [], batches)
-
-
-def _workbook(source: str, stream: IO[bytes], options: ReadOptions) -> Table:
-    try:
-        from python_calamine import CalamineError, CalamineWorkbook
-    except ImportError:
-        raise InputError(f"{source} is a workbook: pip install 'graphcf[excel]'") from None
-
-    def rows_of(sheet: str, limit: int | None = None) -> list[Row]:
-        grid = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
-            skip_empty_area=False, nrows=limit
-        )
-        rows = [(line, list(map(cell_text, cells))) for line, cells in enumerate(grid, 1)]
-        margin = next((at for at, cells in enumerate(zip(*grid, strict=True)) if any(cells)), 0)
-        return [(line, cells[margin:]) for line, cells in rows if any(cells)]
-
-    try:
-        book = CalamineWorkbook.from_filelike(stream)
-        tops = {sheet: rows_of(sheet, SAMPLE_ROWS) for sheet in book.sheet_names}
-        rows = rows_of(_sheet(source, tops, options.get("sheet")))
-    except CalamineError:
-        raise InputError(f"{source} is a damaged workbook, or an archive to unpack") from None
-    labels, body, notes = header.split(source, rows[:SAMPLE_ROWS], options)
-    rest = body + rows[SAMPLE_ROWS:]
-    sample = [cells for _, cells in body]
-    return Table(source, labels, sample, lambda chosen: [batch_of(rest, chosen)], notes=notes)
-
-
-def _sheet(source: str, tops: dict[str, list[Row]], given: str | int | None) -> str:
-    """The sheet that was asked for, else the only one with ratings or with a table."""
-    if given is not None:
-        numbered = {str(number): sheet for number, sheet in enumerate(tops, 1)}
-        known = numbered | {sheet.casefold(): sheet for sheet in tops}
-        if str(given).casefold() not in known:
-            raise InputError(f"{source} has no sheet {given!r}{suggest(given, tops)}")
-        return known[str(given).casefold()]
-    tables = [sheet for sheet, rows in tops.items() if any(any(row[1:]) for _, row in rows)]
-    ratings = [
-        sheet
-        for sheet in tables
-        if any(names.usual("user", row) and names.usual("item", row) for _, row in tops[sheet])
-    ]
-    found = ratings or tables or list(tops)[:1]
-    if len(found) > 1:
-        raise InputError(f"{source} has sheets {', '.join(found)}; pick one by {spelled('sheet')}")
-    return found[0]
-
-
-def _json(source: str, text: IO[str], is_array: bool) -> Table:
-    unit = "row" if is_array else "line"
-
-    def parsed(line: int, document: str) -> Any:
-        try:
-            return json.loads(document)
-        except json.JSONDecodeError as error:
-            line += error.doc.rstrip().count("\n", 0, error.pos)
-            raise InputError(f"{source}, line {line}: not valid JSON ({error.msg})") from None
-
-    numbered: Iterator[tuple[int, Any]] = enumerate(parsed(1, text.read()) if is_array else text, 1)
-    lines: list[int] = []
-    columns: dict[str, list[pa.Array]] = {}
-    while block := list(islice(numbered, 1 << 16)):
-        if not is_array:
-            block = [(n, parsed(n, row)) for n, row in block if re.sub(_REMARK, "", row).strip()]
-        for line, row in block:
-            if not isinstance(row, dict):
-                raise InputError(f"{source}, {unit} {line}: expected a JSON object")
-        for key in dict.fromkeys([*columns, *(key for _, row in block for key in row)]):
-            cells = pa.array([cell_text(row.get(key)) for _, row in block], pa.string())
-            columns.setdefault(key, [pa.nulls(len(lines), pa.string())]).append(cells)
-        lines += [line for line, _ in block]
-    whole = [pa.chunked_array(pieces) for pieces in columns.values()]
-    table = typed_table(
-        source,
-        list(columns),
-        [column[:SAMPLE_ROWS].to_pylist() for column in whole],
-        lambda chosen: [(lines, [whole[at].combine_chunks() for at in chosen])],
-    )
-    table.unit = unit
-    return table
+    return bool(re.match(magic, start))

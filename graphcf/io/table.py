@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NoReturn, TypeAlias
 
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 
 from graphcf.errors import InputError, suggest
 from graphcf.io.ids import id_text
+from graphcf.io.names import untyped
 from graphcf.types import Bools, Ints
 
 SAMPLE_ROWS = 200
@@ -40,6 +42,17 @@ class Column:
             return flags(self.values.is_null(nan_is_null=True))
         return flags(pc.is_in(self.values, pa.array([None, *spellings], pa.string())))
 
+    def absent(self) -> Bools:
+        """For each row, whether it has no id."""
+        return self.among(self.no_id)[self.codes]
+
+    def keys(self, count: int | None = None) -> Ints:
+        """For the first rows, numbers that are equal where the values are, and -1 for no value."""
+        codes = self.codes[:count]
+        first = replace(self, values=self.values[: codes.max(initial=0) + 1])
+        keys = np.asarray(pc.index_in(first.values, first.values.unique()))
+        return np.where(first.among(self.no_id), -1, keys)[codes]
+
     def select(self, rows: Bools) -> "Column":
         """These rows alone, without the values that only the others held."""
         if rows.all():
@@ -59,7 +72,18 @@ class Column:
         if wrong.any():
             row = int(wrong[self.codes].argmax())
             value = str(self.values[int(self.codes[row])].as_py())[:60]
-            raise InputError(f"{self.locate(row)}: {value!r} in column {self.name!r} {complaint}")
+            within = f" in column {self.name!r}" if self.name else ""
+            raise InputError(f"{self.locate(row)}: {value!r}{within} {complaint}")
+
+
+@dataclass(frozen=True)
+class Entries:
+    """A table's cells that are not empty, all in one column, so that width costs nothing."""
+
+    rows: Ints
+    columns: Ints
+    cells: Column
+    height: int
 
 
 @dataclass
@@ -72,11 +96,12 @@ class Table:
     separator: str = ""
     notes: list[str] = field(default_factory=list)
     no_id: Sequence[str] = NO_ID
+    layout: str = ""  # how it was read, where the format and not a guess decides that
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         header = self.header or [""] * len(self.sample[0])
-        return [name or f"column{number}" for number, name in enumerate(header, 1)]
+        return [untyped(name) or f"column{number}" for number, name in enumerate(header, 1)]
 
     def cells(self, position: int) -> list[str]:
         return [row[position] for row in self.sample]
@@ -86,7 +111,7 @@ class Table:
 
     def find(self, column: str | int) -> int:
         """The position of a column that was given by name or by number."""
-        names, wanted = self.names, id_text(column)
+        names, wanted = self.names, untyped(id_text(column))
         for fold in (str, str.casefold):
             if fold(wanted) in (folded := [fold(name) for name in names]):
                 return folded.index(fold(wanted))
@@ -104,16 +129,60 @@ class Table:
         for numbers, arrays in self.batches(chosen):
             lines.append(numbers)
             for position, array in zip(chosen, arrays, strict=True):
-                pieces[position].append(_encoded(array))
-
-        def locate(row: int) -> str:
-            line = next(islice(chain.from_iterable(lines), row, None))
-            return f"{self.source}, {self.unit} {line}"
-
-        names = self.names
+                pieces[position].append(encoded(array))
+        locate = _locator(f"{self.source}, {self.unit}", lines)
         return {
-            at: Column(names[at], *_joined(pieces.pop(at)), locate, self.no_id) for at in chosen
+            at: Column(self.names[at], *_joined(pieces.pop(at)), locate, self.no_id)
+            for at in chosen
         }
+
+    def entries(self, positions: list[int]) -> Entries:
+        """The filled cells of these columns."""
+        lines: list[Sequence[int]] = []
+        rows, columns, pieces, height = [], [], [], 0
+        for numbers, arrays in self.batches(positions):
+            cells = _stacked(arrays)
+            is_text = cells.type == pa.string()
+            found = np.flatnonzero(flags(pc.not_equal(cells, "") if is_text else cells.is_valid()))
+            across, down = np.divmod(found, max(len(numbers), 1))
+            rows.append((down + height).astype(np.int32))
+            columns.append(np.array(positions, np.int32)[across])
+            pieces.append(encoded(cells.take(found)))
+            lines.append(numbers)
+            height += len(numbers)
+        return self.entries_of(np.concatenate(rows), np.concatenate(columns), pieces, lines)
+
+    def entries_of(
+        self,
+        rows: Ints,
+        columns: Ints,
+        pieces: list[pa.DictionaryArray],
+        lines: list[Sequence[int]],
+    ) -> Entries:
+        locate_row, names = _locator(f"{self.source}, {self.unit}", lines), self.names
+
+        def locate(entry: int) -> str:
+            return f"{locate_row(rows[entry])}, column {names[columns[entry]]!r}"
+
+        cells = Column("", *_joined(pieces), locate, self.no_id)
+        return Entries(rows, columns, cells, sum(map(len, lines)))
+
+
+def _locator(prefix: str, lines: list[Sequence[int]]) -> Callable[[int], str]:
+    return lambda row: f"{prefix} {next(islice(chain.from_iterable(lines), row, None))}"
+
+
+def _stacked(arrays: list[pa.Array]) -> pa.Array:
+    """The arrays end to end: as numbers if all are of one such type, else as text."""
+    kinds = {array.type for array in arrays}
+    if len(kinds) == 1 and pa.types.is_floating(*kinds):
+        return pa.concat_arrays(arrays)
+    return pa.concat_arrays([_flat(array).cast(pa.string()) for array in arrays])
+
+
+def sample_rows(width: int) -> int:
+    """How many rows to look at: fewer of a wide table."""
+    return max(12, min(SAMPLE_ROWS, 100_000 // max(width, 1)))
 
 
 def flags(array: pa.ChunkedArray) -> Bools:
@@ -148,11 +217,16 @@ def batch_of(rows: Sequence[Row], positions: list[int]) -> Batch:
     return np.array([line for line, _ in rows]).data, columns
 
 
-def _encoded(array: pa.Array) -> pa.DictionaryArray:
+def _flat(array: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(array.type):
         array = array.dictionary.cast(_plain(array.type.value_type)).take(array.indices)
     if pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType):
         array = pa.array(map(cell_text, array.to_pylist()), pa.string())
+    return array
+
+
+def encoded(array: pa.Array) -> pa.DictionaryArray:
+    array = _flat(array)
     coded = array.cast(_plain(array.type)).dictionary_encode(null_encoding="encode")
     if coded.dictionary.type != pa.string():
         return coded

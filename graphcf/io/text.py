@@ -1,48 +1,63 @@
-"""Delimited text. Arrow parses the blocks that hold one row a line, and `csv` the others."""
+"""A text file as a table: its encoding, its separator and the row on which the table starts."""
 
-import csv
 import io
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain, islice
-from statistics import fmean, mode
+from collections.abc import Iterator
+from itertools import islice
+from statistics import mode
 from typing import IO
 
-import pyarrow as pa
-import pyarrow.csv
 from charset_normalizer import from_bytes
 
 from graphcf.errors import InputError
-from graphcf.io import header
+from graphcf.io import header, limits, lists
+from graphcf.io.delimited import UNIT, Parser, RawRow
 from graphcf.io.options import ReadOptions, spelled
-from graphcf.io.table import SAMPLE_ROWS, Batch, Row, Table, batch_of
+from graphcf.io.table import SAMPLE_ROWS, Batch, Row, Table
 
 BLOCK = 1 << 23
 _ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
-_MARKS = ",;\t|"
+_MARKS = f"{UNIT},;\t| "
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
-_UNIT = "\x1f"  # stands in for `::`, since Arrow splits on one character
+_SAMPLE_CHARACTERS = 1 << 20
+_SNIFFED_CHARACTERS = 5000
 
 
 def decoded(source: str, stream: IO[bytes]) -> IO[str]:
     """The stream as text. The first block that is not plain ASCII tells its encoding."""
-    blocks = iter(lambda: stream.read(1 << 16) + stream.readline(BLOCK), b"")
-    telling = next((block for block in blocks if not block.isascii()), b"")
+    telling = b""
+    while telling.isascii() and (start := stream.read(1 << 16)):
+        telling = start + stream.readline(limits.LONGEST_LINE)
+        if len(telling) > limits.LONGEST_LINE:  # only JSON may go on, and that is UTF-8
+            telling = b""
+            break
     telling += b"\n" * (len(telling) % 2)  # UTF-16 comes in pairs
-    fits = [fit.encoding for fit in from_bytes(telling, cp_isolation=[*_ENCODINGS], threshold=99)]
+    fits = {fit.encoding for fit in from_bytes(telling, cp_isolation=[*_ENCODINGS], threshold=99)}
     if not fits:
         raise InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252")
     stream.seek(0)
     return io.TextIOWrapper(stream, next(_ENCODINGS[name] for name in _ENCODINGS if name in fits))
 
 
+def blocks(source: str, text: IO[str], done: int = 0, size: int | None = None) -> Iterator[str]:
+    """The text below line `done`, in blocks of whole lines."""
+    text.seek(0)
+    for _ in islice(text, done):
+        pass
+    while block := text.read(size or BLOCK):
+        last_line = block.rfind("\n") + 1
+        block += text.readline(limits.LONGEST_LINE + 1)
+        done += block.count("\n", 0, last_line) + 1
+        limits.check_length(source, done, len(block) - last_line - 1)
+        yield block if block.endswith("\n") else f"{block}\n"
+
+
 def text_table(source: str, text: IO[str], options: ReadOptions) -> Table:
-    head = list(islice(text, SAMPLE_ROWS))
-    if "".join(head).count("\0") > 2 * len(head):
-        raise InputError(f"{source} is binary, or UTF-16 with no byte-order mark")
-    parser = _Parser(source, _separator(head, options.get("separator")))
-    rows = [row for row in parser.rows(head, text, 0) if any(row[1])]
-    names, rows, notes = header.split(source, rows, options)
+    parser, top = _top(source, text, options.get("separator"))
+    rows = _without_comments(parser, top, options)
+    if layout := lists.layout_of(source, rows, options):
+        return lists.table(parser, layout, rows, lambda done: blocks(source, text, done), options)
+
+    names, rows, notes = header.split(source, rows, options, top[0][0] if top else 1)
     width = len(names) if names else mode(len(cells) for _, cells in rows)
     if names and all(len(cells) == width + 1 and cells[-1] for _, cells in rows):
         names, width = ["", *names], width + 1  # R writes no name above its row labels
@@ -50,131 +65,67 @@ def text_table(source: str, text: IO[str], options: ReadOptions) -> Table:
         names, width = names[:-1], width - 1
 
     def batches(positions: list[int]) -> Iterator[Batch]:
-        text.seek(0)
-        done = sum(1 for _ in islice(text, rows[0][0] - 1))
-        while block := text.read(BLOCK) + text.readline():
-            if batch := parser.regular(block, done, width, positions):
-                done += block.count("\n")
-            else:
-                found = parser.rows(io.StringIO(block).readlines(), text, done)
-                batch = batch_of(list(parser.fitted(found, width, notes)), positions)
-                done = parser.line
-            yield batch
+        done = rows[0][0] - 1
+        return parser.batches(blocks(source, text, done), done, width, positions, notes)
 
-    sample = [cells for _, cells in parser.fitted(rows, width, [])]
-    if not sample:
-        raise InputError(f"{source} has no rows")
+    sample = [cells for _, cells in parser.fitted(rows, width)]
     return Table(source, names, sample, batches, "line", parser.separator, notes)
 
 
-def _separator(head: list[str], given: str | None) -> str:
-    if given:
-        given = _SEPARATORS.get(given, given)
-        if given != "::" and (len(given) > 1 or not given.isascii() or given in '"\r\n'):
-            raise InputError(f"{spelled('separator')} is one character, tab, space or ::")
-        return given
-    lines = [line for line in head if line.strip() and not header.is_remark([line])]
-    if sum("::" in line for line in lines) > 0.8 * len(lines):
-        return "::"
-    lines = lines[: max(6, 5000 // max(map(len, lines), default=1))]
-
-    def share(mark: str, start: int = 0) -> float:
-        return fmean([mark in line for line in lines[start:]] or [0])
-
-    # A title at the top or a broken row lower down must not rule a mark out.
-    marks = [m for m in _MARKS if max(share(m), share(m, len(lines) // 2)) > 0.5]
-    marks = marks or [mark for mark in _MARKS if lines and mark in lines[0] and share(" ") < 1]
-    if share(" ") == 1 and all(share(mark) < 1 for mark in marks):
-        marks.append(" ")
-    if len(marks) < 2:
-        return marks[0] if marks else " "
-
-    from clevercsv import Detector  # slow to import, so only when there is a choice
-
-    dialect = Detector().detect("".join(lines).replace("\0", ""), delimiters=marks)
-    return dialect.delimiter if dialect and dialect.delimiter else marks[0]
+def _top(source: str, text: IO[str], separator: str | None) -> tuple[Parser, list[RawRow]]:
+    """A parser for this text, and its first rows."""
+    head, pieces = "", blocks(source, text, size=1 << 14)
+    for piece in pieces:
+        head += piece
+        lines = head.count("\n")
+        if lines > SAMPLE_ROWS or (len(head) > _SAMPLE_CHARACTERS and lines > 2):
+            break
+    if head.count("\0") > 2 * head.count("\n"):
+        raise InputError(f"{source} is binary, or UTF-16 with no byte-order mark")
+    parser = Parser(source, _checked(separator) if separator else _sniffed(head))
+    rows, unfinished = parser.raw_rows(head, 0)
+    if unfinished and len(rows) < SAMPLE_ROWS:
+        head += "".join(islice(pieces, limits.LONGEST_LINE >> 14))
+        rows, unfinished = parser.raw_rows(head, 0)
+    if unfinished and len(rows) < 2:
+        parser.refuse_quote(head.count("\n") - unfinished.count("\n") + 1)
+    return parser, rows[:SAMPLE_ROWS]
 
 
-@dataclass
-class _Parser:
-    source: str
-    separator: str
-    line: int = 0  # the last that `rows` has read
+def _checked(separator: str) -> str:
+    separator = _SEPARATORS.get(separator, separator)
+    if separator != "::" and (
+        len(separator) > 1 or not separator.isascii() or separator in '"\r\n'
+    ):
+        raise InputError(f"{spelled('separator')} is one character, tab, space or ::")
+    return separator
 
-    def regular(self, block: str, done: int, width: int, positions: list[int]) -> Batch | None:
-        """The block's columns, unless it has a blank, ragged, padded or multi-line row."""
-        separator, quoted = self.separator, self.separator != "::"
-        if not quoted:
-            block, separator = block.replace("::", _UNIT), _UNIT
-        block = block.rstrip("\n") + "\n"
-        if quoted and '"' in block and (block.count('"') % 2 or f'{separator} "' in block):
-            return None
-        if any(mark in block and f"\n{mark} " in f"\n{block}" for mark in "#%"):
-            return None
-        if separator == " " and "  " in block.replace("\n", " "):
-            return None
-        names = [str(position) for position in range(width)]
-        chosen = [names[position] for position in positions]
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(block.encode()),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=8 * BLOCK),
-                pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quoted and '"'),
-                pyarrow.csv.ConvertOptions(
-                    include_columns=chosen, column_types=dict.fromkeys(chosen, pa.string())
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        if len(table) != block.count("\n"):
-            return None
-        lines = range(done + 1, done + 1 + len(table))
-        return lines, [column.combine_chunks() for column in table.columns]
 
-    def rows(self, lines: list[str], more: Iterable[str], done: int) -> Iterator[Row]:
-        """The rows that start in these lines. The last may run on into `more`."""
-        taken: list[str] = []
+def _sniffed(head: str) -> str:
+    lines = [line for line in head.split("\n")[:SAMPLE_ROWS] if line.strip()]
+    lines = [line for line in lines if not line.startswith(("# ", "% ", "%%", "```"))]
+    enough = max(6, _SNIFFED_CHARACTERS // max(map(len, lines), default=1))
+    sample = "".join(f"{line[:_SNIFFED_CHARACTERS]}\n" for line in lines[:enough])
+    sample = sample.replace("::", UNIT).replace("\0", "")
+    marks = [mark for mark in _MARKS if mark in sample] or [","]
+    if len(marks) > 1:
+        from clevercsv import Detector  # slow to import, so only when there is a choice
 
-        def recorded() -> Iterator[str]:
-            for line in chain(lines, more):
-                taken.append(line)
-                yield line
+        dialect = Detector().detect(sample, delimiters=marks)
+        marks = [dialect.delimiter] if dialect and dialect.delimiter else marks
+    return marks[0].replace(UNIT, "::")
 
-        reader = self._reader(recorded())
-        self.line = done
-        while self.line < done + len(lines):
-            start = self.line + 1
-            try:
-                cells = next(reader)
-                if len(taken) > 1:  # a stray quotation mark must not swallow the rows below it
-                    next(self._reader(taken, strict=True))
-            except csv.Error:
-                raise InputError(
-                    f"{self.source}, line {start}: a quotation mark is not closed, or a huge cell"
-                ) from None
-            self.line += len(taken)
-            taken.clear()
-            yield start, [cell.strip() for cell in cells]
 
-    def _reader(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
-        if self.separator == "::":
-            return (line.split("::") for line in lines)
-        if self.separator == " ":
-            lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
-
-    def fitted(self, rows: Iterable[Row], width: int, notes: list[str]) -> Iterator[Row]:
-        """The rows without blanks, comments and spare separators. A ragged row is an error."""
-        for line, cells in rows:
-            if not any(cells) and len(cells) < width:
-                continue
-            if header.is_remark(cells):
-                if (note := "Left out the comment lines inside the table.") not in notes:
-                    notes.append(note)
-            elif len(cells) < width or any(cells[width:]):
-                hint = "; quote a cell that holds the separator" if len(cells) > width else ""
-                raise InputError(
-                    f"{self.source}, line {line}: expected {width} cells, found {len(cells)}{hint}"
-                )
-            else:
-                yield line, cells[:width]
+def _without_comments(parser: Parser, top: list[RawRow], options: ReadOptions) -> list[Row]:
+    """The rows that have a cell. A header may be written as a comment."""
+    rows = parser.cells(top)
+    width = len(rows[-1][1]) if rows else 0
+    kept: list[Row] = []
+    for (line, cells), (_, text) in zip(rows, top, strict=True):
+        if not parser.is_comment(text, width):
+            kept.append((line, cells))
+        elif not kept:
+            names = cells if cells[0].strip("#%") else cells[1:]
+            if len(names) == width and header.known_roles(names, options) > 1:
+                kept.append((line, names))
+    return [row for row in kept if any(row[1])]

@@ -1,5 +1,6 @@
 """A column's values as seconds since 1970. A time with no zone is taken as UTC."""
 
+import re
 import warnings
 from contextlib import suppress
 
@@ -14,7 +15,9 @@ from graphcf.types import Floats
 
 _DAY_AND_MONTH = r"^(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<rest>\d\d.*)"
 _DATE = r"\d{4}|\d[-/. ]\w+[-/. ]\d"
+_TIME = rf"^-?\d[\d.,eE+\s]*$|{_DATE}"
 _SPREADSHEET_1970 = 25569
+_ZONE_NAME = re.compile(r" UTC$|\[[\w/+-]+\]$")  # says no more than the rest does
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -31,10 +34,14 @@ def to_clock(column: Column) -> Floats:
     return np.nan_to_num(_written(on_day_zero))[column.codes]
 
 
+def may_be_time(cell: str) -> bool:
+    return bool(re.search(_TIME, cell))
+
+
 def has_instants(column: Column) -> bool:
     """A column named "time" may hold nothing but "weekend" or "08:30"."""
     pieces = (piece.cast(pa.string()) for piece in column.values.chunks)
-    return any(matching(piece, r"^\d[\d.,eE+\pZ]*$|" + _DATE).any() for piece in pieces)
+    return any(matching(piece, _TIME).any() for piece in pieces)
 
 
 def _seconds(column: Column, dates: str | None) -> Floats:
@@ -46,6 +53,8 @@ def _seconds(column: Column, dates: str | None) -> Floats:
         return _counted(column, as_floats(column.values))
     missing = flags(pc.is_in(pc.utf8_lower(column.text()), pa.array(MISSING)))
     text = pc.if_else(missing, None, column.values)
+    if any(map(_ZONE_NAME.search, filter(None, text[:20].to_pylist()))):
+        text = pc.replace_substring_regex(text, _ZONE_NAME.pattern, "")
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
             return _since_1970(text.cast(pa.timestamp("us", zone)))
@@ -63,12 +72,13 @@ def _since_1970(instants: pa.ChunkedArray) -> Floats:
 def _counted(column: Column, numbers: Floats) -> Floats:
     """Seconds from the units that clocks and spreadsheets count in, told apart by their size."""
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    if "date" in column.name.lower():
-        if 10_000 < low <= high < 100_000:
-            return np.round((numbers - _SPREADSHEET_1970) * 86_400, 3)
-        if 1900_00_00 < low <= high < 2200_00_00:
-            digits = pa.chunked_array([pa.array(numbers, from_pandas=True)]).cast(pa.string())
-            return _written(digits)
+    if "date" in column.name.lower() and 10_000 < low <= high < 100_000:
+        return np.round((numbers - _SPREADSHEET_1970) * 86_400, 3)
+    if 1900_00_00 < low <= high < 2200_00_00:
+        digits = pa.chunked_array([pa.array(numbers, from_pandas=True)]).cast(pa.string())
+        seconds = _written(digits)
+        if "date" in column.name.lower() or (np.isnan(seconds) == np.isnan(numbers)).all():
+            return seconds
     if not high >= 1e11:
         return numbers
     return numbers / np.select(

@@ -1,6 +1,6 @@
 """A column's values as ids or as numbers."""
 
-from collections.abc import Sequence
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -8,22 +8,21 @@ import pyarrow.compute as pc
 
 from graphcf.errors import InputError
 from graphcf.io.ids import id_text, plain_id
-from graphcf.io.options import spelled
+from graphcf.io.options import ReadOptions, is_none, spelled
 from graphcf.io.records import Coded
 from graphcf.io.table import NO_ID, Column, flags
 from graphcf.types import Bools, Floats, Id
 
 MISSING = frozenset(map(str.lower, NO_ID)) | {"none", "nat", "-", "–", "?"}
 TRUTH = {"true": 1, "false": 0, "yes": 1, "no": 0, "like": 1, "dislike": 0}
+_DECIMAL = re.compile(r"-?\d+[.,]\d+")
 
 
 def to_ids(column: Column) -> Coded:
     """All integers or all text, with code -1 where there is no id."""
     present = column.values.filter(~column.among(column.no_id)).unique()
     found = present.to_pylist()
-    ids: list[Id] = found if present.type == pa.int64() else list(map(plain_id, found))
-    if any(isinstance(value, str) for value in ids):
-        ids = [id_text(value) for value in found]
+    ids: list[Id] = found if present.type == pa.int64() else _typed(found)
     labels = sorted(set(ids))
     position = {label: at for at, label in enumerate(labels)}
     ranks = np.array([*map(position.get, ids), -1], np.int32)
@@ -31,18 +30,38 @@ def to_ids(column: Column) -> Coded:
     return Coded(labels, ranks[places][column.codes])
 
 
+def labelled(name: str, ids: pa.Array) -> Coded:
+    """The ids of a matrix's rows or columns."""
+    return to_ids(Column(name, pa.chunked_array([ids]), np.arange(len(ids)), str, [""]))
+
+
+def _typed(values: list[object]) -> list[Id]:
+    """Beside a few text ids, `17850.0` is still 17850. Beside `2.5`, `2.0` is a code."""
+    ids = list(map(plain_id, values))
+    texts = [label for label in ids if isinstance(label, str)]
+    if not texts:
+        return ids
+    if len(texts) < len(ids) / 2 and not any(map(_DECIMAL.fullmatch, texts)):
+        return list(map(str, ids))
+    return ids if len(texts) == len(ids) else list(map(id_text, values))
+
+
 def to_ratings(
-    column: Column, words: Sequence[str] = (), decimal: str | None = None, separator: str = ""
+    column: Column, options: ReadOptions, separator: str, are_amounts: bool = False
 ) -> Floats:
-    """Each row's rating, NaN where it has none."""
+    """Each row's rating or amount, NaN where it has none."""
+    words, decimal = () if are_amounts else options.get("words") or (), options.get("decimal")
+    unrated = options.get("unrated")
+    unrated = "" if unrated is None or are_amounts or is_none(unrated) else id_text(unrated).lower()
     levels = {id_text(word).lower(): level for level, word in enumerate(words, 1)}
     if len(levels) < len(words):
         raise InputError(f"a word occurs twice in the scale {', '.join(words)}")
+    sentinel = spelled_numbers(pa.chunked_array([[unrated.replace(",", ".")]]), ".")[0]
     if is_numeric(column) and not words:
         numbers = as_floats(column.values)
     else:
         text = folded(column)
-        named = dict.fromkeys(MISSING, np.nan) | (levels or TRUTH)
+        named = dict.fromkeys(MISSING, np.nan) | (levels or TRUTH) | {unrated: np.nan}
         place = np.asarray(pc.index_in(text, pa.array(list(named))).fill_null(-1))
         digits = pc.if_else(place < 0, text, None)
         numbers = np.array([*named.values(), np.nan])[place]
@@ -51,10 +70,12 @@ def to_ratings(
             on_scale = np.isin(numbers, list(levels.values()))
             column.refuse((place < 0) & ~on_scale, f"is not on the scale {', '.join(words)}")
         unread = (place < 0) & np.isnan(numbers)
-        hint = f"; for ratings in words, list them in {spelled('scale')}"
-        column.refuse(unread, f"is not a number{'' if np.isfinite(numbers).any() else hint}")
+        hint = f"; if it means no rating, give {spelled('unrated')}"
+        if not np.isfinite(numbers).any():
+            hint = f"; for ratings in words, list them in {spelled('scale')}"
+        column.refuse(unread, f"is not a number{'' if are_amounts else hint}")
     column.refuse(np.isinf(numbers), "is infinite")
-    return numbers[column.codes]
+    return np.where(numbers == sentinel, np.nan, numbers)[column.codes]
 
 
 def folded(column: Column) -> pa.ChunkedArray:

@@ -62,5 +62,5 @@ def test_the_rows_of_a_recurring_id_are_gathered(saved):
 
 
 def test_a_row_without_an_id_is_refused(saved):
-    with pytest.raises(InputError, match=r"line 3: 'Heat' .* the row has no id"):
+    with pytest.raises(InputError, match=r"line 3, column 'title': 'Heat' .* the row has no id"):
         read_attributes(saved("id,title\n1,Dune\n,Heat\n"), "item")

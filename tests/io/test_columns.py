@@ -57,7 +57,7 @@ def test_doubt_about_columns_names_the_option(read, content, options, message):
 
 def test_a_first_row_that_may_be_a_header_is_reported(read):
     content = "wer,was\nada,Dune\n"
-    assert "Read line 1 as data" in read(content).notes[0]
+    assert "Read line 1 as data" in read(content).notes[1]
     assert edges(read(content, header=True)) == {("ada", "Dune"): 1}
     assert len(edges(read("user,item\nada,Dune\n", header=False))) == 2
 

@@ -13,7 +13,7 @@ from tests.datasets import data_file
         ("ml-1m/train.csv.gz", 800_167, 6040, False),
         ("ml-latest-small/ratings.csv", 100_836, 610, True),
         ("gowalla/train.csv.gz", 810_128, 29_858, False),
-        ("online-retail/online_retail.csv.gz", 541_909 - 135_080, 4372, True),
+        ("online-retail/online_retail.csv.gz", 541_909, 4372, True),
         ("filmtrust/ratings.txt", 35_497, 1508, False),
         ("frcsub/data.txt", 536 * 20, 536, False),
         ("depaulmovie/ratings.txt", 5043, 97, False),

@@ -144,7 +144,7 @@ class Levels:
         return int(self.counts[chosen].sum()) / self.total
 
     def _quantile(self, share: float) -> float:
-        place = int(np.searchsorted(np.cumsum(self.counts), share * self.total))
+        place = int(np.searchsorted(np.cumsum(self.counts), share * self.total, "right"))
         return float(self.values[min(place, len(self.values) - 1)])
 
     def _where(self, chosen: Bools) -> "Levels | None":

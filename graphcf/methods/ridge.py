@@ -1,19 +1,29 @@
 """The default ranker: small ridge regressions plus the graph's broad structure, as item links."""
 
+from dataclasses import asdict, fields, replace
 from functools import partial
+from typing import Annotated, Self
 
 import numpy as np
+from pydantic import Field
 from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Fraction, Method, NonNegative, Positive, Seed, method
 from graphcf.methods.hybrid import Hybrid
+from graphcf.methods.solvers.sequences import Sequences
+from graphcf.methods.solvers.signals import Signals, Strengths
 from graphcf.model.shapes import ItemLinks, Shape
 from graphcf.model.shapes.links import Links
 from graphcf.sparse import transposed, with_data, without_zeros
+from graphcf.types import Floats, Ints, Task
 
 LONGEST_HISTORY = 5000  # a user costs the square of their history, and tells little past this
 COSINE_FLOOR = 0.02
+STRENGTHS = [part.name for part in fields(Strengths)]
+QUICK = {"links": 30, "neighbours": 20, "rank": 24}  # a rough fit, to choose the strengths on
+
+Exponent = Annotated[NonNegative, Field(le=4)]
 
 
 @method("ridge")
@@ -23,37 +33,115 @@ class Ridge(Method):
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(Ridge().fit(likes).recommend("ada")[0])
     Solaris: because you liked Dune
+
+    Where events have an order, a user's latest weigh most, links know what follows what, rising
+    items gain, and what is bought again leads to itself. The fit chooses how much each of these
+    counts by predicting its own latest events, for each parameter from `recency` on that is None.
+
+    Args:
+        links: The most links from one item.
+        budget: The most links in all, besides those of cold items' attributes. By default it is
+            as many as do nearly all the work, and about one for each rating at most.
+        neighbours: How many items each item is regressed on.
+        penalty: The penalty on a squared link.
+        popular_penalty: How much more it is for each rater of the link's source.
+        closeness: The penalty is divided by this power of the two items' cosine.
+        activity: A user counts for their degree to minus this power.
+        novelty: A link is scaled by this power of its source's degree over its target's.
+        mirror: How much of the link t → s is added to s → t.
+        broad: The weight of the low-rank term.
+        rank: The most directions in the low-rank term.
+        hybrid: Let any attributes and friends stand in for cold items and users.
+        seed: The seed of the low-rank term's random start.
+        time: Use the order of events and their repeats. A `half_life` takes the place of that.
+        recency: A user's k-th latest item counts for k to minus this power.
+        following: The weight of what follows what, where the other links weigh 1.
+        trend: The links into an item are multiplied by this power of its growth.
+        popular: The weight of recent popularity, as a baseline.
+        repeat: The weight of the path from an item that the user has had back to itself.
+        repeat_recency: Like `recency`, on that path.
     """
 
-    links: Count = 200  # kept for each source item
-    neighbours: Count = 130  # the sources that each item is regressed on
-    penalty: Positive = 14  # on a squared link
-    popular_penalty: NonNegative = 0.6  # and this much more for each of its source's raters
-    closeness: Fraction = 0.75  # the penalty is divided by this power of the two items' cosine
-    activity: Fraction = 0.3  # a user counts for their degree to minus this power
-    novelty: Fraction = 0.05  # a link is scaled by this power of source degree / target degree
-    mirror: Fraction = 0.3  # how much of the link t → s is added to s → t
-    broad: NonNegative = 0.8  # the weight of the low-rank term
-    rank: Count = 512  # at most this many directions in it
-    hybrid: bool = True  # let any attributes and friends stand in for cold items and users
+    links: Count = 200
+    budget: Count | None = None
+    neighbours: Count = 130
+    penalty: Positive = 14
+    popular_penalty: NonNegative = 0.6
+    closeness: Fraction = 0.75
+    activity: Fraction = 0.3
+    novelty: Fraction = 0.05
+    mirror: Fraction = 0.3
+    broad: NonNegative = 0.8
+    rank: Count = 512
+    hybrid: bool = True
     seed: Seed = 0
+    time: bool = False
+    recency: Exponent | None = None
+    following: NonNegative | None = None
+    trend: Exponent | None = None
+    popular: NonNegative | None = None
+    repeat: NonNegative | None = None
+    repeat_recency: Exponent | None = None
+
+    def unused(self) -> dict[str, str]:
+        unused = {} if self.broad else {"rank": "with a broad term"}
+        if not self._uses_time:
+            unused |= dict.fromkeys(STRENGTHS, "with time=True and no half_life")
+        return unused
+
+    def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
+        from graphcf.methods.solvers.strengths import chosen_strengths
+
+        if not self._uses_time or graph.time_decay:
+            return self
+        quick = self.from_presets(self.settings() | QUICK)
+        return self.with_defaults(**asdict(chosen_strengths(graph, self._given, quick.taste_links)))
 
     def build(self, graph: RatingGraph) -> Shape:
         shape = self._from_ratings(graph)
         return Hybrid().around(shape, self.name, graph) if self.hybrid else shape
 
-    def _from_ratings(self, graph: RatingGraph) -> ItemLinks:
+    def taste_links(self, weights: csr_array) -> csr_array:
+        """From users × items, the links between items that the same people like."""
         from graphcf.methods.solvers.local_regression import reordered, restored
         from graphcf.methods.solvers.low_rank import components, low_rank_links
         from graphcf.methods.solvers.pruning import pruned
 
-        weights = _in_own_units(_shortened(graph.evidence))
+        weights = _in_own_units(_shortened(weights))
         labels = components(weights)
         order = np.lexsort((-weights.sum(axis=0), labels))
         weights = reordered(weights, order)
         squares = low_rank_links(weights, labels[order], self.broad, self.rank, self.seed)
         links = pruned(self._direct(weights), self.links, list(squares) if self.broad else [])
-        return ItemLinks(Links.between("item", graph, restored(links, order)))
+        return restored(links, order)
+
+    @property
+    def _uses_time(self) -> bool:
+        return self.time and self.half_life is None
+
+    @property
+    def _given(self) -> dict[str, float]:
+        return {name: value for name in STRENGTHS if (value := getattr(self, name)) is not None}
+
+    def _from_ratings(self, graph: RatingGraph) -> ItemLinks:
+        weights, strengths = graph.evidence, Strengths(**self._given)
+        taste = self.taste_links(weights)
+        raters = np.bincount(weights.indices, minlength=len(graph.items))
+        if strengths == Strengths():
+            return ItemLinks(self._useful(graph, taste, raters, np.ones(len(raters))))
+        signals = Signals.of(graph, Sequences.of(graph), taste, raters)
+        links = self._useful(graph, signals.links(strengths), raters, signals.boost(strengths))
+        columns = {"follows": signals.following.is_often(links.matrix)}
+        return signals.shape(strengths, replace(links, columns=columns))
+
+    def _useful(self, graph: RatingGraph, links: csr_array, raters: Ints, boost: Floats) -> Links:
+        from graphcf.methods.solvers.pruning import affordable, most_useful, pruned, usefulness
+
+        if np.diff(links.indptr).max() > self.links:
+            links = pruned(links, self.links)
+        uses = usefulness(links, raters, boost)
+        budget = self.budget or affordable(uses, graph.evidence)
+        return Links.between("item", graph, most_useful(links, uses, budget))
 
     def _direct(self, weights: csr_array) -> csr_array:
         """The regressions' links, as sources × targets."""

@@ -1,4 +1,4 @@
-"""Keep each source's links of largest magnitude, a block of sources at a time."""
+"""Keep each source's links of largest magnitude, and of all links the most useful."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -11,8 +11,12 @@ from graphcf.kernels.prune import largest_links
 from graphcf.memory import require_memory
 from graphcf.methods.neighbours.nearest import BYTES_PER_LINK
 from graphcf.parallel.blocks import map_blocks
-from graphcf.sparse import Rows, stacked
-from graphcf.types import Floats
+from graphcf.sparse import Rows, stacked, with_data, without_zeros
+from graphcf.types import Floats, Ints
+
+FEWEST_LINKS = 20_000  # a model this small is not worth thinning
+FEWEST_PER_SOURCE = 4  # so that a rare item still leads somewhere and has similar items
+USEFULNESS_KEPT = 0.93  # of the sum of its squares
 
 
 class Square(NamedTuple):
@@ -52,3 +56,32 @@ def pruned(sparse: csr_array, links: int, squares: Sequence[Square] = ()) -> csr
 
 def _no_columns(start: int, stop: int) -> Floats:
     return np.empty((stop - start, 0), np.float32)
+
+
+def usefulness(links: csr_array, raters: Ints, boost: Floats) -> Floats:
+    """A link matters by its weight, by how many start from it, and by how many want its target."""
+    sources, targets = raters**0.25, boost * raters**0.5
+    return np.abs(links.data) * np.repeat(sources, np.diff(links.indptr)) * targets[links.indices]
+
+
+def affordable(uses: Floats, weights: csr_array) -> int:
+    """How many links do nearly all the work, up to about one for each rating that taught them."""
+    most = weights.nnz + 8 * np.count_nonzero(np.diff(weights.indptr))
+    totals = np.cumsum(np.sort(uses)[::-1] ** 2)
+    enough = totals.searchsorted(USEFULNESS_KEPT * totals[-1]) + 1 if len(totals) else 0
+    return int(max(min(enough, most), FEWEST_LINKS))
+
+
+def most_useful(links: csr_array, uses: Floats, budget: int) -> csr_array:
+    """At most `budget` links: first a few from each source, and then the most useful of all."""
+    if links.nnz <= budget:
+        return links
+    size, positive = links.shape[0], np.where(links.data > 0, uses, 0)
+    firsts = pruned(with_data(links, positive), FEWEST_PER_SOURCE)
+    weakest, leading = np.full(size, np.inf), firsts.data > 0
+    np.minimum.at(weakest, Rows.of(firsts).owners()[leading], firsts.data[leading])
+    priorities = uses + uses.max() * (positive >= np.repeat(weakest, np.diff(links.indptr)))
+    cut = np.partition(priorities, -budget)[-budget]
+    kept = priorities > cut
+    kept[np.flatnonzero(priorities == cut)[: budget - kept.sum()]] = True
+    return without_zeros(with_data(links, links.data * kept))

@@ -1,0 +1,90 @@
+"""What the events say about the next item, and the one way to weigh it all into a shape."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphcf.graph import RatingGraph
+from graphcf.methods.solvers.following import Following, following
+from graphcf.methods.solvers.sequences import Sequences
+from graphcf.methods.solvers.trends import Trends, repeat_rates
+from graphcf.model.places import PlaceDecay
+from graphcf.model.shapes import TimedLinks
+from graphcf.model.shapes.links import Links
+from graphcf.types import Floats, Ints
+
+FOLLOWERS = 50  # of each item
+
+
+@dataclass(frozen=True)
+class Strengths:
+    """The parameters of `Ridge` that have these names. By default, time counts for nothing."""
+
+    recency: float = 0.0
+    following: float = 0.0
+    trend: float = 0.0
+    popular: float = 0.0
+    repeat: float = 0.0
+    repeat_recency: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Signals:
+    taste: csr_array  # links between items that the same people like, in any order
+    following: Following
+    trends: Trends
+    repeat_rates: Floats
+    raters: Ints
+    power: float  # of an edge's weight
+
+    @classmethod
+    def of(
+        cls, graph: RatingGraph, sequences: Sequences, taste: csr_array, raters: Ints
+    ) -> "Signals":
+        size = len(graph.items)
+        return cls(
+            taste=taste,
+            following=following(sequences, size, FOLLOWERS),
+            trends=Trends.of(graph, sequences),
+            repeat_rates=repeat_rates(sequences, size),
+            raters=raters,
+            # How much of an item someone took says less about what comes next than when they did.
+            power=0.25 if sequences.are_ordered and not graph.scale else 1.0,
+        )
+
+    @cached_property
+    def unit(self) -> float:
+        """The size of a typical item's links, of which the other strengths are multiples."""
+        return typical_norm(self.taste, self.raters) or 1.0
+
+    def links(self, strengths: Strengths) -> csr_array:
+        followers = self.following.links
+        if not (strengths.following and followers.nnz):
+            return self.taste
+        scale = strengths.following * self.unit / typical_norm(followers, self.raters)
+        return (self.taste + scale * followers) / (1 + strengths.following)
+
+    def boost(self, strengths: Strengths) -> Floats:
+        return self.trends.growth**strengths.trend
+
+    def shape(self, strengths: Strengths, links: Links) -> TimedLinks:
+        repeat = strengths.repeat * self.unit
+        return TimedLinks(
+            links=links,
+            decay=PlaceDecay(self.power, strengths.recency, strengths.repeat_recency),
+            boost=self.boost(strengths),
+            baseline=strengths.popular * self.unit * self.trends.leaders,
+            repeat=repeat * self.repeat_rates,
+            usual_repeat=repeat,
+            growth=self.trends.growth,
+            days=self.trends.days,
+            raters=self.raters,
+        )
+
+
+def typical_norm(links: csr_array, raters: Ints) -> float:
+    """The root mean square of the rows' lengths, where a row counts once for each of its raters."""
+    squares = np.repeat(raters, np.diff(links.indptr)) * links.data**2
+    return float(np.sqrt(squares.sum() / max(raters.sum(), 1)))

@@ -1,0 +1,103 @@
+"""Choose how much recency, order, trend and repeats count, by predicting the latest events."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphcf.graph import RatingGraph
+from graphcf.methods.solvers.holdout import Holdout, Questions
+from graphcf.methods.solvers.sequences import Sequences
+from graphcf.methods.solvers.signals import Signals, Strengths
+from graphcf.model.shapes.links import Links
+from graphcf.types import Floats
+
+USUAL = Strengths(recency=0.7, following=2, trend=0.5, popular=0, repeat=1, repeat_recency=0.4)
+STEPS = {
+    "trend": (0, 0.25, 0.5, 0.75, 1, 1.25),
+    "popular": (0, 0.1, 0.25, 0.6, 1.5, 4, 10),
+    "recency": (0.1, 0.4, 0.7, 1, 1.4),
+    "following": (0, 0.7, 2, 5),
+    "repeat": (0.01, 0.1, 0.3, 1, 3, 10),
+    "repeat_recency": (0, 0.2, 0.4, 0.7, 1),
+}
+ON_REPEATS = ("repeat", "repeat_recency")
+FEWEST_EVENTS = 2000  # with fewer, a choice would be noise
+HALF_TRUSTED = 100  # a set of this many questions counts half as much as a very large one
+DOUBT = 0.5  # the standard errors by which a step must be better
+
+
+def chosen_strengths(
+    graph: RatingGraph, given: Mapping[str, float], learn: Callable[[csr_array], csr_array]
+) -> Strengths:
+    """The `given` strengths and the best others. `learn` makes links of users × items, quickly."""
+    sequences = Sequences.of(graph)
+    strengths = replace(USUAL, repeat=USUAL.repeat if _can_repeat(graph) else 0)
+    if not sequences.are_ordered:
+        return replace(Strengths(repeat=strengths.repeat), **given)
+    free = [name for name in STEPS if name not in given]
+    if not graph.calendar:
+        strengths = replace(strengths, trend=0)
+        free = [name for name in free if name not in ("trend", "popular")]
+    if not strengths.repeat:
+        free = [name for name in free if name not in ON_REPEATS]
+    strengths = replace(strengths, **given)
+    if not free or len(sequences) < FEWEST_EVENTS:
+        return strengths
+    holdout = Holdout.of(graph, sequences)
+    if not holdout.weights.nnz:
+        return strengths
+    raters = np.bincount(holdout.weights.indices, minlength=len(graph.items))
+    signals = Signals.of(graph, holdout.past, learn(holdout.weights), raters)
+    search = _Search(signals, holdout.questions)
+    for name in free:
+        strengths = search.best(strengths, name)
+    return strengths
+
+
+def _can_repeat(graph: RatingGraph) -> bool:
+    """A rating is given once, but an event can come again."""
+    return graph.scale is None or graph.types is not None
+
+
+@dataclass
+class _Search:
+    signals: Signals
+    questions: list[Questions]
+    links: dict[float, Links] = field(default_factory=dict)
+    results: dict[tuple[Strengths, bool], list[Floats]] = field(default_factory=dict)
+
+    def best(self, strengths: Strengths, name: str) -> Strengths:
+        """Step one strength up, or else down, for as long as that is clearly better."""
+        steps, start = STEPS[name], strengths
+        at = steps.index(getattr(strengths, name))
+        for values in (steps[at + 1 :], steps[:at][::-1]):
+            for value in values:
+                candidate = replace(strengths, **{name: value})
+                if not self.is_better(candidate, strengths, repeats=name in ON_REPEATS):
+                    break
+                strengths = candidate
+            if strengths != start:
+                break
+        return strengths
+
+    def is_better(self, candidate: Strengths, other: Strengths, repeats: bool) -> bool:
+        """Each set of questions adds its relative gain."""
+        gain = variance = 0.0
+        for new, old in zip(
+            self.ndcgs(candidate, repeats), self.ndcgs(other, repeats), strict=True
+        ):
+            if level := (new + old).sum():
+                changes = (new - old) / level * len(new) / (len(new) + HALF_TRUSTED)
+                gain, variance = gain + changes.sum(), variance + len(new) * changes.var()
+        return bool(gain > DOUBT * np.sqrt(variance) + 1e-9)
+
+    def ndcgs(self, strengths: Strengths, repeats: bool) -> list[Floats]:
+        if (strengths, repeats) not in self.results:
+            if strengths.following not in self.links:
+                matrix = self.signals.links(strengths)
+                self.links[strengths.following] = Links(matrix, np.zeros(matrix.nnz, np.int32))
+            shape = self.signals.shape(strengths, self.links[strengths.following])
+            self.results[strengths, repeats] = [one.ndcgs(shape, repeats) for one in self.questions]
+        return self.results[strengths, repeats]

@@ -1,5 +1,7 @@
 """The baselines that every method must beat."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -7,7 +9,7 @@ from graphcf.graph import RatingGraph
 from graphcf.methods.base import Method, method
 from graphcf.methods.solvers.trends import popularity
 from graphcf.model.places import PlaceDecay
-from graphcf.model.shapes import Popularity, TimedLinks
+from graphcf.model.shapes import Popularity, Shape, TimedLinks
 from graphcf.model.shapes.links import Links
 from graphcf.model.shapes.normaliser import Normaliser
 
@@ -24,40 +26,36 @@ class Popular(Method):
 
     Args:
         recent: Where events have dates, rank by what is popular of late, as `trending` does.
+        own: Rank a user's own items by the number of occasions on which they took each, for lists
+            with `repeats=True`. Popular items fill the rest. Such a model does not predict.
     """
 
     recent: bool = False
+    own: bool = False
 
-    def build(self, graph: RatingGraph) -> Popularity:
+    def unused(self) -> dict[str, str]:
+        return {"recent": "with own=False"} if self.own else {}
+
+    def build(self, graph: RatingGraph) -> Shape:
+        if self.own:
+            return _own_items(graph)
         scores = popularity(graph) if self.recent else graph.weights.sum(axis=0)
         return Popularity(scores, Normaliser.fit(graph, "baseline"))
 
 
-@method("frequent")
-class Frequent(Method):
-    """A user's own items, by the number of occasions on which they took each; use `repeats=True`.
-
-    Ties go to the item that more people have, and popular items fill the list.
-
-    >>> orders = [("ada", "tea", 1, 1), ("ada", "mug", 1, 1), ("ada", "tea", 1, 2)]
-    >>> [best.item for best in Frequent().fit(orders).recommend("ada", repeats=True)]
-    ['tea', 'mug']
-    """
-
-    def build(self, graph: RatingGraph) -> TimedLinks:
-        size = len(graph.items)
-        raters = np.bincount(graph.evidence.indices, minlength=size)
-        no_links = Links(
-            csr_array((size, size)), np.empty(0, np.int32), {"follows": np.empty(0, bool)}
-        )
-        return TimedLinks(
-            links=no_links,
-            decay=PlaceDecay(power=0),
-            boost=np.ones(size),
-            baseline=np.zeros(size),
-            repeat=1 + TIE_BREAK * raters / len(graph.users),
-            usual_repeat=1.0,
-            growth=np.ones(size),
-            days=None,
-            raters=raters,
-        )
+def _own_items(graph: RatingGraph) -> TimedLinks:
+    """Nothing but each item's path back to itself. Ties go to the item that more people have."""
+    size = len(graph.items)
+    raters = np.bincount(graph.evidence.indices, minlength=size)
+    no_links = Links.between("item", graph, csr_array((size, size)))
+    return TimedLinks(
+        links=replace(no_links, columns={"follows": np.empty(0, bool)}),
+        decay=PlaceDecay(power=0),
+        boost=np.ones(size),
+        baseline=np.zeros(size),
+        repeat=1 + TIE_BREAK * raters / len(graph.users),
+        usual_repeat=1.0,
+        growth=np.ones(size),
+        days=None,
+        raters=raters,
+    )

@@ -5,17 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from graphcf.neo4j.schema import on_side
-from graphcf.types import Id, Ints, Side
+from graphcf.types import Id, Ints
 
 BATCH = 20_000  # about 40 MB of transaction memory, so a few at once fit the smallest Aura
-
-
-def nodes(side: Side, parameter: str) -> str:
-    """Cypher for the list of nodes whose ids are in a parameter, with null for a missing one."""
-    return on_side(
-        side, f"[id IN ${parameter} | COLLECT {{ MATCH (n:Item {{itemId: id}}) RETURN n }}[0]]"
-    )
 
 
 def ends(name: str, labels: Sequence[Id], indices: Ints) -> dict[str, list[Any]]:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
 import neo4j
@@ -45,6 +45,9 @@ class Database:
     name: str | None
     schema: Schema
     address: str = "the driver's address"
+
+    def using(self, schema: Schema) -> "Database":
+        return replace(self, schema=schema)
 
     def cypher(self, text: str, /, **variables: Hashable) -> str:
         """A template of a few lines, in this graph's names."""

@@ -1,156 +1,214 @@
-"""Ratings go into Neo4j. Each pair's value is replaced, so a second run changes nothing."""
+"""Events go into Neo4j. They add to those that are there, and none is added twice."""
 
 import math
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphcf import progress
 from graphcf.errors import InputError
-from graphcf.graph import Feedback, RatingGraph
-from graphcf.neo4j import conventions
-from graphcf.neo4j.batches import BATCH, ends, nodes, spans
-from graphcf.neo4j.database import Database, Row, Transaction
-from graphcf.neo4j.indexes import prepare_for_ratings
-from graphcf.neo4j.schema import on_side
-from graphcf.neo4j.side_data import write_friends, write_in_contexts
+from graphcf.graph import RatingGraph
+from graphcf.graph.changes import Covered
+from graphcf.graph.log import GUEST, EventLog, factorised, pair_keys
+from graphcf.neo4j import conventions, import_notes
+from graphcf.neo4j.batches import BATCH, spans
+from graphcf.neo4j.database import Database, Transaction
+from graphcf.neo4j.indexes import prepare_for_events
+from graphcf.neo4j.relationships import Relationships, Table, events_of
+from graphcf.neo4j.side_data import write_friends, write_guests, write_nodes
+from graphcf.neo4j.writing import write_name, write_pairs
 from graphcf.types import Id, Ints, Side
 
 WRITERS = 3
 LONGEST_ID = 8000  # bytes: an index key ends there
 
-_REMEMBER = """
-MERGE (known:GraphcfRatings {pattern: $pattern}) SET known.version = 1,
-  known.contexts = [name IN coalesce(known.contexts, []) WHERE NOT name IN $names] + $names
-RETURN properties(known) AS known, EXISTS { (:User)-[:RATED]->(:Item) } AS any
-"""
 
-# The locks stand in for a uniqueness constraint, where the graph has none.
-_NODES = """
-MATCH (known:GraphcfRatings {pattern: $pattern}) SET known.version = known.version
-WITH known OPTIONAL MATCH (lock:Graphcf) SET lock.version = lock.version
-WITH count(*) AS locked UNWIND range(0, size($ids) - 1) AS k
-MERGE (n:Item {itemId: $ids[k]}) SET n += $attributes[k]
-"""
+@dataclass(frozen=True)
+class Imported:
+    """How many `events` an import was given, and how many of them it `added` as new."""
 
-_LOCK_USERS = """
-UNWIND $users AS id MATCH (user:User {userId: id})
-SET user.graphcfLock = true REMOVE user.graphcfLock
-RETURN id, COUNT { (user)-[:RATED]->() } AS degree
-"""
-
-_EACH_PAIR = f"""
-WITH {nodes("user", "users")} AS users, {nodes("item", "items")} AS items
-UNWIND range(0, size($usersAt) - 1) AS k
-WITH users[$usersAt[k]] AS user, items[$itemsAt[k]] AS item, k
-"""
-_CREATE = "CREATE (user)-[r:RATED]->(item)\n"
-_REPLACE = """
-MERGE (user)-[r:RATED]->(item)
-WITH k, collect(r) AS parallel FOREACH (surplus IN parallel[1..] | DELETE surplus)
-WITH k, parallel[0] AS r REMOVE r.countsAs
-"""
-_SET = {
-    "ratings": "SET r.rating = $ratings[k]\n",
-    "events": "SET r.countsAs = $events[k]\n",
-    "times": "SET r.timestamp = coalesce($times[k], r.timestamp)\n",
-}
+    events: int
+    added: int
 
 
-def write_graph(database: Database, graph: RatingGraph) -> None:
-    if database.schema.rating is None and graph.kind != "unary":
+def write_graph(database: Database, graph: RatingGraph) -> Imported:
+    schema = database.schema
+    if schema.rating is None and graph.scale:
         raise InputError("the schema has no rating property, so these values would be lost")
-    users, items = (_checked_ids(database, graph, side) for side in ("user", "item"))
-    prepare_for_ratings(database)
     names = graph.contexts.names if graph.contexts else ()
-    for name in {*names} & {database.schema.rating, database.schema.time, "countsAs"}:
-        raise InputError(f"the context {name!r} has the name of another property of a rating")
-    contexts = database.transact(lambda tx: _remember(tx, graph.feedback, names), writes=True)
-    _write_nodes(database, graph, "user", users)
-    _write_nodes(database, graph, "item", items)
+    if taken := sorted(schema.event_properties.intersection(names)):
+        raise InputError(f"the context {taken[0]!r} has the name of another property of a rating")
+    users, items = (_checked_ids(database, graph, side) for side in ("user", "item"))
+    log = _storable(graph.source_events, database)
+    if graph.kind == "unary":  # a row is one event, and says nothing of an amount
+        log = replace(log, amounts=np.where(log.amounts == 1, np.nan, log.amounts))
+    is_guest = log.users == GUEST
+    baskets, places = factorised(log.baskets[is_guest])
+
+    prepare_for_events(database, guests=bool(baskets))
+    found = conventions.survey(database)
+    known = import_notes.begin(database, graph, has_events=found["any"])
+    feedback = conventions.feedback_from(known) if "kind" in known else graph.feedback
+    stored = Relationships(database, feedback, known["contexts"], found["clock"] or "seconds")
+    write_nodes(database, graph, "user", users)
+    write_nodes(database, graph, "item", items)
+    write_guests(database, baskets)
     write_friends(database, graph, users)
-    if contexts:
-        write_in_contexts(database, graph, users, items, contexts)
-        return
-    ratings = _Ratings(database, graph, users, items)
-    with (
-        progress.step("Writing ratings", graph.matrix.nnz) as advance,
-        ThreadPoolExecutor(min(WRITERS, os.cpu_count() or 1)) as writers,
-    ):
-        for tiles in _rounds(graph):
-            for written in writers.map(ratings.write, tiles):
-                advance(written)
+
+    merged = bool(known.get("merged"))
+    guests_log = replace(log.take(is_guest), users=places).by_pair()
+    with conventions.readable_times(schema):
+        added = _Import(stored, graph, log.take(~is_guest), users, items, merged).run()
+        added += _Import(replace(stored, actor="guest"), graph, guests_log, baskets, items).run()
+        _write_live(stored, graph, users, items)
+    import_notes.finish(database, graph)
+    return Imported(len(log), added)
 
 
-class _Ratings:
-    """Creates relationships where there can be none yet, which is quicker than merging them."""
+class _Import:
+    """Creates relationships where there can be none yet, and matches events everywhere else."""
 
     def __init__(
-        self, database: Database, graph: RatingGraph, users: Sequence[Id], items: Sequence[Id]
+        self,
+        stored: Relationships,
+        graph: RatingGraph,
+        log: EventLog,
+        users: Sequence[Id],
+        items: Sequence[Id],
+        merged: bool = False,
     ) -> None:
-        self.database, self.graph, self.users, self.items = database, graph, users, items
-        self.owners = graph.rows.owners()
-        self.clock = conventions.time_writer(database)
-        # How many ratings each user has if we made them all; -1 once we have met another's.
+        self.stored, self.log, self.merged = stored, log, merged
+        self.users, self.items = np.array(users, object), np.array(items, object)
+        contexts = graph.contexts
+        situations = map(contexts.context, range(len(contexts.situations))) if contexts else [{}]
+        self.situations = np.array(list(situations), object)
+        # How many events each user has if we made them all; -1 once we have met another's.
         self.made = np.zeros(len(users), np.intp)
 
-    def write(self, tile: Ints) -> int:
-        for span in spans(len(tile), 2 * BATCH):
-            self._write_batch(tile[span])
-        return len(tile)
+    def run(self) -> int:
+        """Returns how many events were new."""
+        added = 0
+        with (
+            progress.step(f"Writing {self.stored.actor}s' events", len(self.log)) as advance,
+            ThreadPoolExecutor(min(WRITERS, os.cpu_count() or 1)) as writers,
+        ):
+            for tiles in _rounds(self.log) if len(self.log) else ():
+                for tile, new in zip(tiles, writers.map(self._write_tile, tiles), strict=True):
+                    added += new
+                    advance(len(tile))
+        return added
 
-    def _write_batch(self, places: Ints) -> None:
-        who, at, counts = np.unique(self.owners[places], return_inverse=True, return_counts=True)
-        users = [self.users[index] for index in who.tolist()]
+    def _write_tile(self, rows: Ints) -> int:
+        pairs = self.log.pairs[rows]
+        cuts = np.unique(pairs.searchsorted(pairs[:: 2 * BATCH]))  # never within a pair
+        return sum(self._write_batch(batch) for batch in np.split(rows, cuts) if len(batch))
 
-        def work(tx: Transaction) -> Any:
-            degrees = {row["id"]: row["degree"] for row in tx.run(_LOCK_USERS, users=users)}
+    def _write_batch(self, rows: Ints) -> int:
+        who, at, counts = np.unique(self.log.users[rows], return_inverse=True, return_counts=True)
+        users, stored = self.users[who].tolist(), self.stored
+        lock = stored.database.template("store/lock_users", side=stored.actor)
+
+        def work(tx: Transaction) -> tuple[Ints, int]:
+            degrees = {row["id"]: row["degree"] for row in tx.run(lock, users=users)}
             ours = self.made[who] == [degrees.get(user) for user in users]
-            for verb, chosen in ((_CREATE, places[ours[at]]), (_REPLACE, places[~ours[at]])):
-                if len(chosen):
-                    columns = self._columns(chosen)
-                    setters = "".join(_SET.get(name, "") for name in columns)
-                    tx.run(_EACH_PAIR + verb + setters, **columns)
-            return ours
+            unmatched, added = self._match(tx, rows[~ours[at]])
+            new = np.concatenate([rows[ours[at]], unmatched])
+            stored.create(tx, self._table(new), "imported")
+            return np.where(ours, self.made[who] + counts, -1), added + len(new)
 
-        ours = self.database.transact(work, writes=True)
-        self.made[who] = np.where(ours, self.made[who] + counts, -1)
+        self.made[who], added = stored.database.transact(work, writes=True)
+        return added
 
-    def _columns(self, places: Ints) -> Row:
-        graph, values = self.graph, self.graph.rows.data[places]
-        columns = ends("users", self.users, self.owners[places])
-        columns |= ends("items", self.items, graph.rows.indices[places])
-        if graph.kind != "unary":
-            columns["ratings"] = values.tolist()
-        elif (values != 1).any():
-            columns["events"] = [None if value == 1 else value for value in values.tolist()]
-        if graph.times is not None:
-            columns["times"] = list(map(self.clock, graph.times[places].tolist()))
-        return columns
+    def _match(self, tx: Transaction, rows: Ints) -> tuple[Ints, int]:
+        """Add to the pairs that have a history. Returns the other rows, and how many were added."""
+        if not len(rows):
+            return rows, 0
+        users, items = self.users[self.log.users[rows]], self.items[self.log.items[rows]]
+        pairs = list(zip(users.tolist(), items.tolist(), strict=True))
+        histories = self.stored.histories(tx, dict.fromkeys(pairs))
+        is_known = np.array([pair in histories for pair in pairs], bool)
+        arriving = defaultdict(list)
+        for event in events_of(self._table(rows[is_known])):
+            arriving[event.user, event.item].append(self.stored.storable(event))
+        added = sum(
+            histories[pair].take_export(events, merged=self.merged)
+            for pair, events in arriving.items()
+        )
+        self.stored.save(tx, histories.values())
+        return rows[~is_known], added
+
+    def _table(self, rows: Ints) -> Table:
+        log = self.log.take(rows)
+        return {
+            "user": self.users[log.users],
+            "item": self.items[log.items],
+            "event": log.types,
+            "amount": log.amounts,
+            "rating": log.ratings,
+            "time": log.times,
+            "basket": log.baskets,
+            "id": log.ids,
+            "context": self.situations[log.situations],
+        }
 
 
-def _rounds(graph: RatingGraph) -> Iterator[Sequence[Ints]]:
-    """The ratings' places, cut into tiles of some users by some items.
+def _rounds(log: EventLog) -> Iterator[Sequence[Ints]]:
+    """The events' rows, cut into tiles of some users by some items.
 
     A commit pays for each node that it touches, and a square tile touches the fewest. The tiles of
     a round share no node, so they can be written at once without waiting for each other's locks.
     """
-    size = graph.matrix.nnz
-    bands = max(math.ceil(math.sqrt(size / BATCH)), 1)
+    bands = math.ceil(math.sqrt(len(log) / BATCH))
 
     def band(indices: Ints) -> Ints:
         degrees = np.bincount(indices)
-        return ((degrees.cumsum() - degrees) * bands // max(size, 1))[indices]
+        return ((degrees.cumsum() - degrees) * bands // len(log))[indices]
 
-    rows, columns = band(graph.rows.owners()), band(graph.rows.indices)
+    rows, columns = band(log.users), band(log.items)
     tiles = (columns - rows) % bands * bands + rows
     places = np.split(np.argsort(tiles, kind="stable"), np.bincount(tiles).cumsum()[:-1])
     for span in spans(len(places), bands):
         yield places[span]
+
+
+def _storable(log: EventLog, database: Database) -> EventLog:
+    """Without what the graph has no place for, and the ratings that no time shows to be older."""
+    if database.schema.basket is None:
+        log = log.take(log.users != GUEST)
+    rated = np.flatnonzero(~np.isnan(log.ratings))
+    if (np.diff(log.pairs[rated]) != 0).all():
+        return log
+    times = np.nan_to_num(log.times, nan=-np.inf)
+    slots = pair_keys(np.unique(log.pairs, return_inverse=True)[1], log.situations)
+    rated = rated[np.lexsort((times[rated], slots[rated]))]
+    is_tied = (times[rated[1:]] == times[rated[:-1]]) | (database.schema.time is None)
+    losers = rated[:-1][is_tied & (np.diff(slots[rated]) == 0)]
+    return log.take(np.delete(np.arange(len(log)), losers))
+
+
+def _write_live(
+    stored: Relationships, graph: RatingGraph, users: Sequence[Id], items: Sequence[Id]
+) -> None:
+    """What a model in memory took in after its source was read."""
+    changes = [
+        replace(
+            one, user=users[graph.users.index(one.user)], item=items[graph.items.index(one.item)]
+        )
+        for one in graph.live.changes(graph)
+        if not isinstance(one, Covered)
+    ]
+    seen: defaultdict[str, int] = defaultdict(int)
+    writes = []
+    for change in changes:
+        seen[repr(change)] += 1
+        writes.append((change, write_name(repr(change), seen[repr(change)])))
+    for span in spans(len(writes)):
+        batch = writes[span]
+        stored.database.transact(lambda tx: write_pairs(tx, stored, batch), writes=True)  # noqa: B023
 
 
 def _checked_ids(database: Database, graph: RatingGraph, side: Side) -> Sequence[Id]:
@@ -159,46 +217,3 @@ def _checked_ids(database: Database, graph: RatingGraph, side: Side) -> Sequence
         if isinstance(label, str) and len(label.encode()) > LONGEST_ID:
             raise InputError(f"the {side} id {label[:30]!r}… is over {LONGEST_ID:,} bytes long")
     return ids
-
-
-def _write_nodes(database: Database, graph: RatingGraph, side: Side, ids: Sequence[Id]) -> None:
-    schema = database.schema
-    known = graph.item_attributes if side == "item" else graph.user_attributes
-    keys = {"title": schema.title} if side == "item" else {}
-    attributes = [
-        {keys.get(name, name): value for name, value in known.get(label, {}).items()}
-        for label in graph.ids(side)
-    ]
-    for properties in attributes:
-        properties.pop(schema.id_property(side), None)  # an attribute must not change the id
-    with progress.step(f"Writing {side}s", len(ids)) as advance:
-        for span in spans(len(ids), BATCH // 4):
-            batch = {"ids": ids[span], "attributes": attributes[span]}
-            database.write(on_side(side, _NODES), pattern=str(schema), **batch)
-            advance(span.stop - span.start)
-
-
-def _remember(tx: Transaction, feedback: Feedback, names: Sequence[str]) -> list[str]:
-    """Note what the values alone may not tell when they are read. Returns all contexts' names."""
-    (row,) = tx.run(_REMEMBER, pattern=str(tx.schema), names=list(names))
-    if "kind" in row["known"] or not row["any"]:  # else someone else wrote the ratings there
-        if row["any"]:
-            feedback = _covering(conventions.feedback_from(row["known"]), feedback)
-        tx.run(
-            "MATCH (known:GraphcfRatings {pattern: $pattern}) SET known += $feedback",
-            pattern=str(tx.schema),
-            feedback=conventions.feedback_properties(feedback),
-        )
-    return row["known"]["contexts"]
-
-
-def _covering(old: Feedback, new: Feedback) -> Feedback:
-    if old.scale and new.scale and old.words == new.words:
-        scale = (min(old.scale[0], new.scale[0]), max(old.scale[1], new.scale[1]))
-        return replace(new if old.kind == "binary" else old, scale=scale)
-    if (old.kind, old.words) != (new.kind, new.words):
-        raise InputError(
-            f"the database holds {old.kind} feedback and this is {new.kind}; "
-            "give its kind and scale, or another relationship type"
-        )
-    return old

@@ -3,74 +3,132 @@
 import hashlib
 from typing import get_args
 
-from graphcf.neo4j.database import Database, Row
-from graphcf.neo4j.schema import on_side, quoted
+from graphcf.errors import InputError
+from graphcf.neo4j.database import Database, Row, StoreError
+from graphcf.neo4j.queries import quoted
+from graphcf.neo4j.schema import Schema
 from graphcf.types import Side
 
 FOR_MODELS = "graphcf_models_"  # what is named so goes when the last model does
+WAIT_SECONDS = 3600
 
-_OURS = {
-    "lock": "CONSTRAINT {} IF NOT EXISTS FOR (n:Graphcf) REQUIRE n.version IS UNIQUE",
-    "names": "CONSTRAINT {} IF NOT EXISTS FOR (n:GraphcfModel) REQUIRE n.name IS UNIQUE",
-    "generations": "CONSTRAINT {} IF NOT EXISTS FOR (n:GraphcfGeneration) REQUIRE n.id IS UNIQUE",
-    # It holds the weights too, so a request reads one model's links and touches no other's.
-    "links": "INDEX {} IF NOT EXISTS FOR ()-[l:SIMILAR]-() ON (l.graphcfPart, l.source, l.weight)",
-}
+_UNIQUE = "CONSTRAINT <<name>> IF NOT EXISTS FOR (n:<<on>>) REQUIRE n.<<property>> IS UNIQUE"
+_ON_IDS = "INDEX <<name>> IF NOT EXISTS FOR (n:<<on>>) ON (n.<<property>>)"
+_ON_RELATIONSHIPS = "INDEX <<name>> IF NOT EXISTS FOR ()-[r:<<on>>]-() ON (r.<<property>>)"
+# It holds the weights too, so a request reads one model's links and touches no other's.
+_ON_LINKS = """INDEX <<name>> IF NOT EXISTS
+FOR ()-[l:SIMILAR]-() ON (l.graphcfPart, l.source, l.weight)"""
+# No node has the second property. It keeps this index from clashing with one of the owner's.
+_ON_TITLES = """FULLTEXT INDEX <<name>> IF NOT EXISTS
+FOR (n:<<Item>>) ON EACH [n.<<title>>, n.graphcfTitle]
+OPTIONS {indexConfig: {`fulltext.analyzer`: 'standard-folding'}}"""
+
+_DUPLICATE = """
+MATCH (n:<<label[side]>>) WITH n.<<key[side]>> AS id, count(*) AS nodes
+WHERE id IS NOT NULL AND nodes > 1 RETURN id LIMIT 1
+"""
 
 
-def prepare_for_ratings(database: Database) -> None:
-    """Make ids unique, unless the graph's owner has chosen a plain index."""
-    indexes = _indexes(database)
-    if all(index["labels"] != ["GraphcfRatings"] for index in indexes):
-        database.write(
-            "CREATE CONSTRAINT graphcf_ratings IF NOT EXISTS "
-            "FOR (n:GraphcfRatings) REQUIRE n.pattern IS UNIQUE"
-        )
+def title_index(schema: Schema) -> str:
+    """The name of the full-text index on the items' titles."""
+    return f"{FOR_MODELS}titles_{_digest(schema.item_label, schema.title)}"
+
+
+def prepare_for_events(database: Database, *, guests: bool) -> None:
+    """Make ids unique, unless they have a plain index already."""
+    schema, present = database.schema, _indexes(database)
+    wanted = [_rule(database, _UNIQUE, "graphcf_ratings", "GraphcfRatings", "pattern")]
+    if guests:
+        wanted.append(_rule(database, _UNIQUE, "graphcf_guests", "GraphcfGuest", "basket"))
     for side in get_args(Side):
-        index = _on_ids(indexes, database, side)
-        if index and index["name"].startswith(FOR_MODELS):
-            database.write(f"DROP INDEX {index['name']} IF EXISTS")
-        elif index:
-            continue
-        name = f"graphcf_unique_{_tag(database, side)}"
-        rule = f"CREATE CONSTRAINT {name} IF NOT EXISTS FOR (n:Item) REQUIRE n.itemId IS UNIQUE"
-        database.write(on_side(side, rule))
+        index = _on_ids(present, schema, side)
+        if index is None or not index["owningConstraint"]:
+            refuse_duplicates(database, side)
+        if index is None:
+            name = f"graphcf_unique_{_tag(schema, side)}"
+            label, key = schema.label(side), schema.id_property(side)
+            wanted.append(_rule(database, _UNIQUE, name, label, key))
+    _create(database, dict(wanted), present)
 
 
-def prepare_for_models(database: Database) -> None:
-    indexes = _indexes(database)
-    wanted = {FOR_MODELS + name: rule for name, rule in _OURS.items()}
+def prepare_for_models(database: Database, *, baskets: bool) -> None:
+    schema, present = database.schema, _indexes(database)
+    wanted = [
+        _rule(database, _UNIQUE, f"{FOR_MODELS}lock", "Graphcf", "version"),
+        _rule(database, _UNIQUE, f"{FOR_MODELS}names", "GraphcfModel", "name"),
+        _rule(database, _UNIQUE, f"{FOR_MODELS}generations", "GraphcfGeneration", "id"),
+        _rule(database, _ON_RELATIONSHIPS, f"{FOR_MODELS}changed_links", "SIMILAR", "only"),
+        _rule(database, _ON_LINKS, f"{FOR_MODELS}links"),
+        _rule(database, _ON_TITLES, title_index(schema)),
+    ]
     for side in get_args(Side):
-        if not _on_ids(indexes, database, side):
-            rule = on_side(side, "INDEX {} IF NOT EXISTS FOR (n:Item) ON (n.itemId)")
-            wanted[FOR_MODELS + _tag(database, side)] = rule
-    online = {index["name"] for index in indexes if index["state"] == "ONLINE"}
-    if missing := wanted.keys() - online:
-        for name in missing:
-            database.write("CREATE " + wanted[name].format(name))
-        database.write("CALL db.awaitIndexes(3600)")
+        index = _on_ids(present, schema, side)
+        if index is None or not index["owningConstraint"]:
+            refuse_duplicates(database, side)
+        if index is None:
+            label, key = schema.label(side), schema.id_property(side)
+            wanted.append(_rule(database, _ON_IDS, FOR_MODELS + _tag(schema, side), label, key))
+    if baskets and schema.basket:
+        for kind in schema.relationships:
+            name = f"{FOR_MODELS}baskets_{_digest(kind, schema.basket)}"
+            wanted.append(_rule(database, _ON_RELATIONSHIPS, name, kind, schema.basket))
+    _create(database, dict(wanted), present)
 
 
 def remove_for_models(database: Database) -> None:
-    for index in _indexes(database):
-        if index["name"].startswith(FOR_MODELS):
+    for name, index in _indexes(database).items():
+        if name.startswith(FOR_MODELS):
             kind = "CONSTRAINT" if index["owningConstraint"] else "INDEX"
-            database.write(f"DROP {kind} {quoted(index['name'])} IF EXISTS")
+            database.write(f"DROP {kind} {quoted(name)} IF EXISTS")
 
 
-def _indexes(database: Database) -> list[Row]:
-    return database.write(
-        "SHOW RANGE INDEXES "
-        "YIELD name, state, entityType, labelsOrTypes AS labels, properties, owningConstraint"
+def refuse_duplicates(database: Database, side: Side) -> None:
+    if rows := database.read(database.cypher(_DUPLICATE, side=side)):
+        raise duplicate(database.schema, side, rows[0]["id"])
+
+
+def duplicate(schema: Schema, side: Side, label: object) -> InputError:
+    return InputError(f"several nodes {schema.node(side)} have the id {label!r}")
+
+
+def _rule(
+    database: Database, template: str, name: str, on: str = "", property: str = ""
+) -> tuple[str, str]:
+    return name, database.cypher(template, name=name, on=quoted(on), property=quoted(property))
+
+
+def _create(database: Database, wanted: dict[str, str], present: dict[str, Row]) -> None:
+    """Wait for these indexes alone: one of the owner's may be slow to build, or have failed."""
+    pending = [name for name in wanted if name not in present or present[name]["state"] != "ONLINE"]
+    for name in pending:
+        database.write(f"CREATE {wanted[name]}")
+    # Where the owner has an equal index under another name, ours was not made.
+    for name in _indexes(database).keys() & pending if pending else ():
+        database.write("CALL db.awaitIndex($name, $seconds)", name=name, seconds=WAIT_SECONDS)
+
+
+def _indexes(database: Database) -> dict[str, Row]:
+    rows = database.write(
+        "SHOW INDEXES "
+        "YIELD name, type, state, entityType, labelsOrTypes AS labels, properties, owningConstraint"
     )
+    return {row["name"]: row for row in rows}
 
 
-def _on_ids(indexes: list[Row], database: Database, side: Side) -> Row | None:
-    wanted = ("NODE", [database.schema.label(side)], [database.schema.id_property(side)])
-    matching = (i for i in indexes if (i["entityType"], i["labels"], i["properties"]) == wanted)
-    return next(matching, None)
+def _on_ids(indexes: dict[str, Row], schema: Schema, side: Side) -> Row | None:
+    """The index that finds a node by its id. Neo4j allows only one, whoever made it."""
+    wanted = ("RANGE", "NODE", [schema.label(side)], [schema.id_property(side)])
+    for name, index in indexes.items():
+        if (index["type"], index["entityType"], index["labels"], index["properties"]) == wanted:
+            if index["state"] == "FAILED":
+                raise StoreError(f"the index {name} on {schema.node(side)} has failed; drop it")
+            return index
+    return None
 
 
-def _tag(database: Database, side: Side) -> str:
-    names = (database.schema.label(side), database.schema.id_property(side))
-    return f"{side}s_{hashlib.sha256(repr(names).encode()).hexdigest()[:8]}"
+def _tag(schema: Schema, side: Side) -> str:
+    return f"{side}s_{_digest(schema.label(side), schema.id_property(side))}"
+
+
+def _digest(*names: str) -> str:
+    return hashlib.sha256(repr(names).encode()).hexdigest()[:8]

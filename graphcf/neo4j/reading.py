@@ -1,7 +1,6 @@
-"""The ratings come out of Neo4j, merged as the queries in cypher/ merge them."""
+"""Events come out of Neo4j, and are folded as those of a file are."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,177 +11,164 @@ from graphcf import progress
 from graphcf.errors import InputError
 from graphcf.graph import Feedback, RatingGraph
 from graphcf.graph.feedback import Kind, Scale
-from graphcf.graph.inference import infer_feedback
-from graphcf.io.names import COUNT
+from graphcf.graph.ids import id_order
+from graphcf.graph.inference import feedback_of
+from graphcf.io.names import rank
 from graphcf.io.records import Coded, Records
-from graphcf.neo4j import conventions
-from graphcf.neo4j.attributes import related_attributes
+from graphcf.neo4j import conventions, import_notes
 from graphcf.neo4j.batches import spans
-from graphcf.neo4j.database import Database, Row
-from graphcf.neo4j.schema import on_side
-from graphcf.types import Attributes, Floats, Friends, Id, Ints, Side
+from graphcf.neo4j.database import Database
+from graphcf.neo4j.nodes import read_friends, read_nodes
+from graphcf.types import Floats, Id
 
 USERS_AT_ONCE = 1000
 
-# Other types, such as embeddings, are not attributes and stay in the database.
-_NODES = """
-MATCH (n:Item) WHERE n.itemId IS NOT NULL
-RETURN n.itemId AS id, [key IN keys(n) WHERE key <> $id AND
-  n[key] IS :: STRING | INTEGER | FLOAT | BOOLEAN | LIST<STRING> | [key, n[key]]] +
-  CASE WHEN n.location IS :: POINT NOT NULL AND coalesce(n.latitude, n.lat) IS NULL
-       THEN [['latitude', n.location.y], ['longitude', n.location.x]] ELSE [] END AS attributes
-"""
-_FRIENDS = """
-MATCH (user:User)-[edge:TRUSTS]->(friend:User)
-WHERE user.userId IS NOT NULL AND friend.userId IS NOT NULL
-RETURN user.userId AS user, friend.userId AS friend,
-       max(coalesce(toFloatOrNull(edge.weight), 1.0)) AS strength
-"""
-
-# `collect` leaves nulls out, which would put the lists out of step.
-_RATINGS = """
-MATCH (user:User) WHERE user.userId IN $users
-MATCH (user)-[r:RATED]->(item:Item) WHERE item.itemId IS NOT NULL
-RETURN collect(user.userId) AS users, collect(item.itemId) AS items,
-       collect(coalesce(r.rating, NaN)) AS values, collect(coalesce(r.timestamp, NaN)) AS times,
-       collect(coalesce(r.countsAs, NaN)) AS overrides,
-       collect([name IN $contexts | toString(r[name])]) AS situations
+_COMMONEST = """
+MATCH (a)-[r]->(b) WITH a, r, b LIMIT 100000
+WHERE NOT type(r) IN ['SIMILAR', 'RANKS', 'FITTED', 'HAS_PART', 'GRAPHCF_REPLACED']
+RETURN labels(a)[0] AS a, type(r) AS type, labels(b)[0] AS b, collect(keys(a))[0] AS of,
+       collect(keys(b))[0] AS to, count(*) AS size ORDER BY size DESC LIMIT 1
 """
 
 
 def read_graph(
     database: Database,
-    kind: Kind | None,
-    scale: Scale | None,
-    contexts: Sequence[str] | None,
+    kind: Kind | None = None,
+    scale: Scale | None = None,
+    context: Sequence[str] | None = None,
     feedback: Feedback | None = None,
+    worth: Mapping[str, float] | None = None,
 ) -> RatingGraph:
-    user_attributes, item_attributes = _nodes(database, "user"), _nodes(database, "item")
-    users, items = sorted(user_attributes), sorted(item_attributes)
-    known = _remembered(database)
-    contexts = known.get("contexts", []) if contexts is None else list(contexts)
-    rows = _ratings(database, users, contexts)
+    """What is not given comes from the imports' notes, or else from the values."""
+    user_attributes, item_attributes = read_nodes(database, "user"), read_nodes(database, "item")
+    users, items = sorted(user_attributes, key=id_order), sorted(item_attributes, key=id_order)
+    known = import_notes.noted(database)
+    names = tuple(known.get("contexts", ()) if context is None else context)
+    rows = _event_rows(database, users, names)
     if rows.empty:
         raise InputError(f"Neo4j has no {database.schema}; {_what_is_there(database)}")
-    if feedback is None and kind is None and scale is None and "kind" in known:
-        feedback = conventions.feedback_from(known)
+    imported = conventions.feedback_from(known) if "kind" in known else None
+    if feedback is None:
+        worth = {**(imported.worth if imported else {}), **database.schema.worth, **(worth or {})}
+        feedback = imported if kind is None and scale is None else None
 
-    unary = (feedback.kind if feedback else kind) == "unary"
-    values = np.full(len(rows), np.nan) if unary else _numbers(rows, "values")
-    given = values[~np.isnan(values)]
-    counted = bool(re.fullmatch(COUNT, re.sub(r"[\W_]", "", str(database.schema.rating).lower())))
-    feedback = feedback or infer_feedback(given if len(given) else None, counted, kind, scale)
-    values = np.ones(len(rows)) if feedback.kind == "unary" else values
-    if feedback.scale is None:
-        overrides = _numbers(rows, "overrides")
-        values = np.where(np.isnan(overrides + values), values, overrides)
-
-    # Where times do not tell parallel ratings apart the last row wins, so the highest goes last.
-    order = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
-    times = _seconds(rows["times"])[order]
-    missing = len(rows) - len(order)
+    is_unary = (feedback.kind if feedback else kind) == "unary"
     records = Records(
-        Coded(users, pd.Index(users).get_indexer(rows["users"])[order]),
-        Coded(items, pd.Index(items).get_indexer(rows["items"])[order]),
-        values[order],
-        None if np.isnan(times).all() else times,
-        context={name: _context(rows, name, at, order) for at, name in enumerate(contexts)},
+        users=Coded(users, rows["user"].to_numpy()),
+        items=Coded(items, pd.Index(items).get_indexer(rows["item"])),
+        values=None if is_unary else _numbers(rows, "value", users),
+        amounts=_numbers(rows, "amount", users),
+        times=_numbers(rows, "time", users),
+        counted=rank("amount", database.schema.rating or "") is not None,
+        rated=rank("rating", database.schema.rating or "") is not None,
+        types=_coded(rows, "event"),
+        implied_type=imported.event if imported else None,
+        baskets=_coded(rows, "basket"),
+        ids=_coded(rows, "id"),
+        context={name: _context(rows, name, at) for at, name in enumerate(names)},
         item_attributes={item: own for item, own in item_attributes.items() if own},
         user_attributes={user: own for user, own in user_attributes.items() if own},
-        friends=_friends(database),
-        notes=(f"Left out {missing:,} relationships that have no rating.",) * bool(missing),
+        friends=read_friends(database),
     )
-    # A relationship may stand for several events, so these add up as counts do.
-    merging = feedback if feedback.scale else Feedback("counts")
-    return replace(RatingGraph.from_records(records, feedback=merging), feedback=feedback)
+    if feedback is None:
+        has_amounts = records.values is None and database.schema.amount is not None
+        feedback = feedback_of(records, kind or ("counts" if has_amounts else None), scale)
+    records = _with_values(records, feedback)
+    return RatingGraph.from_records(records, feedback=feedback, worth=worth)
 
 
-def _nodes(database: Database, side: Side) -> Attributes:
-    schema = database.schema
-    rows = database.read(on_side(side, _NODES), id=schema.id_property(side))
-    ids = [_whole(row["id"]) for row in rows]
-    where = f"(:{schema.label(side)} {{{schema.id_property(side)}}})"
-    if {type(label) for label in ids} not in (set(), {int}, {str}):
-        raise InputError(f"the ids of {where} must be all integers or all strings")
-    nodes: Attributes = {}
-    for label, row in zip(ids, rows, strict=True):
-        if label in nodes:
-            raise InputError(f"several nodes {where} have the id {label!r}")
-        known = nodes[label] = {k: str(v) if type(v) is bool else v for k, v in row["attributes"]}
-        if side == "item" and schema.title != "title":
-            known.pop("title", None)
-            known |= {"title": known[schema.title]} if schema.title in known else {}
-    for label, name, values in related_attributes(database, side):
-        nodes[label][name] = values
-    return nodes
-
-
-def _friends(database: Database) -> Friends:
-    friends: Friends = {}
-    for row in database.read(_FRIENDS):
-        friends.setdefault(_whole(row["user"]), {})[_whole(row["friend"])] = row["strength"]
-    return friends
-
-
-def _context(rows: pd.DataFrame, name: str, at: int, order: Ints) -> Coded:
-    codes, labels = pd.factorize(rows["situations"].str[at], sort=True)
-    if not len(labels):
-        raise InputError(f"no rating in Neo4j has the property {name!r}")
-    return Coded(labels.tolist(), codes[order])
-
-
-def _ratings(database: Database, users: list[Id], contexts: list[str]) -> pd.DataFrame:
-    blocks = []
-    with progress.step("Reading ratings", len(users)) as advance:
+def _event_rows(database: Database, users: list[Id], contexts: tuple[str, ...]) -> pd.DataFrame:
+    """One row for each event, oldest first. A column that no event has is left out."""
+    of_users = database.template("store/read_events", side="user", contexts=contexts)
+    of_guests = database.template("store/read_events", side="guest", contexts=contexts)
+    with (
+        conventions.readable_times(database.schema),
+        progress.step("Reading events", len(users)) as advance,
+    ):
+        blocks = database.read(of_guests)
         for span in spans(len(users), USERS_AT_ONCE):
-            blocks.append(
-                pd.DataFrame(database.read(_RATINGS, users=users[span], contexts=contexts)[0])
-            )
+            (block,) = database.read(of_users, users=users[span])
+            blocks.append(block | {"user": np.array(block["user"], np.intp) + span.start})
             advance(span.stop - span.start)
-    blocks = [block for block in blocks if len(block)]
-    return pd.concat(blocks, ignore_index=True) if blocks else pd.DataFrame()
+    frames = [
+        pd.DataFrame(
+            {
+                name: column
+                for name, column in block.items()
+                if isinstance(column, list | np.ndarray)
+            }
+        )
+        for block in blocks
+        if len(block["item"])
+    ]
+    if not frames:
+        return pd.DataFrame()
+    rows = pd.concat(frames, ignore_index=True)
+    # Where times do not tell parallel ratings apart the last row wins, so the highest goes last.
+    keys = [
+        pd.to_numeric(rows[name], errors="coerce") for name in ("value", "time") if name in rows
+    ]
+    rows = rows.take(np.lexsort([key.fillna(-np.inf) for key in keys])) if keys else rows
+    sources, dated = (sum(block[name] for block in blocks) for name in ("sources", "dated_sources"))
+    # The times of live events alone give no order to a graph whose source has none.
+    return rows.drop(columns="time", errors="ignore") if sources and not dated else rows
 
 
-def _remembered(database: Database) -> Row:
-    """What an import knew of the ratings."""
-    query = "MATCH (known:GraphcfRatings {pattern: $pattern}) RETURN properties(known) AS known"
-    return next((row["known"] for row in database.read(query, pattern=str(database.schema))), {})
+def _with_values(records: Records, feedback: Feedback) -> Records:
+    """With amounts as the values where there is no scale, and without what is no event."""
+    nothing = np.full(len(records.users.codes), np.nan)
+    values = nothing if records.values is None or feedback.kind == "unary" else records.values
+    amounts = nothing if records.amounts is None else records.amounts
+    if feedback.scale is None:
+        values = np.where(np.isnan(amounts), values, amounts)
+        records = replace(records, values=None if np.isnan(values).all() else values, amounts=None)
+    if feedback.kind == "unary":
+        return records
+    is_empty = np.isnan(values) & np.isnan(amounts)
+    if records.types:
+        is_empty &= records.types.codes < 0
+    if not is_empty.any():
+        return records
+    note = f"Left out {is_empty.sum():,} relationships that have no rating."
+    return replace(records.select(~is_empty), notes=(note,))
 
 
-def _numbers(rows: pd.DataFrame, column: str) -> Floats:
+def _numbers(rows: pd.DataFrame, column: str, users: list[Id]) -> Floats | None:
     """Numbers, also where they are stored as text, as LOAD CSV leaves them."""
+    if column not in rows:
+        return None
     stored = rows[column]
     numbers = pd.to_numeric(stored, errors="coerce").to_numpy(np.float64)
     wrong = np.isinf(numbers) | np.isnan(numbers) & stored.notna() & (stored != "")
     if stored.dtype in (bool, object):
         wrong |= stored.map(type) == bool  # noqa: E721
-    for row in rows[wrong].head(1).to_dict("records"):
-        pair = f"user {row['users']!r}, item {row['items']!r}"
-        raise InputError(f"the rating {row[column]!r} is not a finite number ({pair})")
-    return numbers
+    if wrong.any():
+        row = rows[wrong].head(1).to_dict("records")[0]
+        who = "a guest" if row["user"] < 0 else f"user {users[row['user']]!r}"
+        what = "rating" if column == "value" else column
+        pair = f"{who}, item {row['item']!r}"
+        raise InputError(f"the {what} {row[column]!r} is not a finite number ({pair})")
+    return None if np.isnan(numbers).all() else numbers
 
 
-def _seconds(times: pd.Series) -> Floats:
-    numbers = pd.to_numeric(times, errors="coerce")
-    written = times[numbers.isna() & times.notna()].map(str)
-    instants = pd.to_datetime(written, format="ISO8601", utc=True, errors="coerce")
-    since = (instants - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-    return numbers.where(numbers < 1e11, numbers / 1000).fillna(since).to_numpy(np.float64)
+def _coded(rows: pd.DataFrame, column: str) -> Coded | None:
+    if column not in rows:
+        return None
+    codes, found = pd.factorize(rows[column])
+    labels: list[Any] = [conventions.whole(label) for label in found.tolist()]
+    order = sorted(range(len(labels)), key=lambda at: id_order(labels[at]))
+    places = np.append(np.argsort(order), -1)
+    return Coded([labels[at] for at in order], places[codes]) if labels else None
 
 
-def _whole(label: Any) -> Any:
-    """JavaScript's driver stores 7 as 7.0, which Cypher takes for the same id."""
-    return int(label) if isinstance(label, float) and label.is_integer() else label
+def _context(rows: pd.DataFrame, name: str, at: int) -> Coded:
+    if (column := _coded(rows, f"context{at}")) is None:
+        raise InputError(f"no rating in Neo4j has the property {name!r}")
+    return column
 
 
 def _what_is_there(database: Database) -> str:
-    rows = database.read(
-        "MATCH (a)-[r]->(b) WITH a, r, b LIMIT 100000 "
-        "WHERE NOT type(r) IN ['SIMILAR', 'RANKS', 'FITTED', 'HAS_PART'] "
-        "RETURN labels(a)[0] AS a, type(r) AS type, labels(b)[0] AS b, collect(keys(a))[0] AS of, "
-        "collect(keys(b))[0] AS to, count(*) AS size ORDER BY size DESC LIMIT 1"
-    )
-    for row in rows:
+    for row in database.read(_COMMONEST):
         of, to = (", ".join(row[keys][:6]) for keys in ("of", "to"))
         found = f"(:{row['a']} {{{of}}})-[:{row['type']}]->(:{row['b']} {{{to}}})"
         return f"it has {found}, whose names can be given as the schema"

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 from graphcf.errors import InputError
+from graphcf.graph.event_types import RATING, usual_type
 from graphcf.neo4j import queries
 from graphcf.neo4j.queries import quoted as quoted
 from graphcf.types import Side
@@ -116,7 +117,11 @@ class Schema:
     @cached_property
     def event_names(self) -> dict[str, str | None]:
         """For each type that ends at an item, its events' type. None leaves that to `event`."""
-        names = {name: None if name == "RATED" else name.lower() for name in self.types}
+        names: dict[str, str | None] = {}
+        for name in self.types:
+            meaning = usual_type(name)
+            is_neutral = meaning == RATING or (len(self._given) == 1 and meaning.verb is None)
+            names[name] = None if is_neutral else name.lower()
         if self.contains:
             names[self.contains] = "purchase"
         return names if None in names.values() else {**names, OTHER_EVENTS: None}
@@ -127,12 +132,27 @@ class Schema:
         return tuple(self.event_names)
 
     @property
+    def neutral(self) -> str:
+        """The type for an event that no other type describes."""
+        return next(kind for kind, name in self.event_names.items() if name is None)
+
+    @property
+    def untyped(self) -> str:
+        """The type for a rating, and for an event that does not say what it is."""
+        return self.types[0] if len(self._given) == len(self.types) == 1 else self.neutral
+
+    @property
+    def event_properties(self) -> set[str]:
+        """The properties that graphcf reads of an event, contexts aside."""
+        return {"countsAs", *filter(None, (getattr(self, name) for name in _OPTIONAL))}
+
+    @property
     def worth(self) -> dict[str, float]:
         """The worths that were given, by the events' type."""
         return {
-            "purchase" if _PATH.fullmatch(name) else name.lower(): worth
+            self.event_names.get(name) or "purchase": worth
             for name, worth in self._given.items()
-            if worth is not None
+            if worth is not None and usual_type(name) != RATING
         }
 
     def label(self, side: Side) -> str:
@@ -141,8 +161,14 @@ class Schema:
     def id_property(self, side: Side) -> str:
         return self.user_id if side == "user" else self.item_id
 
+    def node(self, side: Side) -> str:
+        """One side's pattern, for a message."""
+        return f"(:{self.label(side)} {{{self.id_property(side)}}})"
+
     def cypher(self, query: str = "recommend") -> str:
         """A query of cypher/ in these names, ready to paste."""
+        if query in ("rate", "unrate", "record", "forget", "hide", "ignore", "set_items"):
+            return queries.render(f"store/{query}", self)
         return self.rewrite(queries.source(query))
 
     @lru_cache(maxsize=256)  # noqa: B019 (a program has few schemas)

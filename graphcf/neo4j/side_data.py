@@ -1,31 +1,44 @@
-"""Friends, and ratings in contexts, go into Neo4j. A second run changes nothing."""
+"""An import's nodes, attributes and friendships. A second run changes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from graphcf import progress
 from graphcf.graph import RatingGraph
-from graphcf.graph.edits import situated
-from graphcf.neo4j import conventions
 from graphcf.neo4j.batches import BATCH, spans
-from graphcf.neo4j.database import Database
-from graphcf.types import Id
+from graphcf.neo4j.database import Database, Row
+from graphcf.neo4j.schema import Schema
+from graphcf.types import Id, Side
 
 _FRIENDS = """
-UNWIND $rows AS row MATCH (user:User {userId: row[0]}), (friend:User {userId: row[1]})
-MERGE (user)-[edge:TRUSTS]->(friend) SET edge.weight = row[2]
+UNWIND $rows AS row
+MATCH (user:<<User>> {<<userId>>: row[0]}), (friend:<<User>> {<<userId>>: row[1]})
+MERGE (user)-[edge:<<TRUSTS>>]->(friend) SET edge.weight = row[2]
 """
-_IN_CONTEXTS = """
-UNWIND $rows AS row MATCH (user:User {userId: row.user}), (item:Item {itemId: row.item})
-SET user.graphcfLock = true REMOVE user.graphcfLock
-WITH row, user, item CALL (row, user, item) {
-  MATCH (user)-[r:RATED]->(item)
-  WHERE all(name IN $names WHERE coalesce(toString(r[name]), '') = coalesce(row.context[name], ''))
-  DELETE r
-}
-CREATE (user)-[r:RATED]->(item) SET r += row.context, r.countsAs = row.events
-SET r.rating = row.rating
-SET r.timestamp = row.time
-"""
+
+
+def node_properties(schema: Schema, side: Side, attributes: Mapping[str, Any]) -> Row:
+    """Attributes under their names in the graph. None of them may change the id."""
+    names = {"title": schema.title} if side == "item" else {}
+    properties = {names.get(name, name): value for name, value in attributes.items()}
+    properties.pop(schema.id_property(side), None)
+    return properties
+
+
+def write_nodes(database: Database, graph: RatingGraph, side: Side, ids: Sequence[Id]) -> None:
+    """A title that only came along with the events is for a node that has none."""
+    known = graph.item_attributes if side == "item" else graph.user_attributes
+    attributes = [dict(known.get(label, {})) for label in graph.ids(side)]
+    is_incidental = side == "item" and not graph.titles_given
+    titles = [own.pop("title", None) if is_incidental else None for own in attributes]
+    properties = [node_properties(database.schema, side, own) for own in attributes]
+    query = database.template("store/import_nodes", side=side)
+    _write(database, f"Writing {side}s", query, ids=ids, attributes=properties, titles=titles)
+
+
+def write_guests(database: Database, baskets: Sequence[Id]) -> None:
+    query = database.template("store/import_nodes", side="guest")
+    _write(database, "Writing guests' baskets", query, ids=baskets, attributes=[{}] * len(baskets))
 
 
 def write_friends(database: Database, graph: RatingGraph, users: Sequence[Id]) -> None:
@@ -34,37 +47,13 @@ def write_friends(database: Database, graph: RatingGraph, users: Sequence[Id]) -
         for user, theirs in graph.friends.items()
         for friend, strength in theirs.items()
     ]
-    _write(database, "Writing friends", _FRIENDS, rows)
+    _write(database, "Writing friends", database.cypher(_FRIENDS), rows=rows)
 
 
-def write_in_contexts(
-    database: Database,
-    graph: RatingGraph,
-    users: Sequence[Id],
-    items: Sequence[Id],
-    names: list[str],
-) -> None:
-    """One relationship for each pair and situation. The pair's other situations stay."""
-    given, is_unary = situated(graph), graph.kind == "unary"
-    clock, owners = conventions.time_writer(database), graph.rows.owners()
-    rows = [
-        {
-            "user": users[owners[pair]],
-            "item": items[graph.rows.indices[pair]],
-            "context": dict(zip(given.names, given.situations[code], strict=True)),
-            "rating": None if is_unary else value,
-            "events": value if is_unary and value != 1 else None,
-            "time": clock(time),
-        }
-        for pair, code, value, time in zip(*(c.tolist() for c in given.columns), strict=True)
-    ]
-    _write(database, "Writing ratings", _IN_CONTEXTS, rows, names=names)
-
-
-def _write(
-    database: Database, label: str, query: str, rows: Sequence[object], **more: object
-) -> None:
-    with progress.step(label, len(rows)) as advance:
-        for span in spans(len(rows), BATCH // 4):
-            database.write(query, rows=rows[span], **more)
+def _write(database: Database, label: str, query: str, **columns: Sequence[object]) -> None:
+    size = min(map(len, columns.values()))
+    with progress.step(label, size) as advance:
+        for span in spans(size, BATCH // 4):
+            batch = {name: column[span] for name, column in columns.items()}
+            database.write(query, pattern=str(database.schema), **batch)
             advance(span.stop - span.start)

@@ -1,7 +1,8 @@
 """A Neo4j database as the home of a rating graph and of the models that are fitted to it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from os import PathLike
 from typing import Any, Self
 
@@ -11,49 +12,19 @@ from graphcf.arguments import as_tuple
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
 from graphcf.graph.feedback import Kind, Scale
+from graphcf.graph.ids import id_order
 from graphcf.model import Model
 from graphcf.neo4j import connection, generations
-from graphcf.neo4j.database import Database
-from graphcf.neo4j.importing import write_graph
+from graphcf.neo4j.database import Database, Row
+from graphcf.neo4j.importing import Imported, write_graph
 from graphcf.neo4j.published import PublishedModel
-from graphcf.neo4j.publishing import publish
+from graphcf.neo4j.publishing import Footprint, publish
 from graphcf.neo4j.reading import read_graph
 from graphcf.neo4j.schema import Schema
-from graphcf.neo4j.served import missing_model
+from graphcf.neo4j.status import Status, count_events, status
+from graphcf.types import Id
 
 LONGEST_NAME = 200
-
-_SIZES = """
-RETURN COUNT { (:User) } AS users, COUNT { (:Item) } AS items,
-       COUNT { ()-[:RATED]->(:Item) } AS ratings
-"""
-_MODELS = """
-MATCH (generation:GraphcfGeneration)
-WITH generation.model AS name, collect(generation) AS every
-OPTIONAL MATCH (named:GraphcfModel {name: name})
-WITH name, [one IN every WHERE one.id = named.generation][0] AS current, size(every) AS generations
-RETURN name, current.method AS method, coalesce(current.links, 0) AS links,
-       toString(current.published) AS published,
-       generations - CASE WHEN current IS NULL THEN 0 ELSE 1 END AS leftovers
-ORDER BY name
-"""
-
-
-@dataclass(frozen=True)
-class ModelStatus:
-    name: str
-    method: str | None  # None if no publish under this name has finished
-    links: int
-    published: str | None  # an ISO 8601 time
-    leftovers: int  # generations that are unfinished or replaced; a publish or a drop clears them
-
-
-@dataclass(frozen=True)
-class Status:
-    users: int
-    items: int
-    ratings: int
-    models: list[ModelStatus]
 
 
 class Neo4jStore:
@@ -122,9 +93,13 @@ class Neo4jStore:
     def driver(self) -> neo4j.Driver:
         return self._database.driver
 
-    def write(self, graph: Any) -> None:
-        """Add a graph's nodes, attributes and ratings. A pair that is there gets the new value."""
-        write_graph(self._database, RatingGraph.of(graph))
+    def write(self, graph: Any) -> Imported:
+        """Add a graph's events, nodes and attributes. What is there already is not added again.
+
+        Args:
+            graph: A `RatingGraph`, or anything that `RatingGraph.of` takes.
+        """
+        return write_graph(self._database, RatingGraph.of(graph))
 
     def read(
         self,
@@ -132,34 +107,87 @@ class Neo4jStore:
         kind: Kind | None = None,
         scale: Scale | None = None,
         context: Sequence[str] | None = None,
+        worth: Mapping[str, float] | None = None,
+        model: str | None = None,
+        fresh: bool = False,
     ) -> RatingGraph:
-        """The graph as it is now. `context` names properties of the ratings, if no import did."""
-        return read_graph(
-            self._database, kind, scale, None if context is None else as_tuple(context)
+        """The graph as it is now, with the items that its published models hide and ignore.
+
+        Args:
+            kind: The kind of feedback, if neither an import nor the values tell it.
+            scale: The lowest and the highest rating.
+            context: The properties of the events that are contexts, if no import named them.
+            worth: What each type of event counts as, such as `{"view": 1, "purchase": 5}`.
+            model: The name that this is read for. If a model has it, its schema, the options that
+                were given for it, and its hidden and ignored items are kept.
+            fresh: Keep nothing of any published model.
+        """
+        served = {} if fresh else generations.served_models(self._database)
+        database = self._for(model, served)
+        kept = json.loads(served[model].get("reading", "{}")) if model in served else {}
+        given: Row = {"kind": kind, "scale": scale, "context": context, "worth": worth}
+        options = {name: kept.get(name) if one is None else one for name, one in given.items()}
+        options = {name: one for name, one in options.items() if one is not None}
+        if "context" in options:
+            options["context"] = as_tuple(options["context"])
+        models = [served[model]] if model in served else served.values()
+        alike = [one for one in models if _has_same_items(one, database.schema)]
+        return replace(
+            read_graph(database, **options),
+            reading=options,
+            hidden=_listed(alike, "hidden"),
+            ignored=_listed(alike, "ignored"),
         )
 
-    def publish(self, model: Model, name: str) -> PublishedModel:
-        """Serve a model under a name. One that had the name serves until this one is whole."""
+    def footprint(self, model: Model) -> Footprint:
+        """How many nodes and relationships publishing a model would write."""
+        return Footprint.of(model)
+
+    def publish(self, model: Model, name: str, *, fresh: bool = False) -> PublishedModel:
+        """Serve a model under a name. One that had the name serves until this one is whole.
+
+        Args:
+            model: A model that is fitted in memory.
+            name: What queries and `open` call it.
+            fresh: Forget the schema, and the hidden and ignored items, that the name had.
+        """
         if not isinstance(model, Model):
             raise InputError(f"publish takes a model that is fitted in memory, not {model!r}")
         if not isinstance(name, str) or not 0 < len(name.strip()) <= LONGEST_NAME:
             raise InputError(f"a model's name has 1 to {LONGEST_NAME} characters")
-        publish(self._database, model, name)
+        served = {} if fresh else generations.served_models(self._database)
+        publish(self._for(name, served), model, name, fresh=fresh)
         return self.open(name)
 
     def open(self, name: str) -> PublishedModel:
         """A published model. It knows the schema that it was published with."""
         return PublishedModel(self._database, name)
 
+    def names(self) -> list[str]:
+        """Of the models that are served."""
+        return sorted(generations.served_models(self._database))
+
     def drop(self, name: str) -> None:
         """Remove a model, and with the last one all that publishing has added."""
-        if name not in (model.name for model in self.status().models):
-            raise missing_model(self._database, name)
+        if name not in (model.name for model in status(self._database).models):
+            raise generations.missing_model(self._database, name)
         generations.drop(self._database, name)
 
     def status(self) -> Status:
-        models = [ModelStatus(**row) for row in self._database.read(_MODELS)]
-        return Status(**self._database.read(_SIZES)[0], models=models)
+        """The graph's size, its unfinished imports, and each model with its age."""
+        return status(self._for(None, generations.served_models(self._database)))
+
+    def _for(self, name: str | None, served: dict[str, Row]) -> Database:
+        """Unless a schema was given: that model's, or all models' if the default finds nothing."""
+        database = self._database
+        schemas = {model: Schema.from_json(one["schema"]) for model, one in served.items()}
+        if self.schema != Schema():
+            return database
+        if name in schemas:
+            return database.using(schemas[name])
+        if len(others := set(schemas.values())) == 1 and not count_events(database):
+            return database.using(others.pop())
+        return database
 
     def close(self) -> None:
         if self._owns_driver:
@@ -174,6 +202,14 @@ class Neo4jStore:
 
 def _schema(schema: Schema | None, names: dict[str, Any]) -> Schema:
     valid = [field.name for field in fields(Schema)]
-    for name in names.keys() - valid:
-        raise InputError(f"a schema has no {name!r}{suggest(name, valid)}")
+    if unknown := sorted(names.keys() - valid):
+        raise InputError(f"a schema has no {unknown[0]!r}{suggest(unknown[0], valid)}")
     return replace(schema or Schema(), **names)
+
+
+def _has_same_items(model: Row, schema: Schema) -> bool:
+    return Schema.from_json(model["schema"]).node("item") == schema.node("item")
+
+
+def _listed(models: list[Row], name: str) -> tuple[Id, ...]:
+    return tuple(sorted({item for model in models for item in model[name]}, key=id_order))

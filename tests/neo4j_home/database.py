@@ -33,3 +33,27 @@ def listed(results):
         one if isinstance(one, dict) else {"item": one.item, "score": one.score} for one in results
     ]
     return [(row["item"], round(row["score"], 6)) for row in rows]
+
+
+def edges_of(graph):
+    """Each edge's value and weight, in a form that compares."""
+    frame = graph.to_frame().assign(weight=graph.weights.data.round(9))
+    return {(row.user, row.item): (row.rating, row.weight) for row in frame.itertuples()}
+
+
+def events_of(graph):
+    """The events, in an order that does not depend on where they came from."""
+    frame = graph.events
+    return sorted(map(str, frame[sorted(frame)].itertuples(index=False, name=None)))
+
+
+def values(store, user, **options):
+    return store.read(**options).ratings_of(user)
+
+
+def assert_kept(store, before):
+    """All that was in a snapshot is still there, and has the properties that it had."""
+    now = snapshot(store)
+    for key, old in before.items():
+        assert now[key]["kind"] == old["kind"]
+        assert old["data"].items() <= now[key]["data"].items()

@@ -46,7 +46,6 @@ def test_an_import_replaces_values_and_takes_the_graphs_type_of_id(store):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ([("ada", "x", 4)], "user ids here are whole numbers"),
         ([(1, "x" * 9000, 4)], "over 8,000 bytes"),
         ([(1, "y")], "holds interval feedback and this is unary"),
     ],
@@ -86,7 +85,8 @@ def test_publishing_writes_no_ratings_and_needs_the_items(store):
     [
         ("(:Item)", "import some ratings first"),
         ("(:Person {name: 'a'})-[:SAW]->(:Film {key: 1})", r"it has \(:Person {name}\)-\[:SAW\]"),
-        ("(:User {userId: 1}), (:User {userId: 'a'})", "all integers or all strings"),
+        ("(:User {userId: 1}), (:User {userId: '1'})", "several nodes .* have the id"),
+        ("(:User {userId: 1.5})", "1.5 of .* is no integer or string"),
         ("(:User {userId: 1})-[:RATED {rating: 'top'}]->(:Item {itemId: 2})", "'top' is not a"),
         ("(:User {userId: 1})-[:RATED {rating: true}]->(:Item {itemId: 2})", "True is not a"),
     ],

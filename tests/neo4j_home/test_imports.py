@@ -1,0 +1,157 @@
+"""Imports add up, and each event counts once, by whichever way and however often it arrives."""
+
+import pytest
+
+import graphcf
+from graphcf import InputError, Neo4jStore
+from tests.neo4j_home.database import census, edges_of, events_of, run, snapshot, values
+
+ORDERS = "user,item,quantity,date "
+STARS = "user,item,rating,date "
+LOG = """user,item,event,quantity,order_id,time
+    ada,mug,view,,,2024-01-01T09:00 ada,mug,purchase,2,A1,2024-01-01T09:10
+    ada,mug,purchase,2,A1,2024-01-01T09:10 ada,tea,cart,1,,2024-01-01T09:20
+    ,mug,purchase,1,G1,2024-01-02T10:00 ,tea,purchase,3,G1,2024-01-02T10:00
+    bo,tea,purchase,1,B1,2024-01-02T11:00 bo,tea,return,1,B2,2024-01-03T11:00
+    bo,cup,view,,,2024-01-03T12:00 ada,tea,remove_from_cart,1,,2024-01-04T08:00"""
+
+
+def serve(store, **options):
+    return store.publish(graphcf.Popular().fit(store.read(**options)), "home")
+
+
+def test_days_add_up_and_none_counts_twice(store, export):
+    first = export(ORDERS + "ada,mug,6,2024-01-01 bo,tea,3,2024-01-01")
+    second = export(ORDERS + "ada,mug,1,2024-01-02 bo,tea,-3,2024-01-02")
+    assert [store.write(day).added for day in (first, second)] == [2, 2]
+    both = snapshot(store)
+    assert [store.write(day).added for day in (second, first)] == [0, 0]
+    assert snapshot(store) == both
+    assert (values(store, "ada"), values(store, "bo")) == ({"mug": 7}, {})
+
+
+def test_overlapping_exports_give_the_graph_of_the_whole_log(store, export):
+    header, *lines = LOG.split()
+    for part in (lines[:1], lines[:6], lines[4:8], lines[6:], lines):
+        store.write(export(" ".join([header, *part])))
+    back, whole = store.read(), export(LOG)
+    assert events_of(back) == events_of(whole)
+    assert edges_of(back) == edges_of(whole)
+    assert (back.baskets != whole.baskets).nnz == 0
+    assert store.status().users == 2
+
+
+def test_the_later_rating_wins_whichever_came_last(store, export):
+    store.write(export(STARS + "ada,Up,2,2024-01-01 bo,Up,5,2024-01-01"))
+    store.write(export(STARS + "ada,Up,5,2020-01-01"))
+    assert values(store, "ada") == {"Up": 2}
+    serve(store).rate("ada", "Up", 4)
+    store.write(export(STARS + "ada,Up,3,2024-06-01"))
+    assert values(store, "ada") == {"Up": 4}
+    store.write(export(STARS + "ada,Up,3,2999-01-01"))
+    assert values(store, "ada") == {"Up": 3}
+    store.open("home").rate("ada", "Up", 5)
+    assert values(store, "ada") == {"Up": 5}
+
+
+@pytest.mark.parametrize(("total", "expected"), [(72, 72), (20, 22), (21, 23)])
+def test_the_growth_of_a_total_covers_live_events(store, export, total, expected):
+    store.write(export("user,item,quantity ada,mug,20 bo,mug,1"))
+    serve(store).record("ada", "mug", amount=2)
+    for _ in range(2):
+        store.write(export(f"user,item,quantity ada,mug,{total}"))
+        assert values(store, "ada") == {"mug": expected}
+    assert store.read().times is None
+
+
+def test_a_live_event_gives_way_to_its_row_in_an_export(store, export):
+    rows = ORDERS + "ada,mug,122,2024-01-01T10:00"
+    store.write(export(rows))
+    served = serve(store)
+    served.record("ada", "mug", amount=2, time="2024-01-05T10:00:07", id="e1")
+    served.rate("ada", "mug")
+    assert values(store, "ada") == {"mug": 125}
+    store.write(export(rows + " ada,mug,2,2024-01-05T10:00"))
+    served.record("ada", "mug", amount=2, time="2024-01-05T10:00:07", id="e1")  # a late retry
+    assert values(store, "ada") == {"mug": 125}
+    assert census(store)["RATED"] == 3
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_an_import_does_not_undo_a_removal_or_a_set_count(store, export, dated):
+    rows = "user,item,quantity ada,mug,6 ada,tea,3 ada,cup,1".split()
+    dates = [",date", *[",2024-01-01"] * 3] if dated else [""] * 4
+    old = export(" ".join(map(str.__add__, rows, dates)))
+    store.write(old)
+    served = serve(store)
+    served.unrate("ada", "mug")
+    served.rate("ada", "tea", 9)
+    store.write(old)
+    assert values(store, "ada") == {"tea": 9, "cup": 1}
+    if dated:
+        store.write(export(ORDERS + "ada,mug,4,2024-02-01 ada,tea,1,2024-02-01"))  # late, and older
+        assert values(store, "ada") == {"tea": 9, "cup": 1}
+    else:
+        store.write(export("user,item,quantity ada,mug,4 ada,tea,10"))  # the totals have changed
+        assert values(store, "ada") == {"mug": 4, "tea": 10, "cup": 1}
+
+
+def test_what_a_model_took_in_memory_is_imported_once(store, export):
+    model = graphcf.Popular().fit(export(ORDERS + "ada,mug,6,2024-01-01 ada,tea,3,2024-01-01"))
+    model.rate("ada", "mug", 2)
+    model.record("ada", "mug")
+    model.unrate("ada", "tea")
+    for _ in range(2):
+        store.write(model.graph)
+        assert values(store, "ada") == {"mug": 3}
+
+
+def test_a_property_that_someone_added_outlasts_imports_and_ratings(store, export):
+    rows = "user,item,rating,mood ada,Up,{},sad bo,Up,5,glad"
+    store.write(export(rows.format(2), context=["mood"]))
+    run(store, "MATCH (:User {userId: 'ada'})-[r]->() SET r.review = 'Too long'")
+    store.write(export(rows.format(3), context=["mood"]))
+    assert values(store, "ada") == {"Up": 3}
+    serve(store).unrate("ada", "Up")
+    assert values(store, "ada") == {}
+    kept = "MATCH ()-[r:RATED {review: 'Too long'}]->() RETURN r.rating AS rating"
+    assert run(store, kept) == [{"rating": 2}]
+
+
+def test_a_title_is_replaced_only_when_titles_are_given(store, export):
+    run(store, "CREATE (:Item {itemId: 'mug', title: 'Blue mug'})")
+    orders = export("user,item,quantity,description ada,mug,1,MUG ada,tea,2,TEA")
+    store.write(orders)
+    assert [store.read().title(item) for item in ("mug", "tea")] == ["Blue mug", "TEA"]
+    store.write(orders.with_items({"mug": {"title": "Green mug"}}))
+    assert store.read().title("mug") == "Green mug"
+
+
+def test_a_given_scale_holds_and_a_stray_rating_is_refused(store, export):
+    store.write(export(STARS + "ada,Up,44,2024-01-01 bo,Up,1,2024-01-01", scale=(1, 44)))
+    store.write(export(STARS + "ada,Up,4,2024-01-01 bo,Up,1,2024-01-01", scale=(1, 5)))
+    assert (store.read().scale, values(store, "ada")) == ((1, 5), {"Up": 4})
+    before = snapshot(store)
+    for stray in (0.5, 9):
+        with pytest.raises(InputError, match=f"{stray} is outside the scale 1 to 5"):
+            store.write([("cy", "Up", stray)])
+    assert snapshot(store) == before
+
+
+def test_an_inferred_scale_does_not_stretch_to_a_stray_rating(store):
+    store.write([("ada", "Up", 2), ("bo", "Up", 5)])
+    with pytest.raises(InputError, match="9 is outside the scale 1 to 5"):
+        store.write([("cy", "Up", 9)])
+
+
+def test_a_text_id_joins_whole_numbers(store):
+    store.write([(1, 7, 2), (2, 7, 5)])
+    store.write([("1", "POST", 3), ("1", "7", 4)])
+    assert values(store, 1) == {7: 4, "POST": 3}
+
+
+def test_imports_add_up_in_a_graph_that_keeps_no_times(store, export):
+    timeless = Neo4jStore(store.driver, time=None)
+    for day in (1, 2, 2, 1):
+        timeless.write(export(ORDERS + f"ada,mug,3,2024-01-0{day}"))
+    assert values(timeless, "ada") == {"mug": 6}

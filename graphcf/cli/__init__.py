@@ -32,7 +32,14 @@ COMMANDS: dict[str, list[Any]] = {
         scores.explain,
     ],
     "Build and run": [files.info, files.fit, serve.serve],
-    "Change a model": [changes.hide],
+    "Change a model": [
+        changes.record,
+        changes.forget,
+        changes.hide,
+        changes.ignore,
+        changes.set_items,
+        changes.update,
+    ],
     "Measure": [evaluate.evaluate, evaluate.tune],
 }
 

@@ -1,30 +1,199 @@
 """The commands that change a saved or a published model."""
 
-from typing import Annotated
+import json
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Annotated, Any
 
-from graphcf.cli.fitting import Fitting
-from graphcf.cli.flags import switch, values
-from graphcf.cli.output import plain
-from graphcf.cli.source import Source
+from cyclopts import Parameter
+
+from graphcf.cli.database import Connection, ModelOption, is_uri, only_model
+from graphcf.cli.flags import switch, value, values
+from graphcf.cli.output import counted, note, plain
+from graphcf.cli.questions import ContextOption
+from graphcf.cli.reading import Catalogue, Text, number_or_text
+from graphcf.cli.titles import item_ids
 from graphcf.errors import InputError
+from graphcf.options import key_and_value
+
+if TYPE_CHECKING:
+    from graphcf.graph.changes import Change
+    from graphcf.model import Recommender
+    from graphcf.types import Id
+
+Items = Annotated[list[str] | None, values("The items' ids or whole titles.", "ITEM")]
+User = Annotated[str, value("The user's id.", "ID")]
+Undo = Annotated[bool, switch("Let the items back in.")]
 
 
-def hide(
-    source: Source,
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Home:
+    """Where the model lives."""
+
+    source: Annotated[str, Parameter(help="A saved model or a Neo4j URI.")]
+    _: KW_ONLY
+    journal: Annotated[Text, value("A server's journal. Default: SOURCE.journal.", "FILE")] = None
+    published: ModelOption = None
+    connection: Connection = Connection()
+
+    def open(self) -> "Recommender":
+        from graphcf import journal
+        from graphcf.io.archive import is_archive
+
+        if is_uri(self.source):
+            store = self.connection.store(self.source)
+            model = store.open(self.published) if self.published else only_model(store, "ranking")
+            if model is None:
+                raise InputError("no model is published there; see `graphcf neo4j publish`")
+            return model
+        if self.published or not is_archive(self.source):
+            raise InputError(
+                f"this needs a saved or a published model, and {self.source} is neither; "
+                "make one with `graphcf fit -o`"
+            )
+        return journal.load(self.source, journal=self.journal)
+
+    def apply(self, model: "Recommender", changes: "Sequence[Change]") -> "Sequence[Change]":
+        """Change the open model and its home. Returns the changes that were not retries."""
+        from graphcf.journal import apply_to_file
+
+        accepted = model.apply(changes)
+        if accepted and not is_uri(self.source):
+            apply_to_file(self.source, changes, self.journal)
+        return accepted
+
+
+def record(
+    home: Home,
     *,
-    item: Annotated[list[str] | None, values("The items' ids.", "ID")] = None,
-    undo: Annotated[bool, switch("Let the items back in.")] = False,
+    user: User,
+    item: Annotated[list[str], values("The items' ids or whole titles.", "ITEM")],
+    event: Annotated[Text, value("Its type, such as view, cart or purchase.", "TYPE")] = None,
+    amount: Annotated[float | None, value("How many. Default: 1.", "N")] = None,
+    rating: Annotated[Text, value("A rating that came with it.", "RATING")] = None,
+    time: Annotated[Text, value("ISO 8601, or seconds since 1970. Default: now.", "TIME")] = None,
+    basket: Annotated[Text, value("The order that it belongs to.", "ID")] = None,
+    id: Annotated[Text, value("A name for it, so that a retry counts once.", "ID")] = None,
+    context: ContextOption = None,
 ) -> None:
-    """Keep items out of a saved or a published model's lists, and print all that are hidden."""
-    from graphcf.io.archive import is_archive
-    from graphcf.model import Model
+    """Add an event to those that happened before."""
+    from graphcf.model.writing import checked_event
 
-    in_file = is_archive(source.source)
-    model = source.fitted(Fitting(), mapped=False) if in_file else source.served("ranking")
-    if model is None:
-        raise InputError("hide needs a saved or a published model; for one list, use --exclude")
-    (model.unhide if undo else model.hide)(item or ())
-    if item and isinstance(model, Model):
-        model.save(source.source)
-    for hidden in model.hidden:
-        print(plain(str(hidden)))
+    model = home.open()
+    items = _named(model, item, "is new, and is added")
+    events = [
+        checked_event(
+            model,
+            user,
+            one,
+            event,
+            amount=amount,
+            rating=rating,
+            time=time and number_or_text(time),
+            basket=basket,
+            id=id,
+            context=dict(map(key_and_value, context or ())),
+        )
+        for one in items
+    ]
+    added = len(home.apply(model, events))
+    known = f"; {len(events) - added:,} had been recorded before" if added < len(events) else ""
+    note(f"Recorded {counted(added, 'event')}{known}.")
+
+
+def forget(home: Home, *, user: User) -> None:
+    """Erase a user: their events, attributes, friendships and links."""
+    from graphcf.graph.changes import Forget
+
+    home.apply(home.open(), [Forget(user)])
+    note(f"Forgot {user}.")
+
+
+def hide(home: Home, *, item: Items = None, undo: Undo = False) -> None:
+    """Keep items out of every list, and print all that are hidden."""
+    from graphcf.graph.changes import Hide
+
+    model = home.open()
+    if item:
+        items = _named(model, item, None if undo else "is not known yet, and is hidden when it is")
+        home.apply(model, [Hide(items, hidden=not undo)])
+    _print_ids(model.hidden)
+
+
+def ignore(home: Home, *, item: Items = None, undo: Undo = False) -> None:
+    """Keep items such as postage out of lists and evidence, and print all that are ignored."""
+    from graphcf.graph.changes import Ignore
+
+    model = home.open()
+    if item:
+        items = _named(model, item, None if undo else "is not known yet, and is ignored when it is")
+        home.apply(model, [Ignore(items, ignored=not undo)])
+    _print_ids(model.ignored)
+
+
+def set_items(
+    home: Home,
+    *,
+    item: Items = None,
+    attributes: Annotated[
+        list[str] | None,
+        value("For --item. An empty value removes it. Repeatable.", "NAME=VALUE", name="--set"),
+    ] = None,
+    catalogue: Catalogue = Catalogue(),
+) -> None:
+    """Add items, or change their titles, stock or other attributes."""
+    from graphcf.model.writing import checked_items
+
+    if bool(item) != bool(attributes) or bool(item) == bool(catalogue.items):
+        raise InputError("give --items FILE, or --item with --set NAME=VALUE")
+    model = home.open()
+    if item and attributes:
+        given = {name: _typed(name, text) for name, text in map(key_and_value, attributes)}
+        change = checked_items(dict.fromkeys(_named(model, item, "is new, and is added"), given))
+    else:
+        change = checked_items(catalogue.items, **catalogue.options())
+    home.apply(model, [change])
+    note(f"Set {counted(len(change.attributes), 'item')}.")
+
+
+def update(home: Home) -> None:
+    """Give new and changed items their links, without a full fit."""
+    from graphcf.journal import LiveModel
+
+    model = home.open()
+    events = model.freshness().events
+    if is_uri(home.source):
+        model.update()
+    else:
+        with closing(LiveModel(home.source, home.journal)) as live:
+            live.update()
+    note(f"Updated the links, after {counted(events, 'new event')}.")
+
+
+def _named(model: "Recommender", names: list[str], if_unknown: str | None) -> tuple["Id", ...]:
+    """The items' ids. An unknown one may be a slip, so it is pointed out."""
+    items = item_ids(model, names, partly=False)
+    for item, known in zip(items, model.known_items(items), strict=True):
+        if known is None and if_unknown:
+            note(f"The item {item!r} {if_unknown}.")
+    return tuple(items)
+
+
+def _print_ids(items: "Sequence[Id]") -> None:
+    for item in items:
+        print(plain(str(item)))
+
+
+def _typed(name: str, text: str) -> Any:
+    """
+    >>> [_typed("stock", text) for text in ("false", "3", "007", "red|blue", "")]
+    [False, 3, '007', ['red', 'blue'], None]
+    """
+    if name == "title" or not text:
+        return text or None
+    with suppress(ValueError):
+        if isinstance(parsed := json.loads(text.lower()), int | float):
+            return parsed
+    return text.split("|") if "|" in text else text

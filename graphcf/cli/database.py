@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter
 
 from graphcf.cli.flags import value
-from graphcf.cli.output import note
 from graphcf.cli.reading import worths
 from graphcf.errors import InputError
 
@@ -20,6 +19,8 @@ Name = str | None
 
 NEO4J = Group("Neo4j", sort_key=6)
 OPTIONAL = ("rating", "time", "event", "amount", "basket", "event_id")
+
+ModelOption = Annotated[Name, value("Which published model.", "NAME", name="--model", group=NEO4J)]
 
 
 def _name(help: str) -> Parameter:
@@ -97,10 +98,8 @@ def is_uri(source: str) -> bool:
 
 def only_model(store: "Neo4jStore", task: "Task") -> "PublishedModel | None":
     """The one published model that can do the task, if there is any."""
-    models = [store.open(model.name) for model in store.status().models if model.method]
+    models = map(store.open, store.names())
     able = [model for model in models if task == "ranking" or model.about.predicts]
     if len(able) > 1:
         raise InputError(f"choose one with --model: {', '.join(model.name for model in able)}")
-    if not able:
-        note("No model for this is published, so one is fitted now; see `graphcf neo4j publish`.")
     return able[0] if able else None

@@ -1,17 +1,20 @@
 """The options that choose a method and its settings."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from graphcf.cli.flags import group, value
+from graphcf.cli.flags import group, switch, value
 from graphcf.options import key_and_value
 
 if TYPE_CHECKING:
     from graphcf.methods import Method
+    from graphcf.refitting import Decisions
 
 TaskName = Literal["ranking", "rating"]
 TaskOption = Annotated[TaskName, value("Ranking items, or predicting ratings.", "TASK")]
+NewTask = Annotated[TaskName | None, value("Default: the earlier model's, or ranking.", "TASK")]
+Fresh = Annotated[bool, switch("Keep nothing that was decided for the earlier model.")]
 
 
 @group("Fitting", 3)
@@ -27,13 +30,21 @@ class Fitting:
         given = map(key_and_value, self.settings or ())
         return {key.replace("-", "_"): text for key, text in given}
 
-    def chosen(self, task: TaskName, usual: "Method | None" = None) -> "Method":
-        """The method that is named, else the usual one, else the default; with the settings."""
-        from graphcf.methods import default_method, named
+    @property
+    def is_given(self) -> bool:
+        return bool(self.method or self.settings)
 
-        if self.method is None:
-            return replace(usual or default_method(task), **self.parameters())
-        return named(self.method, **self.parameters())
+    def chosen(self, task: TaskName) -> "Method":
+        """The method that is named, else the default; with the settings."""
+        from graphcf.refitting import Decisions
+
+        return self.over(Decisions(), task)[0]
+
+    def over(
+        self, decisions: "Decisions", task: TaskName | None
+    ) -> tuple["Method", TaskName | None]:
+        """The method and its task, with what is not given here taken from an earlier model."""
+        return decisions.method(self.method, self.parameters(), task)
 
     def cluster(self) -> AbstractContextManager[Any]:
         if self.scheduler is None:

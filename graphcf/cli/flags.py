@@ -4,6 +4,7 @@ Options that several commands share are the fields of a frozen dataclass.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 from cyclopts import Group, Parameter
@@ -36,9 +37,15 @@ def switch(help: str, **more: Any) -> Parameter:
     return Parameter(help=help, negative=(), **more)
 
 
+@cache
+def _group(title: str, place: int) -> Group:
+    """Cyclopts wants one object for each title."""
+    return Group(title, sort_key=place)
+
+
 def group(title: str, place: int = 1) -> Callable[[Options], Options]:
     """Make a dataclass's fields options, which the help lists under `title`.
 
     Groups with a higher `place` are needed less often, and come later.
     """
-    return Parameter(name="*", group=Group(title, sort_key=place))
+    return Parameter(name="*", group=_group(title, place))

@@ -16,6 +16,7 @@ from graphcf.progress import Advance
 Row = dict[str, Any]
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_UNITS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 
 
 class Format(StrEnum):
@@ -70,6 +71,21 @@ def cell(entry: Any) -> str:
         decimals = 2 - math.floor(math.log10(abs(entry))) if is_small else 4
         return f"{entry:.2e}" if 0 < abs(entry) <= 1e-9 else f"{entry:.{decimals}f}"
     return "" if entry is None else plain(str(entry))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float | None) -> str | None:
+    """
+    >>> duration(50), duration(7300)
+    ('50 seconds', '2 hours')
+    """
+    if seconds is None:
+        return None
+    unit = next((name for name, length in _UNITS.items() if seconds >= length), "second")
+    return counted(int(max(seconds, 0) // _UNITS[unit]), unit)
 
 
 def plain(text: str) -> str:

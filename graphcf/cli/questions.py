@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from graphcf.model import Recommender
     from graphcf.types import Id
 
-User = Annotated[str | None, value("The user's id.", "ID")]
 Item = Annotated[str, value("The item's id or title.", "ITEM")]
 ShownTo = Annotated[str | None, value("Leave out what this user has.", "ID", name="--user")]
+ContextOption = Annotated[list[str] | None, value("Such as day=weekend. Repeatable.", "NAME=VALUE")]
 Length = Annotated[
     int,
     value("The length of the list.", "N", name="-n", validator=Number(gte=0), show_default=True),
@@ -30,7 +30,7 @@ FlagsClass = TypeVar("FlagsClass", bound=type["Flags"])
 @group("Who asks")
 @dataclass(frozen=True, kw_only=True)
 class Who:
-    user: User = None
+    user: Annotated[str | None, value("The user's id.", "ID")] = None
     history: Annotated[
         list[str] | None, values("A visitor's items, or with --user their cart.", "ITEM[=RATING]")
     ] = None

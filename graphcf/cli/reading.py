@@ -12,9 +12,11 @@ from graphcf.errors import InputError
 if TYPE_CHECKING:
     from graphcf.graph import RatingGraph
     from graphcf.neo4j import Neo4jStore
+    from graphcf.refitting import Decisions
 
 Text = str | None
 
+SIDE_DATA = "Catalogue, users and friends"
 FOR_NEO4J_TOO = ("kind", "scale", "context", "worth")
 
 
@@ -61,7 +63,7 @@ class Reading:
                 is_place = isinstance(given, str) and name.endswith(("_column", "sheet"))
                 options[name.removesuffix("_column")] = _place(given) if is_place else given
         if self.scale:
-            options["scale"] = [_number_or_text(end.strip()) for end in self.scale.split(",")]
+            options["scale"] = [number_or_text(end.strip()) for end in self.scale.split(",")]
         if self.worth:
             options["worth"] = worths([pair for word in self.worth for pair in word.split(",")])
         return options
@@ -69,42 +71,50 @@ class Reading:
     def read(self, path: str, **overrides: Any) -> "RatingGraph":
         from graphcf.graph import RatingGraph
 
-        return noted(RatingGraph.read(path, **{**self.options(), **overrides}))
+        return noted(RatingGraph.read(path, **self.options() | overrides))
 
-    def read_store(self, store: "Neo4jStore") -> "RatingGraph":
+    def read_store(self, store: "Neo4jStore", **more: Any) -> "RatingGraph":
         if wrong := [name for name in self.options() if name not in FOR_NEO4J_TOO]:
             raise InputError(
                 f"{wrong[0]!r} is an option for files; Neo4j has --rating-property and the like"
             )
-        return noted(store.read(**self.options()))
+        return noted(store.read(**self.options(), **more))
 
     def refuse_for_model(self) -> None:
         if wrong := [name for name in self.options() if name != "context"]:
             raise InputError(f"{wrong[0]!r} says how to read ratings, and this is a fitted model")
 
 
-@group("Catalogue, users and friends", 4)
+@group(SIDE_DATA, 4)
+@dataclass(frozen=True, kw_only=True)
+class Catalogue:
+    items: Annotated[Text, value("The items' titles and attributes.", "FILE")] = None
+    items_id: Annotated[Text, _column("Its column with the ids.")] = None
+    items_title: Annotated[Text, _column("Its column with the titles.")] = None
+    items_header: Annotated[Text, value("Names for its columns.", "ID,NAME,...")] = None
+
+    def options(self) -> dict[str, Any]:
+        return _table_options(self.items_header, id=self.items_id, title=self.items_title)
+
+
+@group(SIDE_DATA, 4)
 @dataclass(frozen=True, kw_only=True)
 class SideData:
-    items: Annotated[Text, value("The items' titles and attributes.", "FILE")] = None
-    items_header: Annotated[Text, value("Column names for --items.", "ID,NAME,...")] = None
+    catalogue: Catalogue = Catalogue()
     users: Annotated[Text, value("The users' attributes.", "FILE")] = None
-    users_header: Annotated[Text, value("Column names for --users.", "ID,NAME,...")] = None
+    users_id: Annotated[Text, _column("Its column with the ids.")] = None
+    users_header: Annotated[Text, value("Names for its columns.", "ID,NAME,...")] = None
     friends: Annotated[Text, value("Rows of a user and one whom they trust.", "FILE")] = None
 
     @property
     def files(self) -> list[str]:
-        return [name for name in (self.items, self.users, self.friends) if name]
+        return [name for name in (self.catalogue.items, self.users, self.friends) if name]
 
-    def added_to(self, graph: "RatingGraph") -> "RatingGraph":
-        known = len(graph.notes)
-        if self.items:
-            graph = graph.with_items(self.items, columns=_names(self.items_header))
-        if self.users:
-            graph = graph.with_users(self.users, columns=_names(self.users_header))
-        if self.friends:
-            graph = graph.with_friends(self.friends)
-        return noted(graph, known)
+    def added_to(self, graph: "RatingGraph", decisions: "Decisions") -> "RatingGraph":
+        known, for_users = len(graph.notes), _table_options(self.users_header, id=self.users_id)
+        graph = decisions.with_items(graph, self.catalogue.items, **self.catalogue.options())
+        graph = decisions.with_users(graph, self.users, **for_users)
+        return noted(decisions.with_friends(graph, self.friends), known)
 
 
 def noted(graph: "RatingGraph", known: int = 0) -> "RatingGraph":
@@ -127,15 +137,16 @@ def worths(words: list[str]) -> dict[str, float | None]:
         raise InputError(f"a worth is a number, as in view=0.2, not {' '.join(words)!r}") from None
 
 
-def _names(header: Text) -> list[str] | None:
-    return header.split(",") if header else None
+def _table_options(header: Text, **columns: Text) -> dict[str, Any]:
+    options = {role: _place(text) for role, text in columns.items() if text is not None}
+    return {**options, "columns": header.split(",")} if header else options
 
 
 def _place(text: str) -> str | int | bool:
     return False if text.lower() == "none" else int(text) if text.isdecimal() else text
 
 
-def _number_or_text(text: str) -> float | str:
+def number_or_text(text: str) -> float | str:
     try:
         return float(text)
     except ValueError:

@@ -8,7 +8,7 @@ from cyclopts.validators import Number
 from graphcf.cli.fitting import Fitting, TaskOption
 from graphcf.cli.flags import switch, value
 from graphcf.cli.output import Format, FormatOption, plain, show
-from graphcf.cli.questions import Item, ScoreFlags, Who
+from graphcf.cli.questions import ContextOption, Item, ScoreFlags, Who
 from graphcf.cli.source import Source
 from graphcf.cli.titles import item_ids
 from graphcf.errors import InputError
@@ -20,9 +20,7 @@ def predict(
     *,
     who: Who = Who(),
     item: Item,
-    context: Annotated[
-        list[str] | None, value("Such as day=weekend. Repeatable.", "NAME=VALUE")
-    ] = None,
+    context: ContextOption = None,
     format: FormatOption = Format.table,
     fitting: Fitting = Fitting(),
 ) -> None:
@@ -45,7 +43,6 @@ def explain(
     item: Item,
     task: TaskOption = "ranking",
     limit: Annotated[int, value("The most reasons to list.", "N", validator=Number(gte=0))] = 10,
-    repeats: Annotated[bool, switch("The score in a list with --repeats.")] = False,
     html: Annotated[bool, switch("Print a web page with a picture.")] = False,
     format: FormatOption = Format.table,
     flags: ScoreFlags = ScoreFlags(),
@@ -57,7 +54,7 @@ def explain(
     who.check()
     options = flags.given()
     model = source.with_contexts(options.get("context", ())).model(fitting, task)
-    question = who.keywords(model) | options | {"repeats": repeats}
+    question = who.keywords(model) | options
     why = model.explain(item=item_ids(model, [item])[0], limit=limit, task=task, **question)
     if html:
         from graphcf.model.explain.picture import page_html

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 from cyclopts import App, ArgumentCollection, Parameter, Token
 
-from graphcf.cli.database import NEO4J, Connection, is_uri, only_model
+from graphcf.cli.database import Connection, ModelOption, is_uri, only_model
 from graphcf.cli.fitting import Fitting
-from graphcf.cli.flags import value
+from graphcf.cli.output import note
 from graphcf.cli.reading import Reading, SideData, noted
 from graphcf.errors import InputError
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from graphcf.methods import Method
     from graphcf.model import Model, Recommender
     from graphcf.neo4j import Neo4jStore
+    from graphcf.refitting import Decisions
     from graphcf.types import Task
 
 
@@ -30,24 +31,25 @@ class Source:
     _: KW_ONLY
     side_data: SideData = SideData()
     reading: Reading = Reading()
-    published: Annotated[
-        str | None, value("Which published model.", "NAME", name="--model", group=NEO4J)
-    ] = None
+    published: ModelOption = None
     connection: Connection = Connection()
 
-    def graph(self, mapped: bool = True) -> "RatingGraph":
-        from graphcf.io.archive import is_archive
-        from graphcf.model import load
+    def own_model(self) -> "Recommender | None":
+        """The model that the source is: a saved one, or a published one that is named."""
+        return self._store().open(self.published) if self.published else self._saved()
 
-        if self.published:
-            graph = noted(self._store().open(self.published).graph)
+    def graph(self, decisions: "Decisions | None" = None) -> "RatingGraph":
+        """With its side data. What the options leave open is taken from the `decisions`."""
+        from graphcf.refitting import Decisions
+
+        decisions = decisions or Decisions()
+        if model := self.own_model():
+            graph = model.graph
         elif is_uri(self.source):
             graph = self.reading.read_store(self._store())
-        elif is_archive(self.source):
-            graph = load(self.source, mapped).graph
         else:
-            graph = self.reading.read(self.source)
-        return self.side_data.added_to(graph)
+            graph = noted(decisions.read(self.source, **self.reading.options()))
+        return self.side_data.added_to(graph, decisions)
 
     def with_contexts(self, names: Iterable[str]) -> "Source":
         """A context that a question names is read, unless the columns are given."""
@@ -56,27 +58,26 @@ class Source:
 
     def own_method(self, task: "Task") -> "Method | None":
         """What made the source, if that is a saved or a named model which can do the task."""
-        from graphcf.io.archive import is_archive
-        from graphcf.methods import named
-        from graphcf.model import load
+        from graphcf.refitting.settings import method_of
 
-        if self.published:
-            about = self._store().open(self.published).about
-        elif is_archive(self.source):
-            about = load(self.source).about
-        else:
-            return None
-        is_able = task == "ranking" or about.predicts
-        return named(about.method, **about.parameters) if is_able else None
+        model = self.own_model()
+        return (
+            method_of(model)[0] if model and (task == "ranking" or model.about.predicts) else None
+        )
 
     def method(self, fitting: Fitting, task: "Task") -> "Method":
         """The one that is named, else the source's own, else the default; with any settings."""
-        return fitting.chosen(task, None if fitting.method else self.own_method(task))
+        return self._method_and_task(fitting, task)[0]
 
     def model(self, fitting: Fitting, task: "Task" = "ranking") -> "Recommender":
         """The source's own model; or one fitted now, if it has none or a method is given."""
-        served = None if fitting.method or fitting.settings else self.served(task)
-        return served or self.fitted(fitting, task)
+        if is_uri(self.source) and not fitting.is_given:
+            if served := self.served(task):
+                return served
+            note(
+                "No model for this is published, so one is fitted now; see `graphcf neo4j publish`."
+            )
+        return self.fitted(fitting, task)
 
     def counted(self) -> "Recommender":
         """For lists that need no links: the source's own model, or the quickest to fit."""
@@ -98,15 +99,16 @@ class Source:
         return served
 
     def fitted(self, fitting: Fitting, task: "Task" = "ranking", mapped: bool = True) -> "Model":
-        """Likewise, but always in memory."""
+        """Like `model`, but always in memory."""
         from graphcf.io.archive import is_archive
-        from graphcf.model import load
+        from graphcf.refitting import Decisions
 
-        if is_archive(self.source) and not (fitting.method or fitting.settings or self.published):
+        if self.published or is_archive(self.source):
             self.reading.refuse_for_model()
-            model = load(self.source, mapped)
-            return model.with_graph(self.side_data.added_to(model.graph))
-        return self.method(fitting, task).fit(self.graph(mapped), task)
+        if not (fitting.is_given or self.published) and (model := self._saved()):
+            return model.with_graph(self.side_data.added_to(model.graph, Decisions()))
+        method, fitted_for = self._method_and_task(fitting, task)
+        return method.fit(self.graph(), fitted_for)
 
     def protect(self, output: str, *others: str | None, kind: "Output" = "html") -> None:
         """Refuse to write over an input, or over anything but an output of this kind."""
@@ -118,6 +120,19 @@ class Source:
         if Path(output).expanduser().resolve() in inputs and not is_archive(output):
             raise InputError(f"{output} is an input of this command; write to another file")
         check_replaceable(output, kind)
+
+    def _method_and_task(self, fitting: Fitting, task: "Task") -> tuple["Method", "Task | None"]:
+        """Every model can rank, so a list is no reason to change the task of the source's own."""
+        from graphcf.refitting import Decisions
+
+        own = None if fitting.method else self.own_model()
+        return fitting.over(Decisions(own), None if own and task == "ranking" else task)
+
+    def _saved(self) -> "Model | None":
+        from graphcf.io.archive import is_archive
+        from graphcf.journal import load
+
+        return load(self.source) if is_archive(self.source) else None
 
     def _store(self) -> "Neo4jStore":
         if not is_uri(self.source):

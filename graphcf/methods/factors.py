@@ -61,5 +61,6 @@ class Factors(Method):
         users, items = (weights.sum(axis=axis) + DEGREE_DAMPING for axis in (1, 0))
         normalised = scaled(weights, users**-0.5, items**-0.5)
         values, vectors = leading_directions(normalised, self.factors, self.seed)
+        vectors[weights.sum(axis=0) == 0] = 0  # rounding errors, which a cosine would blow up
         roots = np.sqrt(items)[:, np.newaxis]
         return vectors * np.sqrt(values) / roots, vectors * roots

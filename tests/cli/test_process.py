@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 
+import graphcf
 from benchmarks.synthetic import write_ratings
 from tests.datasets import ROOT
 
@@ -43,3 +44,20 @@ def test_ctrl_c_ends_a_fit_and_saves_nothing(tmp_path):
             fit.kill()
     assert fit.returncode == 130
     assert list(tmp_path.iterdir()) == [ratings]
+
+
+def test_four_commands_at_once_all_hold(do):
+    do("fit ratings.csv -o m.graphcf --method popular")
+    films = ["Alien", "Heat", "Moon", "Up"]
+    commands = [subprocess.Popen([*COMMAND, "hide", "m.graphcf", "--item", one]) for one in films]
+    assert [command.wait() for command in commands] == [0] * 4
+    assert graphcf.load("m.graphcf").hidden == films
+
+
+def test_a_pipe_gets_utf_8_whatever_the_locale(write):
+    write("day.csv", "user,item / 王,茶 / b,茶 / b,чай")
+    asked = ["recommend", "day.csv", "--all", "--format", "csv", "--method", "popular"]
+    printed = subprocess.check_output(
+        [*COMMAND, *asked], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "王,1,чай" in printed.decode()

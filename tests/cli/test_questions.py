@@ -1,6 +1,3 @@
-import json
-import shlex
-import shutil
 import subprocess
 import sys
 from importlib.metadata import version
@@ -9,30 +6,6 @@ import pytest
 from pytest import approx
 
 import graphcf
-from graphcf.cli import main
-from tests.datasets import ROOT
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        status = main(shlex.split(line))
-        return status, *capsys.readouterr()
-
-    return run
-
-
-@pytest.fixture
-def ask(run):
-    def ask(line):
-        status, out, _ = run(f"{line} --format json")
-        assert status == 0
-        return json.loads(out)
-
-    return ask
 
 
 def test_json_has_the_python_field_names(ask):
@@ -56,7 +29,7 @@ def test_json_has_the_python_field_names(ask):
 
 def test_a_history_takes_several_items_and_ratings(run):
     status, out, err = run("recommend ratings.csv --history Up Heat=1 Nope -n 1 --format csv")
-    assert (status, err) == (0, "Skipped unknown items of the history: 'Nope'.\n")
+    assert (status, err.splitlines()[-1]) == (0, "Skipped unknown items of the history: 'Nope'.")
     assert out.splitlines()[1].endswith("False,because you liked Up (5★)")
 
 
@@ -92,7 +65,10 @@ def test_titles_are_shown_as_they_are(run, tmp_path):
         ("info nothing.graphcf", "No such file"),
         ("info ratings.csv --rating-column ratng", "did you mean 'rating'"),
         ("info ratings.csv --scale 1,3", "outside the scale"),
-        ("recommend ratings.csv --user adda", "did you mean 'ada'"),
+        ("recommend ratings.csv --user adda", "unknown user 'adda'"),
+        ("similar ratings.csv --item Solars", "did you mean 'Solaris'"),
+        ("recommend ratings.csv --user ada --method item-knn --set restart=0.2", "applies only"),
+        ("recommend --user ada", "source"),
         ("recommend ratings.csv", "--user, --history or --all"),
         ("recommend ratings.csv --usr ada", "--user"),
         ("recommend ratings.csv --user ada -n -1", "-n"),
@@ -106,8 +82,8 @@ def test_titles_are_shown_as_they_are(run, tmp_path):
 )
 def test_a_mistake_is_one_line_that_names_the_cause(run, line, cause):
     status, out, err = run(line)
-    assert (status, out, err.count("\n")) == (2, "", 1)
-    assert cause in err
+    (mistake,) = (line for line in err.splitlines() if not line.startswith(("Read ", "Joined ")))
+    assert (status, out, cause in mistake) == (2, "", True)
 
 
 def test_help_imports_nothing_heavy():
@@ -118,7 +94,7 @@ def test_help_imports_nothing_heavy():
 
 def test_side_data_and_requests(run, ask, tmp_path):
     (tmp_path / "spots.txt").write_text("Solaris 0 0.01 2\nUp 0 0.02 9\nHeat 5 5 1\n")
-    (tmp_path / "trust.txt").write_text("newcomer ada\n")
+    (tmp_path / "trust.txt").write_text("newcomer ada\nnewcomer bo\nnewcomer cy\n")
     spots = "--items spots.txt --items-header film,Lat,Lon,profit"
     assert run(f"fit ratings.csv {spots} --friends trust.txt -o home.graphcf")[0] == 0
     assert "in your circle" in ask("recommend home.graphcf --user newcomer")[0]["sentence"]
@@ -128,7 +104,6 @@ def test_side_data_and_requests(run, ask, tmp_path):
     assert run("hide home.graphcf --item Up") == (0, "Up\n", "")
     assert [one["item"] for one in ask(nearby)] == ["Solaris"]
     assert run("hide home.graphcf --item Up --undo") == (0, "", "")
-    assert "saved or a published model" in run("hide ratings.csv --item Up")[2]
 
 
 def test_a_context_that_is_named_is_read(ask, tmp_path):
@@ -155,13 +130,76 @@ def test_further_values_belong_to_the_option_before_them(ask, line):
     assert [(r["item"], r["score"]) for r in listed] == [(r.item, r.score) for r in expected]
 
 
-def test_a_saved_model_is_fitted_again_by_its_own_method(run):
-    run("fit ratings.csv --method item-knn --set links=7 -o home.graphcf")
-    assert run("fit home.graphcf --set k=3 -o home.graphcf")[0] == 0
-    about = graphcf.load("home.graphcf").about
-    assert (about.method, about.parameters["links"], about.parameters["k"]) == ("item-knn", 7, 3)
-    status, _, said = run("recommend home.graphcf --user ada --kind unary")
-    assert (status, "this is a fitted model" in said) == (2, True)
+@pytest.mark.parametrize(
+    ("line", "call"),
+    [
+        (
+            "recommend {} --user c08 --history MUG1 --variety 1 --at-most category=2 --offset 1",
+            lambda m: m.recommend(
+                "c08", history=["MUG1"], variety=1, at_most={"category": 2}, offset=1
+            ),
+        ),
+        ("recommend {} --session TEA1 SEE1", lambda m: m.recommend(session=["TEA1", "SEE1"])),
+        ("recommend --repeats {} --user c08", lambda m: m.recommend("c08", repeats=True)),
+        ("recommend {} --user c08 --repeats only", lambda m: m.recommend("c08", repeats="only")),
+        (
+            "similar {} --item TEA1 --user c08 --exclude TEA2",
+            lambda m: m.similar_items("TEA1", user="c08", exclude=["TEA2"]),
+        ),
+        ("together {} --item TEA1 SEE1", lambda m: m.bought_together(["TEA1", "SEE1"])),
+        (
+            "trending {} --where category!=tea",
+            lambda m: m.trending(where={"category": {"not": "tea"}}),
+        ),
+    ],
+)
+def test_each_slot_of_a_shop_is_pythons(ask, shop, line, call):
+    expected = [(one.item, one.score) for one in call(graphcf.load(shop))]
+    assert expected
+    assert [(one["item"], one["score"]) for one in ask(line.format(shop))] == expected
+
+
+def test_an_item_may_be_named_by_its_title(run, ask, write):
+    write("r.csv", "user,item,rating / a,1,5 / a,2,4 / b,1,4 / b,3,5 / c,4,5 / c,2,2")
+    write(
+        "t.csv", 'id,title / 1,"Matrix, The (1999)" / 2,Matrix Reloaded / 3,E=mc2 / 4,2012 (2009)'
+    )
+    question = "recommend r.csv --items t.csv --history"
+    assert ask(f"{question} 'the matrix=4' E=mc2 reloaded") == ask(f"{question} 1=4 3 2")
+    assert "Skipped unknown items of the history: '2012'" in run(f"{question} 2012")[2]
+    assert ask("explain r.csv --items t.csv --user c --item 'matrix 1999'")["item"] == 1
+    status, _, said = run("similar shop/orders.csv --items shop/products.csv --item 'loose tea'")
+    assert (status, "TEA1 is Loose tea Assam" in said) == (2, True)
+
+
+def test_a_value_may_be_negative_or_look_like_something_else(items, write):
+    write("r.csv", "user,item,rating / none,[1],10 / -5,[1],9 / -5,inn,8 / -5,x,-10")
+    write("places.csv", "item,lat,lon / inn,-33.9,151.2 / x,0,0")
+    source = "recommend r.csv --scale -10,10 --items places.csv"
+    assert items(f"{source} --history [1] --no-fill") == ["inn"]
+    assert items(f"{source} --user -5 --repeats --near -33.9,151.2 --radius 5") == ["inn"]
+
+
+def test_a_dormant_user_keeps_their_taste(ask, write):
+    rows = "b,x,2024-05-01 / b,y,2024-05-02 / d,w,2024-05-03 / e,w,2024-05-03 / old,x,2021-05-01"
+    write("r.csv", f"user,item,date / {rows}")
+    best = ask("recommend r.csv --user old --set half_life=30")[0]
+    assert (best["item"], best["because"][0]["node"]) == ("y", ["item", "x"])
+
+
+def test_an_undone_cart_is_no_evidence(ask, write):
+    mine = "1,10,cart / 1,10,remove_from_cart / 1,11,purchase"
+    write(
+        "e.csv", f"user,item,event / {mine} / 2,10,view / 2,12,view / 3,11,purchase / 3,13,purchase"
+    )
+    (best,) = ask("recommend e.csv --user 1 --no-fill --worth view=0.5")
+    assert (best["item"], best["because"][0]["node"]) == (13, ["item", 11])
+
+
+def test_an_item_that_nobody_rated_is_like_no_other(items, write):
+    write("r.csv", "user,item,rating / a,x,5 / a,y,5 / b,x,4 / b,q, / c,y,4 / c,z,5")
+    assert "q" not in items("similar r.csv --item x --method factors")
+    assert items("similar r.csv --item x --method factors --set factors=1") == ["y", "z"]
 
 
 def test_the_version_is_the_packages(run):

@@ -1,0 +1,171 @@
+"""What the owner of a model decided, and how it enters the next fit under the same name."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from graphcf.errors import InputError
+from graphcf.graph import RatingGraph
+from graphcf.journal.files import is_model_file, load
+from graphcf.methods import Method, default_method, named
+from graphcf.model import Model, Recommender
+from graphcf.refitting.settings import method_of
+from graphcf.refitting.side_data import (
+    has_catalogue,
+    with_catalogue,
+    with_friends,
+    with_user_attributes,
+)
+from graphcf.types import Task
+
+if TYPE_CHECKING:
+    from graphcf.neo4j import Neo4jStore
+
+RANKING: Task = "ranking"
+FRESH = "fresh=True (--fresh) starts anew"
+CATALOGUES = ("items", "users")  # whose options a graph keeps beside those of its events
+
+
+@dataclass
+class Decisions:
+    """Each step takes from the earlier model what the caller leaves open, and notes that it did.
+
+    Args:
+        earlier: The model that is being replaced, if there is one.
+        kept: What the steps so far have taken from it, in words.
+    """
+
+    earlier: Recommender | None = None
+    kept: list[str] = field(default_factory=list)
+
+    @classmethod
+    def in_file(cls, path: str | PathLike[str], fresh: bool = False) -> Self:
+        if fresh or not is_model_file(Path(path).expanduser()):
+            return cls()
+        try:
+            return cls(load(path))
+        except InputError as error:
+            raise InputError(f"{error}; {FRESH}") from error
+
+    @classmethod
+    def published(cls, store: Neo4jStore, name: str, fresh: bool = False) -> Self:
+        return cls(store.open(name) if not fresh and name in store.names() else None)
+
+    def method(
+        self,
+        method: Method | str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        task: Task | None = None,
+    ) -> tuple[Method, Task | None]:
+        """The method that is named, else the earlier one, else the default; and its task."""
+        own, own_task = method_of(self.earlier) if self.earlier else (None, RANKING)
+        if method is None and own and self._suits(own, own_task, task):
+            chosen = own.from_presets(own.settings(), **settings or {})
+            kept = {
+                key: one for key, one in chosen.settings().items() if key not in (settings or ())
+            }
+            self.kept.append(f"the method {own.name}{_spelled(kept)}")
+        else:
+            default = default_method(task or own_task or RANKING)
+            chosen = _with_settings(method or default, settings or {})
+        return chosen, task or own_task
+
+    def read(self, source: Any, **options: Any) -> RatingGraph:
+        """The graph of a file or a frame, read as the earlier model's was."""
+        if not self._graph or isinstance(source, RatingGraph):
+            return RatingGraph.of(source, **options)
+        is_rescaled = "kind" in options or "scale" in options
+        replaced = {*options, *CATALOGUES, *(("kind", "scale") if is_rescaled else ())}
+        kept = {key: one for key, one in self._reading.items() if key not in replaced}
+        if kept:
+            self.kept.append(f"the reading options{_spelled(kept)}")
+        try:
+            return self._on_the_same_scale(source, kept | options)
+        except InputError as error:
+            if not kept:
+                raise
+            raise InputError(f"{error}; options were kept{_spelled(kept)}, and {FRESH}") from error
+
+    def with_items(self, graph: RatingGraph, source: Any = None, **options: Any) -> RatingGraph:
+        """The graph with a catalogue: the given one, else its own, else the earlier model's."""
+        options = self._reading.get("items", {}) | options
+        if source is not None:
+            graph = graph.with_items(source, **options)
+        elif (old := self._graph) and has_catalogue(old) and not has_catalogue(graph):
+            self.kept.append("the catalogue")
+            graph = with_catalogue(graph, old)
+        return _remembering(graph, "items", options)
+
+    def with_users(self, graph: RatingGraph, source: Any = None, **options: Any) -> RatingGraph:
+        """Likewise for the users' attributes."""
+        options = self._reading.get("users", {}) | options
+        if source is not None:
+            graph = graph.with_users(source, **options)
+        elif (old := self._graph) and old.user_attributes and not graph.user_attributes:
+            self.kept.append("the users' attributes")
+            graph = with_user_attributes(graph, old)
+        return _remembering(graph, "users", options)
+
+    def with_friends(self, graph: RatingGraph, source: Any = None) -> RatingGraph:
+        """Likewise for who trusts whom."""
+        if source is not None:
+            return graph.with_friends(source)
+        if (old := self._graph) and old.friends and not graph.friends:
+            self.kept.append("the friendships")
+            return with_friends(graph, old)
+        return graph
+
+    def summary(self, model: Model) -> str | None:
+        """One sentence on what the new model has kept."""
+        counts = {"hidden": len(model.hidden), "ignored": len(model.ignored)}
+        items = [f"{n:,} {rule} item{'' if n == 1 else 's'}" for rule, n in counts.items() if n]
+        kept = ", ".join(self.kept + items)
+        return f"Kept {kept}; {FRESH}." if self.earlier and kept else None
+
+    @property
+    def _graph(self) -> RatingGraph | None:
+        """Of a model file. Neo4j keeps all this by itself."""
+        return self.earlier.graph if isinstance(self.earlier, Model) else None
+
+    @property
+    def _reading(self) -> dict[str, Any]:
+        return self._graph.reading if self._graph else {}
+
+    def _suits(self, own: Method, own_task: Task | None, task: Task | None) -> bool:
+        """Another task gets its own default, unless a method was chosen that can do it."""
+        assert self.earlier is not None
+        if task is None or task == (own_task or RANKING):
+            return True
+        was_chosen = own != default_method(own_task or RANKING)
+        return was_chosen and (task == "ranking" or self.earlier.about.predicts)
+
+    def _on_the_same_scale(self, source: Any, options: dict[str, Any]) -> RatingGraph:
+        """A scale that was only inferred holds for as long as the values fit it."""
+        assert self.earlier is not None
+        feedback = self.earlier.feedback
+        if feedback.kind != "unary" and not options.keys() & {"kind", "scale"}:
+            same = {"kind": feedback.kind, "scale": feedback.words or feedback.scale}
+            with suppress(InputError):
+                graph = RatingGraph.of(source, **options, **same)
+                if feedback.scale:
+                    self.kept.append("the scale {:g} to {:g}".format(*feedback.scale))
+                return replace(graph, reading=options)
+        return RatingGraph.of(source, **options)
+
+
+def _with_settings(method: Method | str, settings: Mapping[str, Any]) -> Method:
+    """A blend cannot be made before its settings have named its methods."""
+    return named(method, **settings) if isinstance(method, str) else replace(method, **settings)
+
+
+def _remembering(graph: RatingGraph, catalogue: str, options: dict[str, Any]) -> RatingGraph:
+    return replace(graph, reading=graph.reading | {catalogue: options}) if options else graph
+
+
+def _spelled(values: Mapping[str, Any]) -> str:
+    return f" ({', '.join(f'{key}={one}' for key, one in values.items())})" if values else ""

@@ -9,7 +9,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
-COMMIT = b"\x00\x02\xb0\x12\x00\x00"  # the whole Bolt message
+# Whole Bolt messages.
+COMMIT = b"\x00\x02\xb0\x12\x00\x00"
+RESET = b"\x00\x02\xb0\x0f\x00\x00"
 
 # Takes what a client is sending, and says whether the fault strikes now.
 Trigger = Callable[[bytes], bool]
@@ -42,6 +44,7 @@ class Proxy:
         self.lose_reply: Trigger = never  # it breaks after the server has acted on the message
         self.outage = 0.0  # for how many seconds after a fault no connection lasts
         self.faults = 0
+        self.unanswered: list[bytes] = []  # what was sent on dropped connections
         self._down_until = self._silent_before = 0.0
 
     def drop_idle_connections(self) -> None:
@@ -77,16 +80,18 @@ class Proxy:
                 if not (data := source.recv(1 << 16)):
                     return
                 if opened < self._silent_before:
-                    continue
-                if source is server:
+                    self.unanswered.append(data)
+                elif source is server:
                     client.sendall(data)
                 elif self.cut(data):
-                    return self._strike()
+                    self._strike()
+                    return
                 else:
                     server.sendall(data)
                     if self.lose_reply(data):
                         server.recv(1 << 16)
-                        return self._strike()
+                        self._strike()
+                        return
 
     def _strike(self) -> None:
         self.faults += 1

@@ -16,7 +16,7 @@ from graphcf.neo4j.schema import Schema
 Result = TypeVar("Result")
 Row: TypeAlias = dict[str, Any]
 
-MOST_DOUBTS = 20  # how often one transaction may end in a way that the driver leaves to us
+MOST_REPEATS = 10  # of a transaction that fails in a way that the driver leaves to us
 
 # Every failure is raised, so the driver need not print it too, unless the program sets up logging.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
@@ -73,7 +73,7 @@ class Database:
             try:
                 return _rows(session.run(neo4j.Query(query, timeout=seconds), dict(parameters)))
             except (exceptions.Neo4jError, exceptions.DriverError) as error:
-                if not (error.is_retryable() or _is_in_doubt(error)):
+                if not (error.is_retryable() or _is_left_to_us(error)):
                     raise
         return self.transact(
             lambda tx: _rows(tx.native.run(query, dict(parameters))), writes=False, seconds=seconds
@@ -93,11 +93,11 @@ class Database:
 
         with self.plain_errors(), self._session() as session:
             execute = session.execute_write if writes else session.execute_read
-            for _ in range(MOST_DOUBTS):
+            for _ in range(MOST_REPEATS):
                 try:
                     return execute(unit)
                 except (exceptions.Neo4jError, exceptions.DriverError) as error:
-                    if not _is_in_doubt(error):
+                    if not _is_left_to_us(error):
                         raise
             return execute(unit)
 
@@ -126,13 +126,15 @@ class Database:
         )
 
 
-def _is_in_doubt(error: exceptions.Neo4jError | exceptions.DriverError) -> bool:
-    """Whether the driver gives up only because it cannot know that our work is safe to repeat.
+def _is_left_to_us(error: exceptions.Neo4jError | exceptions.DriverError) -> bool:
+    """Whether the driver gives up on work that we know to be safe and worth repeating.
 
-    The reply to a commit was lost, or another writer deleted what the query was looking at.
+    The reply to a commit was lost, checking a dead connection took all the time for finding one,
+    or another writer deleted what the query was looking at.
     """
+    lost = exceptions.IncompleteCommit | exceptions.ConnectionAcquisitionTimeoutError
     code = getattr(error, "code", None) or ""
-    return isinstance(error, exceptions.IncompleteCommit) or code.endswith("EntityNotFound")
+    return isinstance(error, lost) or code.endswith("EntityNotFound")
 
 
 def _rows(result: neo4j.Result) -> list[Row]:

@@ -79,7 +79,7 @@ def test_a_live_event_gives_way_to_its_row_in_an_export(store, export):
 
 @pytest.mark.parametrize("dated", [True, False])
 def test_an_import_does_not_undo_a_removal_or_a_set_count(store, export, dated):
-    rows = "user,item,quantity ada,mug,6 ada,tea,3 ada,cup,1".split()
+    rows = ["user,item,quantity", "ada,mug,6", "ada,tea,3", "ada,cup,1"]
     dates = [",date", *[",2024-01-01"] * 3] if dated else [""] * 4
     old = export(" ".join(map(str.__add__, rows, dates)))
     store.write(old)

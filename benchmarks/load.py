@@ -1,163 +1,172 @@
-"""A bounded load on `graphcf serve`, on loopback: reads, writes, new models, and then a kill.
+"""`graphcf serve` under load, on loopback.
 
-    python -m benchmarks.load [--neo4j] [--seconds 15]
+    python -m benchmarks.load [--neo4j] [--seconds 10]
 
-It fails if any request does, or if a rating that was acknowledged is missing after the restart.
+First wrk asks for lists, of the first release and then of this version, both with default options.
+Then clients read and write through two workers while the model is replaced and a worker is killed.
+It fails if any request does, or if an acknowledged event is missing or doubled after a last kill.
 """
 
 import argparse
 import json
 import os
 import random
+import re
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 import graphcf
-from benchmarks.common import data_file, markdown_table, note
+from benchmarks.common import ROOT, data_file, markdown_table, note
 from tests.server.hosts import as_a_command
-from tools.neo4j_server import USERNAME, Neo4jServer
+from tools.check_installs import RELEASE
+from tools.neo4j_server import Neo4jServer
 
-CLIENTS = (1, 8, 32)
-SHARES = {"list": 0.7, "basket": 0.1, "explain": 0.1, "rate": 0.1}
-MOST_REQUESTS = 20_000  # in one row of the table
+CONNECTIONS = 16
+CLIENTS = 8
+WRITTEN_SHARE = 0.1
+FIRST_NEW_USER = 1_000_000
 
-
-class Call(NamedTuple):
-    kind: str
-    body: dict[str, Any]
-    seconds: float
-    succeeded: bool
-
-
-def connect(address: str) -> closing[HTTPConnection]:
-    return closing(HTTPConnection(address.removeprefix("http://"), timeout=60))
+RANDOM_USERS = """
+request = function() return wrk.format("GET", "/recommend?user=" .. math.random(%d)) end
+"""
 
 
-def shopper(
-    address: str, graph: graphcf.RatingGraph, users: list[Any], until: float, most: int
-) -> list[Call]:
-    """One request after another. No two shoppers share a user, so each pair has a last word."""
-    rng, calls = random.Random(users[0]), list[Call]()
-    with connect(address) as connection:
-        while time.perf_counter() < until and len(calls) < most:
-            (kind,) = rng.choices(list(SHARES), list(SHARES.values()))
-            pair = {"user": rng.choice(users), "item": rng.choice(graph.items)}
-            path, body = {
-                "list": ("/recommend", {"user": pair["user"]}),
-                "basket": ("/recommend", {"history": rng.sample(graph.items.labels, 5)}),
-                "explain": ("/explain", pair),
-                "rate": ("/rate", {**pair, "rating": rng.randint(1, 5)}),
-            }[kind]
-            started = time.perf_counter()
+def run_graphcf(code: Path, *arguments: object) -> None:
+    command = [sys.executable, "-m", "graphcf", *map(str, arguments)]
+    subprocess.run(command, cwd=code, check=True, stdout=subprocess.DEVNULL)
+
+
+def wrk(address: str, script: Path, seconds: int) -> tuple[float, str, str, int]:
+    """Lists a second, the median and the 99th percentile of their times, and the failures."""
+    command = ["wrk", "-t1", f"-c{CONNECTIONS}", "--timeout", "30s", "--latency", "-s", script]
+    subprocess.run([*command, f"-d{seconds // 2 + 1}s", address], check=True, capture_output=True)
+    report = subprocess.check_output([*command, f"-d{seconds}s", address], text=True)
+    median, slowest = (re.findall(rf" {share}%\s+(\S+)\n", report)[0] for share in (50, 99))
+    failures = re.findall(r"(?:connect|read|write|timeout|responses:) (\d+)", report)
+    rate = float(re.findall(r"Requests/sec:\s+(\S+)", report)[0])
+    return rate, median, slowest, sum(map(int, failures))
+
+
+@dataclass
+class Shopper:
+    """Asks for lists, and records views for a user of its own."""
+
+    address: str
+    user: int
+    graph: graphcf.RatingGraph
+    outcomes: Counter[str] = field(default_factory=Counter)
+    acknowledged: list[str] = field(default_factory=list)
+
+    def shop(self, until: float) -> None:
+        rng = random.Random(self.user)
+        with closing(HTTPConnection(self.address.removeprefix("http://"), timeout=60)) as http:
+            while time.monotonic() < until:
+                if rng.random() > WRITTEN_SHARE:
+                    self._post(http, "/recommend", {"user": rng.choice(self.graph.users)})
+                    continue
+                name = f"{self.user}-{self.outcomes.total()}"
+                event = {"user": self.user, "item": rng.choice(self.graph.items), "id": name}
+                if self._post(http, "/events", [{**event, "event": "view"}]):
+                    self.acknowledged.append(name)
+
+    def _post(self, http: HTTPConnection, path: str, body: Any) -> bool:
+        """A killed worker takes its connections along, so a request is sent once more."""
+        for failure in ("sent again", "errors"):
             try:
-                headers = {"Content-Type": "application/json"}
-                connection.request("POST", path, json.dumps(body).encode(), headers)
-                reply = connection.getresponse()
+                http.request(
+                    "POST", path, json.dumps(body).encode(), {"Content-Type": "application/json"}
+                )
+                reply = http.getresponse()
                 succeeded = bool(reply.read()) and reply.status == 200
             except (OSError, HTTPException):
-                connection.close()
-                succeeded = False
-            calls.append(Call(kind, body, time.perf_counter() - started, succeeded))
-    return calls
+                http.close()
+                self.outcomes[failure] += 1
+            else:
+                self.outcomes["answered" if succeeded else "errors"] += 1
+                return succeeded
+        return False
 
 
-def load(
-    address: str,
-    graph: graphcf.RatingGraph,
-    clients: int,
-    seconds: float,
-    publish: Callable[[], object],
-) -> tuple[list[Call], float]:
-    """The calls made, and how long they took. The model is published again on the way."""
-    started = time.perf_counter()
-    bounds = (started + seconds, MOST_REQUESTS // clients)
-    with ThreadPoolExecutor(clients + 1) as pool:
-        shoppers = [
-            pool.submit(shopper, address, graph, graph.users[at::clients], *bounds)
-            for at in range(clients)
-        ]
-        time.sleep(seconds / 5)
-        publishing = pool.submit(publish)
-        calls = [call for one in shoppers for call in one.result()]
-        elapsed = time.perf_counter() - started
-        publishing.result()
-    return calls, elapsed
+def endure(source: str, replace: list[object], graph: graphcf.RatingGraph, seconds: int) -> bool:
+    with as_a_command(source, "--workers", 2) as server, ThreadPoolExecutor(CLIENTS) as pool:
+        shoppers = [Shopper(server.address, FIRST_NEW_USER + at, graph) for at in range(CLIENTS)]
+        until = time.monotonic() + 3 * seconds
+        shopping = [pool.submit(shopper.shop, until) for shopper in shoppers]
+        time.sleep(seconds / 4)
+        server.workers()[0].kill()
+        run_graphcf(ROOT, *replace)
+        for one in shopping:
+            one.result()
+    if "://" in source:
+        with graphcf.Neo4jStore.connect(source) as store:
+            events = store.read().events
+    else:
+        events = graphcf.load(source).graph.events
+    kept = Counter(events["id"].dropna())
+    acknowledged = [name for shopper in shoppers for name in shopper.acknowledged]
+    wrong = sum(kept[name] != 1 for name in acknowledged)
+    outcomes = sum((shopper.outcomes for shopper in shoppers), Counter[str]())
+    print(
+        f"\nThrough a new model and the kill of a worker: {outcomes['answered']:,} requests "
+        f"answered, {outcomes['sent again']} sent again, {outcomes['errors']} errors. After a kill "
+        f"of all, {wrong} of {len(acknowledged):,} acknowledged events were missing or doubled."
+    )
+    return not wrong and not outcomes["errors"]
 
 
-def row(clients: int, calls: list[Call], elapsed: float) -> list[object]:
-    def percentiles(kind: str) -> list[str]:
-        seconds = [call.seconds for call in calls if call.kind == kind] or [np.nan]
-        return [f"{1000 * value:.1f}" for value in np.percentile(seconds, [50, 99])]
-
-    errors = sum(not call.succeeded for call in calls)
-    rate = f"{len(calls) / elapsed:.0f}"
-    return [clients, f"{len(calls):,}", rate, *percentiles("list"), *percentiles("rate"), errors]
-
-
-def lost(address: str, acknowledged: dict[tuple[Any, Any], float]) -> int:
-    kept = {}
-    with connect(address) as connection:
-        for user in {user for user, _ in acknowledged}:
-            connection.request("GET", f"/ratings?user={user}")
-            kept |= {
-                (user, one["item"]): one["rating"] for one in json.load(connection.getresponse())
-            }
-    return sum(kept.get(pair) != rating for pair, rating in acknowledged.items())
-
-
-def home(
-    stack: ExitStack, model: graphcf.Model, in_neo4j: bool
-) -> tuple[str, Callable[[], object]]:
-    """The source to serve, and how the model gets there."""
-    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    if not in_neo4j:
-        return str(folder / "home.graphcf"), lambda: model.save(folder / "home.graphcf")
-    server = stack.enter_context(Neo4jServer(folder))
+def start_neo4j(stack: ExitStack, folder: Path) -> str:
+    server = stack.enter_context(Neo4jServer(folder / "neo4j"))
     for name in [name for name in os.environ if name.startswith("NEO4J_")]:
         del os.environ[name]
     os.environ.update(server.environment)
-    store = stack.enter_context(graphcf.Neo4jStore.connect(server.uri, USERNAME, server.password))
-    store.write(model.graph)
-    return server.uri, lambda: store.publish(model, "home")
+    return server.uri
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--neo4j", action="store_true", help="serve from a server of its own")
-    parser.add_argument("--seconds", type=float, default=15, help="for each row")
+    parser.add_argument("--seconds", type=int, default=10, help="for each run of wrk")
     options = parser.parse_args()
-    data = "ml-100k/u.data" if options.neo4j else "ml-1m/train.csv.gz"
-    model = graphcf.fit(data_file(data))
+    data = data_file("ml-100k/u.data" if options.neo4j else "ml-1m/train.csv.gz").resolve()
+    graph = graphcf.RatingGraph.read(data)
 
-    rows, calls = [], []
     with ExitStack() as stack:
-        source, publish = home(stack, model, options.neo4j)
-        publish()
-        with as_a_command(source) as address:
-            for clients in CLIENTS:
-                note(f"{clients} at once")
-                made, elapsed = load(address, model.graph, clients, options.seconds, publish)
-                rows.append(row(clients, made, elapsed))
-                calls += made
-        written = [call.body for call in calls if call.kind == "rate" and call.succeeded]
-        acknowledged = {(body["user"], body["item"]): body["rating"] for body in written}
-        with as_a_command(source) as address:
-            missing = lost(address, acknowledged)
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (release := folder / "release").mkdir()
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+        (script := folder / "users.lua").write_text(RANDOM_USERS % len(graph.users))
+        source = start_neo4j(stack, folder) if options.neo4j else str(folder / "home.graphcf")
+        fit = ["neo4j", "publish", "home"] if options.neo4j else ["fit", data, "-o", source]
+        if options.neo4j:
+            run_graphcf(release, "neo4j", "import", data)
 
-    times = [f"{kind} {share} (ms)" for kind in ("List", "Rate") for share in ("p50", "p99")]
-    print(f"{model!r}, from {'Neo4j' if options.neo4j else 'a model file'}\n")
-    print(markdown_table(["Clients", "Requests", "Per second", *times, "Errors"], rows))
-    print(f"\nAfter a kill, {missing} of {len(acknowledged):,} acknowledged ratings were missing.")
-    sys.exit(1 if missing or not all(call.succeeded for call in calls) else 0)
+        measured = {}
+        for name, code, anew in [
+            ("First release", release, []),
+            ("This version", ROOT, ["--fresh"]),
+        ]:
+            note(name)
+            run_graphcf(code, *fit, *anew)
+            with as_a_command(source, cwd=code) as server:
+                measured[name] = wrk(server.address, script, options.seconds)
+        before = measured["First release"][0]
+        rows = [
+            [name, f"{rate:,.0f}", f"{rate / before:.1f}", *rest]
+            for name, (rate, *rest) in measured.items()
+        ]
+        print(markdown_table(["", "Lists a second", "Ratio", "Median", "p99", "Errors"], rows))
+        endured = endure(source, fit, graph, options.seconds)
+    sys.exit(0 if endured and not measured["This version"][-1] else 1)
 
 
 if __name__ == "__main__":

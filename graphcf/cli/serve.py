@@ -1,27 +1,38 @@
-"""The command that puts a model behind HTTP."""
+"""The command that puts models behind HTTP."""
 
-import warnings
+import re
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote
 
+from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from graphcf.cli.database import is_uri
+from graphcf.cli.database import NEO4J
 from graphcf.cli.fitting import Fitting
 from graphcf.cli.flags import switch, value
-from graphcf.cli.output import note
 from graphcf.cli.source import Source
 from graphcf.errors import InputError
 
 if TYPE_CHECKING:
-    from graphcf.model import Model
-    from graphcf.server.service import Models, Service
+    from graphcf.server.service import Service
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class FirstSource(Source):
+    published: Annotated[
+        list[str] | None,
+        value("A published model; repeat it. Default: all.", "NAME", name="--model", group=NEO4J),
+    ] = None  # type: ignore[assignment]
 
 
 def serve(
-    source: Source,
-    *,
+    source: FirstSource,
+    *more: Annotated[str, Parameter(help="Further sources. NAME=SOURCE names a model.")],
     port: Annotated[
         int, value("0 takes any free one.", "N", validator=Number(gte=0, lte=65535))
     ] = 8000,
@@ -30,73 +41,74 @@ def serve(
         str | None,
         value("What callers must send as a bearer token.", "TOKEN", env_var="GRAPHCF_TOKEN"),
     ] = None,
-    journal: Annotated[
-        str | None, value("Keeps new ratings. Default: SOURCE.journal.", "FILE")
+    workers: Annotated[
+        int | None,
+        value("Processes. Default: one for each core, up to 4.", "N", validator=Number(gte=1)),
     ] = None,
-    read_only: Annotated[bool, switch("Take no ratings.")] = False,
+    update_every: Annotated[
+        str | None, value("Update the links this often, such as 90s, 15m or 6h.", "TIME")
+    ] = None,
+    journal: Annotated[
+        str | None, value("Keeps events and other changes. Default: SOURCE.journal.", "FILE")
+    ] = None,
+    root_path: Annotated[str, value("A prefix that a proxy leaves on each path.", "/PATH")] = "",
+    read_only: Annotated[bool, switch("Take no events or other changes.")] = False,
     show_users: Annotated[bool, switch("Let replies name other users.")] = False,
+    access_log: Annotated[bool, Parameter(help="Write a JSON line a request to stdout.")] = True,
     fitting: Fitting = Fitting(),
 ) -> None:
-    """Answer over HTTP, with a page to try it on."""
-    import logging
-
+    """Answer over HTTP, with a page to see and correct what the models do."""
     try:
-        from graphcf.server.app import create_app, run
+        from graphcf.cli.serving import openers
         from graphcf.server.guard import is_loopback
+        from graphcf.server.workers import Plan, run
     except ImportError as error:
         raise InputError(f"serving needs graphcf's extra 'serve' ({error})") from error
 
     token = (token or "").strip()
     if not token and not is_loopback(host):
         raise InputError(f"others could reach {host!r}, so it needs a token; set GRAPHCF_TOKEN")
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("graphcf").setLevel(logging.INFO)
-    warnings.filterwarnings(
-        "ignore", "Skipped unknown items|No rating had"
-    )  # callers must not fill the log
-    service = _service(source, fitting, journal)
-
-    def announce(address: str) -> None:
-        model = service.model()
-        note(f"Serving {model.about.method} at {address} (API: {address}/docs)")
-        for user in model.search_users("", 1):
-            note(f"Try {address}/#user={quote(str(user), safe='')}")
-
-    app = create_app(service, token=token, show_users=show_users, read_only=read_only)
-    run(app, host, port, announce)
-
-
-def _service(source: Source, fitting: Fitting, journal: str | None) -> "Service":
-    from graphcf.io.archive import is_archive
-    from graphcf.model import Model
-    from graphcf.server import Journal
-    from graphcf.server.service import FileService, Models, Service
-
-    if is_uri(source.source):
-        if journal:
-            raise InputError("--journal is for files; Neo4j keeps the ratings itself")
-        model = source.model(fitting)
-        if isinstance(model, Model):
-            note("This model is not published, so it takes no ratings and sees no new ones.")
-            return Service(_for_both_tasks(model, source, fitting))
-        return Service(Models(model, model))
-
-    # A ratings file is not watched: half of one cannot be told from a whole one.
-    saved = Path(source.source) if is_archive(source.source) else None
-
-    def open_models() -> "Models[Model]":
-        model = source.fitted(fitting, mapped=False)
-        is_as_saved = saved and not (fitting.method or fitting.settings)
-        return Models(model, model) if is_as_saved else _for_both_tasks(model, source, fitting)
-
-    return FileService(open_models, Journal(journal or f"{source.source}.journal"), saved)
+    if journal and more:
+        raise InputError("--journal is for one source; each of several has SOURCE.journal")
+    if update_every and read_only:
+        raise InputError("--update-every changes the model, which --read-only forbids")
+    seconds = _seconds(update_every) if update_every else None
+    shared = Source(**{one.name: getattr(source, one.name) for one in fields(Source)})
+    named = [_named(word) for word in (source.source, *more)]
+    sources = [(name, replace(shared, source=path, published=None)) for name, path in named]
+    plan = Plan(
+        models=openers(sources, source.published or [], fitting, journal),
+        token=token,
+        root_path=root_path,
+        show_users=show_users,
+        read_only=read_only,
+        access_log=access_log,
+        update_every=seconds,
+    )
+    run(plan, host, port, workers, _greeting)
 
 
-def _for_both_tasks(ranker: "Model", source: Source, fitting: Fitting) -> "Models[Model]":
-    """A ranker that was just fitted, and the model that `graphcf predict` would fit."""
-    from graphcf.server.service import Models
+def _named(word: str) -> tuple[str | None, str]:
+    """
+    >>> _named("new=home.graphcf"), _named("neo4j://localhost?region=eu")
+    (('new', 'home.graphcf'), (None, 'neo4j://localhost?region=eu'))
+    """
+    match = re.fullmatch(r"([\w.-]+)=(.+)", word)
+    return (match[1], match[2]) if match and not Path(word).exists() else (None, word)
 
-    is_chosen = fitting.method or fitting.settings
-    if ranker.feedback.kind == "unary" or (is_chosen and not ranker.about.predicts):
-        return Models(ranker, ranker)
-    return Models(ranker, source.method(fitting, "rating").fit(ranker.graph, "rating"))
+
+def _seconds(text: str) -> float:
+    match = re.fullmatch(r"(\d{1,6}(?:\.\d+)?)\s*([smhd]?)", text.strip())
+    if not match or not float(match[1]):
+        raise InputError(f"--update-every is a time such as 90s, 15m or 6h, not {text!r}")
+    return float(match[1]) * _SECONDS[match[2]]
+
+
+def _greeting(service: "Service", address: str) -> str:
+    model = service.model()
+    lines = [f"Serving {model.about.method} at {address} (API: {address}/docs)"]
+    if len(service.models) > 1:
+        lines.append(f"Models: {', '.join(service.models)}. The first answers unless one is named.")
+    for user in model.search_users("", 1):
+        lines.append(f"Try {address}/#user={quote(str(user), safe='')}")
+    return "\n".join(lines)

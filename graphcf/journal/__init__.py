@@ -3,6 +3,5 @@
 from graphcf.journal.database import NotStoredError
 from graphcf.journal.files import apply_to_file, load, refit
 from graphcf.journal.live_model import LiveModel
-from graphcf.journal.old import Journal
 
-__all__ = ["Journal", "LiveModel", "NotStoredError", "apply_to_file", "load", "refit"]
+__all__ = ["LiveModel", "NotStoredError", "apply_to_file", "load", "refit"]

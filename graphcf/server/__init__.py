@@ -1,5 +1,1 @@
-"""`graphcf serve`: a model behind HTTP, and a page to try it on. `app` needs the extra `serve`."""
-
-from graphcf.journal import Journal
-
-__all__ = ["Journal"]
+"""`graphcf serve`: models behind HTTP, and a page to run them from. It needs the extra `serve`."""

@@ -1,96 +1,113 @@
-"""The web application, and the way to run it."""
+"""The web application: the calls, the probes, the page and the API's documentation."""
 
-import socket
-from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-import uvicorn
-from fastapi import Depends, FastAPI, HTTPException, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
-from fastapi.security import HTTPBearer
-from fastapi.staticfiles import StaticFiles
-from fastapi_offline import FastAPIOffline
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from graphcf.errors import GraphcfError, InputError, UnknownIdError, UnsupportedError
-from graphcf.server.guard import Guard
-from graphcf.server.messages import MOST_BYTES, Problem
-from graphcf.server.routes import Site, router
+from graphcf.server import openapi, reading, writing
+from graphcf.server.access import AccessLog, Observer
+from graphcf.server.calls import Call
+from graphcf.server.endpoints import Endpoints
+from graphcf.server.examples import examples
+from graphcf.server.guard import Guard, bears
+from graphcf.server.questions import MOST_BYTES, Question
+from graphcf.server.replies import problem
 from graphcf.server.service import Service
 
+CALLS = [*reading.calls, *writing.calls]
 PAGE = Path(__file__).parent / "page"
-PAGE_POLICY = "default-src 'self'; img-src data:; style-src-attr 'unsafe-inline'; base-uri 'none'"
-
-_STATUSES = {UnknownIdError: 404, InputError: 422, UnsupportedError: 400}  # any other: 503
+PAGE_POLICY = "default-src 'self'; img-src data:; style-src 'self' 'unsafe-inline'; base-uri 'none'"
 
 
 def create_app(
-    service: Service, *, token: str | None = None, show_users: bool = False, read_only: bool = False
-) -> FastAPI:
-    app = FastAPIOffline(title="graphcf", version=version("graphcf"), redoc_url=None)
-    app.state.site = Site(service, show_users, read_only or not service.keeps_ratings)
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_BYTES)  # of unstated size
-    app.add_middleware(Guard, token=token)
-    # The guard checks the token; this only tells the documentation to ask for it.
-    app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))] * bool(token))
-    app.mount("/page", StaticFiles(directory=PAGE))
+    service: Service,
+    *,
+    token: str | None = None,
+    root_path: str = "",
+    access_log: AccessLog | None = None,
+) -> ASGIApp:
+    """
+    Args:
+        service: The models.
+        token: What callers must send as a bearer token.
+        root_path: A prefix that a proxy leaves on each path.
+        access_log: Where to note each request.
+    """
+    endpoints = Endpoints(service)
+    probes = {
+        "/live": endpoints.live,
+        "/ready": endpoints.ready,
+        "/health": endpoints.ready,
+        "/metrics": endpoints.metrics,
+    }
+    for name in service.models:
+        service.metrics.start_at_zero(name)
 
-    @app.get("/", include_in_schema=False)
-    def page() -> FileResponse:
-        return FileResponse(PAGE / "index.html", headers={"content-security-policy": PAGE_POLICY})
+    async def document(request: Request) -> Response:
+        """Its examples come from the data, so only a caller who may see the data gets them."""
+        is_trusted = not token or bears(request.headers, token)
 
-    @app.get("/health", responses={503: {"model": Problem}})
-    def health() -> dict[str, str]:
-        """Whether the model can be reached. It needs no token."""
-        try:
-            service.model().refresh()
-        except GraphcfError as error:  # its message may hold the database's address
-            raise HTTPException(503, "the model is out of reach") from error
-        return {"status": "ok"}
+        def build(service: Service, _: Question) -> dict[str, Any]:
+            shown = examples(service) if is_trusted else {}
+            return openapi.document(service, CALLS, probes, shown, needs_token=bool(token))
 
-    @app.exception_handler(GraphcfError)
-    async def refuse(_: Request, error: GraphcfError) -> JSONResponse:
-        status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
-        why = str(error)
-        if why.startswith("unknown user") and not show_users:
-            why = why.partition("; did you mean")[0]
-        return JSONResponse({"detail": why}, status)
+        call = Call("/openapi.json", ("GET",), build, Question, is_costly=True)
+        return await endpoints.answer(call, request)
 
-    @app.exception_handler(RequestValidationError)
-    async def refuse_shape(_: Request, error: RequestValidationError) -> JSONResponse:
-        return JSONResponse({"detail": _in_one_line(error)}, 422)
+    by_path: dict[str, dict[str, Call]] = {}
+    for call in CALLS:
+        by_path.setdefault(call.path, {}).update(dict.fromkeys(call.methods, call))
+    routes = [
+        *(_route(path, by_method, endpoints) for path, by_method in by_path.items()),
+        *(Route(path, probe) for path, probe in probes.items()),
+        Route("/openapi.json", document),
+        _page("/", "index.html"),
+        _page("/docs", "docs.html"),
+        Mount("/page", StaticFiles(directory=PAGE)),
+        Mount("/swagger", StaticFiles(packages=[("fastapi_offline", "static")])),
+    ]
+    routed = Starlette(routes=routes, exception_handlers={HTTPException: _refuse})
+    limited = RequestBodyLimitMiddleware(routed, max_body_size=MOST_BYTES)  # of unstated size
+    observed = Observer(Guard(limited, token), service.metrics, {*by_path, *probes}, access_log)
+    prefix = f"/{root_path.strip('/')}".rstrip("/")
 
-    @app.exception_handler(405)
-    async def refuse_method(request: Request, _: Exception) -> JSONResponse:
-        """The router would name the methods of only the first route with this path."""
-        allowed = ", ".join(app.openapi()["paths"].get(request.scope["path"], ["get"])).upper()
-        return JSONResponse({"detail": f"this takes {allowed}"}, 405, {"allow": allowed})
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        """Answer with and without the prefix. The pages' links are relative, so either works."""
+        if scope["type"] != "http":
+            await routed(scope, receive, send)
+        elif scope["path"] == prefix:
+            await RedirectResponse(f"{prefix}/")(scope, receive, send)
+        else:
+            if scope["path"].startswith(f"{prefix}/"):
+                scope["path"] = scope["path"].removeprefix(prefix)
+            await observed(scope, receive, send)
 
     return app
 
 
-def run(app: FastAPI, host: str, port: int, announce: Callable[[str], None]) -> None:
-    """Listen, `announce` the address, and answer until interrupted."""
-    is_v6 = ":" in host
-    try:
-        family = socket.AF_INET6 if is_v6 else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except OSError as error:
-        why = str(error.strerror).partition(" (while")[0]
-        raise InputError(f"cannot listen on {host}, port {port}: {why}") from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else replies wait 40 ms
-    announce(f"http://{f'[{host}]' if is_v6 else host}:{listener.getsockname()[1]}")
-    config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none")
-    with listener, app.state.site.service.running():
-        uvicorn.Server(config).run([listener])
+def _route(path: str, by_method: dict[str, Call], endpoints: Endpoints) -> Route:
+    async def answer(request: Request) -> Response:
+        method = "GET" if request.method == "HEAD" else request.method
+        return await endpoints.answer(by_method[method], request)
+
+    return Route(path, answer, methods=list(by_method))
 
 
-def _in_one_line(error: RequestValidationError) -> str:
-    """The first faulty field and what it lacks. The input, which may be huge, is not repeated."""
-    faults = error.errors()
-    place = faults[0]["loc"][:2]
-    wants = dict.fromkeys(fault["msg"] for fault in faults if fault["loc"][:2] == place)
-    field = "body" if faults[0]["type"] == "json_invalid" else str(place[-1])[:50]
-    return f"{field}: {', or '.join(wants)}".encode(errors="replace").decode()
+def _page(path: str, name: str) -> Route:
+    async def show(_: Request) -> Response:
+        return FileResponse(PAGE / name, headers={"content-security-policy": PAGE_POLICY})
+
+    return Route(path, show)
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    return problem(error.status_code, error.detail, dict(error.headers or {}))

@@ -5,22 +5,23 @@ from ipaddress import ip_address
 from secrets import compare_digest
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from graphcf.server.messages import MOST_BYTES
+from graphcf.server.questions import MOST_BYTES
+from graphcf.server.replies import problem
 
 PAGES = ("/", "/docs")  # which a link on another site may open
-WITHOUT_DATA = (*PAGES, "/health", "/openapi.json")
-ASSETS = ("/page/", "/static-offline-docs/")
+WITHOUT_DATA = (*PAGES, "/live", "/ready", "/health", "/openapi.json")
+ASSETS = ("/page/", "/swagger/")
 
-_SAFETY_HEADERS = {
-    "cache-control": "no-store",
-    "cross-origin-resource-policy": "same-origin",
-    "x-content-type-options": "nosniff",
-    "x-frame-options": "DENY",
-}
+_SAFETY_HEADERS = [
+    (b"cache-control", b"no-store"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"x-content-type-options", b"nosniff"),
+    (b"x-frame-options", b"DENY"),
+]
+_PROXY_HEADERS = (b"forwarded", b"via", b"x-forwarded-", b"x-real-ip")
 
 
 def is_loopback(host: str) -> bool:
@@ -28,6 +29,18 @@ def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ip_address(host).is_loopback
     return host == "localhost"
+
+
+def is_proxied(scope: Scope) -> bool:
+    """By default nginx adds no header and rewrites Host. What gives it away is HTTP/1.0."""
+    return scope["http_version"] == "1.0" or any(
+        name.startswith(_PROXY_HEADERS) for name, _ in scope["headers"]
+    )
+
+
+def bears(headers: Headers, token: str) -> bool:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    return compare_digest(given.encode("latin-1"), token.encode()) and scheme.lower() == "bearer"
 
 
 class Guard:
@@ -39,31 +52,27 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_safely(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_SAFETY_HEADERS)
+                message["headers"] = [*message["headers"], *_SAFETY_HEADERS]
             await send(message)
 
         app = self._app
-        if scope["type"] == "http" and (refusal := self._refusal(scope)):
+        if refusal := self._refusal(scope):
             status, why = refusal
-            challenge = {"www-authenticate": "Bearer"} if status == 401 else None
-            app = JSONResponse({"detail": why}, status, challenge)
+            app = problem(status, why, {"www-authenticate": "Bearer"} if status == 401 else None)
         await app(scope, receive, send_safely)
 
     def _refusal(self, scope: Scope) -> tuple[int, str] | None:
         headers, path = Headers(scope=scope), scope["path"]
-        host = headers.get("host", "")
+        if not self._token and is_proxied(scope):
+            return 403, "a request through a proxy, or in HTTP/1.0, needs GRAPHCF_TOKEN to be set"
         # A foreign site can point its own name at loopback, and is then "the same origin".
-        if not self._token and not is_loopback(_name_in(host)):
+        if not self._token and not is_loopback(_name_in(headers.get("host", ""))):
             return 403, "without a token, this server answers only as localhost"
-        if headers.get("origin") not in (None, f"http://{host}", f"https://{host}") or (
-            headers.get("sec-fetch-site") in ("cross-site", "same-site") and path not in PAGES
-        ):
+        if _is_from_another_site(scope, headers):
             return 403, "pages from other sites may not use this server"
-        if self._token and path not in WITHOUT_DATA and not path.startswith(ASSETS):
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            matches = compare_digest(given.encode("latin-1"), self._token.encode())
-            if scheme.lower() != "bearer" or not matches:
-                return 401, "send the server's token as 'Authorization: Bearer TOKEN'"
+        is_guarded = path not in WITHOUT_DATA and not path.startswith(ASSETS)
+        if self._token and is_guarded and not bears(headers, self._token):
+            return 401, "send the server's token as 'Authorization: Bearer TOKEN'"
         size = int(headers.get("content-length", 0))  # the server has refused any but digits
         if size > MOST_BYTES:
             return 413, f"a body may have {MOST_BYTES:,} bytes at most"
@@ -73,6 +82,17 @@ class Guard:
         if has_body and media_type != "application/json":
             return 415, "send JSON, with 'Content-Type: application/json'"
         return None
+
+
+def _is_from_another_site(scope: Scope, headers: Headers) -> bool:
+    site, origin = headers.get("sec-fetch-site"), headers.get("origin")
+    if site in ("cross-site", "same-site") and scope["path"] not in PAGES:
+        return True
+    # A proxy hides the host that the browser asked. The token then keeps other sites out, since
+    # a browser lets none of them send it.
+    if origin is None or site == "same-origin" or is_proxied(scope):
+        return False
+    return origin.partition("://")[2] != headers.get("host")
 
 
 def _name_in(host: str) -> str:

@@ -1,30 +1,68 @@
 """Ways to run a server for a test, all on loopback."""
 
 import re
+import shutil
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from threading import Event, Thread
 
+import httpx
+import psutil
 import uvicorn
-from fastapi.testclient import TestClient
+from starlette.testclient import TestClient
 
-from graphcf.server import Journal
 from graphcf.server.app import create_app
-from graphcf.server.service import FileService, Models
-from tests.datasets import ROOT
+from graphcf.server.served import Journaled
+from graphcf.server.service import Service
+from tests.datasets import ROOT, unavailable
 
 RATINGS, FILMS = ROOT / "examples" / "ratings.csv", ROOT / "examples" / "films.csv"
 
+# No proxy_set_header: the server gets nginx's default headers.
+NGINX = """
+daemon off; master_process off; pid nginx.pid; error_log stderr;
+events {}
+http {
+    access_log off;
+    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
+    scgi_temp_path .;
+    server { listen 127.0.0.1:PORT; LOCATIONS }
+}
+"""
 
-def in_memory(model, folder):
-    return FileService(lambda: Models(model, model), Journal(folder / "journal"))
+
+def on_file(model, folder, name="home"):
+    model.save(folder / f"{name}.graphcf")
+    return Journaled(folder / f"{name}.graphcf")
+
+
+def in_memory(model, folder, **allowed):
+    return Service({"home": on_file(model, folder)}, **allowed)
 
 
 def client_of(service, **options):
     return TestClient(create_app(service, **options), base_url="http://localhost:8000")
+
+
+def http_to(address):
+    return httpx.Client(base_url=address, trust_env=False, timeout=60)
+
+
+def until(is_done, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not is_done():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def accepts(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextmanager
@@ -38,24 +76,74 @@ def in_a_thread(app):
         try:
             yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         finally:
-            server.should_exit = True
+            server.should_exit = server.force_exit = True
             thread.join()
 
 
+@dataclass
+class Command:
+    address: str
+    process: subprocess.Popen
+
+    def workers(self):
+        children = psutil.Process(self.process.pid).children()
+        alive = [one for one in children if one.status() != psutil.STATUS_ZOMBIE]
+        return [one for one in alive if "spawn_main" in " ".join(one.cmdline())]
+
+
 @contextmanager
-def as_a_command(*arguments):
-    """Yields the address. The process ends by a kill, with no chance to tidy up."""
+def as_a_command(*arguments, stdout=subprocess.DEVNULL, cwd=None):
+    """`graphcf serve`. All its processes end by a kill, with no chance to tidy up."""
     command = [sys.executable, "-m", "graphcf", "serve", *map(str, arguments), "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    pipes = {"stdout": stdout, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, **pipes, text=True, cwd=cwd) as process:
         try:
             said = ""
             while not (found := re.search(r" at (http://127\.0\.0\.1:\d+) ", said)):
                 said += (line := process.stderr.readline())
                 assert line, said
-            Thread(target=process.stderr.read, daemon=True).start()  # a full pipe would block it
-            yield found[1]
+            # A full pipe would block it.
+            Thread(target=sys.stderr.writelines, args=[process.stderr], daemon=True).start()
+            yield Command(found[1], process)
+        finally:
+            if process.poll() is None:
+                parent = psutil.Process(process.pid)
+                for one in [parent, *parent.children()]:
+                    with suppress(psutil.NoSuchProcess):
+                        one.kill()
+
+
+@contextmanager
+def behind_nginx(folder, routes):
+    """A real nginx that passes each of {location: address} on. Yields its own address."""
+    if not (nginx := shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")):
+        unavailable("there is no nginx on PATH")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    locations = "".join(f"location {at} {{ proxy_pass {to}; }}" for at, to in routes.items())
+    settings = NGINX.replace("PORT", str(port)).replace("LOCATIONS", locations)
+    (folder / "nginx.conf").write_text(settings)
+    with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
+        try:
+            until(lambda: process.poll() is not None or accepts(port))
+            yield f"http://127.0.0.1:{port}"
         finally:
             process.kill()
+
+
+def metric(http, name, **labels):
+    """The sum of a metric's series that have these labels."""
+    from prometheus_client.parser import text_string_to_metric_families
+
+    families = text_string_to_metric_families(http.get("/metrics").raise_for_status().text)
+    found = [
+        sample.value
+        for family in families
+        for sample in family.samples
+        if sample.name == f"graphcf_{name}" and labels.items() <= sample.labels.items()
+    ]
+    assert found, name
+    return sum(found)
 
 
 class Shoppers:
@@ -79,7 +167,7 @@ def meanwhile(*works):
 
     def repeat(work):
         turn = 0
-        while not (turn and done.is_set()):
+        while not (turn and done.wait(0.02)):
             work(turn := turn + 1)
 
     with ThreadPoolExecutor(len(works)) as pool:

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 import graphcf
 from graphcf.model.results import as_json
-from graphcf.server import messages
-from graphcf.server.service import Models, Service
+from graphcf.server import questions
+from graphcf.server.served import Journaled, Served
+from graphcf.server.service import Service
 from tests.server.hosts import client_of, in_memory
 
 
@@ -40,25 +43,32 @@ def test_unknown_items_of_a_basket_are_reported(client, path):
 
 
 def test_a_rating_changes_the_list_and_can_be_taken_back(client):
-    before = client.get("/recommend?user=ada").json()
-    pair = {"user": "ada", "item": before["items"][0]["item"]}
-    assert client.post("/rate", json=pair | {"rating": 1}).json() == pair | {"rating": 1}
+    before = client.get("/recommend?user=ada").json()["items"]
+    pair = {"user": "ada", "item": before[0]["item"]}
+    reply = client.post("/rate", json=pair | {"rating": 1})
+    assert reply.json() == pair | {"rating": 1, "new_item": False}
     assert client.get("/ratings?user=ada").json()[-1]["item"] == pair["item"]
     assert pair["item"] not in [
         e["item"] for e in client.get("/recommend?user=ada").json()["items"]
     ]
     client.post("/unrate", json=pair)
-    assert client.get("/recommend?user=ada").json() == before
+    assert client.get("/recommend?user=ada").json()["items"] == before
 
 
 @pytest.mark.parametrize(
     ("path", "body", "status", "cause"),
     [
-        ("/recommend", {"user": "nobody"}, 404, "unknown user 'nobody'"),
+        ("/predict", {"user": "nobody", "item": "Up"}, 404, "unknown user 'nobody'"),
+        ("/recommend?n=3", {"user": "ada"}, 422, "in its body"),
+        ("/similar", {}, 422, "an item or a user"),
+        ("/rate", {"user": "ada", "item": "Up", "rating": None}, 422, "rating"),
+        ("/rate", {"user": "ada", "item": "\0"}, 422, "id"),
+        ("/events", [{"user": "ada", "item": "Up", "rating": 6}], 422, "event 0"),
+        ("/events", [{"user": "ada", "item": "Up"}, {"user": "ada"}], 422, "1.item"),
         ("/predict", {"user": "ada", "item": "Dun"}, 404, "did you mean 'Dune'"),
         ("/recommend", {}, 422, "a user or a history"),
         ("/recommend", {"user": "ada", "exlcude": []}, 422, "exlcude"),
-        ("/recommend", {"user": "ada", "where": {"year": {"mni": 1}}}, 422, "where"),
+        ("/recommend", {"user": "ada", "where": {"year": {"mni": 1}}}, 422, "mni"),
         ("/recommend", {"user": "ada", "where": {"gnere": "x"}}, 422, "did you mean 'genre'"),
         ("/rate", {"user": "ada", "item": "Up", "rating": 6}, 422, "outside the scale"),
         ("/rate", {"user": "ada", "item": "Up", "rating": "NaN"}, 422, "not a rating"),
@@ -67,11 +77,11 @@ def test_a_rating_changes_the_list_and_can_be_taken_back(client):
         ("/unrate", {"user": "nobody", "item": "Up"}, 404, "unknown user"),
     ],
 )
-def test_a_mistake_is_named_and_changes_nothing(client, tmp_path, path, body, status, cause):
+def test_a_mistake_is_named_and_changes_nothing(client, path, body, status, cause):
     reply = client.post(path, json=body)
     assert reply.status_code == status
     assert cause in reply.json()["detail"]
-    assert not (tmp_path / "journal").exists()
+    assert client.get("/about").json()["events_since"] == 0
 
 
 @pytest.mark.parametrize(
@@ -94,13 +104,13 @@ def test_broken_json_is_the_callers_mistake(client, body):
 @pytest.mark.parametrize(
     ("field", "most", "make"),
     [
-        ("n", messages.MOST_RESULTS, int),
-        ("reasons", messages.MOST_REASONS, int),
-        ("history", messages.MOST_HISTORY, lambda size: ["Dune"] * size),
-        ("history", messages.MOST_HISTORY, lambda size: dict.fromkeys(map(str, range(size)), 5)),
-        ("history", messages.MOST_CHARACTERS, lambda size: ["x" * size]),
-        ("exclude", messages.MOST_FILTERED, lambda size: ["Up"] * size),
-        ("where", messages.MOST_CHOICES, lambda size: {"genre": ["Drama"] * size}),
+        ("n", questions.MOST_RESULTS, int),
+        ("reasons", questions.MOST_REASONS, int),
+        ("history", questions.MOST_HISTORY, lambda size: ["Dune"] * size),
+        ("history", questions.MOST_HISTORY, lambda size: dict.fromkeys(map(str, range(size)), 5)),
+        ("history", questions.MOST_CHARACTERS, lambda size: ["x" * size]),
+        ("exclude", questions.MOST_FILTERED, lambda size: ["Up"] * size),
+        ("where", questions.MOST_CHOICES, lambda size: {"genre": ["Drama"] * size}),
     ],
 )
 @pytest.mark.filterwarnings("ignore:Skipped unknown")
@@ -112,7 +122,7 @@ def test_a_limit_is_allowed_and_no_more(client, field, most, make):
 
 
 def test_a_large_body_is_refused_whether_or_not_it_states_its_size(client):
-    body = b'{"user": "ada"}'.ljust(messages.MOST_BYTES)
+    body = b'{"user": "ada"}'.ljust(questions.MOST_BYTES)
     headers = {"content-type": "application/json"}
     assert client.post("/recommend", content=body, headers=headers).status_code == 200
     for content in (body + b" ", iter([body, b" "])):
@@ -123,17 +133,16 @@ def test_a_large_body_is_refused_whether_or_not_it_states_its_size(client):
 @pytest.mark.parametrize("method", [graphcf.UserKNN(task="rating"), graphcf.PageRank()], ids=repr)
 def test_other_users_are_named_only_if_the_operator_asks(method, films, tmp_path):
     service = in_memory(method.fit(films), tmp_path)
-    hiding, showing = client_of(service), client_of(service, show_users=True)
+    hiding, showing = client_of(service), client_of(replace(service, show_users=True))
     for path in [
         "/recommend?user=ada",
         "/explain?user=ada&item=Solaris",
         "/similar?user=ada",
         "/users",
-        "/recommend?user=viewr07",
-        "/ratings?user=viewr07",
     ]:
         assert "viewer" in showing.get(path).text
         assert "viewer" not in hiding.get(path).text
+    assert hiding.get("/ratings?user=viewr07").json() == {"detail": "unknown user 'viewr07'"}
     assert "viewer" not in hiding.post("/picture", json={"user": "ada", "item": "Solaris"}).text
     nodes = hiding.get("/explain?user=ada&item=Solaris").json()["reasons"][0]["paths"][0]["nodes"]
     assert nodes[0] == ["user", "ada"]
@@ -148,10 +157,11 @@ def test_a_model_that_cannot_predict_says_so(films, tmp_path):
 
 
 def test_a_rating_that_would_not_last_is_refused(model, service, tmp_path):
+    unwritable = Journaled(tmp_path / "home.graphcf", tmp_path / "no such folder" / "journal")
     for client, status in [
-        (client_of(service, read_only=True), 403),
-        (client_of(Service(Models(model, model))), 403),
-        (client_of(in_memory(model, tmp_path / "no such folder")), 503),
+        (client_of(replace(service, read_only=True)), 403),
+        (client_of(Service({"home": Served(model, model)})), 403),
+        (client_of(Service({"home": unwritable})), 503),
     ]:
         assert client.post("/rate", json={"user": "ada", "item": "Moon"}).status_code == status
         assert "Moon" not in client.get("/ratings?user=ada").text

@@ -19,6 +19,10 @@ RATING = {"user": "ada", "item": "Moon"}
         {"host": "other.example:8000", "origin": "http://other.example:8000"},
         {"host": "localhost.other.example"},
         {"host": "[::1"},
+        {"x-forwarded-for": "127.0.0.1"},
+        {"forwarded": "for=127.0.0.1"},
+        {"x-real-ip": "127.0.0.1"},
+        {"via": "1.1 proxy"},
     ],
     ids=str,
 )
@@ -50,11 +54,13 @@ def test_what_a_form_could_send_is_refused(client, kind):
     assert client.post("/rate", content=body, headers=headers).status_code == 415
 
 
-def test_a_token_guards_every_call_but_health(service):
+def test_a_token_guards_every_call_but_the_probes(service):
     client = client_of(service, token="sesame")
     paths = client.get("/openapi.json").json()["paths"]
-    assert client.get("/health").status_code == 200
-    del paths["/health"]
+    assert '"example"' not in client.get("/openapi.json").text
+    for probe in ("/live", "/ready", "/health"):
+        assert client.get(probe).status_code == 200
+        del paths[probe]
     for path, methods in paths.items():
         for method in methods:
             for given in ("", "Bearer", "Bearer sesam", "Basic sesame", "Bearer é".encode()):
@@ -69,7 +75,9 @@ def test_a_token_guards_every_call_but_health(service):
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "shop.example"])
 @pytest.mark.parametrize("token", ["", " "])
 def test_any_address_but_loopback_needs_a_token(host, token, monkeypatch, capsys):
-    monkeypatch.setattr("graphcf.server.app.run", lambda *_: pytest.fail("it went on to listen"))
+    monkeypatch.setattr(
+        "graphcf.server.workers.run", lambda *_: pytest.fail("it went on to listen")
+    )
     monkeypatch.setenv("GRAPHCF_TOKEN", token)
     assert main(["serve", str(RATINGS), "--host", host]) == 2
     assert "needs a token" in capsys.readouterr().err

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 from graphcf.server.app import create_app
 from tests.server.hosts import in_a_thread
@@ -30,7 +31,7 @@ items.values = ["Dune", "Up", "Heat", "Moon"]
 def test_schemathesis_finds_no_fault(service, tmp_path):
     (tmp_path / "schemathesis.toml").write_text(SETTINGS)
     depth = ["--max-examples", os.environ.get("GRAPHCF_FUZZ_EXAMPLES") or "5"]
-    with in_a_thread(create_app(service, token="sesame", show_users=True)) as address:
+    with in_a_thread(create_app(replace(service, show_users=True), token="sesame")) as address:
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{address}/openapi.json"]
         options = ["--checks", "all", "--seed", "0", "-H", "Authorization: Bearer sesame", *depth]
         run = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)

@@ -1,0 +1,218 @@
+"""What a request may hold, and its limits. The options of a list come from `graphcf.options`."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import or_
+from types import UnionType
+from typing import Annotated, Any, Self, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, RootModel, create_model
+from pydantic import model_validator as validator
+from starlette.datastructures import QueryParams
+
+from graphcf.errors import InputError
+from graphcf.options import ListOptions, ScoreOptions, declared
+from graphcf.types import Task
+
+MOST_BYTES = 256 * 1024  # in a body
+MOST_RESULTS = 200
+MOST_REASONS = 50
+MOST_HISTORY = 1_000
+MOST_FILTERED = 10_000  # ids in `exclude` and in `among`, and the largest offset
+MOST_TESTS, MOST_CHOICES = 10, 100  # attributes in `where`, and values for each
+MOST_CHARACTERS = 300
+LONGEST_DESCRIPTION = 10_000
+LARGEST_NUMBER = 1e12  # counts have no scale to bound them
+
+Text = Annotated[str, Field(max_length=MOST_CHARACTERS)]
+Name = Annotated[Text, Field(min_length=1)]
+Whole = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+Count = Annotated[int, Field(ge=0, le=MOST_FILTERED)]
+Number = Annotated[FiniteFloat, Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
+GivenId = Name | Whole
+Ids = Annotated[list[GivenId], Field(max_length=MOST_FILTERED)]
+Rating = Number | Name
+Length = Annotated[int, Field(ge=0, le=MOST_RESULTS, description="The length of the list.")]
+ReasonCount = Annotated[int, Field(ge=0, le=MOST_REASONS, description="How many reasons to give.")]
+Context = Annotated[dict[Name, Text | bool | Whole | FiniteFloat], Field(max_length=MOST_TESTS)]
+Items = Annotated[list[GivenId], Field(max_length=MOST_HISTORY)]
+History = (
+    Annotated[list[GivenId | tuple[GivenId, Rating]], Field(max_length=MOST_HISTORY)]
+    | Annotated[dict[Name, Rating | None], Field(max_length=MOST_HISTORY)]
+)
+Description = Annotated[str, Field(max_length=LONGEST_DESCRIPTION)]
+AttributeValue = Description | bool | Whole | FiniteFloat | list[Text] | None
+
+# How a parameter that a URL may repeat becomes the value that a body would hold.
+PARSERS: dict[str, Callable[[Sequence[str]], Any]] = {
+    **dict.fromkeys(["history", "session", "items"], list),
+    **{name: option.parse for name, option in declared().items() if option.parse},
+}
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Question(Strict):
+    model: Name | None = Field(None, description="Which of the served models.")
+
+    @classmethod
+    def from_url(cls, parameters: QueryParams) -> Self:
+        given = {name: cls.parsed(name, parameters.getlist(name)) for name in parameters}
+        return cls.model_validate(given, strict=False)
+
+    @classmethod
+    def parsed(cls, name: str, words: list[str]) -> Any:
+        if name in PARSERS:
+            return PARSERS[name](words)
+        if len(words) > 1:
+            raise InputError(f"{name:.50}: give it only once")
+        return words[0]
+
+    def given(self, *left_out: str) -> dict[str, Any]:
+        """What the caller sent, as keywords for a model."""
+        return {name: getattr(self, name) for name in self.model_fields_set - {"model", *left_out}}
+
+    @property
+    def cost(self) -> int:
+        """About how many items and reasons an answer handles."""
+        return 1
+
+
+def _bounded(kind: Any, longest: int = MOST_FILTERED) -> Any:
+    """A JSON type, with a limit on each text, number, list and mapping in it."""
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin in (Union, UnionType):
+        return reduce(or_, (_bounded(part, longest) for part in parts))
+    if origin in (list, dict):
+        inner = tuple(_bounded(part, MOST_CHOICES) for part in parts)
+        return Annotated[origin[inner], Field(max_length=longest if origin is list else MOST_TESTS)]
+    return {str: Text, int: Whole, float: FiniteFloat}.get(kind, kind)
+
+
+def _taking(options: type[ScoreOptions]) -> Any:
+    fields: dict[str, Any] = {}
+    for name, option in declared(options).items():
+        kind = Count if option.json_type is int else _bounded(option.json_type)
+        fields[name] = (kind | None, Field(None, description=option.help))
+    return create_model(options.__name__, __base__=Question, **fields)
+
+
+ListBase: Any = _taking(ListOptions)
+ScoreBase: Any = _taking(ScoreOptions)
+
+
+class ListQuestion(ListBase, Question):  # type: ignore[misc]
+    n: Length = 10
+    user: GivenId | None = Field(None, description="Leave out what this user already has.")
+
+    @property
+    def cost(self) -> int:
+        return self.n + (self.offset or 0)
+
+
+class RecommendQuestion(ListQuestion):
+    user: GivenId | None = Field(None, description="Whom it is for. A stranger gets the fallback.")
+    history: History | None = Field(
+        None, description="Items, {item: rating} or such pairs. Beside a user it is their cart."
+    )
+    session: History | None = Field(None, description="Like a history, but oldest first.")
+    reasons: ReasonCount = 5
+
+    @property
+    def cost(self) -> int:
+        return super().cost + self.n * self.reasons + len(self.history or self.session or ())
+
+
+class SimilarQuestion(ListQuestion):
+    item: GivenId | None = None
+
+
+class TogetherQuestion(ListQuestion):
+    item: GivenId | Items = Field(description="One item, or each item of a cart.")
+
+    @classmethod
+    def parsed(cls, name: str, words: list[str]) -> Any:
+        return words if name == "item" else super().parsed(name, words)
+
+
+class PairQuestion(Question):
+    user: GivenId | None = None
+    item: GivenId
+    history: History | None = Field(None, description="A visitor's items, or a user's cart.")
+    context: Context | None = Field(None, description="Leave out the ratings of other contexts.")
+
+
+class WhyQuestion(ScoreBase, PairQuestion):  # type: ignore[misc]
+    session: History | None = Field(None, description="Like a history, but oldest first.")
+    task: Task = Field("ranking", description="The ranking score, or the predicted rating.")
+    limit: ReasonCount = 10
+
+
+class UserQuestion(Question):
+    user: GivenId
+
+
+class ItemQuestion(Question):
+    item: GivenId
+
+
+class Search(Question):
+    search: Text = ""
+    n: Length = 10
+
+
+class Pair(Question):
+    user: GivenId
+    item: GivenId
+
+
+class NewRating(Pair):
+    # A null is refused, since it is more often a form's empty field than a wish for five stars.
+    rating: Rating = Field(
+        default_factory=float, description="Without it, the top rating, or one more of a count."
+    )
+    context: Context = Field({}, description="The pair's ratings in other contexts stay.")
+
+
+class NewEvent(Strict):
+    user: GivenId
+    item: GivenId
+    event: Name | None = Field(None, description="Such as view, click, cart, purchase or return.")
+    amount: Number | None = None
+    rating: Rating | None = None
+    time: FiniteFloat | Name | None = Field(None, description="ISO 8601, or seconds since 1970.")
+    basket: GivenId | None = None
+    id: GivenId | None = Field(None, description="An event that is sent twice counts once.")
+    context: Context | None = None
+    list_id: Name | None = Field(None, description="The list on which the user found the item.")
+
+
+class NewEvents(RootModel[list[NewEvent]]):
+    pass
+
+
+class NewAttributes(RootModel[dict[Name, dict[Name, AttributeValue]]]):
+    model_config = ConfigDict(strict=True)
+
+    @validator(mode="before")
+    @classmethod
+    def _unwrapped(cls, body: Any) -> Any:
+        """Take {"items": {id: attributes}} too, as /hide does. No attribute is a mapping."""
+        match body:
+            case {"items": dict(items), **others} if not others and any(
+                isinstance(one, dict) for one in items.values()
+            ):
+                return items
+        return body
+
+
+class Hiding(Question):
+    items: Ids
+    hidden: bool = Field(True, description="False shows them again.")
+
+
+class Ignoring(Question):
+    items: Ids
+    ignored: bool = Field(True, description="False lets them count again.")

@@ -1,0 +1,57 @@
+"""What a worker does beside answering: it takes up new model files and keeps links fresh."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
+
+from graphcf.errors import GraphcfError
+from graphcf.server.service import Service
+
+SECONDS_BETWEEN_LOOKS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+def reload(service: Service, name: str) -> None:
+    """If the new version is unusable, the earlier one goes on answering."""
+    served = service.models[name]
+    try:
+        if served.reload():
+            served.reload_failed = False
+            log.info("Serving the new %s.", name)
+    except Exception as error:  # whatever went wrong, a later file may be sound
+        served.reload_failed = True
+        service.metrics.failed_reloads.labels(name).inc()
+        log.warning("Still serving the earlier %s: %s", name, error, exc_info=_is_fault(error))
+
+
+def update(service: Service, name: str) -> None:
+    try:
+        service.models[name].update()
+    except Exception as error:
+        service.metrics.failed_updates.labels(name).inc()
+        log.warning("Could not update %s: %s", name, error, exc_info=_is_fault(error))
+
+
+@contextmanager
+def kept_up(service: Service, update_every: float | None, is_first: bool) -> Iterator[None]:
+    """Reload and update in threads. Only the first worker makes an update that all will see."""
+    stopped = Event()
+
+    def repeat(work: Callable[[Service, str], None], name: str, seconds: float) -> None:
+        while not stopped.wait(seconds):
+            work(service, name)
+
+    for name, served in service.models.items():
+        Thread(target=repeat, args=(reload, name, SECONDS_BETWEEN_LOOKS), daemon=True).start()
+        if update_every and (is_first or not served.shares_updates):
+            Thread(target=repeat, args=(update, name, update_every), daemon=True).start()
+    try:
+        yield
+    finally:
+        stopped.set()
+
+
+def _is_fault(error: Exception) -> bool:
+    return not isinstance(error, GraphcfError)

@@ -1,0 +1,99 @@
+"""The calls that change a model. Once one is answered, its change lasts."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from graphcf.errors import InputError, UnknownIdError
+from graphcf.graph.changes import Change, Event, Forget, Hide, Ignore, Unrate
+from graphcf.model import Recommender
+from graphcf.model.writing import checked_event, checked_items, checked_rating
+from graphcf.server import questions as ask
+from graphcf.server import replies
+from graphcf.server.calls import Calls
+from graphcf.server.reading import unknown_items
+from graphcf.server.service import Service
+
+calls = Calls(writes=True)
+
+
+@calls.add("/events", "POST")
+def record(service: Service, events: ask.NewEvents) -> replies.Recorded:
+    """Add events: all of them or, if one is refused, none. With ids, a retry is safe."""
+    now = time.time()
+
+    def checked(model: Recommender, at: int, event: ask.NewEvent) -> Event:
+        fields: dict[str, Any] = {**dict(event), "time": now if event.time is None else event.time}
+        del fields["list_id"]
+        try:
+            return checked_event(model, **fields)
+        except InputError as error:
+            raise InputError(f"event {at}: {error}") from error
+
+    new_items = unknown_items(service.model(), list({one.item: None for one in events.root}))
+    made = service.write(lambda model: [checked(model, *one) for one in enumerate(events.root)])
+    _count_clicks(service, events.root, made)
+    return {"recorded": len(made), "new_items": new_items}
+
+
+@calls.add("/rate", "POST")
+def rate(service: Service, new: ask.NewRating) -> replies.Stored:
+    """Set a rating or a whole count. The user and the item may be new."""
+    is_new = bool(unknown_items(service.model(), [new.item]))
+    service.write(lambda model: [checked_rating(model, **new.given())])
+    model = service.model()
+    rating: float | None = model.feedback.checked(new.given().get("rating"))
+    if model.feedback.scale is None and "rating" not in new.given():
+        (item,) = model.known_items([new.item])
+        rating = next((one.rating for one in model.ratings_of(new.user) if one.item == item), None)
+    return {"user": new.user, "item": new.item, "rating": rating, "new_item": is_new}
+
+
+@calls.add("/unrate", "POST")
+def unrate(service: Service, pair: ask.Pair) -> replies.Stored:
+    """Make a user's rating of an item, or all their events with it, stop counting."""
+    service.write(lambda _: [Unrate(pair.user, pair.item)])
+    return {"user": pair.user, "item": pair.item, "rating": None, "new_item": False}
+
+
+@calls.add("/forget", "POST")
+def forget(service: Service, question: ask.UserQuestion) -> replies.Forgotten:
+    """Erase a user with all that they did. This cannot be undone."""
+    try:
+        service.write(lambda _: [Forget(question.user)])
+    except UnknownIdError:  # as on a retry
+        return {"forgotten": False}
+    return {"forgotten": True}
+
+
+@calls.add("/hide", "POST")
+def hide(service: Service, rule: ask.Hiding) -> replies.Marked:
+    """Keep items out of every list. They still count as evidence."""
+    service.write(lambda _: [Hide(tuple(rule.items), rule.hidden)])
+    return {"items": rule.items, "unknown": unknown_items(service.model(), rule.items)}
+
+
+@calls.add("/ignore", "POST")
+def ignore(service: Service, rule: ask.Ignoring) -> replies.Marked:
+    """Keep items, such as postage, out of every list and out of the evidence too."""
+    service.write(lambda _: [Ignore(tuple(rule.items), rule.ignored)])
+    return {"items": rule.items, "unknown": unknown_items(service.model(), rule.items)}
+
+
+@calls.add("/items", "POST")
+def set_items(service: Service, attributes: ask.NewAttributes) -> replies.Changed:
+    """Add items or change their attributes, as {id: {name: value}}. A null removes one."""
+    change = checked_items(attributes.root)
+    new_items = unknown_items(service.model(), list(change.attributes))
+    service.write(lambda _: [change])
+    return {"new_items": new_items}
+
+
+def _count_clicks(service: Service, sent: list[ask.NewEvent], made: Sequence[Change]) -> None:
+    """An event that was sent before is no further click."""
+    fresh = {(str(one.item), str(one.id)) for one in made if isinstance(one, Event)}
+    for list_id, _ in {
+        (one.list_id, one.item) for one in sent if (str(one.item), str(one.id)) in fresh
+    }:
+        if list_id:
+            service.count_click(list_id)

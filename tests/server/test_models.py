@@ -1,0 +1,90 @@
+"""Several models behind one port, new model files, and updates."""
+
+import pytest
+
+import graphcf
+from graphcf.cli import main
+from graphcf.server import upkeep
+from graphcf.server.service import Service
+from tests.server.hosts import RATINGS, client_of, in_memory, metric, on_file, until
+
+
+@pytest.fixture
+def http(model, films, tmp_path):
+    models = {"old": on_file(model, tmp_path, "old")}
+    models["new.one"] = on_file(graphcf.Popular().fit(films), tmp_path, "new")
+    with client_of(Service(models)) as client:
+        yield client
+
+
+def test_a_request_names_its_model_and_the_first_is_the_default(http):
+    assert http.get("/about").json()["models"] == ["old", "new.one"]
+    assert http.get("/about").json()["method"] == "item-knn"
+    assert http.get("/about?model=new.one").json()["method"] == "popular"
+    assert http.get("/about?model=nwe.one").status_code == 404
+    list_id = http.post("/recommend", json={"user": "ada", "model": "new.one"}).json()["list_id"]
+    http.post("/recommend?model=new.one", json={"user": "ada"})
+    http.post("/events", json=[{"user": "ada", "item": "Up", "event": "click", "list_id": list_id}])
+    for name, lists, clicks in [("old", 0, 0), ("new.one", 2, 1)]:
+        assert metric(http, "lists_total", model=name) == lists
+        assert metric(http, "clicks_total", model=name) == clicks
+
+
+def test_a_change_goes_to_every_model_unless_it_names_one(http):
+    def knowing(user):
+        names = ("old", "new.one")
+        return [one for one in names if http.get(f"/ratings?user={user}&model={one}").is_success]
+
+    http.post("/rate", json={"user": "both", "item": "Up"})
+    http.post("/rate?model=new.one", json={"user": "one", "item": "Up"})
+    assert (knowing("both"), knowing("one")) == (["old", "new.one"], ["new.one"])
+    for user in ("both", "one"):
+        assert http.post("/forget", json={"user": user}).json()["forgotten"]
+        assert knowing(user) == []
+
+
+def test_a_file_that_fails_to_reload_shows_in_readiness_and_metrics(
+    service, client, films, tmp_path
+):
+    (tmp_path / "home.graphcf").write_bytes(b"graphcf\0 and the start of a slow copy")
+    for _ in range(2):
+        upkeep.reload(service, "home")
+    assert client.get("/ready").json() == {"status": "stale", "reload_failed": ["home"]}
+    assert metric(client, "failed_reloads_total") == metric(client, "model_reload_failed") == 1
+    assert client.get("/recommend?user=ada").is_success
+    (tmp_path / "home.graphcf").unlink()
+    graphcf.Popular().fit(films).save(tmp_path / "home.graphcf")
+    upkeep.reload(service, "home")
+    assert client.get("/ready").json() == {"status": "ok"}
+    assert client.get("/about").json()["method"] == "popular"
+
+
+def test_updates_give_a_new_product_its_links(shop, tmp_path):
+    service = in_memory(shop, tmp_path)
+    http = client_of(service)
+    events = [{"user": user, "item": item} for user in range(50, 60) for item in ("B3", "NEW")]
+    http.post("/events", json=events).raise_for_status()
+
+    def is_listed():
+        first = http.get("/recommend?history=B3&among=NEW").json()["items"][:1]
+        return bool(first) and bool(first[0]["because"])
+
+    assert not is_listed()
+    with upkeep.kept_up(service, update_every=0.2, is_first=True):
+        until(is_listed)
+    assert http.get("/about").json()["events_since"] == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([RATINGS], "two models are called 'ratings'"),
+        ([f"b={RATINGS}", "--journal", "one"], "--journal is for one source"),
+        (["--model", "home"], "NAME=FILE"),
+        (["--update-every", "soon"], "such as 90s"),
+        (["--update-every", "1h", "--read-only"], "--read-only"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(arguments, cause, capsys):
+    assert main(["serve", str(RATINGS), *map(str, arguments), "--method", "popular"]) == 2
+    assert cause in capsys.readouterr().err

@@ -7,13 +7,18 @@ if TYPE_CHECKING:
     from graphcf.errors import *  # noqa: F403
     from graphcf.evaluation import *  # noqa: F403
     from graphcf.graph import *  # noqa: F403
+    from graphcf.journal import load as load
     from graphcf.methods import *  # noqa: F403
-    from graphcf.model import *  # noqa: F403
+    from graphcf.model import Model as Model
+    from graphcf.model import Recommender as Recommender
+    from graphcf.model.explain.wording import WORDING as WORDING
     from graphcf.neo4j import *  # noqa: F403
     from graphcf.parallel.cluster import cluster as cluster
+    from graphcf.refitting import refit as refit
+    from graphcf.refitting import republish as republish
 
 # Each public name is imported on first use, so that the command line starts at once.
-_HOMES = {
+_MODULES = {
     "GraphcfError": "errors",
     "GraphcfWarning": "errors",
     "InputError": "errors",
@@ -24,7 +29,10 @@ _HOMES = {
     "cluster": "parallel.cluster",
     "Model": "model",
     "Recommender": "model",
-    "load": "model",
+    "WORDING": "model.explain.wording",
+    "load": "journal",
+    "refit": "refitting",
+    "republish": "refitting",
     "Neo4jStore": "neo4j",
     "Schema": "neo4j",
     "StoreError": "neo4j",
@@ -61,17 +69,17 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:
-    __all__ = list(_HOMES)
+    __all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
     if name == "datasets":
         return import_module("graphcf.datasets")
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'graphcf' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"graphcf.{_HOMES[name]}"), name)
+    globals()[name] = getattr(import_module(f"graphcf.{_MODULES[name]}"), name)
     return globals()[name]
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *_MODULES})

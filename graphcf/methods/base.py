@@ -13,12 +13,13 @@ from pydantic import Field
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
 from graphcf.graph.time_decay import DAY, TimeDecay, in_seconds, latest
+from graphcf.methods.solvers.trends import popularity
 from graphcf.model import Model, ModelInfo
 from graphcf.model.backend import Freshness
 from graphcf.model.recommender import checked_task
 from graphcf.model.shapes import Shape
 from graphcf.parameters import Parameters, validated
-from graphcf.types import Floats, Task
+from graphcf.types import Task
 
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0)]
@@ -138,8 +139,3 @@ def share_half_life(whole: Method, parts: Iterable[Method]) -> None:
     for half_life, now in ways:
         object.__setattr__(whole, "half_life", half_life)
         object.__setattr__(whole, "now", now)
-
-
-def popularity(graph: RatingGraph) -> Floats:
-    """The sum of each item's ranking weights."""
-    return graph.weights.sum(axis=0)

@@ -261,10 +261,13 @@ class Recommender(Writer):
         if task == "rating" and (request.utility or request.place):
             raise InputError("a utility or a place changes a ranking, not a predicted rating")
         found = self._explain(query, _required(item), task, request)
+        is_against = task == "ranking" and found.explained_score.score < 0
+        if is_against and limit is not None:  # the reasons that matter then come last
+            found = self._explain(query, found.item, task, replace(request, reasons=None))
         exact, attribution, level = found.explained_score
         clipped = task == "rating" and level is None and self.about.clips
         score = float(self.feedback.clip(exact)) if clipped else exact
-        return Explanation.of(
+        explanation = Explanation.of(
             found.user,
             found.item,
             task,
@@ -275,6 +278,7 @@ class Recommender(Writer):
             weighing=found.weighing if attribution != Attribution() else None,
             already=found.already,
         )
+        return explanation.limited(limit) if is_against and limit is not None else explanation
 
     def _request(self, n: int, reasons: int | None, options: Mapping[str, Any]) -> Request:
         checked = checked_options(options, ListOptions)

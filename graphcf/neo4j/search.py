@@ -1,32 +1,40 @@
-"""Finding items by title and users by id, in the database."""
+"""Finding items by title and users by id. The database finds candidates, ranked as in memory."""
 
 from typing import Any
 
 from graphcf.model.results import FoundItem
+from graphcf.model.search import TitleIndex, slips_allowed, typed_words
 from graphcf.neo4j import answers
 from graphcf.neo4j.database import Database
-from graphcf.neo4j.served import capped
+from graphcf.neo4j.indexes import title_index
+from graphcf.neo4j.queries import render, render_text
 from graphcf.types import Side
 
-_ITEMS = """
-MATCH (served:GraphcfModel {name: $model})
-MATCH (model:GraphcfGeneration {id: served.generation})
-MATCH (n:Item) WHERE n.itemId IS NOT NULL
-WITH model, n, toLower(toString(n.itemId)) = $text AS exact,
-     toLower(coalesce(toStringOrNull(n.title), toString(n.itemId))) AS name
-WHERE exact OR name CONTAINS $text
-WITH n, exact OR name STARTS WITH $text AS leads,
-     COLLECT { MATCH (n)<-[ranks:RANKS]-(model) RETURN ranks.rank }[0] AS rank
-RETURN n.itemId AS item, n.title AS title ORDER BY leads DESC, rank, item LIMIT $n
-"""
+MOST_CANDIDATES = 5000
+MOST_WORDS = 8  # that the index is asked for; Lucene limits a query's clauses
+
 _USERS = """
-MATCH (n:User) WHERE toLower(toString(n.userId)) CONTAINS $text
-RETURN n.userId AS user ORDER BY user LIMIT $n
+MATCH (user:<<User>>) WHERE toLower(toString(user.<<userId>>)) CONTAINS $text
+RETURN user.<<userId>> AS user ORDER BY user LIMIT $n
 """
+_INDEX = "SHOW FULLTEXT INDEXES YIELD name, state WHERE name = $name AND state = 'ONLINE'"
 
 
 def search(database: Database, model: str, side: Side, text: str, n: int) -> list[Any]:
-    rows = database.read(_ITEMS if side == "item" else _USERS, model=model, text=text, n=capped(n))
+    n = min(n, 2**31 - 1)
     if side == "user":
+        rows = database.read(render_text(_USERS, database.schema), text=text, n=n)
         return [row["user"] for row in rows]
-    return [FoundItem(row["item"], answers.title(row)) for row in rows]
+    words, index = typed_words(text)[:MOST_WORDS], title_index(database.schema)
+    is_indexed = bool(words and database.read(_INDEX, name=index))
+    longest = max(words, key=len, default="")
+    rows = database.read(
+        render("search", database.schema, indexed=is_indexed),
+        model=model,
+        text=text,
+        index=index,
+        query=" AND ".join(f"(*{word}* OR {word}~{slips_allowed(word)})" for word in words),
+        halves=[longest[: len(longest) // 2], longest[len(longest) // 2 :]],
+        most=max(n, MOST_CANDIDATES) if text else n,
+    )
+    return TitleIndex(FoundItem(row["item"], answers.title(row)) for row in rows).search(text, n)

@@ -27,7 +27,7 @@ def films(text, **options):
         ("x=5,y=4.5", {}, "because you liked Alien (5★) and Up (4.5★)"),
         ("x=5,y=3,z=1", {}, "because you liked Alien (5★), and you rated Up (3★)"),
         ("x=9", {"scale": (1, 10)}, "because you liked Alien (9/10)"),
-        ("x=3,y=1", {"kind": "counts"}, "because you chose Alien (3×) and Up"),
+        ("x=3,y=1", {"kind": "counts"}, "because you picked Alien and Up"),
     ],
 )
 def test_a_reason_reads_as_people_say_it(own, options, sentence):
@@ -43,7 +43,10 @@ def test_neighbours_stay_anonymous():
 def test_a_dislike_leads_nowhere():
     model = ItemKNN().fit(films("a{x=1} b{x=5,t=5}"))
     assert all(result.fallback for result in model.recommend("a"))
-    assert str(model.explain("a", "t")) == "Nothing in your ratings leads to Solaris."
+    assert (
+        str(model.explain("a", "t"))
+        == "Nothing in your history leads to Solaris, so it can only be a fallback."
+    )
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_content_is_the_cosine_of_rarities_with_a_path_for_each_attribute():
         (("attribute", "director: Scott"), approx(scott**2 / norm**2)),
         (("attribute", "genre: Sci-Fi"), approx(sci_fi**2 / norm**2)),
     ]
-    assert model.recommend("a")[-2].sentence == "because you liked Alien, also Sci-Fi"
+    assert model.recommend("a")[-2].sentence == "because you picked Alien, also Sci-Fi"
 
 
 def test_a_matrix_of_attributes_is_the_same_as_lists(tmp_path):
@@ -53,7 +53,7 @@ def test_numbers_are_banded_and_ids_are_no_attributes():
     items = {at: {"year": 1950 + at // 2, "imdb": 7000 + at} for at in range(80)}
     model = graphcf.Content().fit(RatingGraph.from_edges([("a", 0)]).with_items(items))
     assert scores(model, "a").keys() == set(range(1, 10))
-    assert model.recommend("a")[0].sentence.endswith("with the same year (1950 to 1954)")
+    assert model.recommend("a")[0].sentence.endswith("with a similar year")
 
 
 def test_demographic_needs_no_rating_of_yours():
@@ -117,7 +117,7 @@ def test_the_default_reaches_cold_items_and_users_and_leaves_the_warm_alone():
     assert found == approx(scores(plain, "u00"))
     assert "also directed by Scott" in str(model.explain("u00", 7))
     assert model.recommend(history=[7])[0].item == liked
-    assert "(job: pilot)" in model.recommend("twin")[0].sentence
+    assert "popular with people like you" in model.recommend("twin")[0].sentence
     assert "in your circle" in model.recommend("fan")[0].sentence
     assert model.similar_items(105) == plain.similar_items(105)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts.validators import Number
 
 from graphcf.cli.fitting import Fitting, TaskName
-from graphcf.cli.flags import group, value
+from graphcf.cli.flags import group, switch, value
 from graphcf.cli.output import Format, FormatOption, note, plain, show
 from graphcf.cli.source import Source
 from graphcf.errors import InputError, suggest
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from graphcf.types import Task
 
 Length = Annotated[int, value("The length of the lists.", "N", validator=Number(gte=1))]
+Repeats = Annotated[bool, switch("List what a user has too, and count it: the next basket.")]
 
 
 @group("Splitting")
@@ -27,7 +28,7 @@ Length = Annotated[int, value("The length of the lists.", "N", validator=Number(
 class Splitting:
     split: Annotated[
         str | None,
-        value("latest (the default, given times), random, k-fold or time.", "NAME"),
+        value("time, last, latest, random or k-fold. Default: time, given enough dated users.", "NAME"),
     ] = None
     share: Annotated[float | None, value("How much to hold out. Default: 0.2.", "SHARE")] = None
     folds: Annotated[int | None, value("For k-fold. Default: 5.", "N")] = None
@@ -84,6 +85,7 @@ def evaluate(
     test: Annotated[str | None, value("Held-out ratings. Default: split SOURCE.", "FILE")] = None,
     task: Annotated[TaskName | None, value("Default: both, where they apply.", "TASK")] = None,
     at: Length = 20,
+    repeats: Repeats = False,
     criteria: Annotated[
         list[str] | None,
         value("Such as accuracy, robustness or all. Default: quick.", "NAME,..."),
@@ -91,21 +93,22 @@ def evaluate(
     html: Annotated[str | None, value("Also write a page with plots.", "FILE")] = None,
     format: FormatOption = Format.table,
 ) -> None:
-    """Judge methods, beside popularity, on ratings that they have not seen."""
+    """Judge methods, beside baselines, on events that they have not seen."""
     from graphcf import evaluation
     from graphcf.evaluation.holdout import read_test
+    from graphcf.io.outputs import check_replaceable
 
     if html is not None:
-        source.protect(html, test)
+        check_replaceable(html, "html")
     methods = comparing.chosen(source, task or "ranking")
     train = source.graph()
     held = None if test is None else read_test(partial(source.reading.read, test), train.feedback)
     options = {"task": task, "at": at, "criteria": criteria, **asdict(splitting)}
-    report = evaluation.evaluate(methods, train, held, **options)
+    report = evaluation.evaluate(methods, train, held, repeats=repeats, **options)
     if format is Format.table:
         print("\n".join(map(plain, str(report).splitlines())))
     else:
-        for sentence in report.notes:
+        for sentence in [report.verdict, *report.notes]:
             note(sentence)
         if format is Format.json:
             print(report.to_json())
@@ -126,6 +129,7 @@ def tune(
         str | None, value("Such as recall or mae. Default: ndcg, or rmse.", "NAME")
     ] = None,
     at: Length = 20,
+    repeats: Repeats = False,
     seconds: Annotated[float, value("The time budget.", "N")] = 60,
     trials: Annotated[
         int | None, value("Stop sooner, after this many.", "N", validator=Number(gte=1))
@@ -142,7 +146,7 @@ def tune(
     method = replace(fitting, method=fitting.method or tuning.TUNED_BY_DEFAULT[aim]).chosen(aim)
     budget = {"metric": metric, "at": at, "seconds": seconds, "trials": trials, "vary": vary}
     options: dict[str, Any] = budget | asdict(splitting)
-    found = tuning.tune(method, source.graph(), task=task, **options)
+    found = tuning.tune(method, source.graph(), task=task, repeats=repeats, **options)
     note(str(found))
     settings = fitting.parameters() | found.settings
     words = [word for key, one in settings.items() for word in ("--set", f"{key}={one}")]

@@ -62,7 +62,8 @@ def accuracy(trial: Trial) -> dict[str, Sample]:
             samples[name] = sample(in_test[holdout.scored], measure(trial.hits, holdout.relevant))
     if trial.predicts:
         errors = trial.predictions.values - holdout.ratings
-        samples |= {"rmse": sample(owners, errors**2, 0.5), "mae": sample(owners, abs(errors))}
+        raters = owners[holdout.rated]
+        samples |= {"rmse": sample(raters, errors**2, 0.5), "mae": sample(raters, abs(errors))}
     return samples
 
 

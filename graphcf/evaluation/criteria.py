@@ -72,7 +72,7 @@ def scalability(trial: Trial) -> Figures:
     if trial.ranks:
         times = [_seconds(model.recommend, user, trial.at) for user in _some_users(trial)]
     else:
-        known = (trial.holdout.users >= 0) & (trial.holdout.items >= 0)
+        known = ((trial.holdout.users >= 0) & (trial.holdout.items >= 0))[trial.holdout.rated]
         pairs = (pair for pair, ok in zip(trial.holdout.questions(), known, strict=True) if ok)
         times = [_seconds(model.predict, *pair) for pair in islice(pairs, USERS_ASKED_SINGLY)]
     if times:
@@ -82,10 +82,11 @@ def scalability(trial: Trial) -> Figures:
 def interpretability(trial: Trial) -> Figures:
     if not trial.ranks:
         return
+    options: Any = {"reasons": LEADING_REASONS, "fill": False, "repeats": trial.holdout.repeats}
     shares = [
         sum(reason.contribution for reason in result.because) / result.score
         for user in _some_users(trial)
-        for result in trial.ranker.recommend(user, trial.at, reasons=LEADING_REASONS, fill=False)
+        for result in trial.ranker.recommend(user, trial.at, **options)
     ]
     if shares:  # negative terms can leave the leading ones larger than the score
         yield "interpretability", np.clip(shares, 0, 1).mean()
@@ -100,7 +101,8 @@ def chosen_criteria(names: str | Iterable[str] | None) -> list[str]:
     """Accuracy is always measured, so naming it alone turns the others off."""
     asked = {name.strip() for entry in as_tuple(names) for name in str(entry).split(",")}
     groups = {"accuracy": (), "quick": QUICK, "all": QUICK + SLOW}
-    for name in asked - {*CRITERIA, *groups}:
+    if unknown := asked - {*CRITERIA, *groups}:
+        name = min(unknown)
         raise InputError(f"unknown criterion {name!r}{suggest(name, [*groups, *CRITERIA])}")
     asked |= {one.__name__ for name in asked or ["quick"] for one in groups.get(name, ())}
     return [name for name in CRITERIA if name in asked]

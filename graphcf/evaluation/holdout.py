@@ -1,26 +1,39 @@
 """A training part, and the test part as far as the training part's ids can name it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from graphcf.errors import InputError
 from graphcf.evaluation.metrics import pairs_among
 from graphcf.graph import Feedback, Ids, RatingGraph
-from graphcf.types import Bools, Floats, Id, Ints
+from graphcf.types import Bools, Floats, Id, Ints, Task
 
 UNKNOWN = -1  # the index of a user or an item that the training part lacks
 
 
 @dataclass(frozen=True, eq=False)
 class Holdout:
-    """The arrays have one entry for each test rating. Indices are those of `train`."""
+    """The arrays have one entry for each edge of `test`. Indices are those of `train`."""
 
     train: RatingGraph
     test: RatingGraph
+    repeats: bool = False  # whether what a user already has is listed, and can be relevant
+    left_out: int = 0  # pairs that were taken out of `test`
+
+    @classmethod
+    def of(cls, train: RatingGraph, test: RatingGraph, repeats: bool) -> Self:
+        """Without `repeats`, what a user has in training is no test. Nor is an ignored item."""
+        whole = cls(train, test, repeats)
+        repeated = whole.in_training(whole.users, whole.items) & (not repeats)
+        kept = ~repeated & ~np.isin(whole.items, train.indices_of(train.ignored))
+        return whole if kept.all() else cls(train, test.subgraph(kept), repeats, int(repeated.sum()))
+
+    def can_judge(self, task: Task) -> bool:
+        return bool(len(self.scored if task == "ranking" else self.ratings))
 
     @cached_property
     def users(self) -> Ints:
@@ -30,15 +43,32 @@ class Holdout:
     def items(self) -> Ints:
         return _indices(self.train.items, self.test.items)[self.test.rows.indices]
 
-    @property
+    @cached_property
+    def rated(self) -> Bools:
+        """Where there is a value to predict, which on a scale an event alone is not."""
+        if self.test.types is None or self.test.scale is None:
+            return np.ones(self.test.matrix.nnz, bool)
+        return np.isnan(self.test.types.strengths)
+
+    @cached_property
     def ratings(self) -> Floats:
-        return self.test.rows.data
+        """One for each of `questions`."""
+        return self.test.rows.data[self.rated]
+
+    @cached_property
+    def owned(self) -> Bools:
+        """Where the user came to have the item. If nobody did, a view or a cart will do."""
+        has = self.test.has_at(slice(None))
+        return has if has.any() else ~has
 
     @cached_property
     def liked(self) -> Bools:
         """A test part of bare events lists what people liked, whatever the training scale is."""
         feedback = self.train.feedback if self.test.scale else self.test.feedback
-        return feedback.liked(self.ratings)
+        weightless = np.zeros(self.test.matrix.nnz, bool)
+        if self.test.scale is None:  # such as the event "dislike"
+            weightless = self.test.weights.data == 0
+        return feedback.liked(self.test.rows.data) & self.owned & ~weightless
 
     @cached_property
     def warm(self) -> Bools:
@@ -62,34 +92,28 @@ class Holdout:
         return pairs_among((self.scored[:, np.newaxis], lists), wanted)
 
     def in_training(self, users: Ints, items: Ints) -> Bools:
-        rows = self.train.rows
+        rows = self.train.owned
         return pairs_among((users, items), (rows.owners(), rows.indices))
 
     def questions(self) -> Iterator[tuple[Id, Id]]:
-        """The test pairs as ids. One new id stands for all that a model has not seen."""
+        """The pairs to predict, as ids. One new id stands for all that a model has not seen."""
         users, items = ([*ids, new_ids(ids, 1)[0]] for ids in (self.train.users, self.train.items))
-        pairs = zip(self.users.tolist(), self.items.tolist(), strict=True)
+        pairs = zip(self.users[self.rated].tolist(), self.items[self.rated].tolist(), strict=True)
         return ((users[user], items[item]) for user, item in pairs)
 
     def test_users(self, where: Bools | slice = slice(None)) -> set[Id]:
         return set(self.test.users.at(np.unique(self.test.rows.owners()[where])))
 
 
-def given(train: RatingGraph, test: RatingGraph) -> tuple[Holdout, list[str]]:
-    """Two separate parts, and notes on how they disagree. A pair in both is not a test."""
-    holdout, notes = Holdout(train.in_id_order(), test), []
-    repeated = holdout.in_training(holdout.users, holdout.items)
-    if repeated.all():
-        raise InputError("every pair of the test part is in the training part too")
-    if count := int(repeated.sum()):
-        notes.append(f"Test ratings left out, as the training part has their pair: {count:,}.")
-        holdout = replace(holdout, test=test.subgraph(~repeated))
-    if test.scale and train.scale:
-        outside = np.count_nonzero(holdout.ratings != train.feedback.clip(holdout.ratings))
-        if outside:
-            scale = "{:g} to {:g}".format(*train.scale)
-            notes.append(f"Test ratings outside the training part's scale, {scale}: {outside:,}.")
-    return holdout, notes
+def notes_on(holdouts: list[Holdout]) -> Iterator[str]:
+    """Where the test parts disagree with the training parts."""
+    if left_out := sum(holdout.left_out for holdout in holdouts):
+        yield f"Test items left out, as the training part has their pair: {left_out:,}."
+    train, ratings = holdouts[0].train, holdouts[0].ratings
+    outside = np.count_nonzero(ratings != train.feedback.clip(ratings))
+    if outside and train.scale and holdouts[0].test.scale:
+        scale = "{:g} to {:g}".format(*train.scale)
+        yield f"Test ratings outside the training part's scale, {scale}: {outside:,}."
 
 
 def read_test(read: Callable[..., RatingGraph], training: Feedback) -> RatingGraph:

@@ -1,84 +1,115 @@
 """A report as one HTML page, with no script and nothing to fetch."""
 
-from collections.abc import Iterator
-from html import escape
-from importlib.resources import files
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import jinja2
 
 from graphcf.evaluation import plots
-from graphcf.evaluation.figures import FIGURES, LEADING, SECTIONS
-from graphcf.evaluation.report import Report, Table
+from graphcf.evaluation.figures import DIRECTIONS, FIGURES, LEADING, SECTIONS
+from graphcf.evaluation.row import Row
+from graphcf.evaluation.tables import Table, tables_of
+from graphcf.evaluation.verdict import best_first, verdict
 
-CURVES = {  # a section's curve, its caption, and what runs across
-    "Ranking": ("recall", "Recall as the list grows", "length of the list"),
-    "Rating prediction": (
+
+class Curve(NamedTuple):
+    name: str
+    caption: str
+    across: str
+    up: str
+
+
+class Plot(NamedTuple):
+    caption: str
+    svg: str
+
+
+CURVES = {
+    "Ranking": Curve("recall", "Recall as the list grows", "length of the list", "recall"),
+    "Rating prediction": Curve(
         "support",
-        "RMSE of the best-supported predictions",
-        "share of the predictions, most support first",
+        "Error of the predictions with the most ratings behind them",
+        "share of the predictions, best supported first",
+        "RMSE",
     ),
-    "What the lists hold": (
+    "What the lists hold": Curve(
         "exposure",
-        "Share of all list places that the most listed items take",
-        "share of the catalogue",
+        "How far a few items fill everyone's lists",
+        "share of the items, most listed first",
+        "share of all places in lists",
     ),
+}
+BASELINES = {
+    "popular": "A baseline: the items with the most ratings or events, for everyone.",
+    "recent-popular": "A baseline: the items with the most ratings or events lately.",
+    "frequent": "A baseline: what the user has most often had, and then popular items.",
 }
 
 
-def page(report: Report, title: str) -> str:
-    style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
-    notes = "<br>".join(map(escape, report.notes))
-    sections = [_section(report, name, table) for name, table in report.tables().items()]
-    return f"""<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{escape(title)}</title>
-<style>{style}</style>
-<h1>{escape(title)}</h1>
-<p>{notes}</p>
-{"".join(sections)}{_settings(report)}
-</html>
-"""
+def page(rows: Sequence[Row], title: str, notes: list[str], input_notes: list[str]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    sections = [
+        {"name": name, "table": table, "terms": _terms(name, table), "plots": _curve(rows, name)}
+        for name, table in tables_of(rows).items()
+    ]
+    return environment.get_template("report.html").render(
+        title=title,
+        verdict=verdict(rows),
+        differences=list(_differences(rows)),
+        notes=notes,
+        input_notes=input_notes,
+        directions=DIRECTIONS,
+        sections=sections,
+        methods={row.label: _described(row) for row in rows},
+    )
 
 
-def _section(report: Report, name: str, table: Table) -> str:
-    headings, *lines = table
-    meanings = {one.heading: one.meaning for one in SECTIONS[name].values()}
-    if name in LEADING:
+def _terms(section: str, table: Table) -> dict[str, str]:
+    meanings = {figure.marked: figure.meaning for figure in SECTIONS[section].values()}
+    if section in LEADING:
+        heading = FIGURES[LEADING[section]].heading
         meanings |= {
-            f"{FIGURES[LEADING[name]].heading} 95%": "The confidence interval, over users.",
-            "against the first": "The paired difference. One beyond its margin is hardly chance.",
+            f"{heading} 95%": "How far the figure may be off, with other users of the same kind.",
+            "against the first": f"The difference in {heading} from the first row, on the same "
+            "users. One that is larger than its margin is beyond chance.",
         }
-    head = "".join(f"<th>{escape(heading)}</th>" for heading in headings)
-    body = "".join(
-        f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in line)}</tr>" for line in lines
-    )
-    terms = {heading: meanings[heading] for heading in headings if heading in meanings}
-    return (
-        f'<h2>{name}</h2>\n<div class="table"><table><tr>{head}</tr>{body}</table></div>\n'
-        f'{_terms(terms)}<div class="plots">{"".join(_plots(report, name))}</div>\n'
-    )
+    return {heading: meanings[heading] for heading in table[0] if heading in meanings}
 
 
-def _plots(report: Report, section: str) -> Iterator[str]:
-    rows = {plots.Series(number, row.label): row for number, row in enumerate(report)}
-    name = LEADING.get(section, "")
-    if spans := {one: row.intervals[name] for one, row in rows.items() if name in row.resampled}:
-        yield plots.intervals(spans, f"{FIGURES[name].heading}, with 95% intervals")
-    name, caption, across = CURVES.get(section, ("", "", ""))
-    if curves := {one: row.curves[name] for one, row in rows.items() if name in row.curves}:
-        yield plots.lines(curves, caption, across)
+def _differences(rows: Sequence[Row]) -> Iterator[Plot]:
+    numbers = {id(row): number for number, row in enumerate(rows)}
+    for name in LEADING.values():
+        ranked = best_first(rows, name)
+        if len(ranked) < 2 or name not in ranked[0].resampled:
+            continue
+        best, *others = ranked
+        gaps = {plots.Series(numbers[id(row)], row.label): best.minus(row, name) for row in others}
+        figure = FIGURES[name]
+        caption = f"{figure.heading} of {best.label}, minus that of each other method"
+        across = f"difference in {figure.heading} ({figure.better} is better)"
+        yield Plot(caption, plots.differences(gaps, across))
 
 
-def _settings(report: Report) -> str:
-    changed = {
-        row.label: ", ".join(f"{name}={value}" for name, value in row.settings.items())
-        for row in report
-        if row.settings
+def _curve(rows: Sequence[Row], section: str) -> list[Plot]:
+    curve = CURVES.get(section)
+    if curve is None:
+        return []
+    curves = {
+        plots.Series(number, row.label): row.curves[curve.name]
+        for number, row in enumerate(rows)
+        if curve.name in row.curves
     }
-    return f"<h2>Settings</h2>\n{_terms(changed)}" if changed else ""
+    return [Plot(curve.caption, plots.lines(curves, curve.across, curve.up))] if curves else []
 
 
-def _terms(terms: dict[str, str]) -> str:
-    entries = (f"<li><b>{escape(term)}</b> {escape(text)}</li>" for term, text in terms.items())
-    return f"<ul>{''.join(entries)}</ul>\n"
+def _described(row: Row) -> str:
+    settings = ", ".join(f"{name}={value}" for name, value in row.settings.items())
+    if row.label in BASELINES and row.method in BASELINES:
+        return BASELINES[row.label]
+    return f"The method {row.method}, with {settings or 'its default settings'}."

@@ -1,98 +1,99 @@
-"""Two kinds of plot, as SVG to put inside a page. Series n has the style `.s{n}`."""
+"""The report's plots, as SVG to put inside a page. Their text takes the page's colour."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from html import escape
-from typing import NamedTuple
+import io
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
+import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from graphcf.evaluation.accuracy import Interval
 from graphcf.types import Floats
 
-WIDTH, HEIGHT, MARGIN = 440, 250, 40
-LINE = 34  # the height of one method in a plot of intervals
-STYLES = 8
+COLOURS = ["#1f7fc4", "#d55e00", "#009e73", "#cc79a7", "#e6a800", "#7e6bd9", "#56c4e9", "#8a8a8a"]
+INK = "#010203"  # stands for currentColor, which Matplotlib does not know
+WIDTH = 4.2  # inches, so that text is still legible on a phone
+LONGEST_LABEL = 40
+STYLE: Any = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.size": 10.5,
+    "axes.grid": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.spines.left": False,
+    "grid.color": "#88888844",
+    "ytick.left": False,
+    **dict.fromkeys(
+        ["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"], INK
+    ),
+}
 
 
 class Series(NamedTuple):
     number: int
     label: str
 
-    def drawn(self, marks: str) -> str:
-        style = f"s{self.number % STYLES}" + " dashed" * (self.number // STYLES % 2)
-        return f'<g class="{style}"><title>{escape(self.label)}</title>{marks}</g>'
+    @property
+    def colour(self) -> str:
+        return COLOURS[self.number % len(COLOURS)]
+
+    @property
+    def short(self) -> str:
+        label = "".join(filter(str.isprintable, self.label))
+        return label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"
 
 
-@dataclass(frozen=True)
-class Axis:
-    ticks: list[float]
-    start: float
-    end: float
-
-    @classmethod
-    def over(cls, low: float, high: float, start: float, end: float) -> "Axis":
-        """With round ticks that take in `low` and `high`."""
-        rough = (high - low or 1) / 5
-        unit = 10 ** math.floor(math.log10(rough))
-        step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= rough)
-        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-        return cls([at * step for at in range(first, max(last, first + 1) + 1)], start, end)
-
-    def __call__(self, value: float) -> float:
-        ends = self.ticks[0], self.ticks[-1]
-        return round(float(np.interp(value, ends, (self.start, self.end))), 1)
+def differences(gaps: Mapping[Series, Interval], across: str) -> str:
+    """Each paired difference with its interval, beside a line at zero."""
+    with matplotlib.rc_context(STYLE):
+        figure, axes = _figure(height=0.9 + 0.5 * len(gaps))
+        axes.axvline(0, color=INK, linewidth=1)
+        for place, (series, gap) in enumerate(gaps.items()):
+            axes.plot([gap.low, gap.high], [-place, -place], color=series.colour, linewidth=3)
+            axes.plot(gap.value, -place, "o", color=series.colour, markersize=8)
+            label = f"{series.short}: {gap.value:+.4f}".replace(": -", ": −")
+            axes.text(0.07, 0.22 - place, label, transform=axes.get_yaxis_transform())
+        axes.set(yticks=[], ylim=(0.6 - len(gaps), 0.7), xlabel=across)
+        return _svg(figure, across)
 
 
-def intervals(spans: dict[Series, Interval], caption: str) -> str:
-    low, high = min(map(min, spans.values())), max(map(max, spans.values()))
-    x, bottom = Axis.over(low, high, MARGIN / 2, WIDTH - MARGIN / 2), LINE * len(spans) + 8
-    marks = list(_grid(x, bottom))
-    for place, (series, span) in enumerate(spans.items(), start=1):
-        y, side = LINE * place - 4, "end" if x(span.value) > WIDTH / 2 else "start"
-        edge = x(span.high if side == "end" else span.low)
-        marks.append(_text(edge, y - 9, side, f"{series.label}  {span.value:.4f}", "name"))
-        bar = f'<path d="M{x(span.low)} {y}H{x(span.high)}"/>'
-        marks.append(series.drawn(f'{bar}<circle cx="{x(span.value)}" cy="{y}" r="3.5"/>'))
-    return _figure(marks, bottom + 22, caption)
-
-
-def lines(curves: dict[Series, Floats], caption: str, across: str) -> str:
+def lines(curves: Mapping[Series, Floats], across: str, up: str) -> str:
+    """Each curve is two rows, x and y."""
     moves = np.flatnonzero(np.diff([curve[1] for curve in curves.values()]).any(axis=0))
-    if len(moves):  # the plot ends where every curve has gone flat
-        curves = {series: curve[:, : moves[-1] + 2] for series, curve in curves.items()}
-    xs, ys = np.hstack(list(curves.values()))
-    x = Axis.over(xs.min(), xs.max(), MARGIN, WIDTH - MARGIN / 2)
-    y = Axis.over(ys.min(), ys.max(), HEIGHT - MARGIN, 8)
-    marks = [*_grid(x, y.start), _text((x.start + x.end) / 2, HEIGHT - 4, "middle", across)]
-    for tick in y.ticks:
-        marks.append(f'<path class="grid" d="M{x.start} {y(tick)}H{x.end}"/>')
-        marks.append(_text(x.start - 6, y(tick) + 4, "end", f"{tick:g}"))
-    for series, curve in curves.items():
-        points = " ".join(f"{x(right)},{y(up)}" for right, up in curve.T)
-        marks.append(series.drawn(f'<polyline points="{points}"/>'))
-    legend = "".join(
-        f'<span><svg viewBox="0 0 22 10">{series.drawn(_SWATCH)}</svg>{escape(series.label)}</span>'
-        for series in curves
-    )
-    return _figure(marks, HEIGHT, caption, f'<p class="legend">{legend}</p>')
+    end = moves[-1] + 2 if len(moves) else None  # from there on every curve is flat
+    with matplotlib.rc_context(STYLE):
+        figure, axes = _figure(height=2.9 + 0.22 * len(curves))
+        drawn = []
+        for series, (x, y) in curves.items():
+            style = "--" if series.number // len(COLOURS) % 2 else "-"
+            drawn += axes.plot(x[:end], y[:end], style, color=series.colour)
+        if across.startswith("share"):
+            axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.set(xlabel=across, ylabel=up)
+        labels = [series.short for series in curves]
+        figure.legend(drawn, labels, loc="outside lower left", frameon=False)
+        return _svg(figure, across)
 
 
-_SWATCH = '<path d="M1 5H21"/>'
+def _figure(height: float) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    axes = figure.add_subplot()
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    return figure, axes
 
 
-def _grid(x: Axis, bottom: float) -> Iterator[str]:
-    for tick in x.ticks:
-        yield f'<path class="grid" d="M{x(tick)} 8V{bottom}"/>'
-        yield _text(x(tick), bottom + 16, "middle", f"{tick:g}")
-
-
-def _text(x: float, y: float, anchor: str, text: str, style: str = "tick") -> str:
-    return f'<text class="{style}" x="{x}" y="{y}" text-anchor="{anchor}">{escape(text)}</text>'
-
-
-def _figure(marks: list[str], height: float, caption: str, legend: str = "") -> str:
-    frame = f'viewBox="0 0 {WIDTH} {height}" role="img" aria-label="{escape(caption)}"'
-    picture = f"<svg {frame}>{''.join(marks)}</svg>"
-    return f"<figure><figcaption>{escape(caption)}</figcaption>{picture}{legend}</figure>"
+def _svg(figure: Figure, name: str) -> str:
+    """`name` keeps the ids of one plot apart from those of the others, and the same in each run."""
+    text = io.StringIO()
+    unsigned = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    with matplotlib.rc_context({"svg.hashsalt": name}):
+        figure.savefig(text, format="svg", transparent=True, metadata=unsigned)
+    svg = re.sub(r"<style.*?</style>", "", text.getvalue(), count=1, flags=re.S)  # it is global
+    return svg[svg.index("<svg") :].replace(INK, "currentColor")

@@ -53,11 +53,12 @@ class Span:
 
 
 def ranges(method: Method) -> dict[str, Choice | Span]:
-    """Of a settled method. What is still None is a feature that is off, and stays off."""
+    """Of a method with its defaults resolved. What is still None is a feature that is off, and stays off."""
     hints, found = get_type_hints(type(method), include_extras=True), {}
+    fixed = NOT_A_MATTER_OF_ACCURACY | method.unused().keys()
     for name in (part.name for part in fields(method)):
         start = getattr(method, name)
-        if name not in NOT_A_MATTER_OF_ACCURACY and isinstance(start, int | float | str):
+        if name not in fixed and isinstance(start, int | float | str):
             schema = TypeAdapter(hints[name]).json_schema()
             searchable = (_range(start, one) for one in schema.get("anyOf", [schema]))
             if one := next(filter(None, searchable), None):

@@ -10,8 +10,8 @@ from graphcf.evaluation.holdout import new_ids
 from graphcf.evaluation.metrics import NOTHING
 from graphcf.evaluation.trial import Trial
 from graphcf.graph import RatingGraph
-from graphcf.sparse import from_lengths, stacked
-from graphcf.types import Ints
+from graphcf.graph.changes import Rate
+from graphcf.types import Id, Ints
 
 FAKE_SHARE = 0.02  # fake profiles for each real user
 TARGETS = 5
@@ -48,7 +48,7 @@ def stability(trial: Trial) -> Iterator[tuple[str, float]]:
         dropped = (train.rows.lengths - resample.rows.lengths)[users].max()
         model = trial.method.fit(resample, "ranking")
         after = trial.lists_from(model, users, trial.at + int(dropped)).items
-        new = ~holdout.in_training(users[:, np.newaxis], after)
+        new = ~holdout.in_training(users[:, np.newaxis], after) | holdout.repeats
         after = np.where(new & (new.cumsum(axis=1) <= trial.at), after, NOTHING)
         yield "stability", metrics.overlap(trial.lists.items[watched], after)
     if trial.predicts:
@@ -69,22 +69,13 @@ def attack(graph: RatingGraph, seed: int) -> tuple[RatingGraph, Ints]:
     size = min(TARGETS, int(np.count_nonzero(tail)))
     targets = random.choice(len(tail), size, replace=False, p=tail / tail.sum())
     lengths = rows.lengths[rows.lengths > 0]
+    latest = np.nan if graph.times is None else float(np.fmax.reduce(graph.times))
 
-    def profile() -> dict[int, float]:
+    def profile(user: Id) -> list[Rate]:
         copied = random.integers(len(rows.data), size=int(np.median(lengths)))
         filler = zip(rows.indices[copied].tolist(), rows.data[copied].tolist(), strict=True)
         ratings = dict(filler) | dict.fromkeys(targets.tolist(), graph.feedback.top)
-        return dict(sorted(ratings.items()))
+        return [Rate(user, graph.items[item], ratings[item], time=latest) for item in ratings]
 
-    fakes = [profile() for _ in range(int(np.ceil(FAKE_SHARE * len(lengths))))]
-    added = from_lengths(
-        [len(fake) for fake in fakes],
-        np.array([item for fake in fakes for item in fake]),
-        np.array([rating for fake in fakes for rating in fake.values()]),
-    )
-    times = graph.times
-    if times is not None:
-        times = np.append(times, np.full(len(added.data), np.fmax.reduce(times)))
-    users = graph.users.including(new_ids(graph.users, len(fakes)))
-    matrix = stacked([rows, added]).matrix(len(graph.items))
-    return replace(graph, users=users, matrix=matrix, times=times, contexts=None), targets
+    fakes = new_ids(graph.users, int(np.ceil(FAKE_SHARE * len(lengths))))
+    return graph.with_accepted([rate for user in fakes for rate in profile(user)]), targets

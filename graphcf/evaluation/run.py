@@ -10,20 +10,22 @@ from typing import Any
 
 import numpy as np
 
+from graphcf.arguments import count
 from graphcf.errors import InputError, UnsupportedError
 from graphcf.evaluation.accuracy import Sample, accuracy, bootstrap, interval
-from graphcf.evaluation.compared_methods import Entrant, Methods, entrants, settings
+from graphcf.evaluation.census import head_counts, size_of, who_was_scored
+from graphcf.evaluation.compared_methods import ComparedMethod, Methods, compared_methods
 from graphcf.evaluation.criteria import CRITERIA, chosen_criteria
 from graphcf.evaluation.curves import curves
 from graphcf.evaluation.figures import FIGURES
-from graphcf.evaluation.holdout import Holdout, given, read_test
-from graphcf.evaluation.report import Report, Row
-from graphcf.evaluation.splits import SplitName, Splitting
+from graphcf.evaluation.holdout import Holdout, read_test, notes_on
+from graphcf.evaluation.report import Report
+from graphcf.evaluation.row import Row
+from graphcf.evaluation.splits import ENOUGH_USERS, SplitName, Splitting
 from graphcf.evaluation.trial import Trial
 from graphcf.graph import RatingGraph
 from graphcf.methods import Popular
 from graphcf.model.recommender import checked_task
-from graphcf.model.request import count
 from graphcf.types import Task
 
 
@@ -34,6 +36,7 @@ def evaluate(
     *,
     task: Task | None = None,
     at: int = 20,
+    repeats: bool = False,
     criteria: str | Iterable[str] | None = None,
     split: SplitName | None = None,
     share: float | None = None,
@@ -41,36 +44,49 @@ def evaluate(
     cut: str | float | date | None = None,
     seed: int = 0,
 ) -> Report:
-    """Fit each method, and popularity, on `train`, and judge it on `test` or on a `split` of it.
-
-    With no `task`, lists of length `at` are judged, and predictions where there can be some.
+    """Fit each method and the baselines on one part of the data, and judge them on the other.
 
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up"), ("di", "Up")]
     >>> report = evaluate("item-knn", likes, [("ada", "Solaris")], at=1)
     >>> [(row.method, row.ndcg) for row in report]
     [('item-knn', 1.0), ('popular', 0.0)]
+
+    Args:
+        methods: A method or its name, a list of them or a dict by label. None means the defaults.
+        train: A graph, a file, a frame or edges.
+        test: The held-out part, in any of those forms. Without it, `train` is split.
+        task: "ranking" or "rating". By default both are judged, where they apply.
+        at: The length of the lists.
+        repeats: List what a user already has too, and count it as relevant: the next basket.
+        criteria: What to measure besides accuracy: names, "quick" (the default) or "all".
+        split: How to split; see `graphcf.split`, also for the next three.
+        share: How much to hold out.
+        folds: How many folds to make.
+        cut: The date after which events are held out.
+        seed: Of every random choice.
     """
     if train is None:
         raise InputError("give the methods, or None for the default, and then the ratings")
     at, seed, chosen = checked_length(at), count("seed", seed), chosen_criteria(criteria)
-    holdouts, notes = holdouts_of(train, test, Splitting(split, share, folds, cut, seed))
+    splitting = Splitting(name=split, share=share, folds=folds, cut=cut, seed=seed)
+    holdouts, notes = holdouts_of(train, test, splitting, repeats)
     tasks = possible_tasks(holdouts, task)
-    tallies = [_Tally(entrant) for entrant in entrants(methods, tasks)]
+    results = [_Results(one) for one in compared_methods(methods, tasks, holdouts[0])]
     for holdout in holdouts:
         baseline = Trial(Popular(), holdout, tasks, at, seed)
-        for aggregate in tallies:
-            _, method, own = aggregate.entrant
+        for own in results:
             # A fold of very few ratings may have nobody to rank for.
-            if doable := tuple(one for one in own if one == "rating" or len(holdout.scored)):
-                aggregate.add(Trial(method, holdout, doable, at, seed, baseline), chosen)
-    census = _census(holdouts, tasks, at)
-    report = Report([aggregate.row(census) for aggregate in tallies], [*notes, *_sentences(census)])
-    measured = [name for name in FIGURES if any(name in row for row in report)]
-    for row in report:
+            doable = tuple(one for one in own.compared.tasks if holdout.can_judge(one))
+            if doable:
+                own.add(Trial(own.compared.method, holdout, doable, at, seed, baseline), chosen)
+    counts = head_counts(holdouts, tasks, at)
+    rows = [own.row(counts) for own in results]
+    measured = [name for name in FIGURES if any(name in row for row in rows)]
+    for row in rows:
         row.entries |= {name: row.entries.pop(name, None) for name in measured}
     if "confidence" in chosen:
-        _add_intervals(report, [aggregate.pooled() for aggregate in tallies], seed)
-    return report
+        _add_intervals(rows, [own.pooled() for own in results], seed)
+    return Report(rows, [*notes, *who_was_scored(counts, holdouts[0])], holdouts[0].train.notes)
 
 
 def checked_length(at: int) -> int:
@@ -79,10 +95,43 @@ def checked_length(at: int) -> int:
     return int(at)
 
 
+def holdouts_of(
+    train: Any, test: Any, splitting: Splitting, repeats: bool
+) -> tuple[list[Holdout], list[str]]:
+    """The holdouts, and sentences on what they hold."""
+    if not isinstance(repeats, bool):
+        raise InputError(f"repeats must be True or False here, not {repeats!r}")
+    graph, notes = RatingGraph.of(train), []
+    if test is None:
+        resolved = splitting.resolve_defaults(graph)
+        parts = list(resolved.parts(graph))
+        notes.append(f"Held out {resolved.described(graph)}.")
+        if splitting.name is None and resolved.name == "latest" and graph.calendar:
+            notes.append(
+                f"One cut in time would leave under {ENOUGH_USERS} users to score, "
+                "so the fits see some of other users' future."
+            )
+    elif splitting != Splitting(seed=splitting.seed):
+        raise InputError("give either a test part or a way to split, not both")
+    else:
+        test = list(test) if isinstance(test, Iterator) else test
+        parts = [(graph.in_id_order(), read_test(partial(RatingGraph.of, test), graph.feedback))]
+    if len(parts) == 1:
+        notes += map(size_of, ("Training part", "Test part"), parts[0])
+    holdouts = [Holdout.of(*pair, repeats=repeats) for pair in parts]
+    if not any(holdout.test.matrix.nnz for holdout in holdouts):
+        raise InputError(
+            "every pair of the test part is in the training part too; "
+            "repeats=True (--repeats) judges such pairs"
+        )
+    return holdouts, [*notes, *notes_on(holdouts)]
+
+
 def possible_tasks(holdouts: list[Holdout], asked: Task | None) -> tuple[Task, ...]:
     train, test = holdouts[0].train, holdouts[0].test
-    rankable = any(len(holdout.scored) for holdout in holdouts)
-    rated = bool(train.scale and test.scale)
+    rankable = any(holdout.can_judge("ranking") for holdout in holdouts)
+    predictable = any(holdout.can_judge("rating") for holdout in holdouts)
+    rated = bool(train.scale and test.scale and predictable)
     if asked and checked_task(asked) == "rating":
         if not rated and train.kind != "counts":
             part = "test part" if train.scale else "data"
@@ -97,10 +146,10 @@ def possible_tasks(holdouts: list[Holdout], asked: Task | None) -> tuple[Task, .
 
 
 @dataclass
-class _Tally:
-    """One entrant's results, with an entry for each holdout."""
+class _Results:
+    """One method's results, with an entry for each holdout."""
 
-    entrant: Entrant
+    compared: ComparedMethod
     samples: dict[str, list[Sample]] = field(default_factory=lambda: defaultdict(list))
     figures: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     curves: dict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
@@ -117,59 +166,19 @@ class _Tally:
     def pooled(self) -> dict[str, Sample]:
         return {name: reduce(add, folds) for name, folds in self.samples.items()}
 
-    def row(self, census: dict[str, int]) -> Row:
-        label, method, _ = self.entrant
-        entries = {"method": method.name, "label": label, "settings": settings(method), **census}
+    def row(self, counts: dict[str, int]) -> Row:
+        label, method, _ = self.compared
+        entries = {"method": method.name, "label": label, "settings": method.settings(), **counts}
         entries |= {name: sample.value for name, sample in self.pooled().items()}
         entries |= {name: float(np.mean(folds)) for name, folds in self.figures.items()}
         return Row(entries, curves={name: np.mean(c, axis=0) for name, c in self.curves.items()})
 
 
-def holdouts_of(train: Any, test: Any, splitting: Splitting) -> tuple[list[Holdout], list[str]]:
-    graph = RatingGraph.of(train)
-    if test is None:
-        splitting = splitting.resolve_defaults(graph)
-        return [Holdout(*parts) for parts in splitting.parts(graph)], [f"Held out {splitting}."]
-    if splitting != Splitting(seed=splitting.seed):
-        raise InputError("give either a test part or a way to split, not both")
-    test = list(test) if isinstance(test, Iterator) else test
-    holdout, notes = given(graph, read_test(partial(RatingGraph.of, test), graph.feedback))
-    return [holdout], notes
-
-
-def _census(holdouts: list[Holdout], tasks: tuple[Task, ...], at: int) -> dict[str, int]:
-    """Who was scored. Every test user is one of `users`, `skipped_users` and `new_users`."""
-    everyone = {user for one in holdouts for user in one.test_users()}
-    warm = {user for one in holdouts for user in one.test_users(one.warm)}
-    census = {"users": len(everyone), "new_users": len(everyone - warm)}
-    if "ranking" in tasks:
-        scored = {user for one in holdouts for user in one.test_users(one.warm & one.liked)}
-        census |= {"users": len(scored), "skipped_users": len(warm - scored), "at": at}
-    if "rating" in tasks:
-        census["ratings"] = sum(len(one.ratings) for one in holdouts)
-    return census
-
-
-def _sentences(census: dict[str, int]) -> Iterator[str]:
-    def counted(name: str, noun: str) -> str:
-        return f"{census[name]:,} {noun}{'s' * (census[name] != 1)}"
-
-    if "at" in census:
-        reasons = {"skipped_users": "no liked test item", "new_users": "no training rating"}
-        skipped = [f"{census[name]:,} with {why}" for name, why in reasons.items() if census[name]]
-        ending = f"; skipped {' and '.join(skipped)}." if skipped else "."
-        yield f"Scored the top {census['at']:,} of {counted('users', 'user')}{ending}"
-    if "ratings" in census:
-        people = "" if "at" in census else f" by {counted('users', 'user')}"
-        new = f", those of {counted('new_users', 'new user')} included" * (census["new_users"] > 0)
-        yield f"Predicted {counted('ratings', 'rating')}{people}{new}."
-
-
-def _add_intervals(report: Report, samples: list[dict[str, Sample]], seed: int) -> None:
+def _add_intervals(rows: list[Row], samples: list[dict[str, Sample]], seed: int) -> None:
     """A gap is the difference from the first row that has the figure."""
     resampled = iter(bootstrap([one for row in samples for one in row.values()], seed))
     firsts: dict[str, Row] = {}
-    for row, names in zip(report, samples, strict=True):
+    for row, names in zip(rows, samples, strict=True):
         row.resampled = {name: next(resampled) for name in names}
         row.entries["intervals"] = {
             name: interval(row[name], row.resampled[name]) for name in names

@@ -79,7 +79,8 @@ class Trial:
         require_memory(48 * len(users) * length, work, "ask for shorter lists")
         shape = (len(users), length)
         lists = Lists(np.full(shape, NOTHING), np.zeros(shape, bool))
-        for block in model.recommend_blocks(length, users=self.train.users.at(users)):
+        ids = self.train.users.at(users)
+        for block in model.recommend_blocks(length, users=ids, repeats=self.holdout.repeats):
             listed = {name: np.asarray(column) for name, column in block.items()}
             rows = users.searchsorted(self.train.users.indices(listed["user"].tolist()))
             places = rows, listed["rank"] - 1

@@ -14,10 +14,10 @@ from graphcf import progress
 from graphcf.arguments import as_tuple
 from graphcf.errors import GraphcfError, GraphcfWarning, InputError, UnsupportedError, suggest
 from graphcf.evaluation.accuracy import RANKING, Interval, Sample, accuracy, bootstrap, interval
-from graphcf.evaluation.compared_methods import settings
 from graphcf.evaluation.figures import FIGURES
 from graphcf.evaluation.ranges import Choice, Span, ranges
 from graphcf.evaluation.run import checked_length, holdouts_of, possible_tasks
+from graphcf.evaluation.search import Search
 from graphcf.evaluation.splits import SplitName, Splitting
 from graphcf.evaluation.trial import Trial
 from graphcf.graph import RatingGraph
@@ -47,7 +47,7 @@ class Tuning:
 
     def __str__(self) -> str:
         before = f"Validation {FIGURES[self.metric].heading}: {self.before:.4f} at the start"
-        trials = f"{self.trials:,} trial{'s' * (self.trials != 1)}"
+        trials = f"{self.trials:,} trial{'' if self.trials == 1 else 's'}"
         if not self.settings:
             return f"{before}, and no better after {trials}."
         margin = (self.gain.high - self.gain.low) / 2
@@ -61,6 +61,7 @@ def tune(
     task: Task | None = None,
     metric: str | None = None,
     at: int = 20,
+    repeats: bool = False,
     seconds: float = 60,
     trials: int | None = None,
     vary: str | Iterable[str] | None = None,
@@ -68,9 +69,21 @@ def tune(
     seed: int = 0,
     **splitting: Any,
 ) -> Tuning:
-    """Search for `seconds`, or for at most `trials` fits, from the method's own settings.
+    """Search for better settings, starting from the method's own.
 
-    The parameters to `vary` are by default those that the method leaves at their defaults.
+    Args:
+        method: A method or its name. None means ridge, or factors for ratings.
+        train: A graph, a file, a frame or edges, out of which a validation slice is held.
+        task: "ranking" or "rating".
+        metric: The accuracy figure to improve, by default "ndcg" or "rmse".
+        at: The length of the lists.
+        repeats: Judge lists that may hold what a user already has.
+        seconds: The time budget. A fit that has begun is finished.
+        trials: Stop sooner, after this many fits.
+        vary: The parameters to search; by default those that the method leaves at their defaults.
+        split: How to hold the slice out; see `graphcf.split`.
+        seed: Of every random choice.
+        **splitting: `share`, `folds` or `cut`, as for `graphcf.split`.
     """
     start = None if method is None else as_method(method)
     metric = _metric(metric, task, getattr(start, "task", None))
@@ -81,104 +94,34 @@ def tune(
     most = math.inf if trials is None else count("trials", trials)
     check(splitting, dict.fromkeys(["share", "folds", "cut"]))
     graph = RatingGraph.of(train).in_id_order()
-    holdouts, _ = holdouts_of(graph, None, Splitting(split, seed=seed, **splitting))
+    holdouts, _ = holdouts_of(graph, None, Splitting(split, seed=seed, **splitting), repeats)
     possible_tasks(holdouts, task)
-    holdouts = [one for one in holdouts if task == "rating" or len(one.scored)]
-    resolve_defaults = start.resolve_defaults(holdouts[0].train, task)
-    space = _space(start, resolve_defaults, vary)
+    holdouts = [one for one in holdouts if one.can_judge(task)]
+    resolved = start.resolve_defaults(holdouts[0].train, task)
+    space = _space(start, resolved, vary)
 
     def measure(changes: dict[str, Any]) -> Sample:
         tried = replace(start, **changes)
         first, *others = (accuracy(Trial(tried, one, (task,), at))[metric] for one in holdouts)
         return sum(others, first)
 
-    search = _Search(space, measure, -1 if task == "rating" else 1, seed)
+    search = Search(space, measure, -1 if task == "rating" else 1, seed)
     search.run(seconds, most)
     before, (changes, after) = search.attempts[0].sample, search.best
     changes = changes and _carried_over(
-        changes, resolve_defaults, start.resolve_defaults(graph, task)
+        changes, resolved, start.resolve_defaults(graph, task)
     )
     resampled = bootstrap([after, before], seed)
     gain = interval(after.value - before.value, np.subtract(*resampled))
-    figures = (metric, before.value, after.value, gain, len(search.attempts) + search.failures)
-    return Tuning(replace(start, **changes), changes, *figures)
-
-
-class _Attempt(NamedTuple):
-    changes: dict[str, Any]
-    sample: Sample
-
-
-@dataclass
-class _Search:
-    """First one parameter at a time, from the best point so far; then all together, with Optuna.
-
-    In a dozen dimensions, a few dozen random points would all be worse than the defaults.
-    """
-
-    space: dict[str, Choice | Span]
-    measure: Callable[[dict[str, Any]], Sample]
-    sign: int
-    seed: int
-    attempts: list[_Attempt] = field(default_factory=list)
-    failures: int = 0
-    matter: set[str] = field(default_factory=set)  # parameters that were seen to move the figure
-
-    @property
-    def best(self) -> _Attempt:
-        return max(self.attempts, key=lambda one: round(self.sign * one.sample.value, 9))
-
-    def run(self, seconds: float, most: float) -> None:
-        optuna, begun, shown = _optuna(), monotonic(), 0
-        self.attempts.append(_Attempt({}, self.measure({})))
-        steps = (step for phase in (self._probe(), self._combine(optuna)) for step in phase)
-        with progress.step("Tuning", 100) as advance:
-            while (tried := len(self.attempts) + self.failures) < most:
-                spent = monotonic() - begun
-                # The first fit loaded the kernels, so it says little of how long the next takes.
-                if spent * (1 + (tried > 1) / tried) > seconds or not next(steps, False):
-                    break
-                done = int(100 * max(spent / seconds, tried / most))
-                advance(done - shown)
-                shown = done
-
-    def _probe(self) -> Iterator[bool]:
-        names = sorted(self.space, key=lambda name: isinstance(self.space[name], Choice))
-        moves = ([(name, value) for value in self.space[name].probes()] for name in names)
-        for turn, some in enumerate(zip_longest(*moves)):
-            for name, value in filter(None, some):
-                if turn < 2 or name in self.matter:
-                    best = self.best
-                    if self._try(best.changes | {name: value}) != self.sign * best.sample.value:
-                        self.matter.add(name)
-                    yield True
-
-    def _combine(self, optuna: Any) -> Iterator[bool]:
-        sampler = optuna.samplers.TPESampler(seed=self.seed, n_startup_trials=1, multivariate=True)
-        study = optuna.create_study(direction="maximize", sampler=sampler)
-        space = {name: one for name, one in self.space.items() if name in self.matter}
-
-        def ask() -> tuple[Any, dict[str, Any]]:
-            trial = study.ask()
-            return trial, {name: one.suggested(trial, name) for name, one in space.items()}
-
-        for changes, sample in self.attempts if space else ():
-            study.enqueue_trial({name: changes.get(name, one.start) for name, one in space.items()})
-            study.tell(ask()[0], self.sign * sample.value)
-        while space:
-            trial, values = ask()
-            changes = {name: value for name, value in values.items() if value != space[name].start}
-            study.tell(trial, self._try(changes))
-            yield True
-
-    def _try(self, changes: dict[str, Any]) -> float:
-        try:
-            with warnings.catch_warnings(action="ignore", category=GraphcfWarning):
-                self.attempts.append(_Attempt(changes, self.measure(changes)))
-        except GraphcfError:  # the method refuses these settings, together or on this graph
-            self.failures += 1
-            return -math.inf
-        return self.sign * self.attempts[-1].sample.value
+    return Tuning(
+        method=replace(start, **changes),
+        settings=changes,
+        metric=metric,
+        before=before.value,
+        after=after.value,
+        gain=gain,
+        trials=len(search.attempts) + search.failures,
+    )
 
 
 def _metric(metric: str | None, asked: Task | None, own: Task | None) -> str:
@@ -191,14 +134,15 @@ def _metric(metric: str | None, asked: Task | None, own: Task | None) -> str:
     return metric
 
 
-def _space(given: Method, resolve_defaults: Method, vary: Any) -> dict[str, Choice | Span]:
-    space = ranges(resolve_defaults)
+def _space(given: Method, resolved: Method, vary: Any) -> dict[str, Choice | Span]:
+    space = ranges(resolved)
     names = [
         name.strip().replace("-", "_") for entry in as_tuple(vary) for name in entry.split(",")
     ]
-    for name in set(names) - set(space):
+    if unknown := set(names) - set(space):
+        name = min(unknown)
         raise InputError(f"{given.name} has no {name!r} to tune{suggest(name, space)}")
-    names = names or [name for name in space if name not in settings(given)]
+    names = names or [name for name in space if name not in given.settings()]
     if not names:
         raise UnsupportedError(f"{given.name} has no parameter left to tune")
     return {name: space[name] for name in names}
@@ -215,10 +159,3 @@ def _carried_over(changes: dict[str, Any], on_slice: Method, on_all: Method) -> 
     return {name: carried(name, value) for name, value in changes.items()}
 
 
-def _optuna() -> Any:
-    try:
-        import optuna
-    except ImportError:
-        raise UnsupportedError("tuning needs Optuna: pip install 'graphcf[tune]'") from None
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    return optuna

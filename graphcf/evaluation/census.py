@@ -1,0 +1,59 @@
+"""What was held out and who was scored, in numbers and in sentences."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphcf.evaluation.holdout import Holdout
+from graphcf.evaluation.splits import noun_of
+from graphcf.graph import RatingGraph
+from graphcf.graph.log import GUEST
+from graphcf.types import Task
+
+
+def head_counts(holdouts: list[Holdout], tasks: tuple[Task, ...], at: int) -> dict[str, int]:
+    """Every test user is one of `users`, `skipped_users` and `new_users`."""
+    everyone = {user for one in holdouts for user in one.test_users()}
+    warm = {user for one in holdouts for user in one.test_users(one.warm)}
+    counts = {"users": len(everyone), "new_users": len(everyone - warm)}
+    if "ranking" in tasks:
+        scored = {user for one in holdouts for user in one.test_users(one.warm & one.liked)}
+        counts |= {"users": len(scored), "skipped_users": len(warm - scored), "at": at}
+    if "rating" in tasks:
+        counts["ratings"] = sum(len(one.ratings) for one in holdouts)
+    return counts
+
+
+def who_was_scored(counts: dict[str, int], holdout: Holdout) -> Iterator[str]:
+    if "at" in counts:
+        reasons = {"skipped_users": "no relevant test item", "new_users": "no training rating"}
+        skipped = [f"{counts[name]:,} with {why}" for name, why in reasons.items() if counts[name]]
+        ending = f"; skipped {' and '.join(skipped)}." if skipped else "."
+        yield f"Scored the top {counts['at']:,} of {_some(counts['users'], 'users')}{ending}"
+        if not holdout.owned.all():
+            yield "An item that was only viewed, saved or put in a cart is not relevant."
+        if holdout.repeats:
+            yield "Items that a user already has were listed, and are relevant."
+    if "ratings" in counts:
+        people = "" if "at" in counts else f" by {_some(counts['users'], 'users')}"
+        new = counts["new_users"]
+        included = f", those of {_some(new, 'new users')} included" if new else ""
+        yield f"Predicted {_some(counts['ratings'], 'ratings')}{people}{included}."
+
+
+def size_of(name: str, part: RatingGraph) -> str:
+    """As in "Test part: 812 events of 90 users, 2024-03-01 to 2024-03-31."."""
+    log = part.log
+    users, times = log.users[log.users != GUEST], log.times[log.users != GUEST]
+    size = f"{_some(len(users), noun_of(part))} of {_some(len(np.unique(users)), 'users')}"
+    if not part.calendar or np.isnan(times).all():
+        return f"{name}: {size}."
+    return f"{name}: {size}, {_date(np.nanmin(times))} to {_date(np.nanmax(times))}."
+
+
+def _date(seconds: float) -> str:
+    return str(np.datetime64(int(seconds), "s").astype("datetime64[D]"))
+
+
+def _some(count: int, plural: str) -> str:
+    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"

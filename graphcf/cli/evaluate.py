@@ -28,7 +28,9 @@ Repeats = Annotated[bool, switch("List what a user has too, and count it: the ne
 class Splitting:
     split: Annotated[
         str | None,
-        value("time, last, latest, random or k-fold. Default: time, given enough dated users.", "NAME"),
+        value(
+            "time, last, latest, random or k-fold. Default: time, where it can be.", "NAME"
+        ),
     ] = None
     share: Annotated[float | None, value("How much to hold out. Default: 0.2.", "SHARE")] = None
     folds: Annotated[int | None, value("For k-fold. Default: 5.", "N")] = None
@@ -96,10 +98,9 @@ def evaluate(
     """Judge methods, beside baselines, on events that they have not seen."""
     from graphcf import evaluation
     from graphcf.evaluation.holdout import read_test
-    from graphcf.io.outputs import check_replaceable
 
     if html is not None:
-        check_replaceable(html, "html")
+        source.protect(html, test, kind="html")
     methods = comparing.chosen(source, task or "ranking")
     train = source.graph()
     held = None if test is None else read_test(partial(source.reading.read, test), train.feedback)

@@ -40,7 +40,7 @@ def compared_methods(
 
 def _baselines(tasks: tuple[Task, ...], holdout: Holdout) -> Iterator[ComparedMethod]:
     yield ComparedMethod(Popular.name, Popular(), tasks)
-    if "ranking" in tasks and holdout.train.times is not None:
+    if "ranking" in tasks and holdout.train.calendar:
         yield ComparedMethod("recent-popular", Popular(recent=True), ("ranking",))
     if "ranking" in tasks and holdout.repeats:
         yield ComparedMethod(Frequent.name, Frequent(), ("ranking",))

@@ -43,8 +43,12 @@ SECTIONS = {
         "gini": Figure(
             "Gini", "0 if all items are listed equally often, near 1 if few are.", ".3f", "lower"
         ),
-        "novelty": Figure("novelty", "How rare the listed items are: 1 more is half as common.", ".2f"),
-        "serendipity": Figure("serendipity", "Precision from only the hits that popularity misses."),
+        "novelty": Figure(
+            "novelty", "How rare the listed items are, in bits: 1 more is half as common.", ".2f"
+        ),
+        "serendipity": Figure(
+            "serendipity", "Precision, counting only the hits that popularity misses."
+        ),
         "diversity": Figure(
             "diversity", "0 if a list's items all have the same users, 1 if they share none.", ".3f"
         ),

@@ -30,7 +30,9 @@ class Holdout:
         whole = cls(train, test, repeats)
         repeated = whole.in_training(whole.users, whole.items) & (not repeats)
         kept = ~repeated & ~np.isin(whole.items, train.indices_of(train.ignored))
-        return whole if kept.all() else cls(train, test.subgraph(kept), repeats, int(repeated.sum()))
+        return (
+            whole if kept.all() else cls(train, test.subgraph(kept), repeats, int(repeated.sum()))
+        )
 
     def can_judge(self, task: Task) -> bool:
         return bool(len(self.scored if task == "ranking" else self.ratings))

@@ -53,7 +53,7 @@ class Span:
 
 
 def ranges(method: Method) -> dict[str, Choice | Span]:
-    """Of a method with its defaults resolved. What is still None is a feature that is off, and stays off."""
+    """The method's defaults are resolved. What is still None is off, and stays off."""
     hints, found = get_type_hints(type(method), include_extras=True), {}
     fixed = NOT_A_MATTER_OF_ACCURACY | method.unused().keys()
     for name in (part.name for part in fields(method)):

@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from graphcf.errors import InputError, suggest
-from graphcf.evaluation.accuracy import Interval, interval
+from graphcf.errors import suggest
 from graphcf.evaluation.figures import DIRECTIONS
 from graphcf.evaluation.row import Row
 from graphcf.evaluation.tables import Table, aligned, tables_of
 from graphcf.evaluation.verdict import verdict
 from graphcf.io.atomic import replacing
 from graphcf.io.outputs import check_replaceable
-from graphcf.types import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
-
 
 
 class Report(list[Row]):
@@ -97,5 +93,3 @@ def _flattened(row: Row) -> Iterator[tuple[str, Any]]:
         yield from {f"{name}_low": span.low, f"{name}_high": span.high}.items()
     for name, gap in row.get("gaps", {}).items():
         yield from zip((f"{name}_gap{end}" for end in ("", "_low", "_high")), gap, strict=True)
-
-

@@ -1,7 +1,6 @@
 """How far answers move when the training part is attacked, or resampled."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 

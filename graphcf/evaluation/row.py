@@ -48,5 +48,3 @@ class Row(Mapping[str, Any]):
                 raise InputError(f"{row.label} has no interval for {figure!r}")
         resampled = self.resampled[figure] - other.resampled[figure]
         return interval(self[figure] - other[figure], resampled)
-
-

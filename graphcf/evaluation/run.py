@@ -18,7 +18,7 @@ from graphcf.evaluation.compared_methods import ComparedMethod, Methods, compare
 from graphcf.evaluation.criteria import CRITERIA, chosen_criteria
 from graphcf.evaluation.curves import curves
 from graphcf.evaluation.figures import FIGURES
-from graphcf.evaluation.holdout import Holdout, read_test, notes_on
+from graphcf.evaluation.holdout import Holdout, notes_on, read_test
 from graphcf.evaluation.report import Report
 from graphcf.evaluation.row import Row
 from graphcf.evaluation.splits import ENOUGH_USERS, SplitName, Splitting

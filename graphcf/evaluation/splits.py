@@ -43,7 +43,9 @@ class Splitting:
             raise InputError(f"the split {name!r} needs the ratings' times; random does not")
         by_time = "share" if self.cut is None else "cut"
         used = {"k-fold": "folds", "last": "times", "time": by_time}.get(name, "share")
-        given = [option for option in ("share", "folds", "cut") if getattr(self, option) is not None]
+        given = [
+            option for option in ("share", "folds", "cut") if getattr(self, option) is not None
+        ]
         if unused := [option for option in given if option != used]:
             raise InputError(f"the split {name!r} goes by its {used} here, not by {unused[0]}")
         folds = FOLDS if self.folds is None else count("folds", self.folds)

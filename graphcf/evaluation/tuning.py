@@ -1,18 +1,14 @@
 """A search for better settings, on a validation slice of the ratings that it is given."""
 
 import math
-import warnings
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from itertools import zip_longest
-from time import monotonic
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from graphcf import progress
 from graphcf.arguments import as_tuple
-from graphcf.errors import GraphcfError, GraphcfWarning, InputError, UnsupportedError, suggest
+from graphcf.errors import InputError, UnsupportedError, suggest
 from graphcf.evaluation.accuracy import RANKING, Interval, Sample, accuracy, bootstrap, interval
 from graphcf.evaluation.figures import FIGURES
 from graphcf.evaluation.ranges import Choice, Span, ranges
@@ -108,9 +104,7 @@ def tune(
     search = Search(space, measure, -1 if task == "rating" else 1, seed)
     search.run(seconds, most)
     before, (changes, after) = search.attempts[0].sample, search.best
-    changes = changes and _carried_over(
-        changes, resolved, start.resolve_defaults(graph, task)
-    )
+    changes = changes and _carried_over(changes, resolved, start.resolve_defaults(graph, task))
     resampled = bootstrap([after, before], seed)
     gain = interval(after.value - before.value, np.subtract(*resampled))
     return Tuning(
@@ -157,5 +151,3 @@ def _carried_over(changes: dict[str, Any], on_slice: Method, on_all: Method) -> 
         return float(f"{value * new / old:.2g}") if follows_data else value
 
     return {name: carried(name, value) for name, value in changes.items()}
-
-

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.model.explain.attribution import Attribution, ExplainedScore
+from graphcf.graph.event_types import RATING
+from graphcf.model.explain.attribution import Attribution, ExplainedScore, Step
 from graphcf.model.ranking import Scores, dense
 from graphcf.model.user_batch import UserBatch
 from graphcf.sparse import Rows, divided
@@ -81,6 +82,13 @@ class Shape(ABC):
     def layers(self, graph: RatingGraph) -> list["Layer"]:
         """The edges that paths follow besides user → item, for the NetworkX view."""
         return []
+
+
+def edge_step(graph: RatingGraph, place: int, kind: str = "rated") -> Step:
+    """Another user's stored edge."""
+    (event,) = graph.types_at(slice(place, place + 1))
+    verb = None if event == RATING else event.verb
+    return Step(kind, graph.weights.data.item(place), graph.rows.data.item(place), verb=verb)
 
 
 def row_entries(rows: Rows, row: int) -> tuple[Ints, Floats]:

@@ -38,13 +38,17 @@ class Part:
     share: float = 0.0  # in a prediction; the parts' shares add up to 1, or are all 0
     cold: bool = False  # it serves only users or items with few ratings
 
-    def attributions(self, batch: UserBatch, items: Ints) -> list[Attribution]:
+    @property
+    def is_pooled(self) -> bool:
         """People who stand in for a user's ratings are named only as a group.
 
         Nobody chose a method that shows other users here, so no reason may give one away.
         """
-        if not (self.cold and isinstance(self.shape, UserLinks)):
-            return self.shape.attributions(batch, items, None)
+        return self.cold and isinstance(self.shape, UserLinks)
+
+    def attributions(self, batch: UserBatch, items: Ints, limit: int | None) -> list[Attribution]:
+        if not self.is_pooled:
+            return self.shape.attributions(batch, items, limit)
         scores = dense(self.shape.scores(batch), len(batch.graph.items))[0, items].tolist()
         return [
             Attribution(
@@ -90,7 +94,10 @@ class Sum(Shape):
         return total
 
     def attributions(self, batch: UserBatch, items: Ints, limit: int | None) -> list[Attribution]:
-        parts = [(part, part.attributions(batch, items)) for part in self._ranking]
+        # Two parts may each add a little to one reason, so neither can cut its own short.
+        may_share = sum(not part.is_pooled for part in self._ranking) > 1
+        own_limit = None if may_share else limit
+        parts = [(part, part.attributions(batch, items, own_limit)) for part in self._ranking]
         return [
             cut(
                 summed((part.name, part.weight, attributions[at]) for part, attributions in parts),

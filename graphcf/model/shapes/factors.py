@@ -20,7 +20,7 @@ from graphcf.model.shapes.fold_in import FoldIn
 from graphcf.model.storage import stored
 from graphcf.model.user_batch import UserBatch
 from graphcf.sparse import divided, rows_at
-from graphcf.types import Floats, Id, Ints, Node, Side
+from graphcf.types import Floats, Ints, Node, Side
 
 if TYPE_CHECKING:
     from graphcf.graph.view import Layer
@@ -97,22 +97,6 @@ class Factors(Shape):
         ]
 
 
-def taste_reason(
-    you: Node,
-    item: Id,
-    target: Id,
-    rated: Step,
-    link: float,
-    contribution: float,
-    title: str | None,
-) -> Reason:
-    """you → rated → item → taste → target, where `link` is how far the item speaks for it."""
-    node: Node = ("item", item)
-    steps = [rated, Step("taste", 1.0), Step("taste", link)]
-    path = Path([you, node, TASTE, ("item", target)], steps, contribution)
-    return Reason(node, contribution, [path], rated.rating, title)
-
-
 def _attribution(
     batch: UserBatch,
     target: int,
@@ -128,6 +112,8 @@ def _attribution(
     reasons = []
     for at in counted[shown].tolist():
         item = graph.items[batch.ratings.indices.item(at)]
-        ends = (batch.node, item, graph.items[target], batch.step(at))
-        reasons.append(taste_reason(*ends, links.item(at), terms.item(at), graph.title(item)))
+        rated, term = batch.step(at), terms.item(at)
+        nodes = [batch.node, ("item", item), TASTE, ("item", graph.items[target])]
+        path = Path(nodes, [rated, Step("taste", 1.0), Step("taste", links.item(at))], term)
+        reasons.append(Reason(("item", item), term, [path], rated.rating, graph.title(item)))
     return Attribution(baseline, reasons, remainder, len(counted) - len(shown))

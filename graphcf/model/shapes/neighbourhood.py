@@ -47,23 +47,6 @@ class Neighbourhood(Shape):
     def reason(self, batch: UserBatch, first: int, second: int, contribution: float) -> Reason:
         """The path whose steps are stored at `first` and `second` in the factors of `scores`."""
 
-    def attributions(self, batch: UserBatch, items: Ints, limit: int | None) -> list[Attribution]:
-        from graphcf.kernels.product import find_entries
-
-        left, right = self.scores(batch)
-        attributions = []
-        for seconds in find_entries(right, left.indices, items):
-            firsts = np.flatnonzero(seconds >= 0)
-            terms = left.data[firsts] * right.data[seconds[firsts]]
-            firsts, terms = firsts[terms != 0], terms[terms != 0]
-            shown, remainder = leading(terms, limit)
-            reasons = [
-                self.reason(batch, first, seconds.item(first), term)
-                for first, term in zip(firsts[shown].tolist(), terms[shown].tolist(), strict=True)
-            ]
-            attributions.append(Attribution(0.0, reasons, remainder, len(terms) - len(shown)))
-        return attributions
-
     def estimates(self, batch: UserBatch, rows: Ints, items: Ints) -> Estimates:
         *_, aggregate = self._aggregated(batch, rows, items)
         return Estimates(aggregate.values, aggregate.support)

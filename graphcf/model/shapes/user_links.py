@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.model.explain.attribution import Reason, Step, neighbour_reason
+from graphcf.model.explain.attribution import Attribution, Reason, leading, neighbour_reason
 from graphcf.model.ranking import Product
-from graphcf.model.shapes.base import row_entries
+from graphcf.model.shapes.base import edge_step, row_entries
 from graphcf.model.shapes.chains import chain, mapped_step, unfolded, without_broken_chains
 from graphcf.model.shapes.neighbourhood import Neighbourhood
 from graphcf.model.shapes.normaliser import Moments
@@ -41,6 +41,23 @@ class UserLinks(Neighbourhood):
     def scores(self, batch: UserBatch) -> Product:
         return Product(self.links.rows.take(batch.users), Rows.of(batch.graph.weights))
 
+    def attributions(self, batch: UserBatch, items: Ints, limit: int | None) -> list[Attribution]:
+        from graphcf.kernels.product import find_entries
+
+        left, right = self.scores(batch)
+        attributions = []
+        for seconds in find_entries(right, left.indices, items):
+            firsts = np.flatnonzero(seconds >= 0)
+            terms = left.data[firsts] * right.data[seconds[firsts]]
+            firsts, terms = firsts[terms != 0], terms[terms != 0]
+            shown, remainder = leading(terms, limit)
+            reasons = [
+                self.reason(batch, first, seconds.item(first), term)
+                for first, term in zip(firsts[shown].tolist(), terms[shown].tolist(), strict=True)
+            ]
+            attributions.append(Attribution(0.0, reasons, remainder, len(terms) - len(shown)))
+        return attributions
+
     def neighbour_ratings(
         self, batch: UserBatch, own: Moments, rows: Ints, items: Ints
     ) -> NeighbourRatings:
@@ -68,9 +85,8 @@ class UserLinks(Neighbourhood):
         link = self.links.rows.span(batch.users.item()).start + first
         neighbour = graph.users.labels[self.links.rows.indices.item(link)]
         target = graph.items.labels[graph.rows.indices.item(second)]
-        rated = Step("rated", graph.weights.data.item(second), graph.rows.data.item(second))
-        steps = (self.links.step(link), rated)
-        reason = neighbour_reason(batch.node, neighbour, target, *steps, contribution)
+        step, rated = self.links.step(link), edge_step(graph, second)
+        reason = neighbour_reason(batch.node, neighbour, target, step, rated, contribution)
         if self.has_maps:
             places = chain(self.links, batch.users.item(), link)
             users = graph.users.at(self.links.rows.indices[places])

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphcf.graph import RatingGraph
 from graphcf.model.explain.attribution import Attribution, Path, Reason, Step, leading
-from graphcf.model.shapes.base import Shape
+from graphcf.model.shapes.base import Shape, edge_step
 from graphcf.model.shapes.top_paths import TopPaths, WalkPath
 from graphcf.model.shapes.walker import Rule, Walker, series
 from graphcf.model.storage import stored
@@ -138,4 +138,4 @@ class Walk(Shape):
 def _edge(graph: RatingGraph, kind: str, user: int, item: int) -> Step:
     place = graph.rows.find(user, item)
     assert place is not None, "a walk follows ratings"
-    return Step(kind, graph.weights.data.item(place), graph.rows.data.item(place))
+    return edge_step(graph, place, kind)

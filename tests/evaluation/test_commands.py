@@ -58,6 +58,7 @@ def test_tune_prints_options_that_evaluate_takes(run):
         ("--test test.csv --split random", "not both"),
         ("--test test.csv --html test.csv", "is an input"),
         ("--html train.csv", "is an input"),
+        ("--html absent/page.html --test absent.csv", "no folder absent"),
         ("--method item-knn --set link=3", "did you mean 'links'"),
         ("--method item-knn --set user-knn.k=3", "not among the methods"),
         ("--method item-knn --set links=many", "cannot be 'many'"),

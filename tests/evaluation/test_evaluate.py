@@ -140,11 +140,11 @@ def test_folds_are_pooled(graph):
 
 
 @pytest.mark.parametrize("entry", ROSTER, ids=lambda entry: entry.label)
-def test_settling_twice_changes_nothing(entry, graph):
-    """An evaluation fits the method that it has settled."""
+def test_resolving_defaults_twice_changes_nothing(entry, graph):
+    """An evaluation fits the method whose defaults it has resolved."""
     for task in ("ranking", "rating"):
-        resolve_defaults = entry.method.resolve_defaults(graph, task)
-        assert resolve_defaults.resolve_defaults(graph, task) == resolve_defaults
+        resolved = entry.method.resolve_defaults(graph, task)
+        assert resolved.resolve_defaults(graph, task) == resolved
 
 
 @pytest.mark.parametrize(

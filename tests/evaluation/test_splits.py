@@ -7,7 +7,7 @@ from tests.graphs import SAMPLE
 
 DAY = 86_400
 TIMED = [(*edge, float(DAY * (at * 37 % len(SAMPLE)))) for at, edge in enumerate(SAMPLE)]
-NAMES = ["latest", "random", "k-fold", "time"]
+NAMES = ["last", "latest", "random", "k-fold", "time"]
 
 
 def rows(graph):
@@ -31,11 +31,12 @@ def test_each_user_gives_a_share_and_keeps_a_rating(name):
         assert [len(test.ratings_of(user)) for user in sizes] == expected
 
 
-def test_the_default_holds_out_each_users_latest_where_there_are_times():
+def test_the_default_holds_out_each_users_latest_where_a_cut_leaves_few_users():
     [(train, test)] = split(TIMED)
     last, first = train.to_frame().groupby("user").time.max(), test.to_frame().groupby("user").time
     assert (last < first.min()).all()
-    assert "latest" in evaluate("popular", TIMED).notes[0]
+    held_out, why = evaluate("popular", TIMED).notes[:2]
+    assert "latest 20% of each user's" in held_out and "under 50 users" in why
     assert "random" in evaluate("popular", SAMPLE).notes[0]
 
 

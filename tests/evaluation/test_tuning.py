@@ -20,7 +20,8 @@ def test_every_range_holds_its_start_and_only_valid_values(entry, graph):
         values = [one.low, one.high] if isinstance(one, Span) else one.values
         assert one.low <= one.start <= one.high if isinstance(one, Span) else one.start in values
         for value in [*values, *one.probes()]:
-            assert getattr(replace(method, **{name: value}), name) == value
+            changed = type(method).from_presets(method.settings(), **{name: value})
+            assert getattr(changed, name) == value
 
 
 def test_a_poor_setting_is_mended_and_the_figures_can_be_had_again(graph):

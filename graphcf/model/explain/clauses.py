@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from graphcf.graph import Feedback
+from graphcf.graph.feedback import NEUTRAL_VERB
 from graphcf.model.explain.attribution import ATTRIBUTE, PEOPLE, Path, Reason, Step, Trend
 from graphcf.model.explain.wording import Wording, listed
 from graphcf.types import Id
@@ -54,7 +55,7 @@ def attributes_of(reason: Reason) -> tuple[str, ...]:
 
 def verb_of(edge: Step, feedback: Feedback) -> str:
     if edge.rating is None or edge.verb not in (None, "rated"):
-        return edge.verb or "picked"
+        return edge.verb or NEUTRAL_VERB
     return feedback.verb(edge.rating)
 
 
@@ -70,8 +71,14 @@ def did(edge: Step, name: str, feedback: Feedback, words: Wording) -> str:
     return _did(verb_of(edge, feedback), _with(name, rating_of(edge, feedback)), words)
 
 
+def had(edge: Step, name: str, feedback: Feedback, words: Wording) -> str:
+    """As `did`, after "you have already", where any rating is just "rated"."""
+    rating = rating_of(edge, feedback)
+    return _did("rated" if rating else verb_of(edge, feedback), _with(name, rating), words)
+
+
 def repeated(edge: Step, feedback: Feedback, words: Wording) -> str:
-    done = did(edge, words["it"], feedback, words)
+    done = had(edge, words["it"], feedback, words)
     if edge.times is None or edge.times < 2:
         return words["repeat"].format(did=done)
     return words["repeats"].format(did=done, count=f"{edge.times:,}")
@@ -151,12 +158,16 @@ def _clause(
     names = [reason.title or str(reason.node[1]) for reason in reasons]
     items = listed(list(map(_with, names, ratings)), words)
     if manner == "follows":
-        bare = " ".join(_did(verb, "", words).split())
-        return words["follows"].format(items=items, you=words[you].format(did=bare))
+        subject = words[you].format(did=bare_verb(verb, words))
+        return words["follows"].format(items=items, you=subject)
     clause = words[you].format(did=_did(verb, items, words))
     if not attributes:
         return clause
     return words["sharing"].format(reason=clause, shared=shared(attributes, words))
+
+
+def bare_verb(verb: str, words: Wording) -> str:
+    return " ".join(_did(verb, "", words).split())
 
 
 def _did(verb: str, items: str, words: Wording) -> str:

@@ -13,7 +13,7 @@ import jinja2
 
 from graphcf.model.explain.breakdown import Breakdown
 from graphcf.model.explain.formula import worked
-from graphcf.model.explain.sentences import amount, explanation_sentence, recommendation_sentence
+from graphcf.model.explain.sentences import explanation_sentence, predicted, recommendation_sentence
 from graphcf.model.explain.terms import Term, percent, terms, whole_of
 from graphcf.model.explain.wording import WORDING
 from graphcf.model.explain.wrapping import wrapped
@@ -25,7 +25,7 @@ MOST_LISTED = 25
 FOR, AGAINST = "#14917f", "#d9622b"
 
 TOP, LINE, PADDING, GAP = 44, 17, 8, 8
-NAME_ROOM, DETAIL_ROOM, TARGET_ROOM = 218, 262, 320
+NAME_ROOM, DETAIL_ROOM, TARGET_ROOM = 206, 262, 320
 BANDS_END, BANDS_WIDTH, BAND_GAP, THINNEST = 378, 40, 1.5, 1
 
 NOT_IN_XML = dict.fromkeys([*range(10), *range(11, 32), 0xFFFE, 0xFFFF], " ")
@@ -68,7 +68,6 @@ def picture(why: Breakdown) -> str:
         name=why.name,
         outcome=_outcome(why),
         caption=WORDING[_unit(why)],
-        you=WORDING["You"],
         sentence=explanation_sentence(why, WORDING),
         line=LINE,
         padding=PADDING,
@@ -107,7 +106,7 @@ def _template(name: str) -> jinja2.Template:
         "sentence": partial(explanation_sentence, words=WORDING),
         "sentence_in_list": partial(recommendation_sentence, words=WORDING),
     }
-    return environment.get_template(name)
+    return environment.get_template(name, globals={"words": WORDING})
 
 
 def _unit(why: Breakdown) -> str:
@@ -143,8 +142,7 @@ def _cards(why: Breakdown) -> list[Card]:
 
 def _outcome(why: Breakdown) -> str:
     if why.task == "rating":
-        value = why.score if why.level is None else why.level
-        return WORDING["prediction"].format(value=amount(value, why.feedback, WORDING))
+        return WORDING["prediction"].format(value=predicted(why, WORDING))
     decimals = max(2 - math.floor(math.log10(abs(why.score))), 0) if why.score else 0
     digits = f"{why.score:,.{decimals}f}" if decimals <= 12 else f"{why.score:.2e}"
     return WORDING["score"].format(value=digits.replace("-", "−"))

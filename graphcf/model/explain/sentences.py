@@ -3,7 +3,7 @@
 from graphcf.graph import Feedback
 from graphcf.model.explain.attribution import Reason
 from graphcf.model.explain.breakdown import Breakdown, Weighing
-from graphcf.model.explain.clauses import clauses, did, rising
+from graphcf.model.explain.clauses import clauses, had, rising
 from graphcf.model.explain.wording import Wording
 
 MOST_FOR, MOST_AGAINST = 3, 2
@@ -26,16 +26,21 @@ def explanation_sentence(why: Breakdown, words: Wording) -> str:
     return _weighed(sentence, why.weighing, words) + "."
 
 
-def amount(value: float, feedback: Feedback, words: Wording) -> str:
-    """A predicted rating or count."""
+def predicted(why: Breakdown, words: Wording) -> str:
+    """The rating or the count that is predicted."""
+    shown = _shown(why.score if why.level is None else why.level, why.feedback)
+    return shown if why.feedback.scale else words["count"].format(count=shown)
+
+
+def _shown(value: float, feedback: Feedback) -> str:
     if feedback.scale is None:
-        return words["count"].format(count=f"{round(value, 1):,g}")
+        return f"{round(value, 1):,g}"
     return feedback.show(value) or f"{value:g}"
 
 
 def _ranking(why: Breakdown, words: Wording) -> str:
     name = why.name
-    done = why.already and did(why.already, name, why.feedback, words)
+    done = why.already and had(why.already, name, why.feedback, words)
     if why.weighing and not why.weighing.factor:
         return words["ruled out"].format(item=name)
     if not (why.score or why.reasons):
@@ -49,14 +54,11 @@ def _ranking(why: Breakdown, words: Wording) -> str:
 
 
 def _prediction(why: Breakdown, words: Wording) -> str:
-    def shown(value: float) -> str:
-        return amount(value, why.feedback, words)
-
-    value = why.score if why.level is None else why.level
-    claim = words["predicted"].format(item=why.name, value=shown(value))
+    claim = words["predicted"].format(item=why.name, value=predicted(why, words))
     exact = why.score - why.adjustment
-    if why.level is None and shown(exact) != shown(value):
-        claim = words["clipped"].format(claim=claim, value=shown(exact))
+    start, end, clipped = (_shown(one, why.feedback) for one in (why.baseline, exact, why.score))
+    if end != clipped:
+        claim = words["clipped"].format(claim=claim, value=end)
     if not (why.reasons or why.remainder):
         source = words["averages" if why.level is None else "most frequent"]
         return _also_rated(f"{claim} {source}", why, words)
@@ -65,8 +67,7 @@ def _prediction(why: Breakdown, words: Wording) -> str:
         claim = words["elected"].format(claim=claim, share=f"{why.score:.0%}")
     elif why.baseline:
         moved = "up" if direction > 0 else "down"
-        phrase = words["level" if shown(exact) == shown(why.baseline) else moved]
-        claim = phrase.format(claim=claim, value=shown(why.baseline))
+        claim = words["level" if end == start else moved].format(claim=claim, value=start)
     return _also_rated(f"{claim} {_because(why, direction, words)}", why, words)
 
 
@@ -113,7 +114,7 @@ def _joined(parts: list[str], words: Wording) -> str:
 def _also_rated(sentence: str, why: Breakdown, words: Wording) -> str:
     if why.already is None:
         return sentence
-    done = did(why.already, words["it"], why.feedback, words)
+    done = had(why.already, words["it"], why.feedback, words)
     return words["rated before"].format(sentence=sentence, did=done)
 
 

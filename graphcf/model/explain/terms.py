@@ -9,6 +9,7 @@ from graphcf.model.explain.breakdown import Breakdown
 from graphcf.model.explain.clauses import (
     YOU_BY_RECENCY,
     attributes_of,
+    bare_verb,
     did,
     rated_step,
     rating_of,
@@ -69,7 +70,7 @@ def _reason_term(reason: Reason, why: Breakdown, words: Wording) -> Term:
         details = [you, *_evidence(reason, path, words)]
     titles = {reason.node: reason.title, ("item", why.item): why.title}
     paths = [_in_words(one, titles, feedback, words) for one in reason.paths[:MOST_PATHS]]
-    return Term(name, reason.contribution, tuple(details), tuple(paths))
+    return Term(name, reason.contribution, tuple(details), tuple(dict.fromkeys(paths)))
 
 
 def _evidence(reason: Reason, path: Path, words: Wording) -> Iterator[str]:
@@ -102,7 +103,7 @@ def _in_common(support: int, side: str, words: Wording) -> str:
 def _in_words(
     path: Path, titles: dict[Node, str | None], feedback: Feedback, words: Wording
 ) -> str:
-    """As in "You –liked 5★→ Alien –0.31, 12 people in common→ Solaris"."""
+    """As in "You –liked (5★)→ Alien –weight 0.31, 12 people in common→ Solaris"."""
     parts = [words["You"]]
     for step, node in zip(path.steps, path.nodes[1:], strict=True):
         label = _label(step, node[0], feedback, words)
@@ -116,11 +117,13 @@ def _label(step: Step, side: str, feedback: Feedback, words: Wording) -> str:
     if step.rating is not None:
         is_count = feedback.scale is None and step.rating != 1
         value = f"{step.rating:,g}" if is_count else rating_of(step, feedback)
-        verb = verb_of(step, feedback) + (" by" if step.kind == "rated by" else "")
-        return f"{verb} {value}".strip()
+        verb = bare_verb(verb_of(step, feedback), words)
+        done = f"{verb} ({value})" if value else verb
+        return words["by"].format(did=done) if step.kind == "rated by" else done
     if step.kind == "pooled" or side in (ATTRIBUTE, "taste"):
         return ""
-    label = f"as {step.formula}" if isinstance(step, MappedStep) else f"{step.weight:.3g}"
+    weight = words["weight"].format(value=f"{step.weight:.3g}".replace("-", "−"))
+    label = f"as {step.formula}" if isinstance(step, MappedStep) else weight
     return f"{label}, {_in_common(step.support, side, words)}" if step.support else label
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from graphcf.arguments import as_tuple
 from graphcf.evaluation.holdout import Holdout
-from graphcf.methods import Frequent, Method, Popular, default_method
+from graphcf.methods import Method, Popular, default_method
 from graphcf.methods.base import as_method
 from graphcf.types import Task
 
@@ -43,7 +43,7 @@ def _baselines(tasks: tuple[Task, ...], holdout: Holdout) -> Iterator[ComparedMe
     if "ranking" in tasks and holdout.train.calendar:
         yield ComparedMethod("recent-popular", Popular(recent=True), ("ranking",))
     if "ranking" in tasks and holdout.repeats:
-        yield ComparedMethod(Frequent.name, Frequent(), ("ranking",))
+        yield ComparedMethod("own-most-frequent", Popular(own=True), ("ranking",))
 
 
 def _labels(methods: list[Method]) -> list[str]:

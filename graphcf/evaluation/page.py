@@ -9,7 +9,7 @@ from graphcf.evaluation import plots
 from graphcf.evaluation.figures import DIRECTIONS, FIGURES, LEADING, SECTIONS
 from graphcf.evaluation.row import Row
 from graphcf.evaluation.tables import Table, tables_of
-from graphcf.evaluation.verdict import best_first, verdict
+from graphcf.evaluation.verdict import best_first, is_baseline, verdict
 
 
 class Curve(NamedTuple):
@@ -42,7 +42,7 @@ CURVES = {
 BASELINES = {
     "popular": "A baseline: the items with the most ratings or events, for everyone.",
     "recent-popular": "A baseline: the items with the most ratings or events lately.",
-    "frequent": "A baseline: what the user has most often had, and then popular items.",
+    "own-most-frequent": "A baseline: what the user has most often had, and then popular items.",
 }
 
 
@@ -110,6 +110,6 @@ def _curve(rows: Sequence[Row], section: str) -> list[Plot]:
 
 def _described(row: Row) -> str:
     settings = ", ".join(f"{name}={value}" for name, value in row.settings.items())
-    if row.label in BASELINES and row.method in BASELINES:
+    if row.label in BASELINES and is_baseline(row):
         return BASELINES[row.label]
     return f"The method {row.method}, with {settings or 'its default settings'}."

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from graphcf.evaluation.figures import FIGURES, LEADING
 from graphcf.evaluation.row import Row
 
-BASELINES = ("popular", "frequent")
 FEWEST_USERS = 20  # a bootstrap over fewer gives intervals that are too narrow
 
 
@@ -19,7 +18,11 @@ def best_first(rows: Sequence[Row], figure: str) -> list[Row]:
     """Of equals, a baseline leads: it is the simpler."""
     sign = -1 if FIGURES[figure].better == "higher" else 1
     measured = [row for row in rows if row[figure] is not None]
-    return sorted(measured, key=lambda row: (sign * row[figure], row.method not in BASELINES))
+    return sorted(measured, key=lambda row: (sign * row[figure], not is_baseline(row)))
+
+
+def is_baseline(row: Row) -> bool:
+    return bool(row.method == "popular")
 
 
 def _sentence(figure: str, ranked: list[Row]) -> str:
@@ -32,10 +35,10 @@ def _sentence(figure: str, ranked: list[Row]) -> str:
     if best[figure] == ranked[-1][figure]:
         return f"For {purpose}, there is nothing to choose: every {heading} is {best[figure]:.4f}."
     leads = [_lead(best, others[0], figure)]
-    baseline = next((row for row in ranked if row.method in BASELINES), best)
+    baseline = next((row for row in ranked if is_baseline(row)), best)
     if baseline is not best and baseline is not others[0]:
         leads.append(_lead(best, baseline, figure))
-    choice = f"the baseline {best.label}" if best.method in BASELINES else best.label
+    choice = f"the baseline {best.label}" if is_baseline(best) else best.label
     return f"For {purpose}, ship {choice}: {score} is {', and '.join(leads)}."
 
 

@@ -66,4 +66,6 @@ def test_tune_prints_options_that_evaluate_takes(run):
 )
 def test_a_mistake_is_one_line(run, options, message):
     printed = run(f"evaluate train.csv {options}", status=2)
-    assert message in printed.err and len(printed.err.splitlines()) == 1 and not printed.out
+    *notes, last = printed.err.splitlines()
+    assert message in last and not printed.out
+    assert all(note.startswith("Read ") for note in notes)

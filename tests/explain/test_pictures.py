@@ -41,7 +41,7 @@ def test_the_shares_of_a_score_add_up(method, limit):
 @pytest.mark.parametrize("limit", [None, 0])
 def test_the_start_and_the_changes_add_up_to_the_prediction(method, limit):
     why = method(task="rating").fit(SAMPLE).explain("u00", 104, limit, task="rating")
-    assert sum(labels(picture(why), r"[+−]?[\d.]+")) == pytest.approx(why.score, abs=0.04)
+    assert sum(labels(picture(why), r"[+−]?\d+\.\d\d")) == pytest.approx(why.score, abs=0.04)
 
 
 def test_a_band_shows_the_size_and_the_sign_of_its_reason():

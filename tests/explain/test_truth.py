@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from graphcf import RatingGraph
 from graphcf.model.explain.table import term_rows
 from tests.graphs import random_ratings
 from tests.roster import ROSTER
@@ -23,7 +22,7 @@ LIKED = nx.Graph((("user", user), ("item", item)) for user, item, stars in EDGES
 @pytest.fixture(scope="module", params=ROSTER, ids=lambda entry: entry.label)
 def explained(request):
     """Whole explanations of random pairs, each beside the same one with a limit."""
-    model, random = request.param.fit(RatingGraph.from_edges(EDGES)), np.random.default_rng(1)
+    model, random = request.param.fit(EDGES, scale=(0.5, 5)), np.random.default_rng(1)
     pairs = [(f"u{random.integers(20)}", f"<{random.integers(18)}>") for _ in range(14)]
     tasks = ["ranking", "rating"] if model.about.predicts else ["ranking"]
     return [

@@ -28,9 +28,7 @@ Repeats = Annotated[bool, switch("List what a user has too, and count it: the ne
 class Splitting:
     split: Annotated[
         str | None,
-        value(
-            "time, last, latest, random or k-fold. Default: time, where it can be.", "NAME"
-        ),
+        value("time, last, latest, random or k-fold. Default: time, where it can be.", "NAME"),
     ] = None
     share: Annotated[float | None, value("How much to hold out. Default: 0.2.", "SHARE")] = None
     folds: Annotated[int | None, value("For k-fold. Default: 5.", "N")] = None

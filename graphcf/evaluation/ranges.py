@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from graphcf.methods import Method
 
-NOT_A_MATTER_OF_ACCURACY = {"task", "seed", "clip", "now"}
+NOT_A_MATTER_OF_ACCURACY = {"task", "seed", "clip", "now", "own"}
 WHOLE_REACH = 4  # a count is tried up to this many times larger or smaller: it sets the cost
 REACH = 30  # and any other number this many times
 

@@ -73,7 +73,7 @@ def test_the_verdict_comes_first_and_names_the_winner_and_its_lead(parts):
 
 
 def test_a_close_call_is_called_so_and_the_baseline_is_still_compared(parts):
-    report = evaluate({"one": ItemKNN(links=30), "two": ItemKNN(links=25)}, *parts, task="ranking")
+    report = evaluate({"one": ItemKNN(links=30), "two": ItemKNN(links=15)}, *parts, task="ranking")
     gap = report[0].minus(report[1], "ndcg")
     assert gap.low < 0 < gap.high
     assert "may be chance, and" in report.verdict

@@ -35,7 +35,8 @@ def test_the_default_holds_out_each_users_latest_where_a_cut_leaves_few_users():
     [(train, test)] = split(TIMED)
     last, first = train.to_frame().groupby("user").time.max(), test.to_frame().groupby("user").time
     assert (last < first.min()).all()
-    held_out, why = evaluate("popular", TIMED).notes[:2]
+    dated = [(*edge[:3], 1.7e9 + edge[3]) for edge in TIMED]
+    held_out, why = evaluate("popular", dated).notes[:2]
     assert "latest 20% of each user's" in held_out and "under 50 users" in why
     assert "random" in evaluate("popular", SAMPLE).notes[0]
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 import graphcf
-from graphcf import GraphcfError, ItemKNN, evaluate, tune
-from graphcf.evaluation import tuning
+from graphcf import GraphcfError, ItemKNN, Popular, evaluate, tune
+from graphcf.evaluation import search
 from graphcf.evaluation.ranges import Span, ranges
 from tests.graphs import as_edges, random_ratings
 from tests.roster import ROSTER
@@ -45,7 +45,7 @@ def test_given_settings_stay_and_idle_ones_are_not_changed(graph):
 
 
 def test_no_trial_starts_that_would_pass_the_budget(graph, monkeypatch):
-    monkeypatch.setattr(tuning, "monotonic", itertools.count().__next__)  # a second a trial
+    monkeypatch.setattr(search, "monotonic", itertools.count().__next__)  # a second a trial
     assert tune("item-knn", graph, seconds=5.5).trials == 5
 
 
@@ -57,7 +57,7 @@ def test_settings_that_the_method_refuses_are_passed_over(graph):
 @pytest.mark.parametrize(
     ("method", "options", "message"),
     [
-        ("popular", {}, "no parameter left"),
+        (Popular(recent=True), {}, "no parameter left"),
         ("item-knn", {"vary": "link"}, "did you mean 'links'"),
         ("item-knn", {"metric": "ncdg"}, "did you mean 'ndcg'"),
         ("item-knn", {"metric": "rmse", "task": "ranking"}, "measures the task 'rating'"),

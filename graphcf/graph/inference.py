@@ -9,7 +9,7 @@ from graphcf.errors import InputError, suggest
 from graphcf.graph.feedback import Feedback, Kind, Scale
 from graphcf.graph.levels import Levels
 from graphcf.io.options import spelled
-from graphcf.io.records import Coded, Records
+from graphcf.io.records import Records
 from graphcf.types import Floats
 
 
@@ -50,14 +50,6 @@ def feedback_of(records: Records, kind: Kind | None, scale: Scale | None) -> Fee
     is_pair = kind == "binary" and levels.low < levels.high
     ends = (levels.low, levels.high) if is_pair else levels.scale()
     return Feedback(kind or _kind_on(ends, levels), ends)
-
-
-def infer_feedback(
-    values: Floats | None, counted: bool, kind: Kind | None, scale: Scale | None
-) -> Feedback:
-    """`feedback_of` for bare values."""
-    rows = Coded(["?"], np.zeros(0 if values is None else len(values), np.int32))
-    return feedback_of(Records(rows, rows, values, counted=counted), kind, scale)
 
 
 def reading_notes(records: Records, feedback: Feedback) -> tuple[str, ...]:

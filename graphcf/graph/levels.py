@@ -65,7 +65,8 @@ class Levels:
         if self._share(self.values < 0) > 0.1:
             return False
         if self.high > 10:
-            return self._quantile(0.5) <= self.high / 5
+            median = (self._quantile(0.5 - 0.25 / self.total) + self._quantile(0.5)) / 2
+            return median <= self.high / 5
         if self.low < 1 or not self.are_multiples(1) or self.total < ENOUGH_VALUES:
             return False
         weightless = self._weightless(self.scale())

@@ -12,9 +12,10 @@ import pyarrow as pa
 from graphcf.errors import InputError
 from graphcf.io import names
 from graphcf.io.cells import are_figures, filled
+from graphcf.io.column import NO_ID, Column, cell_text
 from graphcf.io.ids import id_text
 from graphcf.io.rows import is_total
-from graphcf.io.table import NO_ID, Column, Entries, Table, cell_text
+from graphcf.io.table import Entries, Table
 from graphcf.io.values import folded, labelled, matching, to_ids, to_numbers
 from graphcf.types import Attributes, AttributeValue, Bools, Id, Ints, Side
 

@@ -8,9 +8,6 @@ from graphcf.io.table import Table
 from graphcf.io.times import may_be_time
 
 _MOST_CANDIDATES = 8
-_FIRST_VAGUE_RATING = names.rank("rating", "movie critic rating") or 0
-_FIRST_VAGUE_TIME = names.rank("time", "shipping date") or 0
-_POSITION = names.rank("time", "position")
 _UNNAMED = 99
 
 
@@ -30,7 +27,7 @@ def _rank(table: Table, role: str, at: int, words: Sequence[str]) -> int | None:
     name, sample = table.names[at], table.cells(at)
     rank = names.rank(role, name)
     match role:
-        case "rating" if rank is not None and rank >= _FIRST_VAGUE_RATING:
+        case "rating" if rank is not None and names.is_vague(role, rank):
             fits = cells.are_figures(sample, words) and not is_descriptive(table, at)
             return rank if fits else None
         case "amount" if rank:
@@ -40,6 +37,9 @@ def _rank(table: Table, role: str, at: int, words: Sequence[str]) -> int | None:
             return _time_rank(table, at, rank)
         case "event":
             return _event_rank(name, sample, rank, words)
+        case "basket" if rank is not None and cells.are_figures(sample):
+            is_flag = not cells.may_count(sample) and not names.is_named(name, names.ANY_ID)
+            return None if is_flag else rank
         case "basket" if rank is None and names.is_named(name, "name"):
             # Shopify writes its order numbers under "Name".
             return _UNNAMED if all(re.fullmatch(r"#\D*\d+", cell) for cell in sample) else None
@@ -48,13 +48,13 @@ def _rank(table: Table, role: str, at: int, words: Sequence[str]) -> int | None:
 
 def _time_rank(table: Table, at: int, rank: int | None) -> int | None:
     name, sample = table.names[at], cells.filled(table.cells(at))
-    if rank is not None and rank < _FIRST_VAGUE_TIME:
+    if rank is not None and not names.is_vague("time", rank):
         has_month = any(names.is_named(other, "month") for other in table.names)
         is_day_of_month = has_month and names.is_named(name, "day")
         return (
             rank if not is_day_of_month and (not sample or any(map(may_be_time, sample))) else None
         )
-    if rank == _POSITION:
+    if names.is_named(name, names.POSITION):
         is_order = sample and all(re.fullmatch(r"\d{1,8}(\.0)?", cell) for cell in sample)
         return _UNNAMED + 1 if is_order else None
     if table.header and (is_descriptive(table, at) or names.is_named(name, names.ANY_KEY)):

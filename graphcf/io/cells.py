@@ -69,6 +69,16 @@ def have_fractions(cells: Sequence[str]) -> bool:
     return are_figures(cells) and any(map(_FRACTION.fullmatch, cells))
 
 
+def are_small_numbers(cells: Sequence[str]) -> bool:
+    """Whether they are as small as ratings are."""
+    return all(re.fullmatch(r"-?(\d|10)([.,]\d*)?", cell) for cell in filled(cells))
+
+
+def may_count(cells: Sequence[str]) -> bool:
+    """Whether they may count things or number them: whole numbers, and not only flags."""
+    return not have_fractions(cells) and not set(filter(is_number, cells)) <= {"0", "1"}
+
+
 def _mostly(cells: Sequence[str], fits: Callable[[str], object]) -> bool:
     """One bad cell is an error to report, and no reason to read its column as something else."""
     counts = Counter(filled(cells))

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcf.io import cells, names
-from graphcf.io.table import Column, Table
+from graphcf.io.column import Column
+from graphcf.io.table import Table
 from graphcf.io.values import folded, spelled_numbers
 from graphcf.types import Ints
 
@@ -15,6 +16,10 @@ ENOUGH_ROWS = 10  # fewer show no pattern
 _MANY_ROWS = 100  # in fewer, a sample of sparse data may well repeat no id
 _FIRST_ROWS = 20_000
 _MOST_TYPES = 50
+
+ALWAYS_DIFFERENT = "is different in every row"
+DATES = "holds dates"
+EMPTY = "is empty"
 
 
 class Repeats(NamedTuple):
@@ -77,6 +82,10 @@ class Evidence:
                 break
         return found
 
+    def are_alike(self, one: int, other: int) -> bool:
+        """Whether two columns name the same things, as a product's id and its SKU do."""
+        return self.repeats(one, other).agree(1) and self.repeats(other, one).agree(1)
+
     def distinct(self, at: int) -> int:
         column = self.column(at)
         return len(column.values.filter(~column.among(column.no_id)).unique())
@@ -104,27 +113,25 @@ class Evidence:
     def _as_id(self, at: int) -> str | None:
         sample = self.table.cells(at)
         if cells.are_dates(sample):
-            return "holds dates"
+            return DATES
         if cells.have_fractions(sample):
             return "holds fractions"
         if not cells.filled(sample) and not self.distinct(at):
-            return "is empty"
-        is_unnamed = not names.is_named(self.table.names[at], names.ANY_KEY)
+            return EMPTY
+        is_unnamed = not names.is_named(self.table.names[at], names.ANY_ID)
         return "holds times" if is_unnamed and cells.are_recent_instants(sample) else None
 
     def _as_user(self, at: int) -> str | None:
         if self.is_always_different(at) and (self.height >= _MANY_ROWS or self._ascends(at)):
-            return "is different in every row"
+            return ALWAYS_DIFFERENT
         return None
 
     def _as_item(self, at: int, roles: Mapping[str, int]) -> str | None:
-        column = self.column(at)
-        if column.absent().mean() > 0.5:
-            return "is mostly empty"
         if "basket" in roles and self.counts_up(at, roles["basket"]):
             return "numbers a basket's lines"
         owner = roles.get("user", roles.get("basket"))
-        if owner is None or self.height < ENOUGH_ROWS or self.distinct(owner) < 3:
+        self.load([at])
+        if owner is None or self.height < ENOUGH_ROWS or len(self.column(owner).values) < 3:
             return None
         if self.repeats(owner, at).agree(self.height // 3):
             return "never changes for a user"

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from graphcf.errors import InputError
 from graphcf.io import limits, names
+from graphcf.io.column import cell_text, to_arrow
 from graphcf.io.options import ReadOptions
-from graphcf.io.table import Batch, Table, cell_text, sample_rows, to_arrow
+from graphcf.io.table import Batch, Table, sample_rows
 
 _BATCH_ROWS = 1 << 20
 

@@ -13,7 +13,8 @@ import pyarrow as pa
 
 from graphcf.errors import InputError
 from graphcf.io import limits
-from graphcf.io.table import Batch, Entries, Table, cell_text, encoded, sample_rows
+from graphcf.io.column import cell_text, encoded
+from graphcf.io.table import Batch, Entries, Table, sample_rows
 from graphcf.io.text import blocks
 from graphcf.types import Ints
 

@@ -15,10 +15,6 @@ from graphcf.io.delimited import Parser
 from graphcf.io.options import ROLES, Lines, ReadOptions
 from graphcf.io.table import Batch, Row, Table
 
-LINES_HINT = (
-    "lines='baskets' (--lines baskets) reads one basket a line, "
-    "and lines='adjacency' a user and their items"
-)
 _LAYOUTS = {
     "baskets": "Read each line as a basket of items, and each basket as a user.",
     "adjacency": "Read each line as a user and their items.",
@@ -32,8 +28,7 @@ def layout_of(source: str, rows: list[Row], options: ReadOptions) -> Lines | Non
     if any(options.get(name) for name in (*ROLES, "wide", "words", "columns", "header")):
         return None
     lists = [_trimmed(cells) for _, cells in rows[_has_header(rows) :]]
-    lengths = Counter(map(len, lists))
-    if len(lengths) < 3 or max(lengths.values()) > 0.6 * len(lists) or not all(map(all, lists)):
+    if not are_ragged(rows[_has_header(rows) :]) or not all(map(all, lists)):
         return None
     if not _has_header(rows) and header.named_header(rows, options) is not None:
         return None
@@ -50,9 +45,16 @@ def layout_of(source: str, rows: list[Row], options: ReadOptions) -> Lines | Non
     if is_padded:
         return None
     raise InputError(
-        f"{source} has lines of {min(lengths)} to {max(lengths)} cells, so it is no table; "
-        + LINES_HINT
+        f"{source} has lines of {min(map(len, lists))} to {max(map(len, lists))} cells, so it is "
+        "no table; lines='baskets' (--lines baskets) reads one basket a line, and "
+        "lines='adjacency' a user and their items"
     )
+
+
+def are_ragged(rows: list[Row]) -> bool:
+    """Whether the rows differ in length too much for a table with a few broken ones."""
+    lengths = Counter(len(_trimmed(cells)) for _, cells in rows)
+    return len(lengths) >= 3 and max(lengths.values()) <= 0.6 * len(rows)
 
 
 def table(
@@ -105,7 +107,7 @@ def table(
 
 def _trimmed(cells: list[str]) -> list[str]:
     """Without the empty cells that a spreadsheet adds to a short line."""
-    return cells[: max(at for at, cell in enumerate(cells) if cell) + 1]
+    return cells[: next(end for end in range(len(cells), 0, -1) if cells[end - 1])]
 
 
 def _has_header(rows: list[Row]) -> bool:

@@ -5,12 +5,13 @@ import pyarrow as pa
 
 from graphcf.io import names
 from graphcf.io.cells import are_figures, are_times, filled
+from graphcf.io.column import NO_ID
+from graphcf.io.layout import LIST_WIDTH
 from graphcf.io.options import ROLES, ReadOptions, spelled
 from graphcf.io.records import Coded, Records
 from graphcf.io.report import listed_columns
-from graphcf.io.roles import LIST_WIDTH
 from graphcf.io.rows import TOTALS, complete_rows
-from graphcf.io.table import NO_ID, Table
+from graphcf.io.table import Table
 from graphcf.io.values import labelled, to_ids, to_ratings
 from graphcf.types import Floats
 

@@ -15,8 +15,9 @@ _TITLE = f"title|({_ITEM})(title|name)"
 _BASKET = "basket|order|invoice|transaction|receipt|bill"
 _ACT = "(order|play|view|click|visit|listen|purchase|checkin)"
 _QUANTITY = "(quantity|qty|units)(sold|ordered|purchased|bought|invoiced|shipped)?"
-_ORDER_NUMBER = "order(no|nr|num|number|seq)?"
 
+POSITION = "position|seq(uence)?|step|order(no|nr|num|number|seq)?"
+ANY_VALUE = "value|weight|label"  # may name a rating, a count or neither
 COUNT = f"{_QUANTITY}|freq(uency)?|{_ACT}?(count|cnt)s?|(n|num)?{_ACT}s"
 
 # For each role, the surest names first. One that starts with * may follow any other words.
@@ -47,7 +48,7 @@ USUAL = {
         "score|overall",
         "rate|grade|vote|liked?|preference|correct|feedback",
         "*rating|stars",
-        "value|weight|label",
+        ANY_VALUE,
     ],
     "time": [
         "timestamp|datetime|ts|unix(review)?time",
@@ -55,13 +56,15 @@ USUAL = {
         "date(rated)?|(created|rated|updated)(at|on)?",
         "time|when|day",
         "*date|datetime|timestamp|time|dt|ts",
-        f"position|seq(uence)?|step|{_ORDER_NUMBER}",
+        POSITION,
     ],
     "title": [_TITLE, f"({_ITEM})?desc(ription)?", f"name|{_ITEM}"],
     "event": ["(event|action|behaviou?r|interaction|activity)(type|name)?|verb"],
     "amount": [
         COUNT,
         f"*{_QUANTITY}",
+        "(quantity|qty)(?!.*(stock|hand|avail|per|return|refund|cancel)).+",
+        "(item|unit|event|interaction)(count|cnt)|pieces|times(bought|played|ordered)",
         "(hours|minutes|seconds|ms|playtime|watchtime|duration)(played|watched|forever)?",
         "amount",
     ],
@@ -87,7 +90,7 @@ EVENT_TYPE = (
 )
 COORDINATE = "lat|latitude|lon|lng|longitude"
 ANY_KEY = f".*{_KEY}"
-ANY_VALUE = "value|weight|label"  # may name a rating, a count or neither
+ANY_ID = f"{ANY_KEY}|.*(sku|email)"
 SURE = f"ratings?|stars|{COUNT}|timestamp|date|time|event(type)?"  # need no evidence
 SURE_ID = f"user|item|({_USER}){_KEY}|{_ITEM_KEY}"
 ITEM_LIST = f"({_ITEM}|sku){_KEY}?(s|list)"
@@ -127,6 +130,15 @@ def usual(role: str, names: Sequence[str]) -> list[int]:
     """The positions of the columns whose whole name is usual for this role, the surest first."""
     ranks = [(rank(role, name, loosely=False), at) for at, name in enumerate(names)]
     return [at for _, at in sorted(pair for pair in ranks if pair[0] is not None)]
+
+
+def is_vague(role: str, rank: int) -> bool:
+    """Whether a name of this rank counts only if the cells look the part: from the first * on."""
+    return any(pattern.startswith("*") for pattern in USUAL[role][: rank + 1])
+
+
+def is_rating(name: str) -> bool:
+    return rank("rating", name) is not None and not is_named(name, ANY_VALUE)
 
 
 def is_key(name: str) -> bool:

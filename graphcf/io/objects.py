@@ -11,13 +11,13 @@ from scipy import sparse
 from graphcf.errors import InputError, suggest
 from graphcf.io import names
 from graphcf.io.attributes import plain_attributes
+from graphcf.io.column import cell_text, to_arrow
 from graphcf.io.evidence import Evidence
 from graphcf.io.frames import columns_table
 from graphcf.io.options import ROLES, ReadOptions
 from graphcf.io.ratings import listed_records
 from graphcf.io.records import Coded, Records
 from graphcf.io.report import counted
-from graphcf.io.table import cell_text, to_arrow
 from graphcf.io.values import labelled
 from graphcf.types import Attributes, Friends, Id
 

@@ -6,26 +6,29 @@ import numpy as np
 import pyarrow as pa
 
 from graphcf.io import names
+from graphcf.io.baskets import own_baskets, with_guests
+from graphcf.io.column import Column
 from graphcf.io.evidence import ENOUGH_ROWS, Evidence
 from graphcf.io.ids import id_text
 from graphcf.io.options import ReadOptions, spelled
 from graphcf.io.records import Coded, Records
-from graphcf.io.roles import Roles
+from graphcf.io.roles import find_layout
 from graphcf.io.rows import complete_rows, note_left_out
-from graphcf.io.table import Column, Table
+from graphcf.io.table import Table
 from graphcf.io.times import has_instants, to_clock, to_times
 from graphcf.io.values import matching, to_ids, to_ratings
 from graphcf.types import Attributes, Floats
 
 
 def table_records(table: Table, options: ReadOptions) -> Records:
-    evidence = Evidence(table)
-    roles = Roles(table, options, evidence)
-    records = listed_records(evidence, roles.assign(), options)
+    layout = find_layout(table, options)
+    records = listed_records(layout.evidence, layout.roles, options)
+    if records.baskets and options.get("user") is None:
+        records = with_guests(records, records.baskets)
     notes = records.notes
     if len(records.users.labels) == len(records.users.codes) >= ENOUGH_ROWS:
         notes += (f"Every user has only one row; if that is wrong, give {spelled('user')}.",)
-    return replace(records, layout=roles.layout(), notes=notes)
+    return replace(records, layout=layout.sentence(), notes=notes)
 
 
 def listed_records(evidence: Evidence, roles: dict[str, int], options: ReadOptions) -> Records:
@@ -45,7 +48,7 @@ def listed_records(evidence: Evidence, roles: dict[str, int], options: ReadOptio
         items,
         times=_times(columns, options),
         types=coded.get("event"),
-        baskets=_baskets(coded["basket"], users) if "basket" in coded else None,
+        baskets=own_baskets(coded["basket"], users) if "basket" in coded else None,
         ids=coded.get("id"),
         context={
             table.names[at] if name.isdecimal() else name: to_ids(columns.pop(f"context {at}"))
@@ -109,7 +112,7 @@ def _with_values(
         values=filled[role],
         amounts=filled["amount"] if others else None,
         counted=is_counted,
-        rated=names.rank("rating", name) is not None and not names.is_named(name, names.ANY_VALUE),
+        rated=names.is_rating(name),
         unrated_given=options.get("unrated") is not None,
         implied_type=(names.implied_type(counts) if is_counted or others else None)
         or records.implied_type,
@@ -120,23 +123,6 @@ def _with_values(
         is_void &= records.types.codes < 0
     note_left_out(table, is_void, f"with no {role}")
     return records.select(~is_void)
-
-
-def _baskets(baskets: Coded, users: Coded) -> Coded:
-    """Where each user's orders are numbered 1, 2, 3, a basket is the user's and the number."""
-    known = (baskets.codes >= 0) & (users.codes >= 0)
-    owners = np.zeros(len(baskets.labels), users.codes.dtype)
-    owners[baskets.codes[known]] = users.codes[known]
-    if np.count_nonzero(known & (owners[baskets.codes] != users.codes)) <= known.sum() / 20:
-        return baskets
-    width = len(baskets.labels)
-    keys = (users.codes.astype(np.int64) + 1) * width + baskets.codes
-    pairs, codes = np.unique(keys[baskets.codes >= 0], return_inverse=True)
-    owner = ["", *users.labels]
-    labels = [f"{owner[key // width]}/{baskets.labels[key % width]}" for key in pairs.tolist()]
-    ranks = np.full(len(keys), -1, np.int32)
-    ranks[baskets.codes >= 0] = np.argsort(np.argsort(labels))[codes]
-    return Coded(sorted(labels), ranks)
 
 
 def _titles(items: Coded, column: Column) -> Attributes:

@@ -27,7 +27,7 @@ class Question(NamedTuple):
 def refuse(table: "Table", questions: Sequence[Question]) -> NoReturn:
     """One message with all that is open, the options that settle it and the columns to pick."""
     options = [
-        spelled(one.role) + (" as a column or 'none'" if one.role == "rating" else "")
+        spelled(one.role) + (" as a column or 'none'" if one.role in ("rating", "amount") else "")
         for one in questions
     ]
     message = f"{' and '.join(one.complaint for one in questions)}; give {joined(options)}"

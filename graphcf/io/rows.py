@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from graphcf.io.column import Column
 from graphcf.io.report import counted
-from graphcf.io.table import Column, Table
+from graphcf.io.table import Table
 from graphcf.types import Bools
 
 TOTALS = ("total", "totals", "grand total", "total:", "sum", "average", "mean")

@@ -54,6 +54,11 @@ def blocks(source: str, text: IO[str], done: int = 0, size: int | None = None) -
 def text_table(source: str, text: IO[str], options: ReadOptions) -> Table:
     parser, top = _top(source, text, options.get("separator"))
     rows = _without_comments(parser, top, options)
+    if parser.separator == " " and not options.get("separator") and lists.are_ragged(rows):
+        # No mark splits lists evenly, so the sniffer goes by the spaces in their items' names.
+        commas = (mark for mark in ",;" if sum(mark in line for _, line in top) > len(top) / 2)
+        parser = Parser(source, next(commas, " "))
+        rows = _without_comments(parser, top, options)
     if layout := lists.layout_of(source, rows, options):
         return lists.table(parser, layout, rows, lambda done: blocks(source, text, done), options)
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphcf.io.column import Column, flags
 from graphcf.io.options import spelled
-from graphcf.io.table import Column, flags
 from graphcf.io.values import MISSING, as_floats, folded, is_numeric, matching, spelled_numbers
 from graphcf.types import Floats
 

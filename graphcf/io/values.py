@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphcf.errors import InputError
+from graphcf.io.column import NO_ID, Column, flags
 from graphcf.io.ids import id_text, plain_id
 from graphcf.io.options import ReadOptions, is_none, spelled
 from graphcf.io.records import Coded
-from graphcf.io.table import NO_ID, Column, flags
 from graphcf.types import Bools, Floats, Id
 
 MISSING = frozenset(map(str.lower, NO_ID)) | {"none", "nat", "-", "–", "?"}

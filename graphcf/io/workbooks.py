@@ -4,8 +4,9 @@ from typing import IO
 
 from graphcf.errors import InputError, suggest
 from graphcf.io import header, names
+from graphcf.io.column import cell_text
 from graphcf.io.options import ReadOptions, spelled
-from graphcf.io.table import SAMPLE_ROWS, Row, Table, batch_of, cell_text
+from graphcf.io.table import SAMPLE_ROWS, Row, Table, batch_of
 
 
 def workbook_table(source: str, stream: IO[bytes], options: ReadOptions) -> Table:

@@ -161,7 +161,7 @@ SHAPES = {
     "a line's id first": (
         "line_id,kunde,product_id",
         "{line},{user},{item}",
-        {"user": "kunde", "item": "product_id"},
+        {"user": "kunde", "item": "product_id", "id": "line_id"},
     ),
     "an order before the item": (
         "customer_id,auftrag_nr,artikel_nr",

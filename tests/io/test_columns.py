@@ -45,8 +45,8 @@ def test_columns_are_given_by_name_or_number(read):
         (SHOP, {"seperator": ","}, "did you mean 'separator'"),
         (SHOP, {"dates": "dmy"}, "'day-first' or 'month-first'"),
         (SHOP.replace("CustomerID", "Kunde"), {}, r"no user column .* \(--user-column\)"),
-        (SHOP.replace("Quantity", "Menge"), {}, "may have ratings in column 'Menge'"),
-        ("user,artist_id,track_id\n1,2,3\n", {}, r"2 \(artist_id\) or 3 \(track_id\); give item="),
+        (SHOP.replace("Quantity", "Menge"), {}, "may have amounts in column 'Menge'"),
+        ("user,artist_id,track_id\n1,2,3\n", {}, r"2 \('artist_id'\) or 3 \('track_id'\); give"),
         ("user,p,q\n" + "".join(f"{n},{n},1\n" for n in range(30)), {}, "may be a matrix"),
     ],
 )

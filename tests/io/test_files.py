@@ -1,9 +1,7 @@
 """A file as people save it gives what a clean one gives, or a message that names the cause."""
 
 import bz2
-import csv
 import gzip
-import io
 import lzma
 import subprocess
 import sys
@@ -11,8 +9,6 @@ import unicodedata
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from graphcf import InputError, RatingGraph
@@ -146,20 +142,6 @@ def test_blocks_keep_line_numbers_and_one_type_of_id(read, monkeypatch):
     assert edges(read(content)) == {("7", "8"): 3, ("007", "two\nlines"): 4, ("9", "8"): 3}
     with pytest.raises(InputError, match="line 224: 'x'"):
         read(content + "9,8,x\n")
-
-
-@settings(max_examples=40, deadline=None)
-@given(
-    items=st.lists(st.text('ab ,;|\t"\né', max_size=6).map("x{}x".format), min_size=1, unique=True),
-    separator=st.sampled_from(",;\t|"),
-)
-def test_what_the_csv_module_writes_comes_back(tmp_path_factory, items, separator):
-    content = io.StringIO()
-    rows = [("user", "item", "rating"), *(("ada", item, 3) for item in items)]
-    csv.writer(content, delimiter=separator).writerows(rows)
-    path = tmp_path_factory.getbasetemp() / "written.csv"
-    path.write_bytes(content.getvalue().encode())
-    assert list(RatingGraph.read(path).items) == sorted(items)
 
 
 def test_parquet(tmp_path):

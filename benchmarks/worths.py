@@ -9,6 +9,7 @@ on slices of the training part, and the test part is never looked at.
 import argparse
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,29 +19,38 @@ from benchmarks.common import data_file, markdown_table
 
 AT = 10
 HELD_OUT = 0.2
-TASKS = {"The purchase alone is held out": False, "Its views and carts are too": True}
+TASKS = {"The purchase alone is held out": False, "Among items that the user never met": True}
 GRID = [
     (view, cart) for view in (0.03, 0.1, 0.3, 0.5, 1) for cart in (0.3, 0.5, 0.7, 1) if view <= cart
 ]
 
 
-def split(events: pd.DataFrame, seed: int, whole_pairs: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
+class Split(NamedTuple):
+    train: pd.DataFrame
+    held: pd.DataFrame
+    whole_pairs: bool  # a purchase is held out with its views and carts
+
+
+def split(events: pd.DataFrame, seed: int, whole_pairs: bool) -> Split:
     held = events[events.event == "transaction"].sample(frac=HELD_OUT, random_state=seed)
     train = events.drop(held.index)
     if whole_pairs:
         pairs = train.set_index(["visitorid", "itemid"]).index
         train = train[~pairs.isin(held.set_index(["visitorid", "itemid"]).index)]
-    return train, held
+    return Split(train, held, whole_pairs)
 
 
-def ndcg(train: pd.DataFrame, held: pd.DataFrame, worth: dict[str, float] | None) -> float:
+def ndcg(parts: Split, worth: dict[str, float] | None) -> float:
     """Computed here, so that it shares nothing with graphcf's own evaluation."""
+    train, held, whole_pairs = parts
     graph = graphcf.RatingGraph.from_frame(train, worth=worth)
     wanted = held[held.visitorid.isin(train.visitorid)].groupby("visitorid").itemid.agg(set)
     model, discounts = graphcf.fit(graph), 1 / np.log2(np.arange(AT) + 2)
     scores = []
     for user, items in wanted.items():
-        hits = np.array([one.item in items for one in model.recommend(user, n=AT, reasons=0)])
+        met = list(graph.ratings_of(user)) if whole_pairs else []
+        listed = model.recommend(user, n=AT, reasons=0, exclude=met)
+        hits = np.array([one.item in items for one in listed])
         scores.append(discounts[: len(hits)][hits].sum() / discounts[: len(items)].sum())
     return float(np.mean(scores))
 
@@ -52,16 +62,16 @@ def choose(events: pd.DataFrame) -> Iterator[list[str]]:
     ]
     for view, cart in GRID:
         worth = {"view": view, "cart": cart}
-        scores = [np.mean([ndcg(*parts, worth) for parts in task]) for task in slices]
+        scores = [np.mean([ndcg(parts, worth) for parts in task]) for task in slices]
         yield [f"view {view}, cart {cart}", *(f"{score:.4f}" for score in scores)]
 
 
 def report(events: pd.DataFrame) -> Iterator[list[str]]:
     tasks = [split(events, 0, whole) for whole in TASKS.values()]
-    yield ["The default worths", *(f"{ndcg(*parts, None):.4f}" for parts in tasks)]
+    yield ["The default worths", *(f"{ndcg(parts, None):.4f}" for parts in tasks)]
     alike = {"view": 1.0, "cart": 1.0}
-    yield ["Every worth 1", *(f"{ndcg(*parts, alike):.4f}" for parts in tasks)]
-    untyped = [ndcg(train.drop(columns="event"), held, None) for train, held in tasks]
+    yield ["Every worth 1", *(f"{ndcg(parts, alike):.4f}" for parts in tasks)]
+    untyped = [ndcg(one._replace(train=one.train.drop(columns="event")), None) for one in tasks]
     yield ["No types, so a view is a purchase", *(f"{score:.4f}" for score in untyped)]
 
 

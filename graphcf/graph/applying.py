@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time as clock
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -28,6 +27,7 @@ from graphcf.graph.core import Graph, GraphCore
 from graphcf.graph.ids import id_order
 from graphcf.graph.log import EventLog, pair_keys
 from graphcf.graph.matching import without_exported, without_repeats
+from graphcf.io import without_examples
 from graphcf.types import Id, Ints
 
 Pair = tuple[Id, Id]
@@ -191,12 +191,10 @@ def _without_users(graph: Graph, users: list[Id]) -> Graph:
         for user, theirs in graph.friends.items()
         if user not in gone
     }
-    # A note may quote a value of the user column.
-    quoted = re.compile("|".join(rf"(?<![\w,.]){re.escape(str(user))}(?!\w)" for user in gone))
     return replace(
         edits.reindexed(graph, kept, np.arange(len(graph.items))),
         items=graph.items,
         user_attributes={user: a for user, a in graph.user_attributes.items() if user not in gone},
         friends={user: theirs for user, theirs in friends.items() if theirs},
-        notes=tuple(note for note in graph.notes if not quoted.search(note)),
+        notes=without_examples(graph.notes),
     )

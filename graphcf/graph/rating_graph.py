@@ -111,8 +111,10 @@ class RatingGraph(GraphCore):
         cls, graph: Any, *, kind: Kind | None = None, scale: Scale | None = None, **options: Any
     ) -> RatingGraph:
         """From a bipartite graph. `rating=` and `time=` name edge attributes, `users=` a side."""
+        from graphcf.graph.view import feedback_of_view
+
         records = io.networkx_records(graph, words=words_of(scale), **options)
-        if kind is None and scale is None and (known := graph.graph.get("feedback")):
+        if kind is None and scale is None and (known := feedback_of_view(graph)):
             return cls.from_records(records, feedback=known)
         return cls.from_records(records, kind, scale)
 
@@ -218,9 +220,7 @@ class RatingGraph(GraphCore):
         from graphcf.graph.view import networkx_view
 
         attributes = {"user": self.user_attributes, "item": self.item_attributes}
-        view = networkx_view([self.layer(), *layers], attributes, directed)
-        view.graph["feedback"] = self.feedback
-        return view
+        return networkx_view([self.layer(), *layers], attributes, directed, self.feedback)
 
     def layer(self) -> Layer:
         from graphcf.graph.view import Layer

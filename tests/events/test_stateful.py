@@ -20,6 +20,14 @@ COLUMNS = {
 }
 
 
+def edges_of(graph):
+    pairs = zip(
+        graph.users.at(graph.rows.owners()), graph.items.at(graph.rows.indices), strict=True
+    )
+    numbers = zip(graph.matrix.data.tolist(), graph.weights.data.tolist(), strict=True)
+    return dict(zip(pairs, map(approx, numbers), strict=True))
+
+
 class Story:
     """Each step is something that a shop does. `known` is what the homes have been told."""
 
@@ -46,6 +54,7 @@ class Story:
         rows = [row | {"time": row["time"] + 40} for row in self.exported]  # another clock
         frame = shop.table(rows, COLUMNS[self.data]).dropna(axis=1, how="all")
         options = {"scale": (1, 5)} if self.data == "stars" else {"kind": "counts"}
+        options |= {name: name for name in ("basket", "id") if name in frame}
         return RatingGraph.from_frame(frame, worth=shop.WORTHS, **options)
 
     def tell(self, change):
@@ -97,7 +106,9 @@ class Story:
     def refit(self):
         lag = 0 if self.data == "totals" else self.random.choice([0, 0, 40 * 3600])
         self.exported += [
-            row for row in self.to_export if row["time"] <= self.now - lag and row not in self.exported
+            row
+            for row in self.to_export
+            if row["time"] <= self.now - lag and row not in self.exported
         ]
         for row in self.exported:
             if row not in self.known:
@@ -124,8 +135,7 @@ class Story:
             expected = self.expected()
             for home in self.homes:
                 for graph in home.graphs():
-                    frame = graph.to_frame().assign(weight=graph.weights.data)
-                    found = {(r.user, r.item): approx((r.rating, r.weight)) for r in frame.itertuples()}
+                    found = edges_of(graph)
                     assert found == expected, f"{type(home).__name__} after {step.__name__}"
         for home in self.homes:
             home.close()

@@ -1,0 +1,210 @@
+"""A new export takes the place of the old one, and each live event counts once."""
+
+import time
+
+import pandas as pd
+import pytest
+
+import graphcf
+from graphcf import RatingGraph, journal
+from graphcf.graph.changes import Event, Forget, Hide, Ignore, Rate, SetItems, Unrate
+from graphcf.graph.matching import match
+from graphcf.graph.time_decay import DAY
+from tests.events.homes import fit
+
+NOON = 1_714_564_800
+
+
+def counts(*rows):
+    return RatingGraph.from_edges(rows, kind="counts")
+
+
+def stars(*rows):
+    return RatingGraph.from_edges(rows, scale=(1, 5))
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "shop.graphcf"
+
+
+@pytest.fixture(params=["in the file", "in the journal", "under a replaced file"])
+def after(request, path):
+    """The graph after the first export, the changes, and each later export."""
+
+    def run(first, changes, *later):
+        fit(first).save(path)
+        if request.param == "in the file":
+            journal.apply_to_file(path, changes)
+        else:
+            journal.LiveModel(path).apply(changes)
+        for graph in later:
+            if request.param == "under a replaced file":
+                fit(graph).save(path)
+                journal.LiveModel(path).close()
+            else:
+                journal.refit(graph, fit, path)
+        return graphcf.load(path).graph
+
+    return run
+
+
+OLD = ("ada", "mug", 20, NOON - 30 * DAY)
+TWO_MUGS = Event(user="ada", item="mug", amount=2, time=NOON)
+
+
+@pytest.mark.parametrize(
+    "new_rows",
+    [
+        [(50, NOON - DAY), (2, NOON + 90)],
+        [(50, NOON - DAY)],
+        [(50, NOON)],
+        [(50, NOON - DAY), (2, NOON - DAY / 2)],  # a date with no time of day
+        [(48, NOON - 2 * DAY), (2, NOON - DAY)],
+    ],
+)
+def test_a_live_event_counts_once_whether_or_not_the_export_has_it(after, new_rows):
+    export = counts(OLD, *[("ada", "mug", *row) for row in new_rows])
+    assert after(counts(OLD), [TWO_MUGS], export, export).ratings_of("ada") == {"mug": 72}
+
+
+@pytest.mark.parametrize(("totals", "expected"), [([72], 72), ([20], 22), ([20, 22, 22], 22)])
+def test_with_no_times_the_growth_of_a_total_covers_it(after, totals, expected):
+    exports = [counts(("ada", "mug", total)) for total in [20, *totals]]
+    assert after(exports[0], [TWO_MUGS], *exports[1:]).ratings_of("ada") == {"mug": expected}
+
+
+def test_one_exported_event_never_covers_two_live_ones(after):
+    export = counts(OLD, ("ada", "mug", 2, NOON))
+    assert after(counts(OLD), [TWO_MUGS] * 2, export, export).ratings_of("ada") == {"mug": 24}
+
+
+@pytest.mark.parametrize(("total", "expected"), [(20, 5), (23, 8), (5, 5)])
+def test_a_set_count_goes_on_from_there(after, total, expected):
+    exports = [counts(("ada", "mug", 20)), *[counts(("ada", "mug", total))] * 2]
+    graph = after(exports[0], [Rate("ada", "mug", 5)], *exports[1:])
+    assert graph.ratings_of("ada") == {"mug": expected}
+
+
+@pytest.mark.parametrize(("when", "expected"), [(60, 1), (-60, 5)])
+def test_of_two_ratings_the_later_wins(after, when, expected):
+    export = stars(("ada", "Up", 1, time.time() + when))
+    graph = after(stars(("ada", "Up", 3, NOON)), [Rate("ada", "Up", 5)], export)
+    assert graph.ratings_of("ada") == {"Up": expected}
+
+
+@pytest.mark.parametrize(("exported", "expected"), [(3, 5), (1, 1)])
+def test_with_no_times_a_rating_that_has_changed_is_the_later(after, exported, expected):
+    graph = after(stars(("ada", "Up", 3)), [Rate("ada", "Up", 5)], stars(("ada", "Up", exported)))
+    assert graph.ratings_of("ada") == {"Up": expected}
+
+
+def test_a_removal_outlasts_the_exports_that_still_hold_the_pair(after):
+    tea = ("ada", "tea", 1, NOON)
+    export = counts(OLD, tea, ("ada", "mug", 2, NOON))
+    first = counts(OLD, tea)
+    graph = after(first, [TWO_MUGS, Unrate("ada", "mug")], first, export, export)
+    assert graph.ratings_of("ada") == {"tea": 1}
+
+
+def test_a_change_that_does_not_fit_the_next_export_is_kept_as_near_as_can_be(after):
+    first = RatingGraph.from_edges([("ada", "7", 0.5), ("ada", "POST", 5)])
+    graph = after(first, [Rate("bo", "7", 0.5), Rate("bo", "POST", 4)], stars(("ada", 7, 2)))
+    assert {str(item): value for item, value in graph.ratings_of("bo").items()} == {
+        "7": 1,
+        "POST": 4,
+    }
+
+
+def test_the_owners_rules_last(after):
+    changes = [Hide(("tea", "later")), Ignore(("POST",)), SetItems({"new": {"title": "Jug"}})]
+    export = counts(OLD, ("ada", "POST", 1, NOON))
+    graph = after(counts(OLD), changes, export, export)
+    assert (graph.hidden, graph.ignored, graph.title("new")) == (("later", "tea"), ("POST",), "Jug")
+    assert graph.weights.toarray()[0, graph.items.index("POST")] == 0
+
+
+def test_a_set_attribute_holds_until_the_catalogue_changes(path):
+    def export(stock):
+        return counts(OLD).with_items({"mug": {"stock": stock}})
+
+    fit(export(9)).save(path)
+    journal.apply_to_file(path, [SetItems({"mug": {"stock": 0}})])
+    stocks = [
+        journal.refit(export(n), fit, path).attributes_of("mug")["stock"] for n in (9, 9, 4, 9)
+    ]
+    assert stocks == [0, 0, 4, 9]
+
+
+def test_a_fresh_fit_keeps_events_and_no_rules(path):
+    fit(counts(OLD)).save(path)
+    journal.LiveModel(path).apply([TWO_MUGS, Hide(("mug",))])
+    journal.refit(counts(OLD), fit, path, fresh=True)
+    model = graphcf.load(path)
+    assert (model.graph.ratings_of("ada"), model.hidden) == ({"mug": 22}, [])
+
+
+def test_a_retry_after_the_refit_still_counts_once(path):
+    event = Event(user="ada", item="mug", amount=2, id="e1")
+    fit(counts(("ada", "mug", 20))).save(path)
+    journal.apply_to_file(path, [event])
+    journal.refit(counts(("ada", "mug", 22)), fit, path)
+    assert journal.apply_to_file(path, [event]).graph.ratings_of("ada") == {"mug": 22}
+
+
+def test_a_model_that_is_fitted_on_itself_keeps_each_event_once(path):
+    fit(counts(OLD)).save(path)
+    server = journal.LiveModel(path)
+    server.apply([TWO_MUGS])
+    graph = graphcf.load(path).graph
+    server.apply([TWO_MUGS])
+    journal.refit(graph, fit, path)
+    graphcf.load(path).save(path)
+    assert graphcf.load(path).graph.ratings_of("ada") == {"mug": 24}
+
+
+def test_a_fit_to_another_file_leaves_the_journal_until_that_file_is_served(path):
+    fit(counts(OLD)).save(path)
+    server, draft = journal.LiveModel(path), path.with_name("next.graphcf")
+    for night in (1, 2):
+        server.apply([TWO_MUGS])
+        journal.refit(counts(OLD), fit, draft, journal=f"{path}.journal")
+        assert graphcf.load(path).graph.ratings_of("ada") == {"mug": 20 + 2 * night}
+        draft.replace(path)
+        assert server.reload()
+        assert server.current().graph.ratings_of("ada") == {"mug": 20 + 2 * night}
+
+
+def test_ids_keep_their_type_when_one_of_another_appears(path):
+    fit(counts((17850, 12, 1), (2, "mug", 1))).save(path)
+    frame = pd.DataFrame({"user": ["17850.0", "guest"], "item": [12, 13]})
+    graph = journal.refit(RatingGraph.from_frame(frame), fit, path).graph
+    assert (set(graph.users), graph.ratings_of(17850)) == ({17850, "guest"}, {"12": 1})
+
+
+def test_a_forgotten_user_does_not_return_with_an_export_from_before(after, path):
+    export = counts(OLD, ("zelda", "mug", 1, NOON))
+    changes = [Event(user="zelda", item="tea", id="order-of-hers")]
+    after(export, changes)
+    journal.LiveModel(path).apply([Forget("zelda")])
+    assert list(journal.refit(export, fit, path).graph.users) == ["ada"]
+
+
+def event(amount=1, time=float("nan"), **more):
+    return Event(user="ada", item="mug", amount=amount, time=time, **more)
+
+
+@pytest.mark.parametrize(
+    ("stored", "arriving", "new"),
+    [
+        ([event(6, NOON)], [event(1, NOON + DAY)], [1]),
+        ([event(6, NOON)], [event(6, NOON), event(6, NOON)], [6]),
+        ([event(6, NOON, id=1)], [event(7, NOON + DAY, id="1")], []),
+        ([event(6, NOON, id=1)], [event(6, NOON, id=2)], [6]),
+        ([event(6, basket=1)], [event(6, basket=1), event(-6, basket=1)], [-6]),
+        ([event(6), event(2)], [event(11)], [3]),
+    ],
+)
+def test_an_import_adds_only_what_is_new(stored, arriving, new):
+    found = match(stored, [], arriving, graphcf.graph.Feedback("counts"))
+    assert [one.amount for one in found.new] == new

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from time import time
-from types import SimpleNamespace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphcf.graph.contexts import Context, Contexts
+from graphcf.graph.contexts import Context
 from graphcf.graph.core import Graph, GraphCore
 from graphcf.graph.event_types import EventType
 from graphcf.graph.fold import Edges, EdgeTypes, fold, plain_type

@@ -93,7 +93,9 @@ def spelled(graph: GraphCore, change: Change) -> Change:
         return SetItems({item_id(item): given for item, given in change.attributes.items()})
     if isinstance(change, Forget):
         return Forget(graph.users.spelled(change.user))
-    return replace(change, user=graph.users.spelled(change.user), item=item_id(change.item))
+    user, item = graph.users.spelled(change.user), item_id(change.item)
+    is_same = (user, item) == (change.user, change.item)
+    return change if is_same else replace(change, user=user, item=item)
 
 
 def _refuse_unknown(graph: GraphCore, changes: list[Change]) -> None:

@@ -18,6 +18,8 @@ LARGEST_AMOUNT = 1e15
 LATEST_TIME = 1e11  # the year 5138; a larger number is in milliseconds
 LONGEST_ATTRIBUTE = 100_000
 
+_NUMBERS = (float, int, Real)  # the first two only because they are quicker to test for
+
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
@@ -105,7 +107,7 @@ def checked(change: Change, feedback: Feedback, context_names: Collection[str] =
     item, time = checked_id(change.item, "item"), _time(change.time)
     if isinstance(change, Unrate):
         return Unrate(user, item, time)
-    context = checked_context(change.context, context_names)
+    context = checked_context(change.context, context_names) if change.context else {}
     for value in context.values():
         checked_text(value, "a context", LONGEST_ID)
     if isinstance(change, Rate):
@@ -127,7 +129,7 @@ def checked(change: Change, feedback: Feedback, context_names: Collection[str] =
 
 
 def _number(value: Any, what: str, largest: float = LARGEST_AMOUNT) -> float:
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    is_number = isinstance(value, _NUMBERS) and not isinstance(value, bool)
     if not is_number or not abs(value) <= largest:
         raise InputError(f"{what} is a number of at most {largest:g} in size, not {value!r}")
     return float(value)

@@ -26,6 +26,8 @@ def typed_id(value: object, integers: bool) -> Id:
 
 def checked_id(value: object, side: str) -> Id:
     """`value` as an id that every home can store."""
+    if type(value) is int and abs(value) < 2**63:
+        return value
     if value is None or value != value or not str(value).strip():
         raise InputError(f"{value!r} cannot be the id of a {side}")
     checked_text(str(value), f"the id of a {side}", LONGEST_ID)
@@ -69,7 +71,7 @@ class Ids(Sequence[Id]):
     @property
     def integers(self) -> bool:
         """Whether whole numbers are integers here. Text ids may have joined them."""
-        return int in self._types
+        return int in self._types or not self.labels
 
     @cached_property
     def _indices(self) -> dict[Id, int]:

@@ -6,8 +6,9 @@ Every function here takes the events of one pair. An event with no time has NaN.
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -30,7 +31,7 @@ def match(
     stored: Sequence[Event], live: Sequence[Event], arriving: Sequence[Event], feedback: Feedback
 ) -> Match:
     """Hold an export's events against those of earlier exports, and then against live ones."""
-    rules = _Rules(feedback)
+    rules = _rules(feedback)
     new = rules.not_among(stored, arriving)
     return Match(new, rules.covered(live, new, is_total=len(arriving) == 1))
 
@@ -42,7 +43,7 @@ def without_repeats(
 
     One batch may hold a basket's item twice, as an invoice may.
     """
-    rules = _Rules(feedback)
+    rules = _rules(feedback)
     ids = {rules.by_id(event) for event in held}
     fresh = []
     for event in events:
@@ -61,7 +62,7 @@ def without_exported(
 ) -> list[Event]:
     """Without the live events that an export brought first, at the very same time of day."""
     timed = [event for event in source if is_dated(event) and event.time % DAY]
-    return _unmatched(list(events), timed, _Rules(feedback).by_time, _may_be_one)[0]
+    return _unmatched(list(events), timed, _rules(feedback).by_time, _may_be_one)[0]
 
 
 def is_dated(event: Event) -> bool:
@@ -77,7 +78,7 @@ class _Rules:
     """Keys by which two events are one. A key of None matches nothing."""
 
     def __init__(self, feedback: Feedback) -> None:
-        self.type_of = cache(feedback.type_of)
+        self.type_of = lru_cache(maxsize=1024)(feedback.type_of)
 
     def amount(self, event: Event) -> float:
         return self.type_of(event.event).signed(event.amount)
@@ -109,6 +110,8 @@ class _Rules:
 
     def not_among(self, stored: Sequence[Event], arriving: Sequence[Event]) -> list[Event]:
         new, old = list(arriving), list(stored)
+        if not old:
+            return new
         for key in (self.by_id, self.by_line, self.by_basket):
             new, old = _unmatched(new, old, key)
         new, old = _unmatched(new, old, self.by_time, _may_be_one)
@@ -131,13 +134,18 @@ class _Rules:
         return [replace(after[0], event=name, amount=growth)] if growth else []
 
     def covered(self, live: Sequence[Event], new: list[Event], is_total: bool) -> list[int]:
-        # Copies, since two live events may be equal and even one object.
-        places = {id(copy): (copy, place) for place, copy in enumerate(map(replace, live))}
-        left = sorted((copy for copy, _ in places.values()), key=lambda event: event.time)
-        left, new = _unmatched(left, new, self.by_id)
-        baskets = set(map(self.by_basket, new)) - {None}  # an export may merge a basket's lines
-        new = _unmatched(new, left, self.by_basket)[0]
-        left = [event for event in left if self.by_basket(event) not in baskets]
+        # Copies, since two live events may be one object.
+        events = list(live) if len(live) == 1 else list(map(copy, live))
+        left = self._uncovered(sorted(events, key=lambda event: event.time), new, is_total)
+        kept = set(map(id, left))
+        return [place for place, event in enumerate(events) if id(event) not in kept]
+
+    def _uncovered(self, left: list[Event], new: list[Event], is_total: bool) -> list[Event]:
+        if any(event.id is not None or event.basket is not None for event in left):
+            left, new = _unmatched(left, new, self.by_id)
+            baskets = set(map(self.by_basket, new)) - {None}  # an export may merge a basket's lines
+            new = _unmatched(new, left, self.by_basket)[0]
+            left = [event for event in left if self.by_basket(event) not in baskets]
 
         def near(one: Event, exported: Event) -> bool:
             if not is_dated(exported):
@@ -149,14 +157,18 @@ class _Rules:
             larger = is_total and abs(self.amount(exported)) > abs(self.amount(one))
             return one.rating is None and (loose or larger) and near(one, exported)
 
-        new.sort(key=lambda event: -math.inf if math.isnan(event.time) else event.time)
+        new = sorted(new, key=lambda event: -math.inf if math.isnan(event.time) else event.time)
         left, new = _unmatched(left, new, self.by_value, near)
         left, new = _unmatched(left, new, self.kind, includes)
+        if not left:
+            return left
         undated = _grouped((event for event in new if not is_dated(event)), self.total)
-        for total, events in _grouped(left, self.total).items():
-            for event in self._within(events, undated[total]):
-                left.remove(event)
-        return sorted(places[key][1] for key in places.keys() - set(map(id, left)))
+        grown = {
+            id(event)
+            for total, events in _grouped(left, self.total).items()
+            for event in self._within(events, undated[total])
+        }
+        return [event for event in left if id(event) not in grown]
 
     def _within(self, live: list[Event], growth: list[Event]) -> list[Event]:
         """The earliest live events that the growth of a total has room for."""
@@ -166,6 +178,9 @@ class _Rules:
         low, high = sorted((0, sum(map(self.amount, growth))))
         sums = enumerate(accumulate(map(self.amount, live)), start=1)
         return live[: max((n for n, total in sums if low <= round(total, 9) <= high), default=0)]
+
+
+_rules = lru_cache(maxsize=8)(_Rules)
 
 
 def _unmatched(

@@ -53,6 +53,8 @@ def _is_reset(change: PairChange, feedback: Feedback) -> bool:
 
 def _without_replaced(live: Sequence[PairChange]) -> Left:
     """Without old receipts, and without the ratings and removals that a later one replaces."""
+    if len(live) == 1:
+        return {} if isinstance(live[0], Covered) else {0: live[0]}
     left: Left = {}
     removed, rated = False, set()
     for at in sorted(range(len(live)), key=lambda at: (live[at].time, at), reverse=True):

@@ -68,7 +68,7 @@ class Replay:
         for row, change in _conformed_rows(graph, rows):
             left[row.number] = change
             if isinstance(change, PairChange):
-                pairs[change.user, change.item].append(row._replace(change=change))
+                pairs[change.user, change.item].append(Row(row.number, change, row.source))
         after, own = source_by_pair(graph, pairs), by_pair(graph.live.changes(graph))
         for pair, theirs in pairs.items():
             if pair in own:  # rows that come after the file's own live events are newer than it
@@ -86,7 +86,9 @@ class Replay:
     def _note(self, row: Row, left: PairChange | None, source: Sequence[Event]) -> None:
         if left is None or isinstance(left, Covered):
             self.gone.append(row.number)
-        elif encoded(now := Row(row.number, left, comparable(source, left.time))) != encoded(row):
+            return
+        now = Row(row.number, left, comparable(source, left.time))
+        if now != row and encoded(now) != encoded(row):  # NaN differs from itself, except in JSON
             self.changed.append(now)
 
 

@@ -62,7 +62,11 @@ def decoded(number: int, kind: str, change: str, source: str) -> Row | None:
             fields["items"] = tuple(fields["items"])
         if "context" in fields:
             fields["context"] = dict(fields["context"])
-        events = [Event(**{"time": math.nan} | one) for one in json.loads(source)]
+        events = (
+            [Event(**{"time": math.nan} | one) for one in json.loads(source)]
+            if source != "[]"
+            else []
+        )
         return Row(number, _KINDS[kind](**fields), events)
     except (KeyError, TypeError, ValueError):
         return None

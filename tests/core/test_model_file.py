@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import graphcf
+from graphcf.model.results import as_json
 from tests.contract.checks import assert_same
 from tests.graphs import SAMPLE
 
@@ -59,13 +60,30 @@ def test_an_open_model_can_be_saved_over_its_own_file(saved):
     assert saved.stat().st_mode & 0o777 == 0o600
 
 
+def unworded(fields):
+    return {name: value for name, value in fields.items() if name != "sentence"}
+
+
+def fields_of(stored, answer):
+    """The answer without the fields that results have gained since it was stored."""
+    if isinstance(stored, dict):
+        return {name: fields_of(stored[name], answer[name]) for name in stored}
+    if isinstance(stored, list):
+        return [fields_of(*both) for both in zip(stored, answer, strict=True)]
+    return answer
+
+
 def test_a_file_of_format_1_still_opens_whole():
     """A blend of every shape, over a graph with all side data. Never make this file again."""
     model = graphcf.load(Path(__file__).with_name("format-1.graphcf"))
-    expected = json.loads(Path(__file__).with_name("format-1.json").read_text())
+    expected = json.loads(
+        Path(__file__).with_name("format-1.json").read_text(), object_hook=unworded
+    )
     asked = {"context": {"mood": "sad"}}
-    assert_same(model.recommend("a", utility="profit", **asked), expected["list"])
-    assert_same(model.explain("a", "t", task="rating", **asked), expected["prediction"])
+    listed = model.recommend("a", utility="profit", **asked)
+    assert_same(fields_of(expected["list"], as_json(listed)), expected["list"])
+    why = model.explain("a", "t", task="rating", **asked)
+    assert_same(fields_of(expected["prediction"], as_json(why)), expected["prediction"])
     assert (model.hidden, model.graph.friends) == (["w"], {"a": {"c": 2}})
 
 

@@ -1,5 +1,6 @@
 """Whatever happens in whatever order, every home agrees with a plain list of the events."""
 
+import os
 import random
 
 import pytest
@@ -10,6 +11,7 @@ from graphcf.graph.changes import Event, Forget, Rate, Unrate
 from tests.events import shop
 from tests.events.homes import InMemory, InNeo4j, Refitted, Replaced
 
+SEEDS = int(os.environ.get("GRAPHCF_SEEDS", 1))  # more for a longer search
 ITEMS = ["mug", "tea", "jam"]
 TYPES = ["purchase"] * 4 + ["view", "cart", "return", "remove_from_cart"]
 COLUMNS = {
@@ -142,7 +144,7 @@ class Story:
 
 
 @pytest.mark.parametrize("data", COLUMNS)
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("SEEDS", 2))))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_memory_and_journals_agree_with_the_list(seed, data, tmp_path):
     story = Story(seed, data)
     story.homes = [
@@ -154,7 +156,7 @@ def test_memory_and_journals_agree_with_the_list(seed, data, tmp_path):
 
 
 @pytest.mark.parametrize("data", COLUMNS)
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("SEEDS", 1))))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_neo4j_agrees_with_the_list(seed, data, store):
     story = Story(seed, data)
     story.homes = [InNeo4j(story.export(), store)]

@@ -78,7 +78,7 @@ class Proxy:
         while time.monotonic() >= self._down_until:
             for source in select.select([client, server], [], [], 0.1)[0]:
                 if not (data := source.recv(1 << 16)):
-                    return None
+                    return
                 if opened < self._silent_before:
                     self.unanswered.append(data)
                 elif source is server:

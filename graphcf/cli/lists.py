@@ -118,7 +118,12 @@ def audience(
 
 
 def _show_scored(results: list[Any], format: Format) -> None:
-    show(results, [{"rank": rank, **asdict(one)} for rank, one in enumerate(results, 1)], format)
+    rows = [{"rank": rank, **asdict(one)} for rank, one in enumerate(results, start=1)]
+    if format is Format.table:  # the title beside its id, as in a recommendation
+        rows = [
+            {key: row[key] for key in ("rank", "item", "title") if key in row} | row for row in rows
+        ]
+    show(results, rows, format)
 
 
 def _recommend_all(

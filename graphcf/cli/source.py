@@ -61,9 +61,9 @@ class Source:
         from graphcf.refitting.settings import method_of
 
         model = self.own_model()
-        return (
-            method_of(model)[0] if model and (task == "ranking" or model.about.predicts) else None
-        )
+        if model is None or (task == "rating" and not model.about.predicts):
+            return None
+        return method_of(model)[0]
 
     def method(self, fitting: Fitting, task: "Task") -> "Method":
         """The one that is named, else the source's own, else the default; with any settings."""
@@ -74,17 +74,15 @@ class Source:
         if is_uri(self.source) and not fitting.is_given:
             if served := self.served(task):
                 return served
-            note(
-                "No model for this is published, so one is fitted now; see `graphcf neo4j publish`."
-            )
+            note("No model for this is published, so one is fitted now; see `neo4j publish`.")
         return self.fitted(fitting, task)
 
     def counted(self) -> "Recommender":
         """For lists that need no links: the source's own model, or the quickest to fit."""
         from graphcf.io.archive import is_archive
 
-        has_model = is_uri(self.source) or is_archive(self.source)
-        return self.model(Fitting(method=None if has_model else "popular"))
+        fitting = Fitting(method=None if is_archive(self.source) else "popular")
+        return self.served("ranking") or self.fitted(fitting)
 
     def served(self, task: "Task") -> "Recommender | None":
         """The model that is published there, if the source is a database that has one."""
@@ -98,7 +96,7 @@ class Source:
             raise InputError("a published model reads attributes from Neo4j; import them there")
         return served
 
-    def fitted(self, fitting: Fitting, task: "Task" = "ranking", mapped: bool = True) -> "Model":
+    def fitted(self, fitting: Fitting, task: "Task" = "ranking") -> "Model":
         """Like `model`, but always in memory."""
         from graphcf.io.archive import is_archive
         from graphcf.refitting import Decisions

@@ -70,7 +70,7 @@ class Blend(Method):
 
     def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
         task = self.task or task
-        methods = [one.resolve_defaults(graph, task) for one in self.methods]
+        methods = [one.resolve_defaults(graph, task) for one in _timed_once(self.methods)]
         rates = any(getattr(one, "task", None) == "rating" for one in methods)
         blend = replace(self, methods=methods, task=task or ("rating" if rates else "ranking"))
         if self.weights is not None:
@@ -111,9 +111,23 @@ def added(parts: Sequence[Part]) -> Sum:
     return Sum(tuple(part for part in flat if part.weight or part.share))
 
 
+def _timed_once(methods: Sequence[Method]) -> list[Method]:
+    """Only the first method that uses the order of events does so, since a query has it once."""
+    first = next((at for at, one in enumerate(methods) if _timeless(one) != one), len(methods))
+    return [*methods[: first + 1], *map(_timeless, methods[first + 1 :])]
+
+
+def _timeless(method: Any) -> Method:
+    if isinstance(method, Blend):
+        return replace(method, methods=[_timeless(one) for one in method.methods])
+    if hasattr(method, "base"):
+        return replace(method, base=_timeless(method.base))
+    return method.from_presets(method.settings(), time=False) if hasattr(method, "time") else method
+
+
 def _can_merge(shape: Shape) -> bool:
-    """Links that attributes make stay apart, or their paths would lose them."""
-    return isinstance(shape, ItemLinks) and shape.links.attribute_vectors is None
+    """Links that attributes make, or that know time, stay apart, or their paths would lose that."""
+    return type(shape) is ItemLinks and shape.links.attribute_vectors is None
 
 
 def merged(graph: RatingGraph, parts: Sequence[Part]) -> ItemLinks:

@@ -15,12 +15,7 @@ from graphcf.journal.files import is_model_file, load
 from graphcf.methods import Method, default_method, named
 from graphcf.model import Model, Recommender
 from graphcf.refitting.settings import method_of
-from graphcf.refitting.side_data import (
-    has_catalogue,
-    with_catalogue,
-    with_friends,
-    with_user_attributes,
-)
+from graphcf.refitting.side_data import missing_catalogue, with_friends, with_user_attributes
 from graphcf.types import Task
 
 if TYPE_CHECKING:
@@ -63,16 +58,15 @@ class Decisions:
         task: Task | None = None,
     ) -> tuple[Method, Task | None]:
         """The method that is named, else the earlier one, else the default; and its task."""
+        settings = settings or {}
         own, own_task = method_of(self.earlier) if self.earlier else (None, RANKING)
         if method is None and own and self._suits(own, own_task, task):
-            chosen = own.from_presets(own.settings(), **settings or {})
-            kept = {
-                key: one for key, one in chosen.settings().items() if key not in (settings or ())
-            }
+            chosen = own.from_presets(own.settings(), **settings)
+            kept = {key: one for key, one in chosen.settings().items() if key not in settings}
             self.kept.append(f"the method {own.name}{_spelled(kept)}")
         else:
             default = default_method(task or own_task or RANKING)
-            chosen = _with_settings(method or default, settings or {})
+            chosen = _with_settings(method or default, settings)
         return chosen, task or own_task
 
     def read(self, source: Any, **options: Any) -> RatingGraph:
@@ -96,9 +90,9 @@ class Decisions:
         options = self._reading.get("items", {}) | options
         if source is not None:
             graph = graph.with_items(source, **options)
-        elif (old := self._graph) and has_catalogue(old) and not has_catalogue(graph):
+        elif self._graph and (catalogue := missing_catalogue(graph, self._graph)):
             self.kept.append("the catalogue")
-            graph = with_catalogue(graph, old)
+            graph = replace(graph.with_items(catalogue), notes=graph.notes)
         return _remembering(graph, "items", options)
 
     def with_users(self, graph: RatingGraph, source: Any = None, **options: Any) -> RatingGraph:
@@ -142,7 +136,7 @@ class Decisions:
         if task is None or task == (own_task or RANKING):
             return True
         was_chosen = own != default_method(own_task or RANKING)
-        return was_chosen and (task == "ranking" or self.earlier.about.predicts)
+        return was_chosen and (task == RANKING or self.earlier.about.predicts)
 
     def _on_the_same_scale(self, source: Any, options: dict[str, Any]) -> RatingGraph:
         """A scale that was only inferred holds for as long as the values fit it."""

@@ -31,9 +31,9 @@ def _recovered(
         del values["beta"]
     derivable = [one.name for one in fields(cls) if one.default is None and cls is not Blend]
     given = {key: value for key, value in values.items() if key not in derivable}
-    for key in derivable:
+    for key in (key for key in derivable if values.get(key) is not None):
         derived = getattr(cls.from_presets(given).resolve_defaults(graph, task), key)
-        if values.get(key) is not None and not _is_same(values[key], derived):
+        if not _is_same(values[key], derived):
             given[key] = values[key]
     return cls.from_presets(given)
 

@@ -6,18 +6,18 @@ from graphcf.graph import RatingGraph
 from graphcf.types import Attributes, Id
 
 
-def has_catalogue(graph: RatingGraph) -> bool:
-    """Whether the items have more than the titles that a column of the events gave them."""
-    return graph.titles_given or any(own.keys() - {"title"} for own in _as_read(graph).values())
-
-
-def with_catalogue(graph: RatingGraph, earlier: RatingGraph) -> RatingGraph:
-    catalogue = {
+def missing_catalogue(graph: RatingGraph, earlier: RatingGraph) -> Attributes:
+    """For a graph with no catalogue: the earlier one, or at least the titles that it lacks."""
+    if _has_catalogue(graph):
+        return {}
+    attributes = _as_read(earlier)
+    if _has_catalogue(earlier):
+        return attributes
+    return {
         item: own
-        for item, own in _as_read(earlier).items()
-        if earlier.titles_given or own.keys() - {"title"} or item in graph.items
+        for item, own in attributes.items()
+        if item in graph.items and graph.title(graph.items.label(item)) is None
     }
-    return replace(graph.with_items(catalogue), notes=graph.notes)
 
 
 def with_user_attributes(graph: RatingGraph, earlier: RatingGraph) -> RatingGraph:
@@ -35,6 +35,13 @@ def with_friends(graph: RatingGraph, earlier: RatingGraph) -> RatingGraph:
         if user in staying and friend in staying
     ]
     return graph.with_friends(edges) if edges else graph
+
+
+def _has_catalogue(graph: RatingGraph) -> bool:
+    """Whether a file gave the items more than the titles that a column of the events has."""
+    is_title_set = any("title" in replaced for replaced in graph.replaced_attributes.values())
+    has_attributes = any(own.keys() - {"title"} for own in _as_read(graph).values())
+    return has_attributes or (graph.titles_given and not is_title_set)
 
 
 def _stays(user: Id, graph: RatingGraph, earlier: RatingGraph) -> bool:

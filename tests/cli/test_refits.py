@@ -166,3 +166,12 @@ def test_stock_that_was_set_outlasts_refits(do, shop):
         do(f"fit shop/orders-next-day.csv -o {shop} {catalogue}")
         attributes = graphcf.load(shop).attributes_of("TEA1")
         assert (attributes["in_stock"], attributes["title"]) == (False, "Loose tea Assam")
+
+
+def test_titles_in_the_export_follow_the_export(do, write):
+    write("day.csv", "user,item,title / a,x,Old name / b,x,Old name / b,y,Why")
+    do("fit day.csv -o m.graphcf")
+    do("set-items m.graphcf --item z --set title=Zed")
+    write("day.csv", "user,item,title / a,x,New name / b,x,New name / b,y,")
+    do("fit day.csv -o m.graphcf")
+    assert list(map(graphcf.load("m.graphcf").graph.title, "xyz")) == ["New name", "Why", "Zed"]

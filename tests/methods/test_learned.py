@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 import graphcf
 from graphcf.methods.neighbours.clusters import k_means
 from graphcf.methods.neighbours.spaces import shared_covariance
+from tests.datasets import ROOT
 from tests.graphs import as_edges, random_ratings
 
 R = random_ratings(15, 15, density=0.6, seed=2)
@@ -186,3 +187,13 @@ def test_the_default_predictor_follows_a_change_of_scale(stretch, shift):
         return (graphcf.fit(graph, "rating").predict_many(PAIRS).values - shift) / stretch
 
     assert predictions(stretch, shift) == approx(predictions(1, 0), abs=1e-6)
+
+
+def test_a_blend_keeps_the_time_of_its_first_timed_method():
+    graph = graphcf.RatingGraph.read(ROOT / "examples" / "shop" / "orders.csv")
+    timed = graphcf.Ridge(time=True, recency=0.5, repeat=1)
+    blend = graphcf.Blend([timed, graphcf.Hybrid(timed)], weights=[2, 3]).fit(graph)
+    parts = timed.fit(graph), graphcf.Ridge(time=False).fit(graph)
+    for best in blend.recommend("c08", repeats=True, fill=False):
+        first, second = (part.explain("c08", best.item).score for part in parts)
+        assert best.score == approx(2 * first + 3 * second)

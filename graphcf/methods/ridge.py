@@ -1,6 +1,6 @@
 """The default ranker: small ridge regressions plus the graph's broad structure, as item links."""
 
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from typing import Annotated, Self
 
@@ -21,9 +21,23 @@ from graphcf.types import Floats, Ints, Task
 LONGEST_HISTORY = 5000  # a user costs the square of their history, and tells little past this
 COSINE_FLOOR = 0.02
 STRENGTHS = [part.name for part in fields(Strengths)]
-QUICK = {"links": 30, "neighbours": 20, "rank": 24}  # a rough fit, to choose the strengths on
 
 Exponent = Annotated[NonNegative, Field(le=4)]
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How large the regressions and the low-rank term are."""
+
+    links: int
+    neighbours: int
+    rank: int
+    passes: int  # of the search for the low-rank term's directions
+
+
+THOROUGH = Effort(links=200, neighbours=130, rank=512, passes=4)
+BESIDE_TIME = Effort(links=100, neighbours=50, rank=256, passes=2)  # more predicts no better
+ROUGH = Effort(links=30, neighbours=20, rank=24, passes=1)  # to choose the strengths on
 
 
 @method("ridge")
@@ -39,10 +53,10 @@ class Ridge(Method):
     counts by predicting its own latest events, for each parameter from `recency` on that is None.
 
     Args:
-        links: The most links from one item.
+        links: The most links from one item: 200, or 100 where events have an order.
         budget: The most links in all, besides those of cold items' attributes. By default it is
             as many as do nearly all the work, and about one for each rating at most.
-        neighbours: How many items each item is regressed on.
+        neighbours: How many items each item is regressed on: 130, or 50 with an order.
         penalty: The penalty on a squared link.
         popular_penalty: How much more it is for each rater of the link's source.
         closeness: The penalty is divided by this power of the two items' cosine.
@@ -50,7 +64,7 @@ class Ridge(Method):
         novelty: A link is scaled by this power of its source's degree over its target's.
         mirror: How much of the link t → s is added to s → t.
         broad: The weight of the low-rank term.
-        rank: The most directions in the low-rank term.
+        rank: The most directions in the low-rank term: 512, or 256 with an order.
         hybrid: Let any attributes and friends stand in for cold items and users.
         seed: The seed of the low-rank term's random start.
         time: Use the order of events and their repeats. A `half_life` takes the place of that.
@@ -60,11 +74,13 @@ class Ridge(Method):
         popular: The weight of recent popularity, as a baseline.
         repeat: The weight of the path from an item that the user has had back to itself.
         repeat_recency: Like `recency`, on that path.
+        repeat_appeal: That path is multiplied by this power of how readily people come back to
+            the item.
     """
 
-    links: Count = 200
+    links: Count | None = None
     budget: Count | None = None
-    neighbours: Count = 130
+    neighbours: Count | None = None
     penalty: Positive = 14
     popular_penalty: NonNegative = 0.6
     closeness: Fraction = 0.75
@@ -72,7 +88,7 @@ class Ridge(Method):
     novelty: Fraction = 0.05
     mirror: Fraction = 0.3
     broad: NonNegative = 0.8
-    rank: Count = 512
+    rank: Count | None = None
     hybrid: bool = True
     seed: Seed = 0
     time: bool = False
@@ -82,6 +98,7 @@ class Ridge(Method):
     popular: NonNegative | None = None
     repeat: NonNegative | None = None
     repeat_recency: Exponent | None = None
+    repeat_appeal: Exponent | None = None
 
     def unused(self) -> dict[str, str]:
         unused = {} if self.broad else {"rank": "with a broad term"}
@@ -92,16 +109,18 @@ class Ridge(Method):
     def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
         from graphcf.methods.solvers.strengths import chosen_strengths
 
-        if not self._uses_time or graph.time_decay:
-            return self
-        quick = self.from_presets(self.settings() | QUICK)
-        return self.with_defaults(**asdict(chosen_strengths(graph, self._given, quick.taste_links)))
+        effort, strengths = self._effort(graph), {}
+        if self._uses_time and not graph.time_decay:
+            learn = partial(self._taste_links, effort=ROUGH)
+            strengths = asdict(chosen_strengths(graph, self._given_strengths, learn))
+        sizes = {"links": effort.links, "neighbours": effort.neighbours, "rank": effort.rank}
+        return self.with_defaults(**sizes, **strengths)
 
     def build(self, graph: RatingGraph) -> Shape:
         shape = self._from_ratings(graph)
         return Hybrid().around(shape, self.name, graph) if self.hybrid else shape
 
-    def taste_links(self, weights: csr_array) -> csr_array:
+    def _taste_links(self, weights: csr_array, effort: Effort) -> csr_array:
         """From users × items, the links between items that the same people like."""
         from graphcf.methods.solvers.local_regression import reordered, restored
         from graphcf.methods.solvers.low_rank import components, low_rank_links
@@ -111,8 +130,11 @@ class Ridge(Method):
         labels = components(weights)
         order = np.lexsort((-weights.sum(axis=0), labels))
         weights = reordered(weights, order)
-        squares = low_rank_links(weights, labels[order], self.broad, self.rank, self.seed)
-        links = pruned(self._direct(weights), self.links, list(squares) if self.broad else [])
+        squares = low_rank_links(
+            weights, labels[order], self.broad, effort.rank, self.seed, effort.passes
+        )
+        direct = self._direct(weights, effort.neighbours)
+        links = pruned(direct, effort.links, list(squares) if self.broad else [])
         return restored(links, order)
 
     @property
@@ -120,12 +142,21 @@ class Ridge(Method):
         return self.time and self.half_life is None
 
     @property
-    def _given(self) -> dict[str, float]:
+    def _given_strengths(self) -> dict[str, float]:
         return {name: value for name in STRENGTHS if (value := getattr(self, name)) is not None}
 
+    def _effort(self, graph: RatingGraph) -> Effort:
+        usual = BESIDE_TIME if self._uses_time and Sequences.of(graph).are_ordered else THOROUGH
+        return Effort(
+            links=self.links or usual.links,
+            neighbours=self.neighbours or usual.neighbours,
+            rank=self.rank or usual.rank,
+            passes=usual.passes,
+        )
+
     def _from_ratings(self, graph: RatingGraph) -> ItemLinks:
-        weights, strengths = graph.evidence, Strengths(**self._given)
-        taste = self.taste_links(weights)
+        weights, strengths = graph.evidence, Strengths(**self._given_strengths)
+        taste = self._taste_links(weights, self._effort(graph))
         raters = np.bincount(weights.indices, minlength=len(graph.items))
         if strengths == Strengths():
             return ItemLinks(self._useful(graph, taste, raters, np.ones(len(raters))))
@@ -137,13 +168,13 @@ class Ridge(Method):
     def _useful(self, graph: RatingGraph, links: csr_array, raters: Ints, boost: Floats) -> Links:
         from graphcf.methods.solvers.pruning import affordable, most_useful, pruned, usefulness
 
-        if np.diff(links.indptr).max() > self.links:
-            links = pruned(links, self.links)
+        if np.diff(links.indptr).max() > (most := self._effort(graph).links):
+            links = pruned(links, most)
         uses = usefulness(links, raters, boost)
         budget = self.budget or affordable(uses, graph.evidence)
         return Links.between("item", graph, most_useful(links, uses, budget))
 
-    def _direct(self, weights: csr_array) -> csr_array:
+    def _direct(self, weights: csr_array, neighbours: int) -> csr_array:
         """The regressions' links, as sources × targets."""
         from graphcf.kernels.ridge import solve_ridges
         from graphcf.methods.solvers.local_regression import LocalProblems
@@ -152,7 +183,7 @@ class Ridge(Method):
         users, items = (np.maximum(weights.sum(axis=axis), 1) for axis in (1, 0))
         user_weights = users**-self.activity
         user_weights /= _typical(weights, np.repeat(user_weights, np.diff(weights.indptr)))
-        problems = LocalProblems.of(weights, user_weights, self.neighbours)
+        problems = LocalProblems.of(weights, user_weights, neighbours)
         cosines, base = problems.cosines, self.penalty + self.popular_penalty * problems.squares
         penalties = base[cosines.indices] / (cosines.data + COSINE_FLOOR) ** self.closeness
         incoming = problems.solve(partial(solve_ridges, problems.products, penalties))

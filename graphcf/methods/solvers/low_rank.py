@@ -30,7 +30,7 @@ def components(weights: csr_array) -> Ints:
 
 
 def low_rank_links(
-    weights: csr_array, labels: Ints, strength: float, rank: int, seed: int
+    weights: csr_array, labels: Ints, strength: float, rank: int, seed: int, passes: int
 ) -> Iterator[Square]:
     """strength·D^−½·V·F·Vᵀ·D^½ for each large component, so that no link joins two.
 
@@ -42,7 +42,7 @@ def low_rank_links(
         head = by_item[corner : corner + min(size, MOST_ITEMS)]
         part = transposed(head)[np.flatnonzero(np.bincount(head.indices))]
         if part.shape[0] >= FEWEST_NODES:
-            sources, targets = _factors(part, rank, seed)
+            sources, targets = _factors(part, rank, seed, passes)
             yield Square(corner, len(sources), partial(_rows, strength * sources, targets), True)
 
 
@@ -50,16 +50,16 @@ def _rows(sources: Floats, targets: Floats, start: int, stop: int) -> Floats:
     return sources[start:stop] @ targets.T
 
 
-def _factors(weights: csr_array, rank: int, seed: int) -> tuple[Floats, Floats]:
+def _factors(weights: csr_array, rank: int, seed: int, passes: int) -> tuple[Floats, Floats]:
     users, items = (np.maximum(weights.sum(axis=axis), 1) for axis in (1, 0))
     walk = _threaded(scaled(weights, users**-0.5, items**-0.5))
     rank = min(rank, min(weights.shape) // NODES_PER_DIRECTION)
     with threadpool_limits(1):  # so that rounding is the same on any number of cores
         if len(users) < len(items):  # iterate on the shorter side
-            values, left = leading_directions(walk.T, rank, seed)
+            values, left = leading_directions(walk.T, rank, seed, passes)
             vectors = walk.T @ (left / values)
         else:
-            values, vectors = leading_directions(walk, rank, seed)
+            values, vectors = leading_directions(walk, rank, seed, passes)
     # Where the spectrum of a random graph with these mean degrees ends (Marchenko and Pastur).
     edge = (users.mean() ** -0.5 + items.mean() ** -0.5) ** 2
     signal = 1 - NOISE * edge / values**2

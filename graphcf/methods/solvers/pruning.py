@@ -14,7 +14,7 @@ from graphcf.parallel.blocks import map_blocks
 from graphcf.sparse import Rows, stacked, with_data, without_zeros
 from graphcf.types import Floats, Ints
 
-FEWEST_LINKS = 20_000  # a model this small is not worth thinning
+FEWEST_LINKS = 90_000  # a model this small is not worth thinning
 FEWEST_PER_SOURCE = 4  # so that a rare item still leads somewhere and has similar items
 USEFULNESS_KEPT = 0.93  # of the sum of its squares
 

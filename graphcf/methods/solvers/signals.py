@@ -8,8 +8,9 @@ from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
 from graphcf.methods.solvers.following import Following, following
+from graphcf.methods.solvers.repeats import repeat_appeal
 from graphcf.methods.solvers.sequences import Sequences
-from graphcf.methods.solvers.trends import Trends, repeat_rates
+from graphcf.methods.solvers.trends import Trends
 from graphcf.model.places import PlaceDecay
 from graphcf.model.shapes import TimedLinks
 from graphcf.model.shapes.links import Links
@@ -28,6 +29,7 @@ class Strengths:
     popular: float = 0.0
     repeat: float = 0.0
     repeat_recency: float = 0.0
+    repeat_appeal: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,7 @@ class Signals:
     taste: csr_array  # links between items that the same people like, in any order
     following: Following
     trends: Trends
-    repeat_rates: Floats
+    repeat_appeal: Floats
     raters: Ints
     power: float  # of an edge's weight
 
@@ -43,15 +45,15 @@ class Signals:
     def of(
         cls, graph: RatingGraph, sequences: Sequences, taste: csr_array, raters: Ints
     ) -> "Signals":
-        size = len(graph.items)
+        trends = Trends.of(graph, sequences)
         return cls(
             taste=taste,
-            following=following(sequences, size, FOLLOWERS),
-            trends=Trends.of(graph, sequences),
-            repeat_rates=repeat_rates(sequences, size),
+            following=following(sequences, len(graph.items), FOLLOWERS),
+            trends=trends,
+            repeat_appeal=repeat_appeal(sequences, trends.recent if trends.days else 1.0 * raters),
             raters=raters,
             # How much of an item someone took says less about what comes next than when they did.
-            power=0.25 if sequences.are_ordered and not graph.scale else 1.0,
+            power=0.2 if sequences.are_ordered and not graph.scale else 1.0,
         )
 
     @cached_property
@@ -76,7 +78,7 @@ class Signals:
             decay=PlaceDecay(self.power, strengths.recency, strengths.repeat_recency),
             boost=self.boost(strengths),
             baseline=strengths.popular * self.unit * self.trends.leaders,
-            repeat=repeat * self.repeat_rates,
+            repeat=repeat * self.repeat_appeal**strengths.repeat_appeal,
             usual_repeat=repeat,
             growth=self.trends.growth,
             days=self.trends.days,

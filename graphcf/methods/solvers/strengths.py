@@ -13,19 +13,23 @@ from graphcf.methods.solvers.signals import Signals, Strengths
 from graphcf.model.shapes.links import Links
 from graphcf.types import Floats
 
-USUAL = Strengths(recency=0.7, following=2, trend=0.5, popular=0, repeat=1, repeat_recency=0.4)
-STEPS = {
-    "trend": (0, 0.25, 0.5, 0.75, 1, 1.25),
-    "popular": (0, 0.1, 0.25, 0.6, 1.5, 4, 10),
+USUAL = Strengths(
+    recency=0.7, following=1, trend=0.5, popular=0, repeat=2, repeat_recency=0.3, repeat_appeal=1
+)
+STEPS = {  # chosen one at a time, in this order
+    "following": (0, 0.4, 1, 2.5, 6),
     "recency": (0.1, 0.4, 0.7, 1, 1.4),
-    "following": (0, 0.7, 2, 5),
-    "repeat": (0.01, 0.1, 0.3, 1, 3, 10),
-    "repeat_recency": (0, 0.2, 0.4, 0.7, 1),
+    "trend": (0, 0.25, 0.5, 0.85, 1.2),
+    "popular": (0, 0.1, 0.25, 0.6, 1.5, 4, 10),
+    "repeat": (0.01, 0.15, 0.7, 2, 5, 15),
+    "repeat_recency": (0, 0.3, 0.6, 1),
+    "repeat_appeal": (0, 0.5, 1),
 }
-ON_REPEATS = ("repeat", "repeat_recency")
+ON_REPEATS = ("repeat", "repeat_recency", "repeat_appeal")
+TOLLS = {"popular": 0.03}  # the gain that it must bring besides, as it makes lists less personal
 FEWEST_EVENTS = 2000  # with fewer, a choice would be noise
-HALF_TRUSTED = 100  # a set of this many questions counts half as much as a very large one
-DOUBT = 0.5  # the standard errors by which a step must be better
+HALF_TRUSTED = 45  # a set of this many questions counts half as much as a very large one
+DOUBT = 0.7  # the standard errors by which a change must be better
 
 
 def chosen_strengths(
@@ -68,30 +72,28 @@ class _Search:
     links: dict[float, Links] = field(default_factory=dict)
     results: dict[tuple[Strengths, bool], list[Floats]] = field(default_factory=dict)
 
-    def best(self, strengths: Strengths, name: str) -> Strengths:
-        """Step one strength up, or else down, for as long as that is clearly better."""
-        steps, start = STEPS[name], strengths
-        at = steps.index(getattr(strengths, name))
+    def best(self, start: Strengths, name: str) -> Strengths:
+        """The best value of one strength. Each way from the start is left once it clearly loses."""
+        steps, merits = STEPS[name], {start: 0.0}
+        at = steps.index(getattr(start, name))
         for values in (steps[at + 1 :], steps[:at][::-1]):
             for value in values:
-                candidate = replace(strengths, **{name: value})
-                if not self.is_better(candidate, strengths, repeats=name in ON_REPEATS):
+                candidate = replace(start, **{name: value})
+                gain, error = self.gain(candidate, start, repeats=name in ON_REPEATS)
+                merits[candidate] = round(gain - DOUBT * error - TOLLS.get(name, 0), 9)
+                if gain <= max(merits.values()) - error:
                     break
-                strengths = candidate
-            if strengths != start:
-                break
-        return strengths
+        return max(merits, key=merits.__getitem__)
 
-    def is_better(self, candidate: Strengths, other: Strengths, repeats: bool) -> bool:
-        """Each set of questions adds its relative gain."""
+    def gain(self, new: Strengths, old: Strengths, repeats: bool) -> tuple[float, float]:
+        """The sum of each set's relative gain, as far as it is trusted, and its standard error."""
         gain = variance = 0.0
-        for new, old in zip(
-            self.ndcgs(candidate, repeats), self.ndcgs(other, repeats), strict=True
-        ):
-            if level := (new + old).sum():
-                changes = (new - old) / level * len(new) / (len(new) + HALF_TRUSTED)
-                gain, variance = gain + changes.sum(), variance + len(new) * changes.var()
-        return bool(gain > DOUBT * np.sqrt(variance) + 1e-9)
+        for ours, theirs in zip(self.ndcgs(new, repeats), self.ndcgs(old, repeats), strict=True):
+            if level := (ours + theirs).sum() / 2:
+                trust = 1 / (1 + (HALF_TRUSTED / len(ours)) ** 3)
+                changes = trust * (ours - theirs) / level
+                gain, variance = gain + changes.sum(), variance + len(ours) * changes.var()
+        return gain, float(np.sqrt(variance))
 
     def ndcgs(self, strengths: Strengths, repeats: bool) -> list[Floats]:
         if (strengths, repeats) not in self.results:

@@ -1,4 +1,4 @@
-"""Which items are popular of late, which are rising, and which are bought again."""
+"""Which items are popular of late, and which are rising."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,6 @@ SHORTEST_HALF_LIFE = 10  # events
 HORIZON = 0.05  # the latest events, which a half-life must predict from those before
 FEWEST_TO_CHOOSE = 10_000  # events
 LEADERS = 100  # the most popular items of late, which alone have a baseline
-REPEAT_PRIOR = 10  # chances to buy an item again, at the usual rate, added to each item's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,18 +56,6 @@ def popularity(graph: RatingGraph) -> Floats:
         return totals
     undated = totals / totals.max() * recent[recent > 0].min() / 2  # below any that has a date
     return np.where(recent > 0, recent, undated)
-
-
-def repeat_rates(sequences: Sequences, size: int) -> Floats:
-    """How readily people come back to each item, relative to the usual item."""
-    is_again = sequences.has.copy()
-    is_again[np.unique(sequences.edges, return_index=True)[1]] = False
-    if not is_again.any():
-        return np.ones(size)
-    again = np.bincount(sequences.items[is_again], minlength=size)
-    chances = np.bincount(sequences.items[~sequences.is_last], minlength=size)
-    usual = again.sum() / chances.sum()
-    return ((again / usual + REPEAT_PRIOR) / (chances + REPEAT_PRIOR)) ** 0.7
 
 
 def _half_life(sequences: Sequences, weights: Floats, size: int) -> float:

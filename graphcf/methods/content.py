@@ -51,7 +51,7 @@ class Content(ByAttributes):
     >>> scott = {"director": "Ridley Scott"}
     >>> model = Content().fit(graph.with_items({"Alien": scott, "Legend": scott}))
     >>> print(model.recommend("ada")[0])
-    Legend: because you liked Alien, also directed by Ridley Scott
+    Legend: because you picked Alien, also directed by Ridley Scott
     """
 
     def build(self, graph: RatingGraph) -> ItemLinks:
@@ -78,7 +78,7 @@ class Demographic(ByAttributes):
     >>> graph = RatingGraph.from_edges([("bo", "Up"), ("cy", "Alien")])
     >>> people = {"ada": {"job": "pilot"}, "bo": {"job": "baker"}, "cy": {"job": "pilot"}}
     >>> print(Demographic().fit(graph.with_users(people)).recommend("ada")[0])
-    Alien: because someone like you (job: pilot) liked it
+    Alien: because someone like you (job: pilot) picked it
     """
 
     links: Count = 300

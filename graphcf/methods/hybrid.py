@@ -46,7 +46,7 @@ class Hybrid(Method):
     base: Any = field(default="ridge", kw_only=False)
     warm_item: Count = 3
     warm_user: Count = 5
-    content: NonNegative = 0.1
+    content: NonNegative = 0.6
     demographic: NonNegative = 1.0
     social: NonNegative = 0.5
     clip: bool = True

@@ -25,7 +25,7 @@ class Social(Method):
     >>> graph = RatingGraph.from_edges([("bo", "Up"), ("cy", "Alien")])
     >>> circle = graph.with_friends([("ada", "bo"), ("bo", "cy")])
     >>> print(Social().fit(circle).recommend("ada")[1])
-    Alien: because someone in your circle liked it
+    Alien: because someone in your circle picked it
 
     Args:
         hops: How many steps along trust are followed.

@@ -1,7 +1,7 @@
 """Nodes that are alike in their attributes. A rare attribute counts for more."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -16,25 +16,28 @@ from graphcf.types import Bools, Side
 
 MOST_PEERS = 2000  # that one attribute leads to, the most rated: it bounds the work for each node
 LEANING = 0.25  # among equally alike peers, those with more ratings have more to pass on
-WORDS = 0.5  # the length of a node's vector of words, beside 1 for its other attributes
 
 
 def vectors_of(
     graph: RatingGraph, side: Side, names: Sequence[str] | None = None
 ) -> AttributeVectors:
-    """Unit vectors of log(nodes / nodes that have it), over the values that some nodes share."""
+    """Vectors of log(nodes / nodes that have it), whose products are cosines.
+
+    Words and the other attributes count for half each, however many there are of either.
+    """
     columns, size = _columns(graph, side), len(graph.ids(side))
     if unknown := min(set(names or ()) - columns.keys(), default=None):
         raise InputError(f"no {side} has the attribute {unknown!r}{suggest(unknown, columns)}")
     names = names or [name for name in columns if is_comparable(name, columns[name], side)]
     texts = [name for name in names if is_text(name, columns[name], side)]
     others = [name for name in names if name not in texts]
-    (labels, values), (word_labels, words) = (
-        _weighted((one for name in part for one in features(name, columns[name], side)), size)
-        for part in (others, texts)
-    )
-    vectors = _unit_rows(hstack([values, WORDS * words], format="csr"))
-    return AttributeVectors(labels + word_labels, vectors)
+    labels, values = _weighted(_owners(others, columns, side, fewest=2), size)
+    # A word that no other title has still counts against two titles being alike.
+    word_labels, words = _weighted(_owners(texts, columns, side, fewest=1), size)
+    vectors = _unit_rows(hstack([values, words], format="csr"))
+    labels += word_labels
+    shared = np.flatnonzero(np.bincount(vectors.indices, minlength=len(labels)) > 1)
+    return AttributeVectors([labels[at] for at in shared], vectors[:, shared])
 
 
 def required_vectors(
@@ -84,12 +87,20 @@ def _columns(graph: RatingGraph, side: Side) -> dict[str, Column]:
     return columns
 
 
-def _weighted(held: Iterable[tuple[int, str]], size: int) -> tuple[list[str], csr_array]:
-    """The features that several nodes have, and each node's unit vector over them."""
+def _owners(
+    names: Sequence[str], columns: dict[str, Column], side: Side, fewest: int
+) -> dict[str, set[int]]:
+    """The nodes that have each feature, if they are at least `fewest`."""
     owners: dict[str, set[int]] = defaultdict(set)
-    for node, label in held:
-        owners[label].add(node)
-    labels = sorted(label for label, nodes in owners.items() if len(nodes) > 1)
+    for name in names:
+        for node, label in features(name, columns[name], side):
+            owners[label].add(node)
+    return {label: nodes for label, nodes in owners.items() if len(nodes) >= fewest}
+
+
+def _weighted(owners: dict[str, set[int]], size: int) -> tuple[list[str], csr_array]:
+    """The features, and each node's unit vector over them."""
+    labels = sorted(owners)
     counts = np.array([len(owners[label]) for label in labels], np.intp)
     nodes = np.array([node for label in labels for node in owners[label]], np.intp)
     rarity = np.repeat(np.log((size + 1) / counts), counts)

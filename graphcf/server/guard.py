@@ -1,6 +1,7 @@
 """Who may talk to the server: programs on this machine or with the token, and its own pages."""
 
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_address
 from secrets import compare_digest
 from urllib.parse import urlsplit
@@ -66,7 +67,7 @@ class Guard:
         if not self._token and is_proxied(scope):
             return 403, "a request through a proxy, or in HTTP/1.0, needs GRAPHCF_TOKEN to be set"
         # A foreign site can point its own name at loopback, and is then "the same origin".
-        if not self._token and not is_loopback(_name_in(headers.get("host", ""))):
+        if not self._token and not _names_loopback(headers.get("host", "")):
             return 403, "without a token, this server answers only as localhost"
         if _is_from_another_site(scope, headers):
             return 403, "pages from other sites may not use this server"
@@ -95,7 +96,8 @@ def _is_from_another_site(scope: Scope, headers: Headers) -> bool:
     return origin.partition("://")[2] != headers.get("host")
 
 
-def _name_in(host: str) -> str:
+@lru_cache(16)
+def _names_loopback(host_header: str) -> bool:
     with suppress(ValueError):
-        return urlsplit(f"//{host}").hostname or ""
-    return ""
+        return is_loopback(urlsplit(f"//{host_header}").hostname or "")
+    return False

@@ -1,6 +1,7 @@
 """Bounds on work. Each kind of request has its own threads and queue, so none starves another."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -19,21 +20,27 @@ class OverloadedError(Exception):
 
 
 class Lane:
-    """Runs work off the event loop, in the order of its arrival."""
+    """Runs work off the event loop, in the order of its arrival.
 
-    def __init__(self, threads: int, most_waiting: int) -> None:
+    Args:
+        threads: How many requests are worked on at once.
+        most_waiting: How many may wait for that.
+        recheck_after: After a wait of so many seconds, first see if the caller is still there.
+    """
+
+    def __init__(self, threads: int, most_waiting: int, recheck_after: float = 0.25) -> None:
         self._pool = ThreadPoolExecutor(threads)
         self._turns = asyncio.Semaphore(threads)
-        self._most_waiting = most_waiting
+        self._most_waiting, self._recheck_after = most_waiting, recheck_after
         self.waiting = 0
 
     async def run(
         self, work: Callable[[], Result], is_abandoned: Callable[[], Awaitable[bool]]
     ) -> Result:
-        waits = self._turns.locked()
+        arrived = time.monotonic()
         await self._take_turn()
         try:
-            if waits and await is_abandoned():
+            if time.monotonic() - arrived >= self._recheck_after and await is_abandoned():
                 raise ClientDisconnect
             return await asyncio.get_running_loop().run_in_executor(self._pool, work)
         finally:
@@ -57,7 +64,7 @@ class Lanes:
 
     def __init__(self, threads: int) -> None:
         self.cheap = Lane(threads, MOST_WAITING)
-        self.costly = Lane(1, MOST_COSTLY_WAITING)
+        self.costly = Lane(1, MOST_COSTLY_WAITING, recheck_after=0)
         self.writes = Lane(threads, MOST_WAITING)
         self.checks = Lane(2, MOST_WAITING)
 

@@ -6,10 +6,19 @@ from operator import or_
 from types import UnionType
 from typing import Annotated, Any, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, RootModel, create_model
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    RootModel,
+    create_model,
+)
 from pydantic import model_validator as validator
 from starlette.datastructures import QueryParams
 
+from graphcf.arguments import as_tuple
 from graphcf.errors import InputError
 from graphcf.options import ListOptions, ScoreOptions, declared
 from graphcf.types import Task
@@ -22,6 +31,7 @@ MOST_FILTERED = 10_000  # ids in `exclude` and in `among`, and the largest offse
 MOST_TESTS, MOST_CHOICES = 10, 100  # attributes in `where`, and values for each
 MOST_CHARACTERS = 300
 LONGEST_DESCRIPTION = 10_000
+COST_OF_BASKETS = 20  # of one item, in the unit of `Question.cost`
 LARGEST_NUMBER = 1e12  # counts have no scale to bound them
 
 Text = Annotated[str, Field(max_length=MOST_CHARACTERS)]
@@ -130,7 +140,13 @@ class SimilarQuestion(ListQuestion):
 
 
 class TogetherQuestion(ListQuestion):
-    item: GivenId | Items = Field(description="One item, or each item of a cart.")
+    item: GivenId | Items = Field(
+        validation_alias=AliasChoices("item", "items"), description="An item, or those of a cart."
+    )
+
+    @property
+    def cost(self) -> int:
+        return super().cost + COST_OF_BASKETS * len(as_tuple(self.item))
 
     @classmethod
     def parsed(cls, name: str, words: list[str]) -> Any:
@@ -143,11 +159,19 @@ class PairQuestion(Question):
     history: History | None = Field(None, description="A visitor's items, or a user's cart.")
     context: Context | None = Field(None, description="Leave out the ratings of other contexts.")
 
+    @property
+    def cost(self) -> int:
+        return 1 + len(self.history or ())
+
 
 class WhyQuestion(ScoreBase, PairQuestion):  # type: ignore[misc]
     session: History | None = Field(None, description="Like a history, but oldest first.")
     task: Task = Field("ranking", description="The ranking score, or the predicted rating.")
     limit: ReasonCount = 10
+
+    @property
+    def cost(self) -> int:
+        return super().cost + self.limit + len(self.session or ())
 
 
 class UserQuestion(Question):

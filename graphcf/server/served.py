@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from os import PathLike
+from pathlib import Path
 
 from graphcf.graph.changes import Change
 from graphcf.journal import LiveModel
@@ -81,7 +82,12 @@ class Journaled(Served):
     ) -> None:
         self._ranker = LiveModel(path, journal, ranker)
         self._predictor = LiveModel(path, journal, predictor) if predictor else self._ranker
+        self._files = (Path(path).expanduser().resolve(), journal)
         self.shares_updates = ranker is None
+
+    @property
+    def store(self) -> Hashable:
+        return self._files
 
     def model(self, task: Task = "ranking") -> Model:
         return (self._ranker if task == "ranking" else self._predictor).current()

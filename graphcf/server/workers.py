@@ -32,7 +32,7 @@ from graphcf.server.upkeep import kept_up
 
 MOST_WORKERS_BY_DEFAULT = 4
 SECONDS_TO_FINISH = 20  # for the requests in hand, after SIGTERM
-SECONDS_BEFORE_RESTART = 1
+SECONDS_BEFORE_RESTART, SECONDS_AFTER_FAILURE = 0.5, 10
 SWITCH_SECONDS = 0.001  # Python's 5 ms would let one costly thread slow every cheap request
 YOUNG_OBJECTS = 20_000  # more than a reply makes, so that the collector never runs within one
 
@@ -80,10 +80,10 @@ def run(
             workers = workers or default_workers()
             if workers == 1:
                 log.info(greeting)
-                return _answer(plan, service, listener, is_first=True)
-        del service
+                _answer(plan, service, listener, is_first=True)
+                return
+        del service  # this process only watches the others
         _supervise(plan, listener, workers, greeting)
-    return None
 
 
 def default_workers() -> int:
@@ -196,6 +196,7 @@ def _work(plan: Plan, listener: socket.socket, is_first: bool, ready: Connection
                 _answer(plan, service, listener, is_first)
         except GraphcfError as error:  # the other workers go on with the model that they have
             log.warning("A worker could not start: %s", error)
+            time.sleep(SECONDS_AFTER_FAILURE)
 
 
 def _end_with_parent() -> None:

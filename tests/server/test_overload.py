@@ -2,6 +2,7 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from threading import Event
 
 import pytest
@@ -34,10 +35,11 @@ def held(monkeypatch):
 def test_abandoned_requests_starve_nothing_and_are_never_worked_on(service, held):
     with in_a_thread(create_app(service)) as address, http_to(address) as http:
         place = ("127.0.0.1", int(address.rpartition(":")[2]))
-        for _ in range(45):
-            with socket.create_connection(place) as caller:
+        with ExitStack() as callers:
+            for _ in range(45):
+                caller = callers.enter_context(socket.create_connection(place))
                 caller.sendall(f"GET {COSTLY} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
-        until(lambda: held.started)
+            until(lambda: held.started)
         for path in ("/health", "/live", "/ready", "/recommend?user=ada"):
             assert http.get(path).status_code == 200
         assert http.post("/rate", json={"user": "ada", "item": "Up"}).status_code == 200

@@ -85,7 +85,7 @@ def test_a_user_sees_reasons_rates_in_half_stars_and_undoes_it(visit, address, s
     page.get_by_label("User").fill("ada")
     page.keyboard.press("Enter")
     before = served.model().recommend("ada")
-    expect(page.locator("#list .sentence")).to_have_text([one.sentence for one in before])
+    expect(page.locator("#list .remark")).to_have_text([one.sentence for one in before])
     page.get_by_label(f"Why {before[1].item}").click()
     expect(page.locator("#list li").nth(1).locator("figure")).to_contain_text(before[1].item)
 
@@ -179,7 +179,7 @@ def test_a_visitors_picks_survive_a_reload_and_are_not_stored(visit, address, sh
     expect(names(page, "history")).to_have_text(["Heat"])
     page.reload()
     expect(names(page, "history")).to_have_text(["Heat"])
-    expect(page.locator("figure").first).to_contain_text("Heat")
+    expect(page.locator("#list .remark").first).to_contain_text("Heat")
     assert shared.model().freshness().events == events
 
 
@@ -262,6 +262,7 @@ def test_every_view_fits_and_axe_finds_nothing_serious(
     page.get_by_text("Filters").click()
     page.get_by_placeholder("Search titles").fill(item)
     expect(page.locator("#results")).to_be_visible()
+    page.locator("#list summary").first.click()
     for view, part in [
         ("", "figure svg"),
         (f"&item={item}", "#similar"),
@@ -282,6 +283,7 @@ def test_markup_stays_text_and_long_ids_keep_their_digits(visit, tmp_path):
     with in_a_thread(create_app(service)) as address:
         page = visit(address, "/#user=a")
         page.get_by_placeholder("Search titles").fill("<img src")
+        page.locator("#list summary").first.click()
         for place in ("#found", "#history", "#list a >> nth=0", "figure >> nth=0", "#filters"):
             expect(page.locator(place)).to_contain_text(MARKUP)
         assert page.locator("main img, main script").count() == 0

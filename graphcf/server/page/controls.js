@@ -50,7 +50,7 @@ function ratingButtons({ person, about, overview }, entry, button) {
 function countButton({ person, about }, entry, button) {
   const had = person.history.get(entry.item);
   const label = had && (had.verb ?? about.verb) === about.verb ? `${about.verb} one more` : about.verb;
-  const made = button(capital(label), label, `${about.verb} one`, () => person.addOne(entry));
+  const made = button(`+ ${capital(label)}`, label, `${about.verb} one`, () => person.addOne(entry));
   return Object.assign(made, { className: "level" });
 }
 

@@ -16,7 +16,7 @@ const RULES = [
 export async function itemView(shown, item) {
   const { person, about } = shown;
   const asked = { item, ...filters() };
-  const inBaskets = (entry) => row(shown, entry, "together", `in ${counted(entry.baskets, "basket")} with it`);
+  const inBaskets = (entry) => row(shown, entry, "together", [`in ${counted(entry.baskets, "basket")} with it`]);
   const [details, similar, together] = await Promise.all([
     ask("item", { item }),
     listFrom(post("similar", asked), "similar", (entry) => row(shown, entry, "similar"), "Nothing is linked to it."),
@@ -38,7 +38,7 @@ export async function itemView(shown, item) {
       "div",
       { className: "columns even" },
       section("Similar", similar),
-      section(about.scale ? "Often together" : `${capital(about.verb)} together`, together),
+      together && section(about.scale ? "Often together" : `${capital(about.verb)} together`, together),
     ),
   ];
 }

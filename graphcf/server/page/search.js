@@ -16,7 +16,7 @@ export function drawFound(now = shown) {
   if (!found || !shown) return fill(byId("found"));
   const rows = found.items.map((entry) => {
     const had = shown.person.history.get(entry.item);
-    return row(shown, entry, "found", had && whatWasDone(had, shown.about));
+    return row(shown, entry, "found", [entry.title && `id ${entry.item}`, had && whatWasDone(had, shown.about)]);
   });
   const onclick = () => search(Math.min(found.items.length + MORE, MOST));
   const more = found.hasMore && element("button", { key: "more", className: "level", onclick }, "More results");

@@ -7,7 +7,7 @@ import { list, listFrom, row } from "./lists.js";
 import { capital, day, nameOf, number, whatWasDone } from "./words.js";
 
 const HISTORY_AT_FIRST = 300;
-const SLOTS = [["New to them", false], ["Next basket", true], ["Again", "only"]];
+const SLOTS = [["New to them", false], ["Next basket", true], ["Once more", "only"]];
 
 let repeats = false;
 let showsAll = false;
@@ -16,7 +16,7 @@ export async function userView(shown, redraw) {
   const { person, about } = shown;
   const hasRepeats = !about.scale && Boolean(person.id);
   const asked = { ...person.question, ...filters(), repeats: hasRepeats && repeats };
-  const toRow = (entry, at) => recommendation(shown, entry, at === 0);
+  const toRow = (entry) => recommendation(shown, entry);
   const recommended = await listFrom(post("recommend", asked), "list", toRow, "Nothing to recommend.");
   return [
     element("h2", { tabIndex: -1 }, capital(person.name)),
@@ -47,8 +47,8 @@ function slots(redraw) {
   return element("p", { className: "choices" }, ...buttons);
 }
 
-function recommendation(shown, entry, isOpen) {
-  const made = row(shown, entry, "list", element("span", { className: "sentence" }, entry.sentence));
+function recommendation(shown, entry) {
+  const made = row(shown, entry, "list", [entry.sentence]);
   if (!entry.because.length) return made;
   const figure = element("figure", {});
   const why = element("summary", { key: `why ${entry.item}`, ariaLabel: `Why ${nameOf(entry)}` }, "Why");
@@ -57,7 +57,7 @@ function recommendation(shown, entry, isOpen) {
     // The server escapes the titles in a picture.
     figure.innerHTML = await post("picture", { ...shown.person.question, item: entry.item, limit: 5 });
   });
-  made.append(element("details", { open: isOpen, ontoggle: draw }, why, figure));
+  made.append(element("details", { ontoggle: draw }, why, figure));
   return made;
 }
 
@@ -65,7 +65,7 @@ function history(shown, redraw) {
   const entries = [...shown.person.history.values()];
   const rows = entries
     .slice(0, showsAll ? undefined : HISTORY_AT_FIRST)
-    .map((entry) => row(shown, entry, "history", [whatWasDone(entry, shown.about), day(entry.time)].filter(Boolean).join(" · ")));
+    .map((entry) => row(shown, entry, "history", [whatWasDone(entry, shown.about), day(entry.time)]));
   const onclick = () => {
     showsAll = true;
     redraw();

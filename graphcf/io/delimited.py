@@ -142,6 +142,7 @@ class Parser:
             ragged[row.number - 1] = row.actual_columns
             return "skip"
 
+        # Arrow refuses an empty text, and drops a byte-order mark that starts a cell.
         data, chosen = f"\n{text}".encode(), list(map(str, positions))
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
@@ -166,12 +167,13 @@ class Parser:
         """The text as Arrow needs it: one character between cells, and none before a quote."""
         if self.separator == "::":
             return text.replace("::", UNIT)
+        at_start = rf"(?<![^{re.escape(self.separator)}\n])"
         if self.separator == " ":
             text = text.replace("\t", " ")
             if "  " in f" {text}".replace("\n", " "):
-                return re.sub(rf"(?<![^ \n])(?:({_QUOTED})| +)| +(?=\n)", r"\1", text)
-        elif '"' in text and any(f"{start} " in f"\n{text}" for start in (self._mark, "\n")):
-            return re.sub(rf"(?<![^{re.escape(self._mark)}\n]) *({_QUOTED})", r"\1", text)
+                return re.sub(rf"{at_start}(?:({_QUOTED})| +)| +(?=\n)", r"\1", text)
+        elif '"' in text and re.search(f' (?<![^{re.escape(self.separator)}\n] ) *"', text):
+            return re.sub(f"{at_start} *({_QUOTED})", r"\1", text)
         return text
 
     def _written(self, cells: list[str]) -> str:

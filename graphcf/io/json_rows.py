@@ -3,6 +3,7 @@
 import json
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -20,7 +21,8 @@ from graphcf.types import Ints
 
 COMMENT = re.compile(r"(?m)^[ \t]*(```|//|#).*")
 
-_BATCH_ROWS = 1 << 16
+_BATCH_ROWS = 1 << 14
+_BLOCK = 1 << 20
 _SPACE = re.compile(r"\s*")
 
 
@@ -63,7 +65,7 @@ def json_table(source: str, text: IO[str], is_array: bool) -> Table:
     lines: list[int] = []
     keys: dict[str, _Cells] = {}
     while block := list(islice(objects, _BATCH_ROWS)):
-        texts: dict[str, list[str]] = {}
+        texts: dict[str, list[str]] = defaultdict(list)
         for line, row in block:
             if not isinstance(row, dict):
                 raise InputError(f"{source}, {unit} {line}: expected a JSON object")
@@ -74,7 +76,7 @@ def json_table(source: str, text: IO[str], is_array: bool) -> Table:
                     keys[key] = _Cells()
                     limits.check_width(source, len(keys))
                 keys[key].rows.append(len(lines))
-                texts.setdefault(key, []).append(cell_text(value))
+                texts[key].append(str(value) if type(value) is int else cell_text(value))
             lines.append(line)
         for key, cells in texts.items():
             try:
@@ -103,7 +105,9 @@ def json_table(source: str, text: IO[str], is_array: bool) -> Table:
 
 
 def _lines(source: str, text: IO[str]) -> Iterator[tuple[int, Any]]:
-    lines = chain.from_iterable(block.split("\n")[:-1] for block in blocks(source, text))
+    lines = chain.from_iterable(
+        block.split("\n")[:-1] for block in blocks(source, text, size=_BLOCK)
+    )
     for number, line in enumerate(lines, 1):
         if line.strip() and not COMMENT.match(line):
             try:

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import chain
 
 _USER = "user|customer|cust|client|member|visitor|reviewer|rater|buyer|shopper|person|student"
 _USER += "|learner|reader|listener|viewer|subscriber|account|household|player"
 _ITEM = "item|movie|film|product|prod|stock|article|book|song|track|album|artist|game|anime|show"
 _ITEM += "|video|business|restaurant|hotel|venue|place|poi|question|course|recipe|joke|content"
 _ITEM += "|lineitem|material"
+# In the patterns below, <user> and <item> stand for these nouns.
+_NOUN = re.compile(f"(?P<user>{_USER})|(?P<item>{_ITEM})")
 _KEY = "(id|idx|no|nr|num|number|code|key|ref|uuid)"
-_ITEM_KEY = f"({_ITEM}){_KEY}|({_ITEM})?(sku|asin|isbn(13|10)?|ean|upc|gtin|barcode)"
-_TITLE = f"title|({_ITEM})(title|name)"
+_ITEM_KEY = f"<item>{_KEY}|(<item>)?(sku|asin|isbn(13|10)?|ean|upc|gtin|barcode)"
+_TITLE = "title|<item>(title|name)"
 _BASKET = "basket|order|invoice|transaction|receipt|bill"
 _ACT = "(order|play|view|click|visit|listen|purchase|checkin)"
 _QUANTITY = "(quantity|qty|units)(sold|ordered|purchased|bought|invoiced|shipped)?"
@@ -23,28 +26,28 @@ COUNT = f"{_QUANTITY}|freq(uency)?|{_ACT}?(count|cnt)s?|(n|num)?{_ACT}s"
 # For each role, the surest names first. One that starts with * may follow any other words.
 USUAL = {
     "user": [
-        f"user{_KEY}|uid|({_USER})unique{_KEY}",
-        f"({_USER}){_KEY}",
+        f"user{_KEY}|uid|<user>unique{_KEY}",
+        f"<user>{_KEY}",
         "users?",
-        f"({_USER})s?",
+        "<user>s?",
         "username",
-        f"*({_USER}){_KEY}",
+        f"*<user>{_KEY}",
         "*email(address)?",
-        f"({_USER})name",
+        "<user>name",
         f"*session{_KEY}?",
     ],
     "item": [
         f"item{_KEY}|iid",
         _ITEM_KEY,
         "items?",
-        f"({_ITEM})s?",
+        "<item>s?",
         f"*{_ITEM_KEY}",
         _TITLE,
-        f"({_ITEM})desc(ription)?",
+        "<item>desc(ription)?",
     ],
     "rating": [
         "ratings?",
-        f"({_USER}|{_ITEM}|my|your|star|review|overall)(rating|score)|stars?",
+        "(<user>|<item>|my|your|star|review|overall)(rating|score)|stars?",
         "score|overall",
         "rate|grade|vote|liked?|preference|correct|feedback",
         "*rating|stars",
@@ -58,7 +61,7 @@ USUAL = {
         "*date|datetime|timestamp|time|dt|ts",
         POSITION,
     ],
-    "title": [_TITLE, f"({_ITEM})?desc(ription)?", f"name|{_ITEM}"],
+    "title": [_TITLE, "(<item>)?desc(ription)?", "name|<item>"],
     "event": ["(event|action|behaviou?r|interaction|activity)(type|name)?|verb"],
     "amount": [
         COUNT,
@@ -73,7 +76,7 @@ USUAL = {
 }
 BETWEEN_USERS = {
     "item": f"(friend|target|to|trustee|followee|followed){_KEY}?",
-    "user": f"({_USER}|source|from|truster|trustor|follower){_KEY}?",
+    "user": f"(<user>|source|from|truster|trustor|follower){_KEY}?",
     "rating": "weight|strength|trust|rating|value|score",
 }
 IMPLIED_TYPES = {
@@ -92,8 +95,8 @@ COORDINATE = "lat|latitude|lon|lng|longitude"
 ANY_KEY = f".*{_KEY}"
 ANY_ID = f"{ANY_KEY}|.*(sku|email)"
 SURE = f"ratings?|stars|{COUNT}|timestamp|date|time|event(type)?"  # need no evidence
-SURE_ID = f"user|item|({_USER}){_KEY}|{_ITEM_KEY}"
-ITEM_LIST = f"({_ITEM}|sku){_KEY}?(s|list)"
+SURE_ID = f"user|item|<user>{_KEY}|{_ITEM_KEY}"
+ITEM_LIST = f"(<item>|sku){_KEY}?(s|list)"
 STUDENT = f"(student|learner){_KEY}?"
 # Columns that describe a user, an item or an order, and are no part of an event.
 DESCRIPTIVE = (
@@ -106,24 +109,20 @@ DESCRIPTIVE = (
 
 def is_named(name: str, pattern: str) -> bool:
     """Whether the name fits, whatever its letter case, spacing and bracketed remark."""
-    return bool(re.fullmatch(pattern, "".join(_words(name))))
+    return any(re.fullmatch(pattern, spelling) for spelling in _spellings(name)[0])
 
 
-@lru_cache(1 << 12)
 def rank(role: str, name: str, loosely: bool = True) -> int | None:
     """How usual a name is for a role, 0 being the surest; None if it is not.
 
     >>> rank("item", "itemId"), rank("item", "Variant SKU"), rank("item", "item_price")
     (0, 4, None)
     """
-    words = _words(name)
-    whole = "".join(words)
-    endings = ["".join(words[start:]) for start in range(len(words))[-4:]] if loosely else []
-    for place, pattern in enumerate(USUAL[role]):
-        spellings = [whole, *endings] if pattern.startswith("*") else [whole]
-        if any(re.fullmatch(pattern.lstrip("*"), spelling) for spelling in spellings):
-            return place
-    return None
+    whole, endings = _spellings(name)
+    found = [*map(_tiers(role, for_endings=False).fullmatch, whole)]
+    if loosely:
+        found += map(_tiers(role, for_endings=True).fullmatch, endings)
+    return min((int(str(match.lastgroup)[4:]) for match in found if match), default=None)
 
 
 def usual(role: str, names: Sequence[str]) -> list[int]:
@@ -157,7 +156,26 @@ def implied_type(name: str) -> str | None:
     return next((kind for kind, words in IMPLIED_TYPES.items() if is_named(name, words)), None)
 
 
-@lru_cache(1 << 12)
-def _words(name: str) -> list[str]:
+@cache
+def _tiers(role: str, for_endings: bool) -> re.Pattern[str]:
+    """One pattern for all of a role's names, whose group tells the rank."""
+    tiers = [
+        f"(?P<rank{place}>{pattern.lstrip('*')})"
+        for place, pattern in enumerate(USUAL[role])
+        if pattern.startswith("*") or not for_endings
+    ]
+    return re.compile("|".join(tiers) or "(?!)")
+
+
+@lru_cache(1 << 17)
+def _spellings(name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """A name without its spaces, and its last words: as they are, and with <user> or <item>."""
     plain = re.sub(r"[(\[].*", "", name[:100])
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold())
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold())
+    endings = ["".join(words[start:]) for start in range(1, len(words))[-3:]]
+    return _with_noun("".join(words)), tuple(chain.from_iterable(map(_with_noun, endings)))
+
+
+def _with_noun(word: str) -> tuple[str, ...]:
+    noun = _NOUN.match(word)
+    return (word, f"<{noun.lastgroup}>{word[noun.end() :]}") if noun else (word,)

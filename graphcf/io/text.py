@@ -16,7 +16,7 @@ from graphcf.io.table import SAMPLE_ROWS, Batch, Row, Table
 
 BLOCK = 1 << 23
 _ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
-_MARKS = f"{UNIT},;\t| "
+_MARKS = f"{UNIT},;\t|"
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 _SAMPLE_CHARACTERS = 1 << 20
 _SNIFFED_CHARACTERS = 5000
@@ -107,12 +107,17 @@ def _checked(separator: str) -> str:
 
 
 def _sniffed(head: str) -> str:
+    """The separator. The sniffer chooses among the marks that most lines have."""
     lines = [line for line in head.split("\n")[:SAMPLE_ROWS] if line.strip()]
     lines = [line for line in lines if not line.startswith(("# ", "% ", "%%", "```"))]
     enough = max(6, _SNIFFED_CHARACTERS // max(map(len, lines), default=1))
     sample = "".join(f"{line[:_SNIFFED_CHARACTERS]}\n" for line in lines[:enough])
     sample = sample.replace("::", UNIT).replace("\0", "")
-    marks = [mark for mark in _MARKS if mark in sample] or [","]
+    spread = {mark: sum(mark in line for line in sample.split("\n")) for mark in f"{_MARKS} "}
+    most = max(spread[mark] for mark in _MARKS)
+    marks = [mark for mark in _MARKS if spread[mark] > most / 2]
+    if spread[" "] > most or not marks:  # names and dates hold spaces too
+        marks.append(" ")
     if len(marks) > 1:
         from clevercsv import Detector  # slow to import, so only when there is a choice
 

@@ -21,8 +21,7 @@ _DECIMAL = re.compile(r"-?\d+[.,]\d+")
 def to_ids(column: Column) -> Coded:
     """All integers or all text, with code -1 where there is no id."""
     present = column.values.filter(~column.among(column.no_id)).unique()
-    found = present.to_pylist()
-    ids: list[Id] = found if present.type == pa.int64() else _typed(found)
+    ids = _typed(present)
     labels = sorted(set(ids))
     position = {label: at for at, label in enumerate(labels)}
     ranks = np.array([*map(position.get, ids), -1], np.int32)
@@ -35,8 +34,14 @@ def labelled(name: str, ids: pa.Array) -> Coded:
     return to_ids(Column(name, pa.chunked_array([ids]), np.arange(len(ids)), str, [""]))
 
 
-def _typed(values: list[object]) -> list[Id]:
+def _typed(distinct: pa.Array) -> list[Id]:
     """Beside a few text ids, `17850.0` is still 17850. Beside `2.5`, `2.0` is a code."""
+    values: list[Id] = distinct.to_pylist()
+    if distinct.type == pa.int64():
+        return values
+    is_text = distinct.type == pa.string() and matching(distinct, "[A-Za-z]").any()
+    if is_text and not matching(distinct, f"[^ -~]|^ | $|^{_DECIMAL.pattern}$").any():
+        return values  # spelled as `id_text` would spell them
     ids = list(map(plain_id, values))
     texts = [label for label in ids if isinstance(label, str)]
     if not texts:

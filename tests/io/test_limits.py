@@ -76,16 +76,17 @@ def different_keys(count):
 
 
 @pytest.mark.parametrize(
-    ("content", "reader"),
+    ("content", "reader", "narrow"),
     [
-        (matrix, RatingGraph.read),
-        (different_keys, RatingGraph.read),
-        (different_keys, lambda path: read_attributes(path, "item")),
+        (matrix, RatingGraph.read, 40),
+        (different_keys, RatingGraph.read, 200),
+        (different_keys, lambda path: read_attributes(path, "item"), 20),
     ],
 )
-def test_ten_times_the_width_takes_far_less_than_a_hundred_times_the_calls(saved, content, reader):
+def test_ten_times_the_width_takes_ten_times_the_calls(saved, content, reader, narrow):
     def calls(width):
         path, count = saved(content(width)), 0
+        reader(path)  # imports and caches
 
         def note(*_):
             nonlocal count
@@ -98,5 +99,4 @@ def test_ten_times_the_width_takes_far_less_than_a_hundred_times_the_calls(saved
             sys.setprofile(None)
         return count
 
-    calls(10)
-    assert calls(400) < 20 * calls(40)
+    assert calls(10 * narrow) < 12 * calls(narrow)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from time import time
-from types import SimpleNamespace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphcf.graph.contexts import Context, Contexts
+from graphcf.graph.contexts import Context
 from graphcf.graph.core import Graph, GraphCore
 from graphcf.graph.event_types import EventType
 from graphcf.graph.fold import Edges, EdgeTypes, fold, plain_type
@@ -150,19 +148,3 @@ def _plain_types(graph: GraphCore) -> EdgeTypes:
 
 def _codes_in(table: tuple[EventType, ...], edges: Edges) -> Ints:
     return np.array([table.index(one) for one in edges.types.table], np.int32)[edges.types.codes]
-
-
-@dataclass(frozen=True)
-class Change:
-    user: Any
-    item: Any
-    rating: float | None
-    context: Context = field(default_factory=dict)
-    time: float = field(default_factory=time)
-
-
-def situated(graph: GraphCore) -> Any:
-    log, contexts = graph.log, graph.contexts or Contexts((), [()])
-    values = log.ratings if graph.scale else np.nan_to_num(log.amounts, nan=1)
-    columns = (places_of(graph, log.pairs)[0], log.situations, values, log.times)
-    return SimpleNamespace(names=contexts.names, situations=contexts.situations, columns=columns)

@@ -56,7 +56,7 @@ class Story:
         rows = [row | {"time": row["time"] + 40} for row in self.exported]  # another clock
         frame = shop.table(rows, COLUMNS[self.data]).dropna(axis=1, how="all")
         options = {"scale": (1, 5)} if self.data == "stars" else {"kind": "counts"}
-        options |= {name: name for name in ("basket", "id") if name in frame}
+        options |= {name: name for name in ("amount", "basket", "id") if name in frame}
         return RatingGraph.from_frame(frame, worth=shop.WORTHS, **options)
 
     def tell(self, change):

@@ -1,97 +1,175 @@
-// The users for whom an item scores highest, of those who have not rated it.
+// The users for whom an item scores highest, of those who do not have it.
 //
 // Parameters  $model, $item
 // Request     n. For a walk also walked: the [part, id, score] rows of walk.cypher `to` the item
 // Columns     user, score
 WITH {n: 10} AS request
+// A misspelt option is an error. Cypher can raise one only through a function that fails.
+WITH request WHERE all(name IN keys(request) WHERE name IN [
+  'n', 'walked'
+] OR date('unknown option ' + name) IS NULL)
 MATCH (served:GraphcfModel {name: $model})
-MATCH (model:GraphcfGeneration {id: served.generation})
 MATCH (target:Item {itemId: $item}) USING INDEX SEEK target:Item(itemId)
-CALL (request, model, target) {
-  MATCH (rater:User)-[r:RATED]->(target)
-  WITH rater, target AS item, r
-  // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-  // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-  WHERE NOT isNaN(value) AND coalesce(fits, true)
-  WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-       sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, sum(total) AS total, max(time) AS time,
-       coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-  WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-       WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-       ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-  WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-       CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-            ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-  // </rating>
-  RETURN collect(rater) AS raters, collect([rater, weight]) AS ratings
+MATCH (model:GraphcfGeneration {id: served.generation})
+CALL (request, served, model, target) {
+  MATCH (rater:User)-[r:RATED]->(target) WHERE r.graphcfReplaced IS NULL
+  WITH rater, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+       CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+       [name IN model.contexts | r[name]] AS context,
+       true AS fits,
+       coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+  WITH rater, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+       context, fits,
+       max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+  WHERE type = 0 OR total > 0 OR most = 0
+  WITH rater, type, sum(total) AS total, max(time) AS time,
+       coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+  WITH rater, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+       sum(total * coalesce(model.worths[type], 1)) AS worth
+  WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+               WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+          CASE WHEN target.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+               WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+               WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+  RETURN collect(CASE WHEN has THEN rater END) AS owners, collect([rater, weight]) AS raters
 }
 
 // The paths of recommend.cypher, followed backwards.
 MATCH (model)-[:HAS_PART]->(part) WHERE part.weight <> 0
-CALL (request, model, target, ratings, part) {
-  CALL (target, part) {
-    UNWIND CASE part.shape WHEN 'item links' THEN 1 END AS once
-    MATCH (item)-[link:SIMILAR]->(target) WHERE link.graphcfPart = part.id
-    RETURN item, link.weight AS strength
-  UNION ALL
-    // Factors join every item to the target, so this reads every rating.
-    UNWIND CASE part.shape WHEN 'factors' THEN 1 END AS once
-    MATCH (part)-[to:FITTED]->(target) MATCH (part)-[from:FITTED]->(item)
-    WITH item, from.inward AS inward, to.outward AS outward
-    RETURN item, reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS strength
+CALL (request, served, model, target, raters, part) {
+  WITH * WHERE CASE WHEN part.timed THEN 'timed' ELSE part.shape END = 'item links'
+  MATCH (item)-[link:SIMILAR]->(target) WHERE link.graphcfPart = part.id
+    AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
+  WITH item, link.weight AS strength
+  CALL (request, served, model, item) {
+    MATCH (user:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL
+    WITH user, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                  datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         [name IN model.contexts | r[name]] AS context,
+         true AS fits,
+         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                  CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+    WITH user, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+         context, fits,
+         max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+    WHERE type = 0 OR total > 0 OR most = 0
+    WITH user, type, sum(total) AS total, max(time) AS time,
+         coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+    WITH user, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(model.worths[type], 1)) AS worth
+    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+            CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    RETURN user, weight
   }
-  CALL (request, model, item) {
-    MATCH (rater:User)-[r:RATED]->(item)
-    // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-    // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-    WHERE NOT isNaN(value) AND coalesce(fits, true)
-    WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-         sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-         max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-    WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-    WITH rater, item, sum(total) AS total, max(time) AS time,
-         coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-    WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-         WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-         ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-    WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-         CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-              ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-    // </rating>
-    RETURN rater, weight
-  }
-  RETURN rater AS user, sum(weight * strength) AS amount
+  RETURN user, sum(weight * strength) AS amount
 UNION ALL
-  UNWIND CASE part.shape WHEN 'user links' THEN ratings END AS theirs
-  WITH theirs[0] AS rater, theirs[1] AS weight
+  WITH * WHERE CASE WHEN part.timed THEN 'timed' ELSE part.shape END = 'user links'
+  UNWIND raters AS theirs WITH theirs[0] AS rater, theirs[1] AS weight
   MATCH (user)-[link:SIMILAR]->(rater) WHERE link.graphcfPart = part.id
+    AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
   RETURN user, sum(weight * link.weight) AS amount
 UNION ALL
+  WITH * WHERE CASE WHEN part.timed THEN 'timed' ELSE part.shape END = 'factors'
+  // Factors join every item to the target, so this reads every event.
+  MATCH (part)-[to:FITTED]->(target) MATCH (part)-[from:FITTED]->(item)
+  WITH item, from.inward AS inward, to.outward AS outward
+  WITH item, reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS strength
+  CALL (request, served, model, item) {
+    MATCH (user:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL
+    WITH user, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                  datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         [name IN model.contexts | r[name]] AS context,
+         true AS fits,
+         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                  CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+    WITH user, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+         context, fits,
+         max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+    WHERE type = 0 OR total > 0 OR most = 0
+    WITH user, type, sum(total) AS total, max(time) AS time,
+         coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+    WITH user, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(model.worths[type], 1)) AS worth
+    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+            CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    RETURN user, weight
+  }
+  RETURN user, sum(weight * strength) AS amount
+UNION ALL
+  WITH * WHERE CASE WHEN part.timed THEN 'timed' ELSE part.shape END = 'walk'
   UNWIND [walked IN request.walked WHERE walked[0] = part.id] AS walked
   MATCH (user:User {userId: walked[1]}) USING INDEX SEEK user:User(userId)
   RETURN user, walked[2] AS amount
 UNION ALL
-  UNWIND CASE part.shape WHEN 'popularity' THEN 1 END AS once
+  WITH * WHERE CASE WHEN part.timed THEN 'timed' ELSE part.shape END = 'popularity'
   MATCH (part)-[fitted:FITTED]->(target)
-  MATCH (user:User) USING INDEX user:User(userId)
-  WHERE user.userId IS NOT NULL AND EXISTS { (user)-[:RATED]->(:Item) }
+  MATCH (user:User) USING INDEX user:User(userId) WHERE user.userId IS NOT NULL
+    AND EXISTS { (user)-[r:RATED]->(:Item) WHERE r.graphcfReplaced IS NULL }
   RETURN user, fitted.popularity AS amount
+UNION ALL
+  WITH * WHERE CASE WHEN part.timed THEN 'timed' ELSE part.shape END = 'timed'
+  // A weight depends on all the user's other edges, so each user's history is read whole.
+  WITH COLLECT { MATCH (via)-[link:SIMILAR]->(target) WHERE link.graphcfPart = part.id
+    AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id) RETURN [via, link.weight] } AS links,
+       coalesce(head([(part)-[fitted:FITTED]->(target) | fitted.baseline]), 0) AS baseline,
+       coalesce([(model)-[n:RANKS]->(target) | n.boost][0], 1) AS boost,
+       coalesce([(model)-[n:RANKS]->(target) | n.repeat][0], model.usualRepeat) AS repeat
+  WITH *, [link IN links | link[0]] AS sources
+  CALL (target, sources, baseline) {
+    UNWIND sources + target AS via
+    MATCH (user:User)-[:RATED]->(via) WHERE baseline = 0 RETURN user
+  UNION
+    WITH * WHERE baseline <> 0
+    MATCH (user:User) USING INDEX user:User(userId) WHERE user.userId IS NOT NULL RETURN user
+  }
+  CALL (request, served, model, user) {  // Fold the user's events into one weighted edge for each item.
+    MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
+    WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                  datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         [name IN model.contexts | r[name]] AS context,
+         true AS fits,
+         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                  CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+    WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+         context, fits,
+         max([time IS NOT NULL, time, rating])[2] AS rating,
+         count(DISTINCT CASE WHEN type = 0 THEN 0 WHEN type < 0 OR amount <= 0 THEN null ELSE coalesce(time, r) END) AS times
+    WHERE type = 0 OR total > 0 OR total = 0 = times
+    WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times,
+         coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+    WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(model.worths[type], 1)) AS worth, max([CASE type WHEN 0 THEN Inf ELSE type END, times]) AS leading
+    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+            CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    ORDER BY weight = 0, time IS NULL, time DESC WITH collect(item {item, weight, has, time, times: leading[1]}) AS edges
+    UNWIND range(0, size(edges) - 1) AS at WITH edges[at].time AS time, edges[at].weight > 0 AS counts,
+         min(at) AS later, avg(at + 1) AS place, collect(edges[at]) AS moment UNWIND moment AS edge  // Ties share a place.
+    WITH *, CASE WHEN counts AND later < model.window THEN edge.weight ^ model.power * place ^ -model.recency END AS lead
+    RETURN collect(CASE WHEN edge.has THEN edge.item END) AS seen, sqrt(sum(lead ^ 2)) AS norm,
+           collect(edge {.*, lead, later, again: nullIf(edge.weight, 0) ^ model.power * place ^ -model.repeatRecency}) AS history
+  }
+  RETURN user, baseline * norm + reduce(sum = 0.0, own IN history | sum +
+    CASE WHEN own.item = target THEN coalesce(repeat * own.again * own.times, 0) ELSE 0 END +
+    CASE WHEN own.lead > 0 AND own.item IN sources
+         THEN boost * own.lead * head([link IN links WHERE link[0] = own.item])[1] ELSE 0 END) AS amount
 }
-WITH request, user, part, amount WHERE NOT user IN raters
-WITH request, user.userId AS id, sum(part.weight * amount) AS score
-WHERE floor(score * 1e9 + 0.5) > 0
-// <best> The first n: by score to nine digits, then by id.
-WITH request, {id: id, score: score} AS entry ORDER BY floor(score * 1e9 + 0.5) DESC, id
+WITH * WHERE NOT user IN owners
+WITH request, user.userId AS id, sum(part.weight * amount) AS score WHERE score > 0
+WITH request, {id: id, score: score} AS entry ORDER BY score * 8388609 - (score * 8388609 - score) DESC, id
 WITH request, collect(entry) AS entries
-UNWIND entries[..request.n] AS entry
-// </best>
+UNWIND entries[..coalesce(request.n, 10)] AS entry
 RETURN entry.id AS user, entry.score AS score

@@ -4,22 +4,24 @@
 // Columns     peer, part, steps: [[user, {weight, support, slope, offset}]], where that user's
 //             rating r stands for slope * r + offset to the user before
 MATCH (served:GraphcfModel {name: $model})
-MATCH (:GraphcfGeneration {id: served.generation})-[:HAS_PART]->(part {maps: true})
-WITH part, COLLECT {
+MATCH (model:GraphcfGeneration {id: served.generation})-[:HAS_PART]->(part {maps: true})
+WITH model, part, COLLECT {
   MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: $user}]->()
-  USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
+  USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight)
+  WHERE link.weight IS NOT NULL AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
   RETURN link
 } AS links
 UNWIND links AS whole
-WITH part, links, whole, endNode(whole) AS peer WHERE peer.userId IN [] + $peer
+WITH model, part, links, whole, endNode(whole) AS peer WHERE peer.userId IN [] + $peer
 
 // The user before the last is the one, a link nearer, through whom the chain is strongest.
 WITH part, peer, reduce(chain = [whole], length IN range(whole.length - 1, 1, -1) | COLLECT {
   WITH endNode(chain[0]) AS far
   UNWIND [link IN links WHERE link.length = length] AS first
   WITH first, endNode(first) AS near, far
-  MATCH (near)-[last:SIMILAR {graphcfPart: part.id, length: 1}]->(far)
+  MATCH (near)-[last:SIMILAR {length: 1}]->(far) WHERE last.graphcfPart = part.id
+    AND (model.updating IS NULL OR coalesce(last.only, model.id) = model.id)
   RETURN [first, last] ORDER BY abs(first.weight * last.weight) DESC, near.userId LIMIT 1
 }[0] + chain[1..]) AS chain
 RETURN peer.userId AS peer, part.name AS part,
-       [link IN chain | [endNode(link).userId, link{.weight, .support, .slope, .offset}]] AS steps
+       [link IN chain | [endNode(link).userId, link {.weight, .support, .slope, .offset}]] AS steps

@@ -1,12 +1,10 @@
 // Keep items out of a model's lists, or let them back in. It lasts when the name is published again.
 //
 // Parameters  $model, $item: an id, or a list of ids, and $hidden: true or false
-// Columns     hidden: all the ids that are hidden now. An unknown id gives no row and no change.
+// Columns     hidden: all the ids that are hidden now. An item need not exist yet.
 MATCH (served:GraphcfModel {name: $model})
-WITH served, [] + $item AS named
-WHERE all(id IN named WHERE EXISTS { MATCH (n:Item {itemId: id}) USING INDEX SEEK n:Item(itemId) })
 SET served.name = served.name // so that two writers take turns
-WITH served, named
+WITH served, [] + $item AS named
 SET served.hidden = COLLECT {
   UNWIND coalesce(served.hidden, []) + named AS id
   WITH DISTINCT id WHERE $hidden OR NOT id IN named RETURN id ORDER BY id

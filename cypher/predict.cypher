@@ -7,57 +7,77 @@
 //             score = baseline + contributions + remainder: the value before clipping or,
 //             where the model votes for a level, that level's share of the votes
 WITH {reasons: 5} AS request
-
-// <asker> The generation that is served now, and the asker's ratings as they are now.
+// A misspelt option is an error. Cypher can raise one only through a function that fails.
+WITH request WHERE all(name IN keys(request) WHERE name IN [
+  'context', 'history', 'reasons', 'session', 'strict'
+] OR date('unknown option ' + name) IS NULL)
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
-WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
-CALL (request, model, user) {
-  MATCH (user)-[r:RATED]->(item:Item)
-  WITH user AS rater, item, r
-  // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-  // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-  WHERE NOT isNaN(value) AND coalesce(fits, true)
-  WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-       sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, sum(total) AS total, max(time) AS time,
-       coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-  WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-       WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-       ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-  WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-       CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-            ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-  // </rating>
-  RETURN collect({kind: 'rated', to: item, rating: rating, weight: weight}) AS stored
+WITH * WHERE user IS NOT NULL OR $user IS NULL AND coalesce(request.history, request.session) IS NOT NULL
+CALL (request, served, model, user) {  // Fold the user's events into one weighted edge for each item.
+  CALL (request, served, model, user) {
+    MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
+    WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                  datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         r.event AS event,
+         [name IN model.contexts | r[name]] AS context,
+         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits,
+         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                  CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+    WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+         context, fits,
+         max(CASE WHEN coalesce(type >= 0, true) THEN event END) AS event,
+         max([time IS NOT NULL, time, rating])[2] AS rating,
+         count(DISTINCT CASE WHEN type = 0 THEN 0 WHEN type < 0 OR amount <= 0 THEN null ELSE coalesce(time, r) END) AS times
+    WHERE type = 0 OR total > 0 OR total = 0 = times
+    WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times, max(event) AS event,
+         coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+    WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(model.worths[type], 1)) AS worth,
+         max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, model.otherEvent) END, times, total,
+              CASE type WHEN 0 THEN 'rating' ELSE event END]) AS leading
+    WITH *, coalesce(rating, model.disliked + (model.top - model.disliked) *
+                     CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END, toFloat(leading[2])) AS value
+    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+            CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WHERE (rating IS NOT NULL OR model.top IS NULL)
+    WITH * WHERE NOT item.itemId IN [entry IN coalesce(coalesce(request.history, request.session), []) | CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END]
+    RETURN item, weight, has, time, leading, value
+  UNION ALL  // What the request names comes after all of them.
+    UNWIND range(0, size(coalesce(request.history, request.session)) - 1) AS at
+    WITH at, coalesce(request.history, request.session)[at] AS entry
+    WITH CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END AS id, at,
+         toFloat(coalesce(CASE WHEN entry IS :: MAP THEN entry.rating END, model.top, 1)) AS value
+    MATCH (item:Item {itemId: id}) USING INDEX SEEK item:Item(itemId)
+    WITH item, max(at) AS at, max([at, value])[1] AS last, sum(value) AS worth
+    WITH item, worth, CASE WHEN model.top IS NOT NULL THEN last END AS rating,
+         2.0 ^ 52 + CASE WHEN request.session IS NULL THEN 0 ELSE at END AS time
+    WITH item, time, true AS has, [0, 1] AS leading, coalesce(rating, worth) AS value,
+         CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+              WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+              WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    RETURN item, weight, has, time, leading, value
+  }
+  RETURN collect(item {item, weight, has, time, times: leading[1],
+                 kind: 'rated', rating: value, event: leading[3]}) AS history,
+         collect(CASE WHEN has THEN item END) AS seen
 }
-WITH request, model, user, stored + COLLECT {
-  UNWIND request.history AS entry
-  MATCH (item:Item {itemId: entry.item}) USING INDEX SEEK item:Item(itemId)
-  WITH item, toFloat(coalesce(entry.rating, model.top, 1)) AS rating
-  RETURN {kind: 'rated', to: item, rating: rating, weight:
-       CASE WHEN model.top IS NULL THEN log(1 + rating) / log(2)
-            WHEN rating <= model.disliked THEN 0.0
-            ELSE (rating - model.disliked) / (model.top - model.disliked) END}
-} AS ratings
-// </asker>
 
-// The asker's own offset, spread and mean follow from those ratings, for each part of the model.
-CALL (model, ratings) {
+// The user's own offset, spread and mean follow from those ratings, for each part of the model.
+CALL (model, history) {
   MATCH (model)-[:HAS_PART]->(part) WHERE part.share <> 0
   WITH part ORDER BY part.order
   WITH part, COLLECT {
-    UNWIND ratings AS mine
-    WITH mine, mine.to AS rated
+    UNWIND history AS mine
+    WITH mine, mine.item AS rated
     OPTIONAL MATCH (part)-[fitted:FITTED]->(rated)
     RETURN mine.rating - coalesce(fitted.offset, part.newItemOffset)
-  } AS residuals, size(ratings) AS count
+  } AS residuals, size(history) AS count
   WITH part, residuals, count,
        CASE WHEN part.userDamping IS NULL OR count = 0 THEN 0.0
             ELSE reduce(sum = 0.0, x IN residuals | sum + x) / (count + part.userDamping) END AS offset
@@ -65,18 +85,17 @@ CALL (model, ratings) {
        CASE WHEN part.normalisation <> 'user-z' THEN 1.0 WHEN count < 2 THEN 0.0
             ELSE sqrt(reduce(sum = 0.0, x IN residuals | sum + (x - offset) ^ 2) / (count - 1)) END AS spread
   RETURN collect({part: part, offset: offset, spread: spread, mean: CASE count WHEN 0 THEN part.mean
-           ELSE reduce(sum = 0.0, mine IN ratings | sum + mine.rating) / count END}) AS frames
+           ELSE reduce(sum = 0.0, mine IN history | sum + mine.rating) / count END}) AS frames
 }
-
-// For factors, those ratings also set the equations that the asker's taste solves.
-CALL (request, ratings, frames) {
+// For factors, those ratings also set the equations that the user's taste solves.
+CALL (request, history, frames) {
   UNWIND frames AS own
   WITH own, own.part AS part
   WITH own, part, range(0, coalesce(size(part.penalties), 0) - 1) AS factors, COLLECT {
-    UNWIND CASE part.shape WHEN 'factors' THEN ratings END AS mine
-    WITH mine, mine.to AS rated
+    UNWIND CASE part.shape WHEN 'factors' THEN history END AS mine
+    WITH mine, mine.item AS rated
     MATCH (part)-[fitted:FITTED]->(rated)
-    RETURN fitted {.loading, .doubt, .hint, step: mine, z: mine.rating - own.offset - fitted.offset}
+    RETURN fitted {.loading, .doubt, .hint, rated, z: mine.rating - own.offset - fitted.offset}
   } AS basis
   WITH own, part, factors, basis, [f IN factors | [x IN basis | x.loading[f]]] AS columns,
        [f IN factors | reduce(sum = part.penalties[f], x IN basis | sum + x.doubt[f])] AS ridge
@@ -86,7 +105,6 @@ CALL (request, ratings, frames) {
        CASE WHEN request.reasons = 0 AND size(basis) > 0 THEN [f IN factors |
          reduce(sum = 0.0, x IN basis | sum + x.z * x.loading[f] + x.hint[f] / sqrt(size(basis)))
        ] END AS pull
-  // <solve> Gauss-Seidel sweeps for the right-hand side `pull`, one factor at a time.
   WITH own, pull, range(0, size(own.basis) - 1) AS places
   WITH own, reduce(
     now = {vector: [f IN own.factors | 0.0], fit: [j IN places | 0.0]},
@@ -99,70 +117,76 @@ CALL (request, ratings, frames) {
       fit: [j IN places | fit[j] + change * column[j]]
     }][0]][0]][0]
   ).vector AS solution
-  // </solve>
   RETURN collect(own {.*, taste: solution}) AS solved
 }
-WITH request, model, user, ratings, solved AS frames, [mine IN ratings | mine.to] AS seen
+WITH request, served, model, user, history, solved AS frames, [mine IN history | mine.item] AS rated
 UNWIND $item AS wanted
 OPTIONAL MATCH (target:Item {itemId: wanted}) USING INDEX SEEK target:Item(itemId)
 WITH * WHERE size(frames) > 0 AND (target IS NOT NULL OR request.strict = false)
 
-CALL (request, model, user, ratings, seen, frames, target) {
+CALL (request, served, model, user, history, rated, frames, target) {
   UNWIND frames AS own
   WITH own, own.part AS part
   OPTIONAL MATCH (part)-[fitted:FITTED]->(target)
   WITH own, part, coalesce(fitted.offset, part.newItemOffset) AS itemOffset,
        coalesce(fitted.spread, 1.0) AS itemSpread
-
   // The k strongest links that have a rating vote. Each rating has its own centre and spread.
-  CALL (request, model, user, ratings, seen, target, own, part, itemOffset, itemSpread) {
-    // you -> rated -> item -> link -> target
-    CALL (seen, target, part) {
-      UNWIND CASE part.shape WHEN 'item links' THEN 1 END AS once
-      MATCH (rated)-[link:SIMILAR]->(target) WHERE rated IN seen AND link.graphcfPart = part.id
-      WITH link ORDER BY link.weight DESC, link.source
-      RETURN collect(link) AS links
-    }
+  CALL (request, served, model, user, history, rated, target, own, part, itemOffset, itemSpread) {
+    WITH * WHERE part.shape = 'item links'
+    // you -> item -> link -> target
+    MATCH (via)-[link:SIMILAR]->(target) WHERE via IN rated AND link.graphcfPart = part.id
+      AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
+    WITH link ORDER BY link.weight DESC, link.source
+    WITH collect(link) AS links
     UNWIND links[..part.k] AS link
-    WITH link, startNode(link) AS rated
-    WITH link, rated, [mine IN ratings WHERE mine.to = rated][0] AS mine
-    MATCH (part)-[voter:FITTED]->(rated)
-    RETURN collect({steps: [mine, link], weight: link.weight, rating: mine.rating,
+    WITH link, startNode(link) AS via
+    MATCH (part)-[voter:FITTED]->(via)
+    RETURN collect({path: [via, link], weight: link.weight,
+                    rating: head([mine IN history WHERE mine.item = via]).rating,
                     centre: own.offset + voter.offset, spread: own.spread * voter.spread}) AS votes
   UNION ALL
-    // you -> link -> user -> rated -> target
-    UNWIND CASE part.shape WHEN 'user links' THEN user.userId END AS source
-    MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: source}]->(rater)
-    USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
-    CALL (request, model, rater, target) {
-      MATCH (rater)-[r:RATED]->(target)
-      WITH target AS item, r
-      // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-      // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-      WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-           all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-      WHERE NOT isNaN(value) AND coalesce(fits, true)
-      WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-           sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-           max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-      WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-      WITH rater, item, sum(total) AS total, max(time) AS time,
-           coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-      WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-           WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-           ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-      WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-           CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-           CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-                ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-      // </rating>
-      RETURN {kind: 'rated', rating: rating, weight: weight} AS theirs
+    WITH * WHERE part.shape = 'user links'
+    // you -> link -> user -> target
+    MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: user.userId}]->(rater)
+    USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight)
+    WHERE link.weight IS NOT NULL AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
+    CALL (request, served, model, rater, target) {
+      WITH target AS item
+      MATCH (rater)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
+      WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                    datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+           CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+           r.event AS event,
+           [name IN model.contexts | r[name]] AS context,
+           all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits,
+           coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                    CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+      WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+           context, fits,
+           max(CASE WHEN coalesce(type >= 0, true) THEN event END) AS event,
+           max([time IS NOT NULL, time, rating])[2] AS rating,
+           count(DISTINCT CASE WHEN type = 0 THEN 0 WHEN type < 0 OR amount <= 0 THEN null ELSE coalesce(time, r) END) AS times
+      WHERE type = 0 OR total > 0 OR total = 0 = times
+      WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times, max(event) AS event,
+           coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+      WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+           sum(total * coalesce(model.worths[type], 1)) AS worth,
+           max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, model.otherEvent) END, times, total,
+                CASE type WHEN 0 THEN 'rating' ELSE event END]) AS leading
+      WITH *, coalesce(rating, model.disliked + (model.top - model.disliked) *
+                       CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END, toFloat(leading[2])) AS value
+      WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                   WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+              CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                   WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                   WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+      WHERE (rating IS NOT NULL OR model.top IS NULL) RETURN {kind: 'rated', weight: weight, rating: value, event: leading[3]} AS theirs
     }
     MATCH (part)-[voter:FITTED]->(rater)
     WITH link, rater, theirs, voter ORDER BY link.weight DESC, rater.userId
     RETURN collect({
-      steps: [link{.*, to: rater}, theirs],
-      // A link of horting maps the rating onto the asker's own scale.
+      path: [rater, link, theirs],
+      // A link of horting maps the rating onto the user's own scale.
       weight: CASE WHEN part.maps THEN abs(link.weight) ELSE link.weight END,
       rating: coalesce(link.slope * theirs.rating + link.offset, theirs.rating),
       centre: CASE WHEN part.maps THEN own.offset ELSE voter.offset END + itemOffset,
@@ -171,8 +195,11 @@ CALL (request, model, user, ratings, seen, frames, target) {
   }
   WITH own, part, own.offset + itemOffset AS centre, own.spread * itemSpread AS spread,
        reduce(all = [], some IN collect(votes[..part.k]) | all + some) AS votes
+  WITH own, part, centre, spread, [vote IN votes | vote {.*, deviation:
+         CASE WHEN vote.spread > 0 AND abs(vote.rating - vote.centre) > 1e-12 * abs(vote.rating)
+              THEN (vote.rating - vote.centre) / vote.spread ELSE 0.0 END}] AS votes
 
-  // centre + spread * sum(weight * z) / divisor, or else the level with the most weight behind it.
+  // centre + spread * sum(weight * deviation) / divisor, or else the level with the most weight.
   CALL (own, part, centre, spread, votes, target) {
     WITH CASE part.combine
            WHEN 'mean' THEN reduce(sum = part.damping, vote IN votes | sum + abs(vote.weight))
@@ -181,10 +208,8 @@ CALL (request, model, user, ratings, seen, frames, target) {
     RETURN null AS level, size(votes) AS voters,
            CASE WHEN part.normalisation = 'none' AND size(votes) = 0 AND part.k IS NOT NULL
                 THEN own.mean ELSE centre END AS base,
-           [vote IN votes WHERE vote.spread > 0 AND spread > 0
-                            AND abs(vote.rating - vote.centre) > 1e-12 * abs(vote.rating) |
-             [vote.steps, vote.weight * (vote.rating - vote.centre) / vote.spread * spread / divisor]
-           ] AS terms
+           [vote IN votes WHERE vote.deviation <> 0 AND spread > 0 |
+             [vote.weight * vote.deviation * spread / divisor] + vote.path] AS paths
   UNION ALL
     WITH [vote IN votes WHERE vote.weight > 0] AS cast WHERE part.combine = 'vote'
     WITH cast, reduce(sum = 0.0, vote IN cast | sum + vote.weight) AS turnout
@@ -194,16 +219,15 @@ CALL (request, model, user, ratings, seen, frames, target) {
       RETURN level ORDER BY floor(share * 1e9 + 0.5) DESC, level DESC
     }[0] AS winner
     RETURN coalesce(winner, part.usual) AS level, size(cast) AS voters, 0.0 AS base,
-           [vote IN cast WHERE vote.rating = winner | [vote.steps, vote.weight / turnout]] AS terms
+           [vote IN cast WHERE vote.rating = winner | [vote.weight / turnout] + vote.path] AS paths
   UNION ALL
     // Factors add taste . loading to the centre: the solver is symmetric, so solving for the
     // target's loading instead gives the same sum, rating by rating.
-    UNWIND CASE WHEN size(own.basis) > 0 THEN 1 END AS once
+    WITH * WHERE size(own.basis) > 0
     MATCH (part)-[fitted:FITTED]->(target) WHERE any(x IN fitted.loading WHERE x <> 0)
     WITH fitted.loading AS loading
     CALL (own, loading) {
       WITH own, CASE WHEN own.taste IS NULL THEN loading END AS pull
-      // <solve> Gauss-Seidel sweeps for the right-hand side `pull`, one factor at a time.
       WITH own, pull, range(0, size(own.basis) - 1) AS places
       WITH own, reduce(
         now = {vector: [f IN own.factors | 0.0], fit: [j IN places | 0.0]},
@@ -216,51 +240,50 @@ CALL (request, model, user, ratings, seen, frames, target) {
           fit: [j IN places | fit[j] + change * column[j]]
         }][0]][0]][0]
       ).vector AS solution
-      // </solve>
       RETURN solution
     }
     RETURN null AS level, size(own.basis) AS voters, 0.0 AS base, CASE WHEN solution IS NULL
-      THEN [[null, reduce(sum = 0.0, f IN own.factors | sum + own.taste[f] * loading[f])]]
+      THEN [[reduce(sum = 0.0, f IN range(0, size(loading) - 1) | sum + loading[f] * own.taste[f])]]
       ELSE COLLECT {
         UNWIND own.basis AS x
-        WITH x, reduce(sum = 0.0, f IN own.factors | sum + x.loading[f] * solution[f]) AS link,
-             reduce(sum = 0.0, f IN own.factors | sum + x.hint[f] * solution[f]) AS hinted
+        WITH x, reduce(sum = 0.0, f IN range(0, size(solution) - 1) | sum + solution[f] * x.loading[f]) AS link,
+             reduce(sum = 0.0, f IN range(0, size(solution) - 1) | sum + solution[f] * x.hint[f]) AS hinted
         WITH x, link, x.z * link + hinted / sqrt(size(own.basis)) AS term WHERE abs(term) > 1e-14
-        RETURN [[x.step, {kind: 'taste', weight: 1.0}, {kind: 'taste', weight: link}], term]
-      } END AS terms
+        RETURN [term, x.rated, {kind: 'taste', weight: link}]
+      } END AS paths
   }
   RETURN max(level) AS level, max(voters) AS support, sum(part.share * base) AS baseline,
-         sum(part.share * reduce(sum = base, term IN terms | sum + term[1])) AS score,
-         collect([part, terms]) AS evidence
+         sum(part.share * reduce(sum = base, path IN paths | sum + path[0])) AS score,
+         collect(part {part, paths, spread, votes}) AS evidence
 }
 
-CALL (request, evidence) {
+CALL (request, model, history, evidence) {
   UNWIND evidence AS found
-  UNWIND found[1] AS term
-  WITH found[0] AS part, term[0] AS steps, found[0].share * term[1] AS contribution, true AS bySize
-  // <reasons> Paths whose first step leads to the same node make one reason.
-  WITH steps[0].to AS via, bySize, sum(contribution) AS total,
-       collect({part: part, steps: steps, contribution: contribution}) AS paths
-  WITH via, total, paths, CASE WHEN bySize THEN abs(total) ELSE total END AS strength,
-       CASE WHEN paths[0].steps[0].kind = 'rated' THEN ['item', via.itemId]
-            ELSE ['user', via.userId] END AS node
-  ORDER BY floor(strength * 1e9 + 0.5) DESC, node
-  WITH collect({via: via, node: node, total: total, paths: paths}) AS reasons
+  UNWIND found.paths AS path
+  WITH found.part AS part, 1 AS factor, path, found.part.share * path[0] AS contribution
+  WITH CASE WHEN part.pooled THEN part ELSE path[1] END AS via, sum(contribution) AS total,
+       collect({part: part, path: path, factor: factor, contribution: contribution}) AS terms
+  WITH via, total, terms, CASE WHEN via:GraphcfPart THEN ['people', via.name]
+       WHEN terms[0].path[3] IS NULL THEN ['item', via.itemId] ELSE ['user', via.userId] END AS node
+  ORDER BY abs(total) * 8388609 - (abs(total) * 8388609 - abs(total)) DESC, node
+  WITH collect({via: via, node: node, total: total, terms: terms}) AS reasons
   WITH reasons, coalesce(request.reasons, size(reasons)) AS shown
-  RETURN reduce(rest = 0.0, reason IN reasons[shown..] | rest + reason.total) AS remainder,
-    [reason IN reasons[..shown] | {
-      node: reason.node, contribution: reason.total,
-      title: [via IN [reason.via] WHERE reason.node[0] = 'item' | via.title][0],
-      rating: [step IN reason.paths[0].steps WHERE step.kind = 'rated' | step.rating][0],
-      paths: [path IN reason.paths | {
-        part: path.part.name, contribution: path.contribution,
-        steps: [step IN path.steps | {
-          kind: coalesce(step.kind, CASE WHEN step.hops IS NULL THEN 'link' ELSE 'trust' END),
-          weight: step.weight, rating: step.rating, support: step.support}],
-        shared: [step IN path.steps WHERE step.attributes IS NOT NULL | step{.attributes, .shares}][0]
-      }]
-    }] AS because
-  // </reasons>
+  RETURN reduce(rest = 0.0, reason IN reasons[shown..] | rest + reason.total) AS remainder, size(reasons[shown..]) AS others,
+    [reason IN reasons[..shown] | head([edge IN [CASE reason.node[0] WHEN 'user' THEN reason.terms[0].path[3] WHEN 'item' THEN head([own IN history WHERE own.item = reason.via]) END] | {
+      node: reason.node, contribution: reason.total, rating: edge.rating,
+      amount: CASE reason.node[0] WHEN 'people' THEN reduce(sum = 0.0, term IN reason.terms | sum + term.path[0]) END,
+      title: head([via IN [reason.via] WHERE reason.node[0] = 'item' | via.title]),
+      paths: [term IN reason.terms WHERE reason.node[0] <> 'people' | head([link IN [term.path[2]] | {
+        part: term.part.name, contribution: term.contribution,
+        steps: CASE WHEN reason.node[0] = 'user' THEN [{kind: coalesce(link.kind, CASE WHEN link.follows THEN 'follows' WHEN link.hops IS NULL THEN 'link' ELSE 'trust' END),
+           weight: link.weight, support: link.support}, edge] ELSE
+          [edge {.kind, .rating, .event, .times, .time, .weight}]
+          + CASE link.kind WHEN 'taste' THEN [{kind: 'taste', weight: 1.0}] ELSE [] END
+          + [{kind: coalesce(link.kind, CASE WHEN link.follows THEN 'follows' WHEN link.hops IS NULL THEN 'link' ELSE 'trust' END),
+              weight: link.weight, support: link.support}] END,
+        shared: CASE WHEN link.attributes IS NOT NULL THEN link {.attributes, .shares} END
+      }])]
+    }])] AS because
 }
 RETURN wanted AS item, target.title AS title,
        CASE WHEN level IS NOT NULL THEN level WHEN NOT model.clips THEN score

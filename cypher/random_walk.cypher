@@ -1,4 +1,5 @@
-// PageRank(depth=3): the chance that three random hops end on each item. It needs no published model.
+// PageRank(depth=3): the chance that three random hops end on each item. It needs no published model,
+// and so it takes every event for a purchase, whatever its type.
 //
 // Parameters  $user
 // Request     n; popularity and restart: as in the method;
@@ -6,90 +7,88 @@
 //             quarter of the way up the scale. For counts leave both out; for events add kind: 'unary'.
 // Columns     item, title, score
 WITH {n: 10, popularity: 0.4, restart: 0.7, top: 5, disliked: 2} AS request
+// A misspelt option is an error. Cypher can raise one only through a function that fails.
+WITH request WHERE all(name IN keys(request) WHERE name IN [
+  'disliked', 'kind', 'n', 'popularity', 'restart', 'top'
+] OR date('unknown option ' + name) IS NULL)
 WITH request, request AS model
 MATCH (user:User {userId: $user})
-
-// you -> item
-CALL (model, user) {
-  MATCH (user)-[r:RATED]->(item:Item)
-  WITH user AS rater, item, r
-  // <weight> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-  WHERE NOT isNaN(value)
-  WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-            WHEN latest <= model.disliked THEN 0.0
-            ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
-  // </weight>
-  RETURN collect([item, weight]) AS edges, collect(item) AS seen, sum(weight) AS total
+CALL (model, user) {  // you -> item
+  MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
+  WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / 1,
+                datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+       CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+       coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount))
+  WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+       max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+  WHERE type = 0 OR total > 0 OR most = 0
+  WITH item, null AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+       sum(total * coalesce(model.worths[type], 1)) AS worth
+  WITH *, CASE WHEN rating <= model.disliked THEN 0.0
+               WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+               WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+  RETURN collect([item, weight]) AS own, sum(weight) AS total, collect(item) AS seen
 }
-CALL (model, edges, total) {
-  UNWIND [edge IN edges WHERE edge[1] > 0] AS edge
-  WITH edge[0] AS item, edge[1] / total AS mass
-
-  // item -> user
+CALL (model, own, total, seen) {  // -> user -> item
+  UNWIND own AS edge WITH edge[0] AS item, edge[1] / total AS mass WHERE edge[1] > 0
   CALL (model, item) {
-    MATCH (rater:User)-[r:RATED]->(item)
-    // <weight> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-    WHERE NOT isNaN(value)
-    WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-         max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-    WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-    WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-              WHEN latest <= model.disliked THEN 0.0
-              ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
-    // </weight>
-    RETURN collect([rater, weight]) AS raters, sum(weight) AS degree
+    MATCH (rater:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL
+    WITH rater, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / 1,
+                  datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                  CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount))
+    WITH rater, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+         max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+    WHERE type = 0 OR total > 0 OR most = 0
+    WITH rater, null AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(model.worths[type], 1)) AS worth
+    WITH *, CASE WHEN rating <= model.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree
   }
-  UNWIND [edge IN raters WHERE edge[1] > 0] AS edge
-  WITH edge[0] AS rater, sum(mass * edge[1] / degree) AS mass
-
-  // user -> item
+  UNWIND edges AS edge WITH edge[0] AS rater, sum(mass * edge[1] / degree) AS mass
   CALL (model, rater) {
-    MATCH (rater)-[r:RATED]->(item:Item)
-    // <weight> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-    WHERE NOT isNaN(value)
-    WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-         max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-    WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-    WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-              WHEN latest <= model.disliked THEN 0.0
-              ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
-    // </weight>
-    RETURN collect([item, weight]) AS rated, sum(weight) AS degree
+    MATCH (rater)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
+    WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / 1,
+                  datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                  CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount))
+    WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+         max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+    WHERE type = 0 OR total > 0 OR most = 0
+    WITH item, null AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(model.worths[type], 1)) AS worth
+    WITH *, CASE WHEN rating <= model.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WHERE weight > 0 RETURN collect([item, weight]) AS edges, sum(weight) AS degree
   }
-  UNWIND [edge IN rated WHERE edge[1] > 0] AS edge
-  RETURN edge[0] AS item, sum(mass * edge[1] / degree) AS mass
+  UNWIND edges AS edge WITH edge[0] AS item, sum(mass * edge[1] / degree) AS mass
+  WHERE NOT item IN seen RETURN item, mass
 }
-WITH request, model, item, mass WHERE NOT item IN seen
 CALL (model, item) {
-  MATCH (rater:User)-[r:RATED]->(item)
-  // <weight> Of parallel ratings the latest counts, else the highest. Counts and events add up.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value
-  WHERE NOT isNaN(value)
-  WITH rater, item, sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, CASE WHEN model.top IS NULL THEN total ELSE latest END AS rating,
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2)
-            WHEN latest <= model.disliked THEN 0.0
-            ELSE (latest - model.disliked) / (model.top - model.disliked) END AS weight
-  // </weight>
-  RETURN sum(weight) AS degree
+  MATCH (rater:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL
+  WITH rater, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / 1,
+                datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+       CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+       coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount))
+  WITH rater, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+       max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+  WHERE type = 0 OR total > 0 OR most = 0
+  WITH rater, null AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+       sum(total * coalesce(model.worths[type], 1)) AS worth
+  WITH *, CASE WHEN rating <= model.disliked THEN 0.0
+               WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+               WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+  WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree
 }
-WITH request, item.itemId AS id,
-     request.restart * (1 - request.restart) ^ 3 * mass / (1 + degree) ^ request.popularity AS score
-// <best> The first n: by score to nine digits, then by id.
-WITH request, {id: id, score: score} AS entry ORDER BY floor(score * 1e9 + 0.5) DESC, id
+WITH *, item.itemId AS id, model.restart * (1 - model.restart) ^ 3 * mass / (1 + degree) ^ model.popularity AS score
+WITH request, {id: id, score: score, item: item} AS entry ORDER BY score * 8388609 - (score * 8388609 - score) DESC, id
 WITH request, collect(entry) AS entries
-UNWIND entries[..request.n] AS entry
-// </best>
-RETURN entry.id AS item, COLLECT { MATCH (item:Item {itemId: entry.id}) RETURN item.title }[0] AS title,
-       entry.score AS score
+UNWIND entries[..coalesce(request.n, 10)] AS entry
+RETURN entry.id AS item, entry.item.title AS title, entry.score AS score

@@ -1,33 +1,46 @@
-// A user's ratings as the model counts them, highest first.
+// A user's ratings or counts, as the model folds their events, highest first.
 //
 // Parameters  $model, $user
 // Request     optional: context: {name: text}
 // Columns     item, title, rating
 WITH {} AS request
+// A misspelt option is an error. Cypher can raise one only through a function that fails.
+WITH request WHERE all(name IN keys(request) WHERE name IN [
+  'context'
+] OR date('unknown option ' + name) IS NULL)
 MATCH (served:GraphcfModel {name: $model})
+MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 MATCH (model:GraphcfGeneration {id: served.generation})
-CALL (request, model) {
-  MATCH (rater:User {userId: $user}) USING INDEX SEEK rater:User(userId)
-  MATCH (rater)-[r:RATED]->(item:Item)
-  // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-  // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-  WHERE NOT isNaN(value) AND coalesce(fits, true)
-  WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-       sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, sum(total) AS total, max(time) AS time,
-       coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-  WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-       WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-       ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-  WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-       CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-            ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-  // </rating>
-  RETURN item, rating
+CALL (*) {
+  MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
+  WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+       CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+       r.event AS event,
+       [name IN model.contexts | r[name]] AS context,
+       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits,
+       coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+  WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+       context, fits,
+       max(CASE WHEN coalesce(type >= 0, true) THEN event END) AS event,
+       max([time IS NOT NULL, time, rating])[2] AS rating,
+       count(DISTINCT CASE WHEN type = 0 THEN 0 WHEN type < 0 OR amount <= 0 THEN null ELSE coalesce(time, r) END) AS times
+  WHERE type = 0 OR total > 0 OR total = 0 = times
+  WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times, max(event) AS event,
+       coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+  WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+       sum(total * coalesce(model.worths[type], 1)) AS worth,
+       max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, model.otherEvent) END, times, total,
+            CASE type WHEN 0 THEN 'rating' ELSE event END]) AS leading
+  WITH *, coalesce(rating, model.disliked + (model.top - model.disliked) *
+                   CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END, toFloat(leading[2])) AS value
+  WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+               WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+          CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+               WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+               WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+  RETURN item, value, time, leading
 }
-RETURN item.itemId AS item, item.title AS title, rating ORDER BY rating DESC, item
+RETURN item.itemId AS item, item.title AS title, value AS rating
+ORDER BY value * 8388609 - (value * 8388609 - value) DESC, item

@@ -1,10 +1,13 @@
 // A user's best items, each with its reasons. It serves a model of any shape.
 //
-// Parameters  $model, and $user (null with a history). An unknown one gives no rows.
+// Parameters  $model, and $user (null for a visitor). An unknown one gives no rows.
 // Request     n; reasons: how many for each item, null for all. Optional:
-//             history: [{item, rating}]   exclude: [id]   among: [id]   repeats: true   fill: false
-//             where: [{property, anyOf: [value]} or {property, min, max}]
+//             history: [id] or [{item, rating}], a visitor's items or a user's cart
+//             session: the same in order, oldest first
+//             exclude: [id]   among: [id]   offset: 10   repeats: true or 'only'   fill: false
+//             where: [{property, anyOf: [value], noneOf: [value]} or {property, min, max}]
 //             within: [id], a second `among`, for the items that a pattern of your own finds
+//             variety: the most items of one family   at_most: {property: the most with one value}
 //             context: {name: text}   utility: a property that multiplies the score
 //             near: {latitude, longitude}, with radius or decay (which halves a score), in km
 //             explain: an item's id, to get that item alone, even if its score is negative
@@ -12,235 +15,298 @@
 // Columns     item, title, score, fallback, baseline, remainder, distance, gains,
 //             because: [{node, title, rating, contribution, paths}]
 WITH {n: 10, reasons: 5} AS request
-
-// <asker> The generation that is served now, and the asker's ratings as they are now.
+// A misspelt option is an error. Cypher can raise one only through a function that fails.
+WITH request WHERE all(name IN keys(request) WHERE name IN [
+  'among', 'at_most', 'context', 'decay', 'exclude', 'explain', 'fill', 'history', 'n', 'near',
+  'offset', 'radius', 'reasons', 'repeats', 'session', 'utility', 'variety', 'walked', 'where',
+  'within'
+] OR date('unknown option ' + name) IS NULL)
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
-WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
-CALL (request, model, user) {
-  MATCH (user)-[r:RATED]->(item:Item)
-  WITH user AS rater, item, r
-  // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-  // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-  WHERE NOT isNaN(value) AND coalesce(fits, true)
-  WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-       sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, sum(total) AS total, max(time) AS time,
-       coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-  WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-       WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-       ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-  WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-       CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-            ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-  // </rating>
-  RETURN collect({kind: 'rated', to: item, rating: rating, weight: weight}) AS stored
+WITH * WHERE user IS NOT NULL OR $user IS NULL AND coalesce(request.history, request.session) IS NOT NULL
+WITH * WHERE all(name IN [need IN coalesce(request.where, []) | need.property]
+  + coalesce(keys(request.at_most), [])
+  + coalesce([] + request.utility, [])
+  WHERE EXISTS { MATCH (some:Item) WHERE some[name] IS NOT NULL }
+     OR date('no item has the property ' + coalesce(name, '') + '; find related nodes with `within`') IS NULL)
+  AND all(need IN coalesce(request.where, []) WHERE all(name IN keys(need)
+  WHERE name IN ['property', 'anyOf', 'noneOf', 'min', 'max'] OR date('unknown test ' + name) IS NULL))
+WITH * WHERE request.walked IS NOT NULL
+   OR NOT EXISTS { (model)-[:HAS_PART]->(walk {shape: 'walk'}) WHERE walk.weight <> 0 }
+CALL (request, served, model, user) {  // Fold the user's events into one weighted edge for each item.
+  CALL (request, served, model, user) {
+    MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
+    WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                  datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         r.event AS event,
+         [name IN model.contexts | r[name]] AS context,
+         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits,
+         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                  CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+    WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+         context, fits,
+         max(CASE WHEN coalesce(type >= 0, true) THEN event END) AS event,
+         max([time IS NOT NULL, time, rating])[2] AS rating,
+         count(DISTINCT CASE WHEN type = 0 THEN 0 WHEN type < 0 OR amount <= 0 THEN null ELSE coalesce(time, r) END) AS times
+    WHERE type = 0 OR total > 0 OR total = 0 = times
+    WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times, max(event) AS event,
+         coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+    WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(model.worths[type], 1)) AS worth,
+         max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, model.otherEvent) END, times, total,
+              CASE type WHEN 0 THEN 'rating' ELSE event END]) AS leading
+    WITH *, coalesce(rating, model.disliked + (model.top - model.disliked) *
+                     CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END, toFloat(leading[2])) AS value
+    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+            CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WITH * WHERE NOT item.itemId IN [entry IN coalesce(coalesce(request.history, request.session), []) | CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END]
+    RETURN item, weight, has, time, leading, value
+  UNION ALL  // What the request names comes after all of them.
+    UNWIND range(0, size(coalesce(request.history, request.session)) - 1) AS at
+    WITH at, coalesce(request.history, request.session)[at] AS entry
+    WITH CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END AS id, at,
+         toFloat(coalesce(CASE WHEN entry IS :: MAP THEN entry.rating END, model.top, 1)) AS value
+    MATCH (item:Item {itemId: id}) USING INDEX SEEK item:Item(itemId)
+    WITH item, max(at) AS at, max([at, value])[1] AS last, sum(value) AS worth
+    WITH item, worth, CASE WHEN model.top IS NOT NULL THEN last END AS rating,
+         2.0 ^ 52 + CASE WHEN request.session IS NULL THEN 0 ELSE at END AS time
+    WITH item, time, true AS has, [0, 1] AS leading, coalesce(rating, worth) AS value,
+         CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+              WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+              WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    RETURN item, weight, has, time, leading, value
+  }
+  ORDER BY weight = 0, time IS NULL, time DESC WITH collect(item {item, weight, has, time, times: leading[1],
+                   kind: 'rated', rating: value, event: leading[3]}) AS edges
+  UNWIND range(0, size(edges) - 1) AS at WITH edges[at].time AS time, edges[at].weight > 0 AS counts,
+       min(at) AS later, avg(at + 1) AS place, collect(edges[at]) AS moment UNWIND moment AS edge  // Ties share a place.
+  WITH *, CASE WHEN counts AND later < model.window THEN edge.weight ^ model.power * place ^ -model.recency END AS lead
+  RETURN collect(CASE WHEN edge.has THEN edge.item END) AS seen, sqrt(sum(lead ^ 2)) AS norm,
+         collect(edge {.*, lead, later, again: nullIf(edge.weight, 0) ^ model.power * place ^ -model.repeatRecency}) AS history
 }
-WITH request, model, user, stored + COLLECT {
-  UNWIND request.history AS entry
-  MATCH (item:Item {itemId: entry.item}) USING INDEX SEEK item:Item(itemId)
-  WITH item, toFloat(coalesce(entry.rating, model.top, 1)) AS rating
-  RETURN {kind: 'rated', to: item, rating: rating, weight:
-       CASE WHEN model.top IS NULL THEN log(1 + rating) / log(2)
-            WHEN rating <= model.disliked THEN 0.0
-            ELSE (rating - model.disliked) / (model.top - model.disliked) END}
-} AS ratings
-// </asker>
+CALL (served, model, user, request) {
+  WITH * WHERE size(keys(request.context)) > 0
+  MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
+  WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+       CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+       [name IN model.contexts | r[name]] AS context,
+       true AS fits,
+       coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+  WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+       context, fits,
+       max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+  WHERE type = 0 OR total > 0 OR most = 0
+  WITH item, type, sum(total) AS total, max(time) AS time,
+       coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+  WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+       sum(total * coalesce(model.worths[type], 1)) AS worth
+  WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+               WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+          CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+               WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+               WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+  WHERE has RETURN collect(item) AS elsewhere
+}
+WITH request, served, model, user, history, norm, seen + elsewhere AS seen
 
-WITH request, model, user, ratings, COLLECT {
-  UNWIND CASE WHEN request.explain IS NULL THEN model.model END AS name
-  MATCH (served:GraphcfModel {name: name}) UNWIND served.hidden AS id
-  MATCH (item:Item {itemId: id}) USING INDEX SEEK item:Item(itemId) RETURN item
-} + CASE WHEN request.repeats THEN [] ELSE [mine IN ratings | mine.to] + COLLECT {
-  UNWIND keys(request.context)[..1] AS any // what was rated in another context is seen too
-  MATCH (user)-[:RATED]->(item:Item) RETURN item
-} END AS seen
-WHERE request.walked IS NOT NULL
-   OR NOT EXISTS { (model)-[:HAS_PART]->(part {shape: 'walk'}) WHERE part.weight <> 0 }
-
-// Each part of the model scores items along its own paths. A path is a list of steps.
-CALL (request, model, user, ratings, seen) {
+// Each part of the model scores items along its own paths. Only a positive score is evidence.
+CALL (*) {
   MATCH (model)-[:HAS_PART]->(part) WHERE part.weight <> 0
-  WITH part ORDER BY part.order
-  CALL (request, model, user, ratings, part) {
-    // you -> rated -> item -> link -> item
-    UNWIND CASE part.shape WHEN 'item links' THEN range(0, size(ratings) - 1) END AS at
-    WITH at, ratings[at].to AS rated, ratings[at].weight AS weight WHERE weight > 0
-    WITH at, weight, rated.itemId AS source
-    MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: source}]->(item)
-    USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
-    RETURN item, sum(weight * link.weight) AS amount, 0.0 AS base,
-           {ratings: collect(at), links: collect(link)} AS trail
+  CALL (*) {  // you -> item -> link -> item; your own items again; what is popular lately
+    WITH * WHERE part.shape = 'item links'
+    UNWIND history AS own WITH own.item AS via, CASE WHEN part.timed THEN own.lead ELSE own.weight END AS weight, model.updating AS updating WHERE weight > 0
+    MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: via.itemId}]->(item)
+    USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight)
+    WHERE link.weight IS NOT NULL AND (updating IS NULL OR coalesce(link.only, model.id) = model.id)
+    WITH item, sum(weight * link.weight) AS amount, collect([weight * link.weight, via, link]) AS paths
+    RETURN item, CASE WHEN part.timed THEN coalesce([(model)-[n:RANKS]->(item) | n.boost][0], 1) ELSE 1 END AS factor, amount, paths
   UNION ALL
-    // you -> link -> user -> rated -> item
-    UNWIND CASE part.shape WHEN 'user links' THEN user.userId END AS source
-    MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: source}]->(rater)
-    USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight) WHERE link.weight IS NOT NULL
-    WITH rater, link{.*, to: rater} AS peer
-    CALL (request, model, rater) {
-      MATCH (rater)-[r:RATED]->(item:Item)
-      // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-      // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-      WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-           all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-      WHERE NOT isNaN(value) AND coalesce(fits, true)
-      WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-           sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-           max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-      WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-      WITH rater, item, sum(total) AS total, max(time) AS time,
-           coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-      WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-           WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-           ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-      WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-           CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-           CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-                ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-      // </rating>
-      WITH item, rating, weight WHERE weight > 0
-      RETURN item, {kind: 'rated', rating: rating, weight: weight} AS theirs
+    WITH * WHERE part.shape = 'user links'
+    // you -> link -> user -> item
+    MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: user.userId}]->(rater)
+    USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight)
+    WHERE link.weight IS NOT NULL AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
+    CALL (request, served, model, rater) {
+      MATCH (rater)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
+      WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                    datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+           CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+           r.event AS event,
+           [name IN model.contexts | r[name]] AS context,
+           all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits,
+           coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                    CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+      WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+           context, fits,
+           max(CASE WHEN coalesce(type >= 0, true) THEN event END) AS event,
+           max([time IS NOT NULL, time, rating])[2] AS rating,
+           count(DISTINCT CASE WHEN type = 0 THEN 0 WHEN type < 0 OR amount <= 0 THEN null ELSE coalesce(time, r) END) AS times
+      WHERE type = 0 OR total > 0 OR total = 0 = times
+      WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times, max(event) AS event,
+           coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+      WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+           sum(total * coalesce(model.worths[type], 1)) AS worth,
+           max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, model.otherEvent) END, times, total,
+                CASE type WHEN 0 THEN 'rating' ELSE event END]) AS leading
+      WITH *, coalesce(rating, model.disliked + (model.top - model.disliked) *
+                       CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END, toFloat(leading[2])) AS value
+      WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                   WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+              CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                   WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                   WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+      WHERE weight > 0 RETURN item, {kind: 'rated', weight: weight, rating: value, event: leading[3]} AS theirs
     }
-    RETURN item, sum(peer.weight * theirs.weight) AS amount, 0.0 AS base,
-           {paths: collect([peer, theirs])} AS trail
+    WITH item, [link.weight * theirs.weight, rater, link, theirs] AS path
+    RETURN item, 1 AS factor, sum(path[0]) AS amount, collect(path) AS paths
   UNION ALL
-    // you -> rated -> item -> taste -> item; the paths are spelled out later, for the listed items
-    UNWIND CASE part.shape WHEN 'factors' THEN ratings END AS mine
-    WITH mine.to AS rated, mine.weight AS weight WHERE weight > 0
-    MATCH (part)-[fitted:FITTED]->(rated)
+    WITH * WHERE part.shape = 'factors'
+    // you -> item -> taste -> item; the paths are spelled out later, for the listed items
+    UNWIND history AS own WITH own.item AS via, own.weight AS weight WHERE weight > 0
+    MATCH (part)-[fitted:FITTED]->(via)
     WITH collect([x IN fitted.inward | weight * x]) AS vectors WHERE size(vectors) > 0
     WITH [f IN range(0, size(vectors[0]) - 1) | reduce(sum = 0.0, v IN vectors | sum + v[f])] AS taste
     MATCH (part)-[fitted:FITTED]->(item)
     WITH item, taste, fitted.outward AS outward
-    RETURN item, reduce(sum = 0.0, f IN range(0, size(taste) - 1) | sum + taste[f] * outward[f]) AS amount,
-           0.0 AS base, {} AS trail
+    RETURN item, 1 AS factor, reduce(sum = 0.0, f IN range(0, size(taste) - 1) | sum + taste[f] * outward[f]) AS amount, [] AS paths
   UNION ALL
+    WITH * WHERE part.shape = 'walk'
     // you -> item -> user -> item -> ..., as walk.cypher has scored it
     UNWIND [walked IN request.walked WHERE walked[0] = part.id] AS walked
     MATCH (item:Item {itemId: walked[1]}) USING INDEX SEEK item:Item(itemId)
-    RETURN item, walked[2] AS amount, 0.0 AS base, {} AS trail
+    RETURN item, 1 AS factor, walked[2] AS amount, [] AS paths
   UNION ALL
-    // no path: the same score for everyone who has a rating
-    UNWIND CASE part.shape WHEN 'popularity' THEN ratings[..1] END AS any
-    MATCH (part)-[fitted:FITTED]->(item)
-    RETURN item, fitted.popularity AS amount, fitted.popularity AS base, {} AS trail
-  }
-  WITH item, sum(part.weight * amount) AS score, sum(part.weight * base) AS baseline,
-       collect([part, trail]) AS evidence
-
-  // Filter, then rank. Only a positive score is evidence; it counts to nine digits, then the id.
-  WHERE CASE WHEN request.explain IS NULL THEN score > 0 ELSE item.itemId = request.explain END
-  // Where it is known how many items the filter can take away, only the leaders need pass it.
-  WITH [item, score, baseline, evidence] AS one ORDER BY score DESC
-  WITH collect(one) AS scored
-  WITH scored, CASE WHEN coalesce(request.among, request.within, request.where[0], request.utility, request.near) IS NULL
-       THEN scored[request.n..][size(seen + coalesce(request.exclude, []))][1] - 1e-9 END AS least
-  UNWIND [one IN scored WHERE least IS NULL OR one[1] >= least] AS one
-  WITH one[0] AS item, one[1] AS score, one[2] AS baseline, one[3] AS evidence
-  // <allowed> What the request rules out goes. Its `gain` is what it multiplies a score by.
-  WITH * WHERE NOT item IN seen AND NOT item.itemId IN coalesce(request.exclude, [])
-    AND coalesce(item.itemId IN request.among, true) AND coalesce(item.itemId IN request.within, true)
-    AND all(need IN coalesce(request.where, []) WHERE coalesce(
-          any(value IN [] + item[need.property] WHERE value IN need.anyOf) OR need.anyOf IS NULL
-          AND coalesce(need.min, -Inf) <= item[need.property] <= coalesce(need.max, Inf), false))
+    WITH * WHERE part.shape = 'popularity'
+    // no path: the same score for everyone who has an edge
+    MATCH (part)-[fitted:FITTED]->(item) WHERE size(history) > 0
+    RETURN item, 1 AS factor, fitted.popularity AS amount, null AS paths
+  UNION ALL UNWIND history AS own WITH own, own.item AS item, own.again * own.times AS amount WHERE amount > 0 AND part.timed
+    RETURN item, coalesce([(model)-[n:RANKS]->(item) | n.repeat][0], model.usualRepeat) AS factor, amount,
+           [[amount, item, {kind: 'repeat', weight: own.times}]] AS paths
+  UNION ALL MATCH (part)-[fitted:FITTED]->(item) WHERE part.timed
+    RETURN item, norm AS factor, fitted.baseline AS amount, null AS paths
+  UNION ALL  // An item that no path leads to has the score 0.
+    MATCH (item:Item {itemId: request.explain}) USING INDEX SEEK item:Item(itemId)
+    RETURN item, 0 AS factor, 0.0 AS amount, [] AS paths
+  } WITH * WHERE item.itemId = request.explain OR request.explain IS NULL
+    AND CASE request.repeats WHEN true THEN true WHEN 'only' THEN item IN seen ELSE NOT item IN seen END AND NOT coalesce(item.itemId IN served.hidden OR item.itemId IN served.ignored, false)
+    AND NOT item.itemId IN coalesce(request.exclude, [])
+    AND coalesce(item.itemId IN request.among, true)
+    AND coalesce(item.itemId IN request.within, true)
+    AND all(need IN coalesce(request.where, []) WHERE CASE
+      WHEN coalesce(need.anyOf, need.noneOf) IS NULL
+      THEN coalesce(coalesce(need.min, -Inf) <= item[need.property] <= coalesce(need.max, Inf), false)
+      ELSE all(values IN [coalesce([] + item[need.property], [])]
+        WHERE (need.anyOf IS NULL OR any(value IN values WHERE value IN need.anyOf))
+          AND none(value IN values WHERE value IN coalesce(need.noneOf, []))) END)
+  WITH item, sum(part.weight * factor * amount) AS score, collect(item {part, factor, amount, paths}) AS evidence WHERE score > 0 OR request.explain IS NOT NULL
   WITH *, CASE WHEN request.near IS NOT NULL THEN [spot IN [{
          latitude: toFloatOrNull(coalesce(item.latitude, item.lat, CASE WHEN item.location IS :: POINT THEN item.location.y END)),
          longitude: toFloatOrNull(coalesce(item.longitude, item.lon, item.lng, CASE WHEN item.location IS :: POINT THEN item.location.x END))
-       }] WHERE abs(spot.latitude) <= 90 | point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance,
+       }] WHERE abs(spot.latitude) <= 90 | point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance
+  WITH *, CASE WHEN request.near IS NULL THEN 1.0 WHEN distance <= coalesce(request.radius, Inf)
+               THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness,
        CASE WHEN request.utility IS NULL THEN 1.0 WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
             THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
-  WITH *, CASE WHEN request.near IS NULL THEN 1.0 WHEN distance <= coalesce(request.radius, Inf)
-               THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness
   WITH *, utility * nearness AS gain WHERE utility * nearness > 0 OR request.explain IS NOT NULL
-  // </allowed>
-  WITH [item, score, baseline, evidence, utility, nearness, distance] AS entry,
-       floor(gain * score * 1e9 + 0.5) AS rounded, item.itemId AS id
-  WHERE rounded > 0 OR request.explain IS NOT NULL
-  WITH entry ORDER BY rounded DESC, id
-  WITH collect(entry) AS ranked
-  RETURN [entry IN ranked[..request.n] | entry] AS best // a bare slice would hold on to the rest
+  WITH * ORDER BY gain * score * 8388609 - (gain * score * 8388609 - gain * score) DESC, item.itemId
+  WITH collect(item {item, score, evidence, gain, utility, nearness, distance
+    , groups: CASE WHEN request.variety IS NULL THEN [] ELSE [(model)-[ranks:RANKS]->(item)
+        WHERE ranks.family IS NOT NULL | {of: ranks.family, cap: request.variety}] END +
+      reduce(groups = [], name IN coalesce(keys(request.at_most), []) | groups +
+        [value IN coalesce([] + item[name], []) | {of: [name, value], cap: request.at_most[name]}])
+  }) AS ranked
+  RETURN reduce(shown = [], entry IN ranked | CASE WHEN size(shown) < coalesce(request.offset, 0) + coalesce(request.n, 10) AND all(group IN entry.groups
+    WHERE size([other IN shown WHERE group IN other.groups]) < group.cap) THEN shown + entry ELSE shown END) AS best
 }
-
 // If the evidence ran out, popular items fill the list.
-CALL (request, model, seen, best) {
-  WITH [entry IN best | entry[0]] AS listed
-  WHERE size(listed) < request.n AND coalesce(request.fill, true) AND request.explain IS NULL
-  CALL (model) { MATCH (model)-[ranks:RANKS]->(item) RETURN item, ranks.popularity AS popularity }
-  WITH item, popularity WHERE NOT item IN listed
-  // <allowed> What the request rules out goes. Its `gain` is what it multiplies a score by.
-  WITH * WHERE NOT item IN seen AND NOT item.itemId IN coalesce(request.exclude, [])
-    AND coalesce(item.itemId IN request.among, true) AND coalesce(item.itemId IN request.within, true)
-    AND all(need IN coalesce(request.where, []) WHERE coalesce(
-          any(value IN [] + item[need.property] WHERE value IN need.anyOf) OR need.anyOf IS NULL
-          AND coalesce(need.min, -Inf) <= item[need.property] <= coalesce(need.max, Inf), false))
+CALL (*) {
+  WITH [entry IN best | entry.item] AS taken
+  WHERE size(best) < coalesce(request.offset, 0) + coalesce(request.n, 10) AND coalesce(request.fill, true)
+    AND request.explain IS NULL AND NOT coalesce(request.repeats = 'only', false)
+  MATCH (model)-[ranks:RANKS]->(item) WHERE NOT item IN taken
+  WITH item, ranks.popularity AS popularity WHERE CASE request.repeats WHEN true THEN true WHEN 'only' THEN item IN seen ELSE NOT item IN seen END AND NOT coalesce(item.itemId IN served.hidden OR item.itemId IN served.ignored, false)
+    AND NOT item.itemId IN coalesce(request.exclude, [])
+    AND coalesce(item.itemId IN request.among, true)
+    AND coalesce(item.itemId IN request.within, true)
+    AND all(need IN coalesce(request.where, []) WHERE CASE
+      WHEN coalesce(need.anyOf, need.noneOf) IS NULL
+      THEN coalesce(coalesce(need.min, -Inf) <= item[need.property] <= coalesce(need.max, Inf), false)
+      ELSE all(values IN [coalesce([] + item[need.property], [])]
+        WHERE (need.anyOf IS NULL OR any(value IN values WHERE value IN need.anyOf))
+          AND none(value IN values WHERE value IN coalesce(need.noneOf, []))) END)
   WITH *, CASE WHEN request.near IS NOT NULL THEN [spot IN [{
          latitude: toFloatOrNull(coalesce(item.latitude, item.lat, CASE WHEN item.location IS :: POINT THEN item.location.y END)),
          longitude: toFloatOrNull(coalesce(item.longitude, item.lon, item.lng, CASE WHEN item.location IS :: POINT THEN item.location.x END))
-       }] WHERE abs(spot.latitude) <= 90 | point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance,
+       }] WHERE abs(spot.latitude) <= 90 | point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance
+  WITH *, CASE WHEN request.near IS NULL THEN 1.0 WHEN distance <= coalesce(request.radius, Inf)
+               THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness,
        CASE WHEN request.utility IS NULL THEN 1.0 WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
             THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
-  WITH *, CASE WHEN request.near IS NULL THEN 1.0 WHEN distance <= coalesce(request.radius, Inf)
-               THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness
-  WITH *, utility * nearness AS gain WHERE utility * nearness > 0 OR request.explain IS NOT NULL
-  // </allowed>
-  WITH [item, 0.0, 0.0, null, utility, nearness, distance] AS entry
-  ORDER BY floor(gain * popularity * 1e9 + 0.5) DESC, item.itemId
-  WITH collect(entry) AS ranked
-  RETURN [entry IN ranked[..request.n - size(best)] | entry] AS popular
+  WITH *, utility * nearness AS gain WHERE utility * nearness > 0
+  WITH * ORDER BY gain * popularity * 8388609 - (gain * popularity * 8388609 - gain * popularity) DESC, item.itemId
+  WITH collect(item {item, score: 0.0, gain, utility, nearness, distance
+    , groups: CASE WHEN request.variety IS NULL THEN [] ELSE [(model)-[ranks:RANKS]->(item)
+        WHERE ranks.family IS NOT NULL | {of: ranks.family, cap: request.variety}] END +
+      reduce(groups = [], name IN coalesce(keys(request.at_most), []) | groups +
+        [value IN coalesce([] + item[name], []) | {of: [name, value], cap: request.at_most[name]}])
+  }) AS ranked
+  RETURN reduce(shown = best, entry IN ranked | CASE WHEN size(shown) < coalesce(request.offset, 0) + coalesce(request.n, 10) AND all(group IN entry.groups
+    WHERE size([other IN shown WHERE group IN other.groups]) < group.cap) THEN shown + entry ELSE shown END) AS list
 }
-WITH request, model, user, ratings, best + popular AS list
-UNWIND range(0, size(list) - 1) AS place
-WITH request, model, user, ratings, place, list[place][0] AS item, [entry IN [list[place]] | {
-       score: entry[1], baseline: entry[2], evidence: entry[3], gain: entry[4] * entry[5],
-       gains: {utility: entry[4], distance: entry[5]}, distance: entry[6]}][0] AS entry
+UNWIND range(coalesce(request.offset, 0), size(list) - 1) AS place
+WITH *, list[place] AS entry WITH *, entry.item AS item
 
 // The terms of each listed score.
-CALL (request, model, user, ratings, entry, item) {
+CALL (request, model, history, entry, item) {
   UNWIND entry.evidence AS found
-  WITH found[0] AS part, found[1] AS trail
-  UNWIND coalesce(trail.paths, []) + [at IN range(0, coalesce(size(trail.links), 0) - 1) |
-                                      [ratings[trail.ratings[at]], trail.links[at]]] + COLLECT {
-    UNWIND CASE part.shape WHEN 'factors' THEN ratings END AS mine
-    WITH mine, mine.to AS rated
-    MATCH (part)-[from:FITTED]->(rated) MATCH (part)-[to:FITTED]->(item)
-    WITH mine, from.inward AS inward, to.outward AS outward
-    WITH mine, reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS link
-    WHERE abs(mine.weight * link) > 1e-14
-    RETURN [mine, {kind: 'taste', weight: 1.0}, {kind: 'taste', weight: link}]
-  } AS steps
-  WITH part, steps, entry.gain * part.weight * steps[0].weight * steps[-1].weight AS contribution
-  WITH part, steps, contribution, false AS bySize
-  // <reasons> Paths whose first step leads to the same node make one reason.
-  WITH steps[0].to AS via, bySize, sum(contribution) AS total,
-       collect({part: part, steps: steps, contribution: contribution}) AS paths
-  WITH via, total, paths, CASE WHEN bySize THEN abs(total) ELSE total END AS strength,
-       CASE WHEN paths[0].steps[0].kind = 'rated' THEN ['item', via.itemId]
-            ELSE ['user', via.userId] END AS node
-  ORDER BY floor(strength * 1e9 + 0.5) DESC, node
-  WITH collect({via: via, node: node, total: total, paths: paths}) AS reasons
+  WITH found.part AS part, found.factor AS factor, found.paths AS paths, entry.gain * found.part.weight * found.factor AS weighed
+  UNWIND paths + COLLECT {
+    UNWIND CASE part.shape WHEN 'factors' THEN history END AS own
+    WITH own.item AS via, own.weight AS weight
+    MATCH (part)-[from:FITTED]->(via) MATCH (part)-[to:FITTED]->(item)
+    WITH via, weight, from.inward AS inward, to.outward AS outward
+    WITH via, weight, reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS link
+    WHERE abs(weight * link) > 1e-14
+    RETURN [weight * link, via, {kind: 'taste', weight: link}]
+  } AS path
+  WITH part, factor, path, weighed * path[0] AS contribution WHERE factor <> 0
+  WITH CASE WHEN part.pooled THEN part ELSE path[1] END AS via, sum(contribution) AS total,
+       collect({part: part, path: path, factor: factor, contribution: contribution}) AS terms
+  WITH via, total, terms, CASE WHEN via:GraphcfPart THEN ['people', via.name]
+       WHEN terms[0].path[3] IS NULL THEN ['item', via.itemId] ELSE ['user', via.userId] END AS node
+  ORDER BY total * 8388609 - (total * 8388609 - total) DESC, node
+  WITH collect({via: via, node: node, total: total, terms: terms}) AS reasons
   WITH reasons, coalesce(request.reasons, size(reasons)) AS shown
-  RETURN reduce(rest = 0.0, reason IN reasons[shown..] | rest + reason.total) AS remainder,
-    [reason IN reasons[..shown] | {
-      node: reason.node, contribution: reason.total,
-      title: [via IN [reason.via] WHERE reason.node[0] = 'item' | via.title][0],
-      rating: [step IN reason.paths[0].steps WHERE step.kind = 'rated' | step.rating][0],
-      paths: [path IN reason.paths | {
-        part: path.part.name, contribution: path.contribution,
-        steps: [step IN path.steps | {
-          kind: coalesce(step.kind, CASE WHEN step.hops IS NULL THEN 'link' ELSE 'trust' END),
-          weight: step.weight, rating: step.rating, support: step.support}],
-        shared: [step IN path.steps WHERE step.attributes IS NOT NULL | step{.attributes, .shares}][0]
-      }]
-    }] AS because
-  // </reasons>
+  RETURN reduce(rest = 0.0, reason IN reasons[shown..] | rest + reason.total) AS remainder, size(reasons[shown..]) AS others,
+    [reason IN reasons[..shown] | head([edge IN [CASE reason.node[0] WHEN 'user' THEN reason.terms[0].path[3] WHEN 'item' THEN head([own IN history WHERE own.item = reason.via]) END] | {
+      node: reason.node, contribution: reason.total, rating: edge.rating,
+      amount: CASE reason.node[0] WHEN 'people' THEN reduce(sum = 0.0, term IN reason.terms | sum + term.path[0]) END,
+      title: head([via IN [reason.via] WHERE reason.node[0] = 'item' | via.title]),
+      paths: [term IN reason.terms WHERE reason.node[0] <> 'people' | head([link IN [term.path[2]] | {
+        part: term.part.name, contribution: term.contribution,
+        steps: CASE WHEN reason.node[0] = 'user' THEN [{kind: coalesce(link.kind, CASE WHEN link.follows THEN 'follows' WHEN link.hops IS NULL THEN 'link' ELSE 'trust' END),
+           weight: link.weight, support: link.support}, edge] ELSE
+          [edge {.kind, .rating, .event, .times, .time, weight: term.path[0] / link.weight,
+                latest: term.part.timed AND model.recency <> 0 AND edge.later = 0}]
+          + CASE link.kind WHEN 'taste' THEN [{kind: 'taste', weight: 1.0}] ELSE [] END
+          + [{kind: coalesce(link.kind, CASE WHEN link.follows THEN 'follows' WHEN link.hops IS NULL THEN 'link' ELSE 'trust' END),
+              weight: term.factor * link.weight, support: link.support}] END,
+        shared: CASE WHEN link.attributes IS NOT NULL THEN link {.attributes, .shares} END
+      }])]
+    }])] AS because
 }
 RETURN item.itemId AS item, item.title AS title, entry.gain * entry.score AS score,
-       entry.evidence IS NULL AS fallback, because, entry.gain * entry.baseline AS baseline, remainder,
-       entry.distance AS distance, entry.gains AS gains
+       entry.evidence IS NULL AS fallback, because,
+       reduce(sum = 0.0, found IN [found IN coalesce(entry.evidence, []) WHERE found.paths IS NULL] |
+              sum + entry.gain * found.part.weight * found.factor * found.amount) AS baseline,
+       remainder, entry.distance AS distance,
+       {utility: entry.utility, distance: entry.nearness} AS gains
 ORDER BY place

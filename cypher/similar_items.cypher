@@ -1,129 +1,187 @@
 // The items most like an item: by its links or its factors or, if the model has neither, by the
-// cosine of their raters' weights, which reads much of the graph.
+// cosine of their users' weights, which reads much of the graph.
 //
 // Parameters  $model, $item
-// Request     n. Optional: where and among, as in recommend.cypher. For a walk also walked: the
-//             [part, id, score] rows of walk.cypher `from` the item
+// Request     n. Optional: the filters, caps and offset of recommend.cypher, and
+//             user: an id, to leave out what they have (see also repeats)
+//             For a walk also walked: the [part, id, score] rows of walk.cypher `from` the item
 // Columns     item, title, score
 WITH {n: 10} AS request
+// A misspelt option is an error. Cypher can raise one only through a function that fails.
+WITH request WHERE all(name IN keys(request) WHERE name IN [
+  'among', 'at_most', 'decay', 'exclude', 'n', 'near', 'offset', 'radius', 'repeats', 'user',
+  'utility', 'variety', 'walked', 'where', 'within'
+] OR date('unknown option ' + name) IS NULL)
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 MATCH (start:Item {itemId: $item}) USING INDEX SEEK start:Item(itemId)
+WITH * WHERE all(name IN [need IN coalesce(request.where, []) | need.property]
+  + coalesce(keys(request.at_most), [])
+  + coalesce([] + request.utility, [])
+  WHERE EXISTS { MATCH (some:Item) WHERE some[name] IS NOT NULL }
+     OR date('no item has the property ' + coalesce(name, '') + '; find related nodes with `within`') IS NULL)
+  AND all(need IN coalesce(request.where, []) WHERE all(name IN keys(need)
+  WHERE name IN ['property', 'anyOf', 'noneOf', 'min', 'max'] OR date('unknown test ' + name) IS NULL))
 OPTIONAL MATCH (model)-[:HAS_PART]->(part) WHERE part.similarItems IS NOT NULL
-CALL (request, model, part, start) {
-  UNWIND CASE WHEN part.similarItems IN ['incoming', 'outgoing'] THEN 1 END AS once
-  MATCH (start)-[link:SIMILAR]-(other)
-  WHERE link.graphcfPart = part.id AND (startNode(link) = start) = (part.similarItems = 'outgoing')
-  RETURN other, link.weight AS score
-UNION ALL
-  UNWIND CASE part.similarItems WHEN 'vectors' THEN 1 END AS once
-  MATCH (part)-[own:FITTED]->(start), (part)-[theirs:FITTED]->(other)
-  WITH other, own.outward AS a, theirs.outward AS b
-  WITH other, reduce(sum = 0.0, f IN range(0, size(a) - 1) | sum + a[f] * b[f]) AS product,
-       sqrt(reduce(sum = 0.0, x IN a | sum + x * x) * reduce(sum = 0.0, x IN b | sum + x * x)) AS norms
-  WHERE norms > 0 AND product >= 5e-10 * norms
-  RETURN other, product / norms AS score
-UNION ALL
-  UNWIND [walked IN request.walked WHERE walked[0] = part.id] AS walked
-  MATCH (other:Item {itemId: walked[1]}) USING INDEX SEEK other:Item(itemId)
-  RETURN other, walked[2] AS score
-UNION ALL
-  UNWIND CASE WHEN part IS NULL THEN start END AS item
-  MATCH (rater:User)-[r:RATED]->(item)
-  // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-  // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-  WHERE NOT isNaN(value) AND coalesce(fits, true)
-  WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-       sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, sum(total) AS total, max(time) AS time,
-       coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-  WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-       WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-       ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-  WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-       CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-            ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-  // </rating>
-  WITH collect([rater, weight]) AS shared, sum(weight ^ 2) AS squares
-  UNWIND [pair IN shared WHERE pair[1] > 0] AS pair
-  WITH pair[0] AS rater, pair[1] / sqrt(squares) AS unit
-  CALL (request, model, rater) {
-    MATCH (rater)-[r:RATED]->(item:Item)
-    // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-    // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-    WHERE NOT isNaN(value) AND coalesce(fits, true)
-    WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-         sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-         max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-    WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-    WITH rater, item, sum(total) AS total, max(time) AS time,
-         coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-    WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-         WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-         ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-    WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-         CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-              ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-    // </rating>
-    RETURN item, weight
-  }
-  WITH item, sum(unit * weight) AS product WHERE product > 0 AND item <> start
-  CALL (request, model, item) {
-    MATCH (rater:User)-[r:RATED]->(item)
-    // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-    // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-    WHERE NOT isNaN(value) AND coalesce(fits, true)
-    WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-         sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-         max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-    WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-    WITH rater, item, sum(total) AS total, max(time) AS time,
-         coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-    WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-         WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-         ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-    WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-         CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-              ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-    // </rating>
-    RETURN sqrt(sum(weight ^ 2)) AS norm
-  }
-  RETURN item AS other, product / norm AS score
+OPTIONAL MATCH (user:User {userId: request.user}) USING INDEX SEEK user:User(userId)
+CALL (served, model, user) {
+  MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
+  WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+       CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+       [name IN model.contexts | r[name]] AS context,
+       true AS fits,
+       coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+  WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+       context, fits,
+       max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+  WHERE type = 0 OR total > 0 OR most = 0
+  WITH item, type, sum(total) AS total, max(time) AS time,
+       coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+  WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+       sum(total * coalesce(model.worths[type], 1)) AS worth
+  WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+               WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+          CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+               WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+               WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+  WHERE has RETURN collect(item) AS seen
 }
-WITH request, other AS item, score, [] AS seen WHERE NOT item.itemId IN coalesce(served.hidden, [])
-// <allowed> What the request rules out goes. Its `gain` is what it multiplies a score by.
-WITH * WHERE NOT item IN seen AND NOT item.itemId IN coalesce(request.exclude, [])
-  AND coalesce(item.itemId IN request.among, true) AND coalesce(item.itemId IN request.within, true)
-  AND all(need IN coalesce(request.where, []) WHERE coalesce(
-        any(value IN [] + item[need.property] WHERE value IN need.anyOf) OR need.anyOf IS NULL
-        AND coalesce(need.min, -Inf) <= item[need.property] <= coalesce(need.max, Inf), false))
-WITH *, CASE WHEN request.near IS NOT NULL THEN [spot IN [{
-       latitude: toFloatOrNull(coalesce(item.latitude, item.lat, CASE WHEN item.location IS :: POINT THEN item.location.y END)),
-       longitude: toFloatOrNull(coalesce(item.longitude, item.lon, item.lng, CASE WHEN item.location IS :: POINT THEN item.location.x END))
-     }] WHERE abs(spot.latitude) <= 90 | point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance,
-     CASE WHEN request.utility IS NULL THEN 1.0 WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
-          THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
-WITH *, CASE WHEN request.near IS NULL THEN 1.0 WHEN distance <= coalesce(request.radius, Inf)
-             THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness
-WITH *, utility * nearness AS gain WHERE utility * nearness > 0 OR request.explain IS NOT NULL
-// </allowed>
-WITH request, item.itemId AS id, score
-// <best> The first n: by score to nine digits, then by id.
-WITH request, {id: id, score: score} AS entry ORDER BY floor(score * 1e9 + 0.5) DESC, id
-WITH request, collect(entry) AS entries
-UNWIND entries[..request.n] AS entry
-// </best>
-RETURN entry.id AS item, COLLECT {
-  MATCH (item:Item {itemId: entry.id}) USING INDEX SEEK item:Item(itemId) RETURN item.title
-}[0] AS title, entry.score AS score
+CALL (*) {
+  CALL (request, served, model, part, start) {
+    WITH * WHERE coalesce(part.similarItems, 'cosine') = 'outgoing'
+    MATCH (start)-[link:SIMILAR]->(other)
+    WHERE link.graphcfPart = part.id
+      AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
+    RETURN other AS item, link.weight AS score
+  UNION ALL
+    WITH * WHERE coalesce(part.similarItems, 'cosine') = 'incoming'
+    MATCH (start)<-[link:SIMILAR]-(other)
+    WHERE link.graphcfPart = part.id
+      AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
+    RETURN other AS item, link.weight AS score
+  UNION ALL
+    WITH * WHERE coalesce(part.similarItems, 'cosine') = 'vectors'
+    MATCH (part)-[own:FITTED]->(start), (part)-[theirs:FITTED]->(other)
+    WITH other, own.outward AS a, theirs.outward AS b
+    WITH other, reduce(sum = 0.0, f IN range(0, size(a) - 1) | sum + a[f] * b[f]) AS product,
+         sqrt(reduce(sum = 0.0, x IN a | sum + x * x) * reduce(sum = 0.0, x IN b | sum + x * x)) AS norms
+    WHERE norms > 0 AND product >= 5e-10 * norms
+    RETURN other AS item, product / norms AS score
+  UNION ALL
+    WITH * WHERE coalesce(part.similarItems, 'cosine') = 'walk'
+    UNWIND [walked IN request.walked WHERE walked[0] = part.id] AS walked
+    MATCH (other:Item {itemId: walked[1]}) USING INDEX SEEK other:Item(itemId)
+    RETURN other AS item, walked[2] AS score
+  UNION ALL
+    WITH * WHERE coalesce(part.similarItems, 'cosine') = 'cosine'
+    CALL (request, served, model, start) {
+      MATCH (shared:User)-[r:RATED]->(start) WHERE r.graphcfReplaced IS NULL
+      WITH shared, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                    datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+           CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+           [name IN model.contexts | r[name]] AS context,
+           true AS fits,
+           coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                    CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+      WITH shared, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+           context, fits,
+           max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+      WHERE type = 0 OR total > 0 OR most = 0
+      WITH shared, type, sum(total) AS total, max(time) AS time,
+           coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+      WITH shared, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+           sum(total * coalesce(model.worths[type], 1)) AS worth
+      WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                   WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+              CASE WHEN start.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                   WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                   WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+      WHERE weight > 0 RETURN collect([shared, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
+    }
+    UNWIND edges AS edge WITH edge[0] AS shared, edge[1] / norm AS unit
+    CALL (request, served, model, shared) {
+      MATCH (shared)-[r:RATED]->(other:Item) WHERE r.graphcfReplaced IS NULL
+      WITH other, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                    datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+           CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+           [name IN model.contexts | r[name]] AS context,
+           true AS fits,
+           coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                    CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+      WITH other, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+           context, fits,
+           max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+      WHERE type = 0 OR total > 0 OR most = 0
+      WITH other, type, sum(total) AS total, max(time) AS time,
+           coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+      WITH other, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+           sum(total * coalesce(model.worths[type], 1)) AS worth
+      WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                   WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+              CASE WHEN other.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                   WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                   WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+      WHERE weight > 0 RETURN collect([other, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
+    }
+    UNWIND edges AS edge WITH edge[0] AS other, sum(unit * edge[1]) AS product WHERE other <> start
+    CALL (request, served, model, other) {
+      MATCH (far:User)-[r:RATED]->(other) WHERE r.graphcfReplaced IS NULL
+      WITH far, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                    datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+           CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+           [name IN model.contexts | r[name]] AS context,
+           true AS fits,
+           coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                    CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+      WITH far, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+           context, fits,
+           max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+      WHERE type = 0 OR total > 0 OR most = 0
+      WITH far, type, sum(total) AS total, max(time) AS time,
+           coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+      WITH far, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+           sum(total * coalesce(model.worths[type], 1)) AS worth
+      WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                   WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+              CASE WHEN other.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                   WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                   WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+      WHERE weight > 0 RETURN collect([far, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
+    }
+    RETURN other AS item, product / norm AS score
+  }
+  WITH item, score WHERE CASE request.repeats WHEN true THEN true WHEN 'only' THEN item IN seen ELSE NOT item IN seen END AND NOT coalesce(item.itemId IN served.hidden OR item.itemId IN served.ignored, false)
+    AND NOT item.itemId IN coalesce(request.exclude, [])
+    AND coalesce(item.itemId IN request.among, true)
+    AND coalesce(item.itemId IN request.within, true)
+    AND all(need IN coalesce(request.where, []) WHERE CASE
+      WHEN coalesce(need.anyOf, need.noneOf) IS NULL
+      THEN coalesce(coalesce(need.min, -Inf) <= item[need.property] <= coalesce(need.max, Inf), false)
+      ELSE all(values IN [coalesce([] + item[need.property], [])]
+        WHERE (need.anyOf IS NULL OR any(value IN values WHERE value IN need.anyOf))
+          AND none(value IN values WHERE value IN coalesce(need.noneOf, []))) END)
+  WITH *, CASE WHEN request.near IS NOT NULL THEN [spot IN [{
+         latitude: toFloatOrNull(coalesce(item.latitude, item.lat, CASE WHEN item.location IS :: POINT THEN item.location.y END)),
+         longitude: toFloatOrNull(coalesce(item.longitude, item.lon, item.lng, CASE WHEN item.location IS :: POINT THEN item.location.x END))
+       }] WHERE abs(spot.latitude) <= 90 | point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance
+  WITH *, CASE WHEN request.near IS NULL THEN 1.0 WHEN distance <= coalesce(request.radius, Inf)
+               THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness,
+       CASE WHEN request.utility IS NULL THEN 1.0 WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
+            THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
+  WITH *, utility * nearness AS gain WHERE utility * nearness > 0
+  WITH * ORDER BY gain * score * 8388609 - (gain * score * 8388609 - gain * score) DESC, item.itemId
+  WITH collect(item {item, score, gain, utility, nearness, distance
+    , groups: CASE WHEN request.variety IS NULL THEN [] ELSE [(model)-[ranks:RANKS]->(item)
+        WHERE ranks.family IS NOT NULL | {of: ranks.family, cap: request.variety}] END +
+      reduce(groups = [], name IN coalesce(keys(request.at_most), []) | groups +
+        [value IN coalesce([] + item[name], []) | {of: [name, value], cap: request.at_most[name]}])
+  }) AS ranked
+  RETURN reduce(shown = [], entry IN ranked | CASE WHEN size(shown) < coalesce(request.offset, 0) + coalesce(request.n, 10) AND all(group IN entry.groups
+    WHERE size([other IN shown WHERE group IN other.groups]) < group.cap) THEN shown + entry ELSE shown END) AS list
+}
+UNWIND range(coalesce(request.offset, 0), size(list) - 1) AS place
+WITH *, list[place] AS entry WITH *, entry.item AS item
+RETURN item.itemId AS item, item.title AS title, entry.gain * entry.score AS score
+ORDER BY place

@@ -1,96 +1,103 @@
 // The users most like a user: their links or, if the model has none between users, the cosine of
-// their ratings' weights, which reads much of the graph.
+// their edges' weights, which reads much of the graph.
 //
 // Parameters  $model, $user
 // Request     n
 // Columns     user, score
 WITH {n: 10} AS request
+// A misspelt option is an error. Cypher can raise one only through a function that fails.
+WITH request WHERE all(name IN keys(request) WHERE name IN [
+  'n'
+] OR date('unknown option ' + name) IS NULL)
 MATCH (served:GraphcfModel {name: $model})
-MATCH (model:GraphcfGeneration {id: served.generation})
 MATCH (start:User {userId: $user}) USING INDEX SEEK start:User(userId)
+MATCH (model:GraphcfGeneration {id: served.generation})
 OPTIONAL MATCH (model)-[:HAS_PART]->(part) WHERE part.similarUsers IS NOT NULL
-CALL (request, model, part, start) {
-  UNWIND CASE WHEN part IS NOT NULL THEN 1 END AS once
+CALL (*) {
+  WITH * WHERE coalesce(part.similarUsers, 'cosine') = 'outgoing'
   MATCH (start)-[link:SIMILAR]->(other) WHERE link.graphcfPart = part.id
+    AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
   RETURN other, link.weight AS score
 UNION ALL
-  UNWIND CASE WHEN part IS NULL THEN start END AS rater
-  MATCH (rater)-[r:RATED]->(item:Item)
-  // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-  // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-  WHERE NOT isNaN(value) AND coalesce(fits, true)
-  WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-       sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, sum(total) AS total, max(time) AS time,
-       coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-  WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-       WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-       ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-  WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-       CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-            ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-  // </rating>
-  WITH collect([item, weight]) AS shared, sum(weight ^ 2) AS squares
-  UNWIND [pair IN shared WHERE pair[1] > 0] AS pair
-  WITH pair[0] AS item, pair[1] / sqrt(squares) AS unit
-  CALL (request, model, item) {
-    MATCH (rater:User)-[r:RATED]->(item)
-    // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-    // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-    WHERE NOT isNaN(value) AND coalesce(fits, true)
-    WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-         sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-         max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-    WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-    WITH rater, item, sum(total) AS total, max(time) AS time,
-         coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-    WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-         WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-         ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-    WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-         CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-              ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-    // </rating>
-    RETURN rater, weight
+  WITH * WHERE coalesce(part.similarUsers, 'cosine') = 'cosine'
+  CALL (request, served, model, start) {
+    MATCH (start)-[r:RATED]->(shared:Item) WHERE r.graphcfReplaced IS NULL
+    WITH shared, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                  datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         [name IN model.contexts | r[name]] AS context,
+         true AS fits,
+         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                  CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+    WITH shared, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+         context, fits,
+         max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+    WHERE type = 0 OR total > 0 OR most = 0
+    WITH shared, type, sum(total) AS total, max(time) AS time,
+         coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+    WITH shared, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(model.worths[type], 1)) AS worth
+    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+            CASE WHEN shared.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WHERE weight > 0 RETURN collect([shared, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
   }
-  WITH rater, sum(unit * weight) AS product WHERE product > 0 AND rater <> start
-  CALL (request, model, rater) {
-    MATCH (rater)-[r:RATED]->(item:Item)
-    // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-    // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-    WHERE NOT isNaN(value) AND coalesce(fits, true)
-    WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-         sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-         max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-    WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-    WITH rater, item, sum(total) AS total, max(time) AS time,
-         coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-    WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-         WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-         ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-    WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-         CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-              ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-    // </rating>
-    RETURN sqrt(sum(weight ^ 2)) AS norm
+  UNWIND edges AS edge WITH edge[0] AS shared, edge[1] / norm AS unit
+  CALL (request, served, model, shared) {
+    MATCH (other:User)-[r:RATED]->(shared) WHERE r.graphcfReplaced IS NULL
+    WITH other, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                  datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         [name IN model.contexts | r[name]] AS context,
+         true AS fits,
+         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                  CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+    WITH other, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+         context, fits,
+         max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+    WHERE type = 0 OR total > 0 OR most = 0
+    WITH other, type, sum(total) AS total, max(time) AS time,
+         coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+    WITH other, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(model.worths[type], 1)) AS worth
+    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+            CASE WHEN shared.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WHERE weight > 0 RETURN collect([other, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
   }
-  RETURN rater AS other, product / norm AS score
+  UNWIND edges AS edge WITH edge[0] AS other, sum(unit * edge[1]) AS product WHERE other <> start
+  CALL (request, served, model, other) {
+    MATCH (other)-[r:RATED]->(far:Item) WHERE r.graphcfReplaced IS NULL
+    WITH far, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                  datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         [name IN model.contexts | r[name]] AS context,
+         true AS fits,
+         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                  CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+    WITH far, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+         context, fits,
+         max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+    WHERE type = 0 OR total > 0 OR most = 0
+    WITH far, type, sum(total) AS total, max(time) AS time,
+         coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+    WITH far, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(model.worths[type], 1)) AS worth
+    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+            CASE WHEN far.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WHERE weight > 0 RETURN collect([far, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
+  }
+  RETURN other, product / norm AS score
 }
-WITH request, other.userId AS id, score
-// <best> The first n: by score to nine digits, then by id.
-WITH request, {id: id, score: score} AS entry ORDER BY floor(score * 1e9 + 0.5) DESC, id
+WITH *, other.userId AS id
+WITH request, {id: id, score: score} AS entry ORDER BY score * 8388609 - (score * 8388609 - score) DESC, id
 WITH request, collect(entry) AS entries
-UNWIND entries[..request.n] AS entry
-// </best>
+UNWIND entries[..coalesce(request.n, 10)] AS entry
 RETURN entry.id AS user, entry.score AS score

@@ -1,62 +1,72 @@
 // The best items of a published walk (pagerank, katz or itemrank), at the depth it was fitted with.
 //
 // Parameters  $model, and $user (null with a history, `from` or `to`)
-// Request     n: null for all. Optional: history: [{item, rating}]   repeats: true   context: {name: text}
+// Request     n: null for all. Optional: history, session, repeats and context, as in recommend.cypher
 //             from: an item's id, for the items that a walk from it reaches
 //             to: an item's id, for the users for whom it scores highest
+//             whole: true, to keep hidden items too
 //             edges: true, to list each item's raters, their ratings, and how old those are
 // Columns     id, title, score, part, raters, ratings, ages
 WITH {n: 10} AS request
-WITH request{.*, history: CASE WHEN coalesce(request.from, request.to) IS NULL THEN request.history
-                               ELSE [{item: coalesce(request.from, request.to)}] END} AS request
-// <asker> The generation that is served now, and the asker's ratings as they are now.
+// A misspelt option is an error. Cypher can raise one only through a function that fails.
+WITH request WHERE all(name IN keys(request) WHERE name IN [
+  'context', 'edges', 'from', 'history', 'n', 'repeats', 'session', 'to', 'whole'
+] OR date('unknown option ' + name) IS NULL)
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
-WITH request, model, user WHERE user IS NOT NULL OR request.history IS NOT NULL
-CALL (request, model, user) {
-  MATCH (user)-[r:RATED]->(item:Item)
-  WITH user AS rater, item, r
-  // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-  // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-  WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-  WHERE NOT isNaN(value) AND coalesce(fits, true)
-  WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-       sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-       max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-  WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-  WITH rater, item, sum(total) AS total, max(time) AS time,
-       coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-  WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-       WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-       ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-  WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-       CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-       CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-            ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-  // </rating>
-  RETURN collect({kind: 'rated', to: item, rating: rating, weight: weight}) AS stored
+OPTIONAL MATCH (single:Item {itemId: coalesce(request.from, request.to)}) USING INDEX SEEK single:Item(itemId)
+CALL (request, served, model, user) {  // Fold the user's events into one weighted edge for each item.
+  CALL (request, served, model, user) {
+    MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
+    WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                  datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         [name IN model.contexts | r[name]] AS context,
+         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits,
+         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                  CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+    WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+         context, fits,
+         max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
+    WHERE type = 0 OR total > 0 OR most = 0
+    WITH item, type, sum(total) AS total, max(time) AS time,
+         coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+    WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(model.worths[type], 1)) AS worth
+    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+            CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WITH * WHERE NOT item.itemId IN [entry IN coalesce(coalesce(request.history, request.session), []) | CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END]
+    RETURN item, weight, has, time
+  UNION ALL  // What the request names comes after all of them.
+    UNWIND range(0, size(coalesce(request.history, request.session)) - 1) AS at
+    WITH at, coalesce(request.history, request.session)[at] AS entry
+    WITH CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END AS id, at,
+         toFloat(coalesce(CASE WHEN entry IS :: MAP THEN entry.rating END, model.top, 1)) AS value
+    MATCH (item:Item {itemId: id}) USING INDEX SEEK item:Item(itemId)
+    WITH item, max(at) AS at, max([at, value])[1] AS last, sum(value) AS worth
+    WITH item, worth, CASE WHEN model.top IS NOT NULL THEN last END AS rating,
+         2.0 ^ 52 + CASE WHEN request.session IS NULL THEN 0 ELSE at END AS time
+    WITH item, time, true AS has, [0, 1] AS leading, coalesce(rating, worth) AS value,
+         CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+              WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+              WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    RETURN item, weight, has, time
+  }
+  RETURN collect(item {item, weight}) AS history, collect(CASE WHEN has THEN item END) AS seen
 }
-WITH request, model, user, stored + COLLECT {
-  UNWIND request.history AS entry
-  MATCH (item:Item {itemId: entry.item}) USING INDEX SEEK item:Item(itemId)
-  WITH item, toFloat(coalesce(entry.rating, model.top, 1)) AS rating
-  RETURN {kind: 'rated', to: item, rating: rating, weight:
-       CASE WHEN model.top IS NULL THEN log(1 + rating) / log(2)
-            WHEN rating <= model.disliked THEN 0.0
-            ELSE (rating - model.disliked) / (model.top - model.disliked) END}
-} AS ratings
-// </asker>
-WITH request, model, ratings, coalesce(request.from, request.to) IS NOT NULL AS single,
-     reduce(sum = 0.0, mine IN ratings | sum + mine.weight) AS total
+WITH request, served, model, CASE WHEN single IS NULL THEN history ELSE [{item: single, weight: 1}] END AS history,
+     CASE WHEN single IS NULL THEN seen ELSE [single] END AS seen, single IS NOT NULL AS single
+WITH *, reduce(sum = 0.0, own IN history | sum + own.weight) AS total
 MATCH (model)-[:HAS_PART]->(part {shape: 'walk'}) WHERE part.weight <> 0
-WITH request, model, part, [mine IN ratings | mine.to] AS seen,
-     [mine IN ratings WHERE mine.weight > 0 | {item: mine.to, mass:
-       CASE WHEN single THEN 1.0 WHEN part.rule = 'every' THEN part.first * mine.weight
-            ELSE part.first * mine.weight / total END}] AS start
+WITH request, served, model, part, seen, [own IN history WHERE own.weight > 0 | {item: own.item, mass:
+       CASE WHEN single THEN 1.0 WHEN part.rule = 'every' THEN part.first * own.weight
+            ELSE part.first * own.weight / total END}] AS start
 
-CALL (request, model, part, seen, start) {
+CALL (*) {
   // Widen the circle a step at a time, until it holds the raters of every item within reach.
   UNWIND reduce(circle = [], step IN range(0, part.steps) | COLLECT {
     UNWIND [first IN start | first.item] + COLLECT {
@@ -65,40 +75,49 @@ CALL (request, model, part, seen, start) {
     MATCH (far:User)-[:RATED]->(inside) RETURN DISTINCT far
   }) AS rater
 
-  // Read each of their ratings once. Between co-rated items, every rater counts as 1.
-  CALL (request, model, part, rater) {
-    MATCH (rater)-[r:RATED]->(item:Item)
-    // <rating> Of parallel ratings the latest counts, else the highest; those of several contexts
-    // are averaged. Counts and events add up. With a half-life, the weight fades with age.
-    WITH rater, item, r, CASE model.kind WHEN 'unary' THEN 1.0 ELSE toFloat(r.rating) END AS value,
-         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits
-    WHERE NOT isNaN(value) AND coalesce(fits, true)
-    WITH rater, item, fits, [name IN model.contexts | r[name]] AS context, max(r.timestamp) AS time,
-         sum(coalesce(r.countsAs, value)) AS total, min(value) AS least,
-         max([r.timestamp IS NOT NULL, r.timestamp, value])[2] AS latest
-    WHERE model.top IS NOT NULL OR total > 0 OR least >= 0
-    WITH rater, item, sum(total) AS total, max(time) AS time,
-         coalesce(avg(CASE WHEN fits THEN latest END), avg(latest)) AS level
-    WITH rater, item, total, level, CASE WHEN model.halfLife IS NULL THEN null
-         WHEN time IS :: INTEGER | FLOAT THEN model.now - time / model.ticks
-         ELSE model.now - datetime(toString(time)).epochMillis / 1e3 END AS age
-    WITH rater, item, age, CASE WHEN model.top IS NULL THEN total ELSE level END AS rating,
-         CASE WHEN age > 0 THEN 0.5 ^ (age / model.halfLife) ELSE 1.0 END *
-         CASE WHEN model.top IS NULL THEN log(1 + total) / log(2) WHEN level <= model.disliked THEN 0.0
-              ELSE (level - model.disliked) / (model.top - model.disliked) END AS weight
-    // </rating>
-    WITH item, rating, weight, age WHERE weight > 0
-    RETURN collect([item, rating, weight, age]) AS rated, sum(weight) AS degree
+  // Fold each of their events once. Between co-rated items, every rater counts as 1.
+  CALL (request, served, model, rater) {
+    MATCH (rater)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
+    WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+                  datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
+         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         r.event AS event,
+         [name IN model.contexts | r[name]] AS context,
+         all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits,
+         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+                  CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
+    WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
+         context, fits,
+         max(CASE WHEN coalesce(type >= 0, true) THEN event END) AS event,
+         max([time IS NOT NULL, time, rating])[2] AS rating,
+         count(DISTINCT CASE WHEN type = 0 THEN 0 WHEN type < 0 OR amount <= 0 THEN null ELSE coalesce(time, r) END) AS times
+    WHERE type = 0 OR total > 0 OR total = 0 = times
+    WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times, max(event) AS event,
+         coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
+    WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(model.worths[type], 1)) AS worth,
+         max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, model.otherEvent) END, times, total,
+              CASE type WHEN 0 THEN 'rating' ELSE event END]) AS leading
+    WITH *, coalesce(rating, model.disliked + (model.top - model.disliked) *
+                     CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END, toFloat(leading[2])) AS value
+    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
+                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
+            CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WHERE weight > 0
+    RETURN collect([item, weight, value, time]) AS rated,
+           sum(weight) AS degree
   }
   WITH collect(CASE WHEN degree > 0 THEN {id: rater.userId, rated: rated, degree: degree} END) AS raters
 
   // Number the users and the items, and list the edges of each as [the other end, weight].
-  CALL (request, part, start, raters) {
+  CALL (part, start, raters) {
     CALL (start, raters) {
       UNWIND range(0, size(raters) - 1) AS at
       WITH at, raters[at].rated AS rated
       UNWIND rated AS edge
-      RETURN edge[0] AS item, [at, edge[2], edge[1], edge[3]] AS edge, size(rated) - 1 AS others, 0.0 AS mass
+      RETURN edge[0] AS item, [at] + edge[1..] AS edge, size(rated) - 1 AS others, 0.0 AS mass
     UNION ALL
       UNWIND start AS first RETURN first.item AS item, null AS edge, 0 AS others, first.mass AS mass
     }
@@ -131,10 +150,11 @@ CALL (request, model, part, seen, start) {
            ELSE reduce(sum = 0.0, edge IN items[at].edges | sum + crossing[edge[0]] * edge[1]) END
   }) AS reached
 
-  CALL (request, part, seen, items, users, reached) {
+  CALL (request, served, part, seen, items, users, reached) {
     UNWIND CASE WHEN request.to IS NULL THEN range(0, size(items) - 1) END AS at
     WITH items[at] AS one, reached[at] AS mass WHERE mass > 0
-    WITH one, one.node AS item, mass WHERE coalesce(request.repeats, false) OR NOT item IN seen
+    WITH one, one.node AS item, mass
+    WHERE request.whole OR CASE request.repeats WHEN true THEN true WHEN 'only' THEN item IN seen ELSE NOT item IN seen END AND NOT coalesce(item.itemId IN served.hidden OR item.itemId IN served.ignored, false)
     RETURN item.itemId AS id, item.title AS title, one.gain * mass AS score,
            CASE WHEN request.edges THEN one.edges END AS edges
   UNION ALL
@@ -148,10 +168,11 @@ CALL (request, model, part, seen, start) {
            * target.gain / target.leave AS score
   }
   WITH {id: id, title: title, score: score, raters: [edge IN edges | users[edge[0]].id],
-        ratings: [edge IN edges | edge[2]], ages: [edge IN edges | edge[3]]} AS entry
-  ORDER BY floor(entry.score * 1e9 + 0.5) DESC, entry.id
+        edges: edges} AS entry
+  ORDER BY entry.score * 8388609 - (entry.score * 8388609 - entry.score) DESC, entry.id
   RETURN collect(entry) AS entries
 }
 UNWIND entries[..coalesce(request.n, size(entries))] AS entry
 RETURN entry.id AS id, entry.title AS title, entry.score AS score, part.id AS part,
-       entry.raters AS raters, entry.ratings AS ratings, entry.ages AS ages
+       entry.raters AS raters, [edge IN entry.edges | edge[2]] AS ratings,
+       [edge IN entry.edges | CASE WHEN model.halfLife IS NOT NULL THEN model.now - edge[3] END] AS ages

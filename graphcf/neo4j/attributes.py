@@ -1,74 +1,95 @@
 """Attributes in Neo4j: properties, and the names of related nodes, such as a film's genres."""
 
-import re
 from collections.abc import Iterator
 
 from graphcf.errors import InputError
 from graphcf.graph.place import NO_PLACES
 from graphcf.graph.where import no_attribute, not_numbers
 from graphcf.model.request import Request
-from graphcf.neo4j.database import Database, Row
-from graphcf.neo4j.schema import OURS, on_side, quoted
+from graphcf.neo4j.database import Database
+from graphcf.neo4j.forms import Related
+from graphcf.neo4j.schema import OURS
 from graphcf.types import Id, Side
 
+_TYPES = "CALL db.relationshipTypes() YIELD relationshipType AS type RETURN type ORDER BY type"
+_RELATED = """
+MATCH (n:<<label[side]>>)-[:<<types | map("quoted") | join("|")>>]-(other)
+WHERE n.<<key[side]>> <<"= $id" if one else "IS NOT NULL">> AND NOT other:<<Item>> AND NOT other:<<User>>
+WITH n.<<key[side]>> AS id, toStringOrNull(other.name) AS value WHERE value IS NOT NULL
+"""
+_VALUES = "WITH id, value ORDER BY value RETURN id, collect(DISTINCT value) AS values"
+_HAS = """
+RETURN EXISTS { MATCH (n:<<Item>>) WHERE n[$key] IS NOT NULL } AS values,
+       $numeric AND NOT EXISTS {
+         MATCH (n:<<Item>>) WHERE $numeric AND n[$key] IS :: INTEGER NOT NULL | FLOAT NOT NULL
+       } AS text
+"""
+_KEYS = "MATCH (n:<<Item>>) UNWIND keys(n) AS key RETURN DISTINCT key"
 _PLACED = """
-MATCH (n:Item) WHERE coalesce(n.latitude, n.lat) IS NOT NULL OR n.location IS :: POINT NOT NULL
+MATCH (n:<<Item>>)
+WHERE coalesce(n.latitude, n.lat) IS NOT NULL OR n.location IS :: POINT NOT NULL
 RETURN 1 LIMIT 1
 """
 
 
-def related_attributes(database: Database, side: Side) -> Iterator[tuple[Id, str, list[str]]]:
+def related_attributes(
+    database: Database, side: Side, node: Id | None = None
+) -> Iterator[tuple[Id, str, list[str]]]:
     """(node, attribute, values), for each type of relationship that leads to named nodes."""
-    for name, kinds in _relationships(database).items():
-        returned = "WITH id, value ORDER BY value RETURN id, collect(DISTINCT value) AS values"
-        for row in database.read(_related(side, kinds, returned)):
+    for name, types in _relationships(database).items():
+        query = database.cypher(_RELATED + _VALUES, side=side, types=types, one=node is not None)
+        for row in database.read(query, id=node):
             yield row["id"], name, row["values"]
 
 
-def items_related(database: Database, need: Row) -> list[Id] | None:
-    """The items that meet a requirement through related nodes; None if it is on a property."""
-    kinds = _relationships(database).get(need["property"])
-    if (
-        not kinds
-        or "anyOf" not in need
-        or not database.read(_related("item", kinds, "RETURN 1 LIMIT 1"))
-    ):
-        return None
-    query = _related("item", kinds, "AND value IN $values RETURN DISTINCT id")
-    return [row["id"] for row in database.read(query, values=need["anyOf"])]
-
-
-def require_attributes(database: Database, request: Request) -> None:
-    """After an empty answer: whether a mistake in the request is the cause."""
-    needs = [(need.attribute, need.any_of is None) for need in request.where]
-    for name, is_numeric in needs + [(request.utility or "", True)] * bool(request.utility):
-        key = database.schema.title if name == "title" else name
-        (found,) = database.read(
-            "MATCH (n:Item) RETURN count(n[$key]) AS values, "
-            "count(CASE WHEN n[$key] IS :: INTEGER | FLOAT THEN n[$key] END) AS numbers",
-            key=key,
+def related_types(database: Database, names: set[str] | None = None) -> Related:
+    """The relationships that give items attributes, or those of these names."""
+    return tuple(
+        (name, kind)
+        for name, types in _relationships(database).items()
+        if names is None or name in names
+        for kind in types
+        if database.read(
+            database.cypher(_RELATED + "RETURN 1 LIMIT 1", side="item", types=(kind,), one=False)
         )
-        is_related = items_related(database, {"property": name, "anyOf": []}) is not None
-        if not found["values"] and not is_related:
-            rows = database.read("MATCH (n:Item) UNWIND keys(n) AS key RETURN DISTINCT key")
-            raise no_attribute(name, [row["key"] for row in rows])
-        if is_numeric and not found["numbers"]:
-            raise not_numbers(name)
-    if request.place and not database.read(_PLACED):
+    )
+
+
+def checked_attributes(database: Database, request: Request) -> Related:
+    """Refuses an attribute that no item has, and gives those that come from related nodes."""
+    if request.place and not database.read(database.cypher(_PLACED)):
         raise InputError(NO_PLACES)
+    numeric = {need.attribute for need in request.requirements if need.any_of is None}
+    numeric |= {request.utility} if request.utility else set()
+    names = {*request.where, *(request.at_most or ()), *numeric}
+    related = related_types(database, names) if names else ()
+    for name in sorted(names):
+        if name in dict(related):
+            is_text = name in numeric
+        else:
+            key = property_of(database.schema.title, name)
+            (found,) = database.read(database.cypher(_HAS), key=key, numeric=name in numeric)
+            if not found["values"]:
+                keys = [row["key"] for row in database.read(database.cypher(_KEYS))]
+                raise no_attribute(name, [*keys, *dict(related_types(database))])
+            is_text = found["text"]
+        if is_text:
+            raise not_numbers(name)
+    return related
 
 
-def _related(side: Side, kinds: list[str], rest: str) -> str:
-    own = on_side(side, "MATCH (n:Item)-[:{}]-(other) WITH n.itemId AS id, other")
-    return f"""{own.format("|".join(map(quoted, kinds)))}
-        WHERE id IS NOT NULL AND NOT other:Item AND NOT other:User
-        WITH id, toStringOrNull(other.name) AS value WHERE value IS NOT NULL {rest}"""
+def property_of(title: str, attribute: str) -> str:
+    """The property that holds an attribute, in a graph that keeps its titles in `title`."""
+    return title if attribute == "title" else attribute
 
 
-def _relationships(database: Database) -> dict[str, list[str]]:
+def _relationships(database: Database) -> dict[str, tuple[str, ...]]:
     """The types by the attribute that they stand for: IN_GENRE and HAS_GENRE are `genre`."""
-    found: dict[str, list[str]] = {}
-    for row in database.read("CALL db.relationshipTypes() YIELD relationshipType AS kind"):
-        if row["kind"] != database.schema.relationship and not OURS.fullmatch(row["kind"]):
-            found.setdefault(re.sub("^(in|has)_", "", row["kind"].lower()), []).append(row["kind"])
+    schema = database.schema
+    found: dict[str, tuple[str, ...]] = {}
+    for kind in (row["type"] for row in database.read(_TYPES)):
+        if kind not in (*schema.relationships, schema.placed) and not OURS.fullmatch(kind):
+            prefix, _, rest = kind.lower().partition("_")
+            name = rest if prefix in ("in", "has") and rest else kind.lower()
+            found[name] = (*found.get(name, ()), kind)
     return found

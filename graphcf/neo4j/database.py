@@ -36,7 +36,7 @@ class Transaction:
     schema: Schema
 
     def run(self, query: str, /, **parameters: Any) -> list[Row]:
-        return _rows(self.native.run(self.schema.rewrite(query), parameters))
+        return _rows(self.native.run(query, parameters))
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Database:
             session.run("RETURN 1").consume()
 
     def read(self, query: str, /, **parameters: Any) -> list[Row]:
-        return self.ask(self.schema.rewrite(query), parameters)
+        return self.ask(query, parameters)
 
     def ask(
         self, query: str, parameters: Mapping[str, Any], seconds: float | None = None

@@ -1,18 +1,24 @@
-"""What each shape stores in Neo4j. The queries in cypher/ have a branch for each `shape` here."""
+"""What each shape stores in Neo4j. The templates have a branch for each `shape` here."""
 
 from dataclasses import asdict, dataclass, field, replace
 from functools import singledispatch
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from graphcf.errors import UnsupportedError
-from graphcf.model.shapes import Factors, ItemLinks, Popularity, Shape, Sum, UserLinks, Walk
+from graphcf.model import Model
+from graphcf.model.ranking import by_strength
+from graphcf.model.shapes import (Factors, ItemLinks, Part, Popularity, Shape, Sum, TimedLinks, UserLinks, Walk)
 from graphcf.model.shapes.links import Links
 from graphcf.model.shapes.normaliser import Moments, Normaliser
 from graphcf.model.shapes.predictor import Predictor
 from graphcf.neo4j.database import Row
-from graphcf.types import Side
+from graphcf.neo4j.event_table import event_properties
+from graphcf.neo4j.profile import Profile
+from graphcf.neo4j.schema import Schema
+from graphcf.types import Ints, Side
 
 Columns = dict[str, NDArray[Any]]  # a row for each node; a matrix gives each node a list
 
@@ -22,6 +28,37 @@ class StoredPart:
     properties: Row  # of the (:GraphcfPart)
     links: tuple[Side, Links] | None = None  # become (a)-[:SIMILAR]->(b)
     fitted: dict[Side, Columns] = field(default_factory=dict)  # become (part)-[:FITTED]->(node)
+    fitted_nodes: Ints | None = None  # that the rows of `fitted` belong to, if not to all in order
+
+
+def rank_columns(model: Model) -> Columns:
+    """The properties of (generation)-[:RANKS]->(item)."""
+    ranking = by_strength(np.arange(len(model.popularity)), model.popularity, model.graph.items)
+    columns = {"rank": np.argsort(ranking) + 1, "popularity": model.popularity}
+    columns["family"] = model.families
+    if timed := _timed(model.shape):
+        columns |= {"boost": timed.boost, "repeat": timed.repeat, "raters": timed.raters}
+        columns |= {"growth": timed.growth} if timed.is_trending else {}
+    return columns
+
+
+def query_properties(model: Model, parts: list[StoredPart], described: Row, schema: Schema) -> Row:
+    """What the queries need of a generation, beside its description."""
+    graph = model.graph
+    spellings = set() if graph.source is None and not len(graph.live) else set(graph.log.types)
+    own = event_properties(model.feedback, {*schema.event_names.values(), *spellings})
+    own["dated"] = graph.times is not None
+    if timed := _timed(model.shape):
+        own |= {
+            "power": float(timed.decay.power),
+            "recency": float(timed.decay.recency),
+            "repeatRecency": float(timed.decay.repeat_recency),
+            "window": int(timed.decay.window),
+            "usualRepeat": float(timed.usual_repeat),
+            "days": timed.days,
+        }
+    profile = Profile.of(described | own, [part.properties for part in parts])
+    return own | {"profile": profile.name}
 
 
 def stored_parts(shape: Shape) -> list[StoredPart]:
@@ -36,6 +73,7 @@ def stored_parts(shape: Shape) -> list[StoredPart]:
             name=part.name,
             weight=float(part.weight),
             share=float(part.share),
+            pooled=_is_pooled(part) or None,
             **({} if part is shape.main else silent),
         )
         for order, part in enumerate(shape.parts)
@@ -54,6 +92,13 @@ def _item_links(shape: ItemLinks) -> StoredPart:
         return StoredPart(own, ("item", shape.links))
     fitted = _moments(shape.predictor.normaliser.items)
     return StoredPart(own | _predictor(shape.predictor), ("item", shape.links), {"item": fitted})
+
+
+@stored_part.register
+def _timed_links(shape: TimedLinks) -> StoredPart:
+    popular = np.flatnonzero(shape.baseline)
+    fitted: dict[Side, Columns] = {"item": {"baseline": shape.baseline[popular]}} if len(popular) else {}
+    return replace(_with(_item_links(shape), timed=True), fitted=fitted, fitted_nodes=popular)
 
 
 @stored_part.register
@@ -95,6 +140,19 @@ def _factors(shape: Factors) -> StoredPart:
 @stored_part.register
 def _walk(shape: Walk) -> StoredPart:
     return StoredPart({"shape": "walk", "similarItems": "walk", **asdict(shape)})
+
+
+def _timed(shape: Shape) -> TimedLinks | None:
+    """The part whose numbers the generation holds."""
+    shapes = [part.shape for part in shape.parts] if isinstance(shape, Sum) else [shape]
+    timed = [one for one in shapes if isinstance(one, TimedLinks)]
+    if len(timed) > 1:
+        raise UnsupportedError("only one part of a published blend can use time; set time=False")
+    return timed[0] if timed else None
+
+
+def _is_pooled(part: Part) -> bool:
+    return part.cold and isinstance(part.shape, UserLinks)
 
 
 def _predictor(predictor: Predictor) -> Row:

@@ -1,4 +1,4 @@
-"""A model that lives in Neo4j. Each call runs a query of cypher/ there."""
+"""A model that lives in Neo4j. Each call renders a query for it, and runs that there."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,32 +8,53 @@ from typing import Any
 import numpy as np
 
 from graphcf import progress
+from graphcf.arguments import as_tuple
 from graphcf.graph import RatingGraph
+from graphcf.graph.changes import Change, Event
 from graphcf.graph.contexts import Context
-from graphcf.graph.ids import new_id
+from graphcf.graph.ids import id_order
 from graphcf.io.export import Columns
-from graphcf.model.backend import ExplainResult
+from graphcf.model.backend import ExplainResult, Freshness
 from graphcf.model.explain.attribution import Attribution, ExplainedScore
+from graphcf.model.overview import Overview
 from graphcf.model.recommender import Recommender
 from graphcf.model.request import Query, Request
-from graphcf.model.results import Predictions, RatedItem, Recommendation, ScoredItem, ScoredUser
-from graphcf.neo4j import answers, queries, walks
-from graphcf.neo4j.attributes import items_related, require_attributes
-from graphcf.neo4j.batches import spans
+from graphcf.model.results import (
+    BoughtTogether,
+    Predictions,
+    RatedItem,
+    Recommendation,
+    ScoredItem,
+    ScoredUser,
+)
+from graphcf.model.together import no_baskets
+from graphcf.neo4j import answers, event_table, forms, status, walks, writing
+from graphcf.neo4j.answers import Answers
+from graphcf.neo4j.asking import Question
+from graphcf.neo4j.attributes import checked_attributes, related_attributes, related_types
 from graphcf.neo4j.chains import add_chains
-from graphcf.neo4j.database import Database, Row, Transaction
+from graphcf.neo4j.database import Database, Row
+from graphcf.neo4j.overview import overview_in
 from graphcf.neo4j.reading import read_graph
 from graphcf.neo4j.schema import Schema
 from graphcf.neo4j.search import search
 from graphcf.neo4j.served import Generation, capped, unknown
-from graphcf.types import Id, Side, Task
-
-USERS_IN_A_BLOCK = 100
+from graphcf.types import AttributeValue, Id, Side, Task
 
 _CHECK = """
 RETURN COLLECT { MATCH (m:GraphcfModel {name: $model}) RETURN m.generation }[0] AS generation,
-       [id IN $users WHERE NOT EXISTS { (:User {userId: id}) }] AS user,
-       [id IN $items WHERE NOT EXISTS { (:Item {itemId: id}) }] AS item
+       [id IN $user WHERE NOT EXISTS { (:<<User>> {<<userId>>: id}) }] AS user,
+       [id IN $item WHERE NOT EXISTS { (:<<Item>> {<<itemId>>: id}) }] AS item
+"""
+_LISTED = "MATCH (named:GraphcfModel {name: $model}) UNWIND named[$list] AS id RETURN id"
+_EVERYONE = """
+MATCH (n:<<User>>) WHERE n.<<userId>> IS NOT NULL RETURN n.<<userId>> AS id ORDER BY id
+"""
+_PROPERTIES = "MATCH (n:<<Item>> {<<itemId>>: $item}) RETURN properties(n) AS properties"
+_ANY_BASKET = """
+% import "macros/events.cypher.j2" as events with context
+MATCH (holder)-[r:<<events.types>>]->(:<<Item>>) WHERE <<events.basket()>> IS NOT NULL
+RETURN 1 LIMIT 1
 """
 
 
@@ -42,92 +63,130 @@ class PublishedModel(Recommender):
 
     def __init__(self, database: Database, name: str) -> None:
         self.name, self._database = name, database
-        self._follow()
+        self.refresh()
 
-    @property
-    def graph(self) -> RatingGraph:
-        """All the ratings, read from the database now."""
-        graph = read_graph(self._database, None, None, list(self.about.contexts), self.feedback)
-        return replace(graph, hidden=tuple(item for item in self.hidden if item in graph.items))
+    def refresh(self) -> None:
+        served = Generation.served(self._database, self.name)
+        self._database = self._database.using(served.schema)
+        self._served, self.about, self.feedback = served, served.about, served.feedback
 
     @property
     def schema(self) -> Schema:
         """The names of the graph that this model was published on."""
         return self._served.schema
 
-    def unrate(self, user: Id, item: Id) -> None:
-        pair = {"user": self._served.typed("user", user), "item": self._served.typed("item", item)}
-        self._ask("unrate", pair, writes=True)
+    def cypher(self, query: str = "recommend", options: Iterable[str] = ()) -> str:
+        """The short form of a query, for this model and in its graph's names.
 
-    def _rate(self, user: Id, item: Id, value: float, context: Context) -> None:
-        integers = self._served.integers
-        pair = {
-            "user": new_id(user, "user", integers["user"]),
-            "item": new_id(item, "item", integers["item"]),
-        }
-        if not self._ask(
-            "rate", {**pair, "rating": value, "request": {"context": context}}, writes=True
-        ):
-            self.feedback.checked(value)  # the name now stands for a model on another scale
+        It keeps working when the name is published again with a model of the same profile, and
+        gives no rows for any other. A list is not filled up with popular items unless `fill` is
+        among the options.
+
+        Args:
+            query: The name of a file in cypher/, such as "recommend" or "similar_items".
+            options: The options to take as parameters, such as ["n", "exclude"].
+        """
+        self.refresh()
+        served, model = self._served, self._served.properties
+        return forms.short(
+            query,
+            served.schema,
+            served.profile,
+            as_tuple(options),
+            related=related_types(self._database),
+            generation=None if "profile" in model else served.id,
+            scale=(model["top"], model["disliked"]) if "top" in model else None,
+        )
+
+    @property
+    def graph(self) -> RatingGraph:
+        """All the events, read from the database now."""
+        contexts = list(self.about.contexts)
+        graph = read_graph(self._database, context=contexts, feedback=self.feedback)
+        return replace(graph, hidden=tuple(self.hidden), ignored=tuple(self.ignored))
 
     @property
     def hidden(self) -> list[Id]:
-        query = "MATCH (named:GraphcfModel {name: $model}) UNWIND named.hidden AS id RETURN id"
-        return [row["id"] for row in self._database.read(query, model=self.name)]
+        return self._listed("hidden")
 
-    def _set_hidden(self, items: Sequence[Id], hidden: bool) -> None:
-        asked = {"item": self._served.all_typed("item", items), "hidden": hidden}
-        self._ask("hide", asked, writes=True)
+    @property
+    def ignored(self) -> list[Id]:
+        return self._listed("ignored")
+
+    def apply(self, changes: Sequence[Change]) -> Sequence[Change]:
+        model = self._served.properties
+        if "worths" not in model:  # it was published before events had types
+            types = (change.event for change in changes if isinstance(change, Event))
+            event_table.add_spellings(self._database, types)
+        spelled = [
+            replace(change, event=event_table.known_spelling(change.event, model))
+            if isinstance(change, Event) and isinstance(change.event, str) and change.event
+            else change
+            for change in changes
+        ]
+        writing.apply_changes(self._database, self.name, spelled)
+        return changes
+
+    def freshness(self) -> Freshness:
+        return status.freshness(self._database, self.name)
+
+    def overview(self) -> Overview:
+        return overview_in(self._database, self.feedback)
 
     def known_items(self, items: Sequence[Id]) -> list[Id | None]:
         labels = self._served.all_typed("item", items)
-        missing = set(self._missing("item", labels))
+        missing = set(self._check(item=labels)["item"]) if labels else ()
         return [None if label in missing else label for label in labels]
 
-    def ratings_of(self, user: Id) -> list[RatedItem]:
-        rows = self._ask("ratings", {"user": self._served.typed("user", user), "request": {}})
-        return [RatedItem(row["item"], row["rating"], answers.title(row)) for row in rows]
+    def attributes_of(self, item: Id) -> dict[str, AttributeValue]:
+        label, schema = self._served.typed("item", item), self.schema
+        if not (rows := self._database.read(self._database.cypher(_PROPERTIES), item=label)):
+            raise unknown("item", label)
+        own = {"title" if k == schema.title else k: v for k, v in rows[0]["properties"].items()}
+        own |= {name: values for _, name, values in related_attributes(self._database, "item", label)}
+        return {name: value for name, value in own.items() if name != schema.item_id}
 
-    def refresh(self) -> None:
-        self._follow()
+    def ratings_of(self, user: Id) -> list[RatedItem]:
+        return [
+            RatedItem(
+                item=row["item"],
+                rating=row["rating"],
+                title=answers.title(row),
+                time=row["time"],
+                verb=answers.verb_of(self.feedback, row["event"]),
+            )
+            for row in self._ask("ratings", self._served.who(Query(user)))
+        ]
 
     def _search(self, side: Side, text: str, n: int) -> list[Any]:
         return search(self._database, self.name, side, text, n)
 
-    def _recommend(self, subject: Query, request: Request) -> Iterable[Recommendation]:
-        asked = self._served.asking(subject, **self._filters(request))
-        rows = self._ask("recommend", asked)
-        if not rows:
-            require_attributes(self._database, request)
+    def _recommend(self, query: Query, request: Request) -> Iterator[Recommendation]:
+        who = self._served.who(query)
+        rows = self._ask("recommend", who, request)
+        read = Answers(self._served, replace(query, user=who["user"]))
         for row in rows:
-            found = answers.attribution(row, asked["user"])
-            found = Attribution(remainder=row["score"]) if request.reasons == 0 else found
-            terms = (found.reasons, found.baseline, found.remainder, answers.title(row))
-            rest = (self.feedback, answers.weighing(row, request))
-            yield Recommendation(row["item"], row["score"], row["fallback"], *terms, *rest)
+            has_reasons = request.reasons != 0 and not row["fallback"]
+            yield Recommendation.of(
+                row["item"],
+                row["score"],
+                read.attribution(row) if has_reasons else Attribution(remainder=row["score"]),
+                title=answers.title(row),
+                feedback=self.feedback,
+                fallback=row["fallback"],
+                weighing=answers.weighing(row, request),
+                already=read.already(row),
+            )
 
     def _recommend_blocks(self, users: Sequence[Id] | None, request: Request) -> Iterator[Columns]:
-        everyone = "MATCH (n:User) WHERE n.userId IS NOT NULL RETURN n.userId AS id ORDER BY id"
         if users is None:
-            users = [row["id"] for row in self._database.read(everyone)]
-        chosen = self._served.all_typed("user", users)
-        with progress.step("Recommending", len(chosen)) as advance:
-            for span in spans(len(chosen), USERS_IN_A_BLOCK) or [slice(0, 0)]:
-                rows = [
-                    (user, rank, result.item, result.score, result.fallback)
-                    for user in chosen[span]
-                    for rank, result in enumerate(self._recommend(Query(user), request), 1)
-                ]
-                names = ("user", "rank", "item", "score", "fallback")
-                yield {name: [row[at] for row in rows] for at, name in enumerate(names)}
-                advance(span.stop - span.start)
+            users = [row["id"] for row in self._database.read(self._database.cypher(_EVERYONE))]
+        return self._one_by_one(self._served.all_typed("user", users), request)
 
-    def _predict_for(self, subject: Query, item: Id, context: Context) -> Predictions:
-        items = [self._served.typed("item", item)]
-        user = self._served.asking(subject)["user"]
-        return _columns(
-            [user], items, self._predictions(subject, items, reasons=0, context=context)
-        )
+    def _predict_for(self, query: Query, item: Id, context: Context) -> Predictions:
+        who, items = self._served.who(query), [self._served.typed("item", item)]
+        rows = self._predictions({**who, "item": items}, Request(n=1, context=context))
+        return _columns([who["user"]], items, rows)
 
     def _predict_pairs(
         self, users: Sequence[Id], items: Sequence[Id], strict: bool, context: Context
@@ -136,120 +195,104 @@ class PublishedModel(Recommender):
         wanted: dict[Id, dict[Id, None]] = defaultdict(dict)
         for user, item in zip(users, items, strict=True):
             wanted[user][item] = None
-        strangers = set() if strict else set(self._missing("user", list(wanted)))
-        found = {}
+        strangers = set() if strict else set(self._check(user=list(wanted))["user"])
+        found, request = {}, Request(n=1, context=context)
         with progress.step("Predicting", len(wanted)) as advance:
             for user, theirs in wanted.items():
-                subject = Query(None, {}) if user in strangers else Query(user)
-                request = {"reasons": 0, "strict": strict, "context": context}
-                for row in self._predictions(subject, list(theirs), **request):
-                    found[user, row["item"]] = row
+                who = self._served.who(Query(None, {}) if user in strangers else Query(user))
+                asked = {**who, "item": list(theirs), **({} if strict else {"strict": False})}
+                found |= {(user, row["item"]): row for row in self._predictions(asked, request)}
                 advance(1)
         return _columns(users, items, [found[pair] for pair in zip(users, items, strict=True)])
 
-    def _predictions(self, subject: Query, items: list[Id], **request: Any) -> list[Row]:
-        asked = {**self._served.asking(subject, **request), "item": items}
-        rows = self._ask("predict", asked)
+    def _predictions(self, asked: Row, request: Request) -> list[Row]:
+        rows = self._ask("predict", asked, request)
         self._require_predictions()  # the name may have come to stand for a ranker
         return rows
 
-    def _explain(self, subject: Query, item: Id, task: Task, request: Request) -> ExplainResult:
-        item, filters = self._served.typed("item", item), self._served.request(request)
-        asked = self._served.asking(subject, **filters | {"repeats": True, "explain": item})
+    def _explain(self, query: Query, item: Id, task: Task, request: Request) -> ExplainResult:
+        who, item = self._served.who(query), self._served.typed("item", item)
         if task == "rating":
-            (row,) = self._predictions(subject, [item], **filters)
+            (row,) = self._predictions({**who, "item": [item]}, request)
         else:
-            rows = self._ask("recommend", asked)
-            row = rows[0] if rows else self._unreached(item)
-            if not row["score"]:
-                require_attributes(self._database, request)
-        explained_score = ExplainedScore(
-            row["score"], answers.attribution(row, asked["user"]), row.get("level")
-        )
+            (row,) = self._ask("recommend", {**who, "explain": item}, replace(request, fill=False))
+        read = Answers(self._served, replace(query, user=who["user"]))
         return ExplainResult(
-            asked["user"], item, answers.title(row), explained_score, answers.weighing(row, request)
+            user=who["user"],
+            item=item,
+            title=answers.title(row),
+            explained_score=ExplainedScore(row["score"], read.attribution(row), row.get("level")),
+            weighing=answers.weighing(row, request),
+            already=read.already(row),
         )
-
-    def _unreached(self, item: Id) -> Row:
-        """The row for an item that no path leads to."""
-        query = "OPTIONAL MATCH (n:Item {itemId: $item}) RETURN $item AS item, n.title AS title"
-        row = self._database.read(query, item=item)[0]
-        return {**row, "score": 0.0, "because": [], "baseline": 0.0, "remainder": 0.0}
 
     def _similar(self, side: Side, label: Id, request: Request) -> list[Any]:
-        asked = {side: self._served.typed(side, label), "request": self._filters(request)}
-        rows = self._ask(f"similar_{side}s", asked)
-        if not rows:
-            require_attributes(self._database, request)
-        if side == "user":
-            return [ScoredUser(**row) for row in rows]
-        return [ScoredItem(row["item"], row["score"], answers.title(row)) for row in rows]
+        rows = self._ask(f"similar_{side}s", {side: self._served.typed(side, label)}, request)
+        return [ScoredUser(**row) if side == "user" else _scored(row) for row in rows]
+
+    def _together(self, items: Sequence[Id], request: Request) -> list[BoughtTogether]:
+        rows = self._ask("together", {"item": self._served.all_typed("item", items)}, request)
+        if not rows and not self._database.read(self._database.cypher(_ANY_BASKET)):
+            raise no_baskets()
+        return [BoughtTogether(**{**row, "title": answers.title(row)}) for row in rows]
+
+    def _trending(self, request: Request) -> list[ScoredItem]:
+        return list(map(_scored, self._ask("trending", {}, request)))
 
     def _audience(self, item: Id, n: int) -> list[ScoredUser]:
-        asked = {"item": self._served.typed("item", item), "request": {"n": capped(n)}}
+        asked = {"item": self._served.typed("item", item), "n": capped(n)}
         return [ScoredUser(**row) for row in self._ask("audience", asked)]
 
-    def _ask(self, query: str, asked: Row, *, writes: bool = False) -> list[Row]:
+    def _ask(self, query: str, asked: Row, request: Request | None = None) -> list[Row]:
         """A query's rows, all from one generation. An id that the graph lacks is an error."""
-        parameters, named = {**asked, "model": self.name}, _named(asked)
-
-        def work(tx: Transaction) -> tuple[list[Row], Row]:
-            if walking:
-                rows = walks.answer(tx, query, parameters, served)
-            else:
-                rows = tx.run(queries.prepared(query), **parameters)
-                add_chains(tx, rows, parameters, served)
-            return rows, tx.run(_CHECK, model=self.name, **named)[0]
-
+        related = checked_attributes(self._database, request) if request else ()
         while True:
             served = self._served
+            parameters = {**(served.options(request) if request else {}), **asked}
             walking = walks.walks_for(query, served)
             with walks.time_limit(walking) as seconds:
-                rows, check = self._database.transact(work, writes=writes, seconds=seconds)
-            if check["generation"] == served.id:
-                break
-            self._follow()
-        for side in ("user", "item"):
-            for label in check[side]:
-                raise unknown(side, label)
-        return rows
+                question = Question(self._database, self.name, served, related, seconds)
+                if walking:
+                    rows = walks.answer(question, query, parameters)
+                else:
+                    rows = question.rows(query, parameters)
+                    add_chains(question, rows, parameters.get("user"))
+            lists = _named_items(parameters)
+            if rows and question.statements == 1 and not lists:
+                return rows  # it has found the generation, and the user or the item
+            users, items = as_tuple(parameters.get("user")), as_tuple(asked.get("explain"))
+            single = () if isinstance(asked.get("item"), list) else as_tuple(asked.get("item"))
+            check = self._check(user=users, item=[*lists, *items, *single])
+            if check["generation"] != served.id:
+                self.refresh()
+                continue
+            for side in ("user", "item"):
+                if check[side]:
+                    raise unknown(side, check[side][0])
+            return rows
 
-    def _follow(self) -> None:
-        served = Generation.served(self._database, self.name)
-        self._database = replace(self._database, schema=served.schema)
-        self._served, self.about, self.feedback = served, served.about, served.feedback
+    def _check(self, user: Sequence[Id] = (), item: Sequence[Id] = ()) -> Row:
+        """The `generation` that is served, and which of these ids are missing on each side."""
+        query = self._database.cypher(_CHECK)
+        return self._database.read(query, model=self.name, user=list(user), item=list(item))[0]
 
-    def _missing(self, side: Side, labels: list[Id]) -> list[Id]:
-        named = {"users": [], "items": [], f"{side}s": labels}
-        return self._database.read(_CHECK, model=self.name, **named)[0][side]
-
-    def _filters(self, request: Request) -> Row:
-        """The request as Cypher takes it, with `within` for requirements on related nodes."""
-        filters = self._served.request(request)
-        for need in filters["where"].copy():
-            if (items := items_related(self._database, need)) is not None:
-                filters["where"].remove(need)
-                filters["within"] = sorted({*items} & {*filters.get("within", items)})
-        return filters
+    def _listed(self, name: str) -> list[Id]:
+        rows = self._database.read(_LISTED, model=self.name, list=name)
+        return sorted((row["id"] for row in rows), key=id_order)
 
     def __repr__(self) -> str:
         return f"<PublishedModel: {self.about.method} as {self.name!r} in Neo4j>"
 
 
-def _named(asked: Row) -> Row:
-    """The ids in a question that must exist."""
-    request, item = asked.get("request", {}), asked.get("item")
-    items = item if isinstance(item, list) else [item]
-    items = [
-        *items,
-        request.get("explain"),
-        *request.get("exclude", ()),
-        *(request.get("among") or ()),
-    ]
-    return {
-        "users": [user for user in [asked.get("user")] if user is not None],
-        "items": [item for item in items if item is not None and request.get("strict", True)],
-    }
+def _named_items(parameters: Row) -> list[Id]:
+    """The items of a question that must exist, though an answer would come without them."""
+    several = parameters.get("item") if parameters.get("strict", True) else None
+    named = several if isinstance(several, list) else []
+    return [*named, *parameters.get("exclude", ()), *parameters.get("among", ())]
+
+
+def _scored(row: Row) -> ScoredItem:
+    return ScoredItem(row["item"], row["score"], answers.title(row))
 
 
 def _columns(users: Sequence[Id | None], items: Sequence[Id], rows: list[Row]) -> Predictions:

@@ -8,17 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-import numpy as np
-
 from graphcf.errors import GraphcfWarning, InputError
 from graphcf.graph.ids import id_order, typed_id
 from graphcf.model import Model
-from graphcf.model.ranking import by_strength
 from graphcf.neo4j import conventions, drafts, generations
 from graphcf.neo4j.batches import spans
 from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.indexes import prepare_for_models
-from graphcf.neo4j.parts import StoredPart, stored_parts
+from graphcf.neo4j.parts import StoredPart, query_properties, rank_columns, stored_parts
 from graphcf.neo4j.status import count_events
 from graphcf.types import Id, Side
 
@@ -75,11 +72,6 @@ def publish(database: Database, model: Model, name: str, *, fresh: bool = False)
         )
 
 
-def rank_columns(model: Model) -> dict[str, np.ndarray]:
-    ranking = by_strength(np.arange(len(model.popularity)), model.popularity, model.graph.items)
-    return {"rank": np.argsort(ranking) + 1, "popularity": model.popularity}
-
-
 def stored_ids(database: Database, model: Model) -> StoredIds:
     graph = model.graph
     return {side: conventions.as_stored(database, side, graph.ids(side)) for side in get_args(Side)}
@@ -88,7 +80,7 @@ def stored_ids(database: Database, model: Model) -> StoredIds:
 def description(database: Database, model: Model, parts: list[StoredPart], ids: StoredIds) -> Row:
     """The properties of a model's generation."""
     about, time_decay = model.about, model.graph.time_decay
-    return {
+    described = {
         "method": about.method,
         "parameters": json.dumps(about.parameters, default=str),
         "settings": None if about.settings is None else json.dumps(about.settings, default=str),
@@ -110,6 +102,7 @@ def description(database: Database, model: Model, parts: list[StoredPart], ids: 
         "events": count_events(database),
         **conventions.feedback_properties(model.feedback),
     }
+    return described | query_properties(model, parts, described, database.schema)
 
 
 def _count_links(parts: list[StoredPart]) -> int:
@@ -117,7 +110,7 @@ def _count_links(parts: list[StoredPart]) -> int:
 
 
 def _clock_properties(clock: str | None) -> Row:
-    return {"clock": clock, "ticks": 1000.0 if clock == "milliseconds" else 1.0}
+    return {"clock": clock, "ticks": 1000.0 if str(clock).startswith("milliseconds") else 1.0}
 
 
 def _require(database: Database, side: Side, ids: Sequence[Id]) -> None:

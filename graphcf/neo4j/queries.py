@@ -6,20 +6,33 @@ begins with %. The graph's own names come quoted, under their default spelling:
     MATCH (item:<<Item>> {<<itemId>>: $item}) RETURN item.<<title>>
 """
 
-import re
 from collections.abc import Hashable
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Protocol, get_args
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2.runtime import Context, Macro
 
-from graphcf.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    from graphcf.neo4j.schema import Schema
+from graphcf.types import Side
 
 TEMPLATES = Path(__file__).parent / "templates"
+
+
+class Names(Protocol):
+    """What every template needs of a `Schema`."""
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def friendship(self) -> str: ...
+
+    def label(self, side: Side) -> str: ...
+
+    def id_property(self, side: Side) -> str: ...
+
+    def __hash__(self) -> int: ...
 
 
 def quoted(name: str) -> str:
@@ -44,6 +57,15 @@ def literal(text: str) -> str:
     return "'" + text.replace("\\", r"\u005C\u005C").replace("'", r"\'") + "'"
 
 
+class _Context(Context):
+    """A macro's text has no line break at its end, so that it can stand within a line."""
+
+    def call(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        result = super().call(function, *args, **kwargs)
+        is_inline = isinstance(function, Macro) and "caller" not in kwargs
+        return result.rstrip("\n") if is_inline and isinstance(result, str) else result
+
+
 _ENVIRONMENT = Environment(
     loader=FileSystemLoader(TEMPLATES),
     undefined=StrictUndefined,
@@ -53,26 +75,26 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
-    finalize=lambda value: value.rstrip("\n") if isinstance(value, str) else value,
 )
+_ENVIRONMENT.context_class = _Context
 _ENVIRONMENT.filters |= {"quoted": quoted, "literal": literal}
 
 
 @lru_cache(maxsize=1024)
-def render(template: str, schema: "Schema", /, **variables: Hashable) -> str:
+def render(template: str, schema: Names, /, **variables: Hashable) -> str:
     """The file templates/<template>.cypher.j2 in the names of a schema."""
     return _rendered(_ENVIRONMENT.get_template(f"{template}.cypher.j2"), schema, variables)
 
 
 @lru_cache(maxsize=1024)
-def render_text(text: str, schema: "Schema", /, **variables: Hashable) -> str:
+def render_text(text: str, schema: Names, /, **variables: Hashable) -> str:
     """The same for a template of a few lines that stands in a Python file."""
     return _rendered(_ENVIRONMENT.from_string(text), schema, variables)
 
 
-def _rendered(template: Template, schema: "Schema", variables: dict[str, Hashable]) -> str:
-    labels = {"user": quoted(schema.user_label), "item": quoted(schema.item_label)}
-    keys = {"user": quoted(schema.user_id), "item": quoted(schema.item_id)}
+def _rendered(template: Template, schema: Names, variables: dict[str, Hashable]) -> str:
+    labels = {side: quoted(schema.label(side)) for side in get_args(Side)}
+    keys = {side: quoted(schema.id_property(side)) for side in get_args(Side)}
     names = {
         "User": labels["user"],
         "Item": labels["item"],
@@ -84,23 +106,3 @@ def _rendered(template: Template, schema: "Schema", variables: dict[str, Hashabl
         "TRUSTS": quoted(schema.friendship),
     }
     return template.render(schema=schema, **names, **variables).strip("\n") + "\n"
-
-
-_PACKAGE = Path(__file__).parent.parent
-# A wheel has the files inside the package, a checkout beside it.
-FOLDER = _PACKAGE / "cypher" if (_PACKAGE / "cypher").is_dir() else _PACKAGE.parent / "cypher"
-
-_REQUEST = re.compile(r"^WITH \{.*\} AS request$", re.MULTILINE)
-
-
-def source(name: str) -> str:
-    files = {file.stem: file for file in sorted(FOLDER.glob("*.cypher"))}
-    if name not in files:
-        raise InputError(f"there is no query {name!r}{suggest(name, files)}")
-    return files[name].read_text(encoding="utf-8")
-
-
-@cache
-def prepared(name: str) -> str:
-    """A query as Python runs it: the request that people edit has become a parameter."""
-    return _REQUEST.sub("WITH $request AS request", source(name), count=1)

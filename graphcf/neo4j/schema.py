@@ -5,12 +5,12 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Self
 
 from graphcf.errors import InputError
 from graphcf.graph.event_types import RATING, usual_type
-from graphcf.neo4j import queries
+from graphcf.neo4j import forms
 from graphcf.neo4j.queries import quoted as quoted
 from graphcf.types import Side
 
@@ -20,13 +20,6 @@ OTHER_EVENTS = "GRAPHCF_EVENT"  # for an event that none of the schema's types d
 _PATH = re.compile(r"(\w+)(?:/|->)(\w+)")
 _OPTIONAL = ("rating", "time", "event", "amount", "basket", "event_id")
 
-# The default names, where Cypher has them. A rating relationship is always called r.
-_NAMES = re.compile(
-    r"(?P<verbatim>//.*|`[^`]*`)"
-    r"|(?P<setter>^ *SET )?\br\.(?P<optional>rating|timestamp)\b(?(setter)(?P<rest>.*\n))"
-    r"|(?<=:)(?:User|Item|RATED|TRUSTS)\b|\b(?:userId|itemId)\b|(?<=\.)title\b",
-    re.MULTILINE,
-)
 
 
 @dataclass(frozen=True)
@@ -167,28 +160,7 @@ class Schema:
 
     def cypher(self, query: str = "recommend") -> str:
         """A query of cypher/ in these names, ready to paste."""
-        if query in ("rate", "unrate", "record", "forget", "hide", "ignore", "set_items"):
-            return queries.render(f"store/{query}", self)
-        return self.rewrite(queries.source(query))
-
-    @lru_cache(maxsize=256)  # noqa: B019 (a program has few schemas)
-    def rewrite(self, query: str) -> str:
-        """A query that is written for the default schema, in the names of this one."""
-        names = {field.default: getattr(self, field.name) for field in fields(self)}
-        names["RATED"] = self.relationships[0]
-
-        def renamed(found: re.Match[str]) -> str:
-            default = found["optional"] or found[0]
-            if found["verbatim"] or (names[default] == default and not found["setter"]):
-                return found[0]
-            if not found["optional"]:
-                return quoted(names[default])
-            if names[default] is None:  # what is not stored reads as null and is not written
-                return "" if found["setter"] else "null"
-            key = default if names[default] == default else quoted(names[default])
-            return f"{found['setter'] or ''}r.{key}{self.rewrite(found['rest'] or '')}"
-
-        return _NAMES.sub(renamed, query) if isinstance(self.relationship, str) else query
+        return forms.documented(query, self)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -216,8 +188,3 @@ def _backticked(name: str) -> str:
 def _check_name(name: object, role: str) -> None:
     if not isinstance(name, str) or not name or "\0" in name:
         raise InputError(f"{name!r} cannot be the schema's {role}")
-
-
-def on_side(side: Side, query: str) -> str:
-    """A query about items, turned to either side."""
-    return query if side == "item" else query.replace(":Item", ":User").replace("itemId", "userId")

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
-from graphcf.errors import InputError, UnknownIdError, suggest
+from graphcf.errors import UnknownIdError
 from graphcf.graph import Feedback
 from graphcf.graph.ids import typed_id
 from graphcf.graph.where import Requirement
@@ -13,12 +14,15 @@ from graphcf.io.ids import plain_id
 from graphcf.model import ModelInfo
 from graphcf.model.request import Query, Request
 from graphcf.neo4j import conventions
+from graphcf.neo4j.attributes import property_of
 from graphcf.neo4j.database import Database, Row, StoreError
-from graphcf.neo4j.generations import VERSION
+from graphcf.neo4j.generations import VERSION, missing_model
+from graphcf.neo4j.profile import Profile
 from graphcf.neo4j.schema import Schema
+from graphcf.options import ListOptions
 from graphcf.types import Id, Side
 
-MOST = 2**31 - 1  # the largest place in a Cypher list
+MOST = 2**30 - 1  # so that an offset and a length add up to a place in a Cypher list
 
 _SERVED = """
 MATCH (served:GraphcfModel {name: $name}) MATCH (model:GraphcfGeneration {id: served.generation})
@@ -29,75 +33,87 @@ RETURN properties(model) AS model,
 
 @dataclass(frozen=True)
 class Generation:
-    """What Python needs to know of a generation, to word questions and answers."""
+    """The stored properties of a generation and of its parts, and what follows from them."""
 
-    id: int
-    about: ModelInfo
-    feedback: Feedback
-    schema: Schema
-    integers: dict[Side, bool]
-    parts: list[Row]  # their properties
-    half_life: float | None
+    properties: Row
+    parts: list[Row]
 
     @classmethod
     def served(cls, database: Database, name: str) -> "Generation":
         rows = database.read(_SERVED, name=name)
         if not rows:
             raise missing_model(database, name)
-        model = rows[0]["model"]
-        if model["version"] > VERSION:
+        if rows[0]["model"]["version"] > VERSION:
             raise StoreError(f"the model {name!r} was published by a later graphcf; upgrade it")
-        abilities = (model["takesHistory"], model["predicts"], model["clips"])
-        return cls(
-            model["id"],
-            ModelInfo(
-                model["method"],
-                json.loads(model["parameters"]),
-                *abilities,
-                json.loads(model["choices"]),
-            ),
-            conventions.feedback_from(model),
-            Schema(**json.loads(model["schema"])),
-            {"user": model["integerUsers"], "item": model["integerItems"]},
-            rows[0]["parts"],
-            model.get("halfLife"),
+        return cls(rows[0]["model"], rows[0]["parts"])
+
+    @property
+    def id(self) -> int:
+        return self.properties["id"]
+
+    @cached_property
+    def about(self) -> ModelInfo:
+        model = self.properties
+        return ModelInfo(
+            method=model["method"],
+            parameters=json.loads(model["parameters"]),
+            takes_history=model["takesHistory"],
+            predicts=model["predicts"],
+            clips=model["clips"],
+            contexts=json.loads(model["choices"]),
+            settings=json.loads(model.get("settings", "null")),
+            task=model.get("task"),
         )
 
+    @cached_property
+    def feedback(self) -> Feedback:
+        return conventions.feedback_from(self.properties)
+
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema.from_json(self.properties["schema"])
+
+    @cached_property
+    def profile(self) -> Profile:
+        return Profile.of(self.properties, self.parts)
+
     def typed(self, side: Side, value: object) -> Id:
-        return typed_id(value, self.integers[side])
+        return typed_id(value, self.properties[f"integer{side.title()}s"])
 
     def all_typed(self, side: Side, values: Iterable[object]) -> list[Id]:
         return [self.typed(side, value) for value in values]
 
-    def asking(self, subject: Query, **request: Any) -> Row:
-        """The parameters that say who asks, with the rest of the `request`."""
-        if subject.history is None:
-            return {"user": self.typed("user", subject.user), "request": request}
-        history = [{"item": item, "rating": rating} for item, rating in subject.history.items()]
-        return {"user": None, "request": {**request, "history": history}}
+    def who(self, query: Query) -> Row:
+        """The parameters that say who asks."""
+        user = None if query.user is None else self.typed("user", query.user)
+        if query.history is None:
+            return {"user": user}
+        named = [{"item": item, "rating": rating} for item, rating in query.history.items()]
+        return {"user": user, "session" if query.ordered else "history": named}
 
-    def request(self, request: Request) -> Row:
-        place = request.place
-        return {
-            "n": min(request.n, MOST),
-            "reasons": capped(request.reasons),
+    def options(self, request: Request) -> Row:
+        """The options that are in use, as parameters. Most are the same in Cypher as in Python."""
+        given = {one.name: getattr(request, one.name) for one in fields(ListOptions)}
+        title = self.schema.title
+        given |= {
             "exclude": self.all_typed("item", request.exclude),
-            "among": None if request.among is None else self.all_typed("item", request.among),
-            "where": list(map(self._need, request.where)),
-            "repeats": bool(request.repeats),
-            "fill": bool(request.fill),
-            "context": request.context,
-            "utility": request.utility,
-            "near": place and {"latitude": place.latitude, "longitude": place.longitude},
-            "radius": place and place.radius,
-            "decay": place and place.decay,
+            "where": list(map(self._test, request.requirements)),
+            "at_most": {property_of(title, k): capped(n) for k, n in (request.at_most or {}).items()},
+            "near": request.near and dict(zip(("latitude", "longitude"), request.near, strict=True)),
+            "offset": capped(request.offset),
+            "variety": capped(request.variety),
         }
+        used = {name: value for name, value in given.items() if value}
+        if request.among is not None:
+            used["among"] = self.all_typed("item", request.among)
+        return {"n": capped(request.n), "reasons": capped(request.reasons), **used}
 
-    def _need(self, requirement: Requirement) -> Row:
-        name = self.schema.title if requirement.attribute == "title" else requirement.attribute
+    def _test(self, requirement: Requirement) -> Row:
+        name = property_of(self.schema.title, requirement.attribute)
         if requirement.any_of is None:
             return {"property": name, "min": requirement.low, "max": requirement.high}
-        return {"property": name, "anyOf": [v for t in requirement.any_of for v in _spelled(t)]}
+        values = [value for text in requirement.any_of for value in _spelled(text)]
+        return {"property": name, "noneOf" if requirement.negated else "anyOf": values}
 
 
 def capped(limit: int | None) -> int | None:
@@ -105,13 +121,7 @@ def capped(limit: int | None) -> int | None:
 
 
 def unknown(side: Side, label: Id) -> UnknownIdError:
-    return UnknownIdError(f"unknown {side} {label!r}")
-
-
-def missing_model(database: Database, name: str) -> InputError:
-    names = [row["name"] for row in database.read("MATCH (m:GraphcfModel) RETURN m.name AS name")]
-    hint = suggest(name, sorted(names)) or "; `graphcf neo4j publish` makes one"
-    return InputError(f"Neo4j has no model {name!r}{hint}")
+    return UnknownIdError(f"unknown {side} {label!r}", side)
 
 
 def _spelled(text: str) -> list[Any]:

@@ -7,26 +7,33 @@ traversal has read anyway.
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.errors import GraphcfError
 from graphcf.graph import Ids, RatingGraph
+from graphcf.graph.event_types import RATING
+from graphcf.graph.fold import EdgeTypes
+from graphcf.graph.ids import id_order
 from graphcf.graph.time_decay import TimeDecay
 from graphcf.model.explain.attribution import cut, summed
 from graphcf.model.request import Query
 from graphcf.model.shapes import Walk
 from graphcf.model.user_batch import UserBatch
-from graphcf.neo4j import answers, queries
+from graphcf.neo4j.answers import Answers
+from graphcf.neo4j.asking import Question
 from graphcf.neo4j.chains import add_chains
-from graphcf.neo4j.database import Row, StoreError, Transaction
+from graphcf.neo4j.database import Row, StoreError
 from graphcf.neo4j.served import Generation
 from graphcf.sparse import with_data
 from graphcf.types import Id
 
 FAST_FORM = "fit it with links=200 (--set links=200), which is served from stored links"
+
+_WHO = ("user", "history", "session", "context")
 
 
 class SlowWalkError(GraphcfError, TimeoutError):
@@ -41,7 +48,7 @@ def walks_for(query: str, served: Generation) -> list[Row]:
 
 @contextmanager
 def time_limit(walks: list[Row]) -> Iterator[float | None]:
-    """The seconds that a transaction may take. Inside, a walk that is too much is called so."""
+    """The seconds that a statement may take. Inside, a walk that is too much is called so."""
     seconds = min((walk["time_limit"] for walk in walks), default=None)
     try:
         yield seconds
@@ -53,57 +60,49 @@ def time_limit(walks: list[Row]) -> Iterator[float | None]:
         raise SlowWalkError(f"this walk is too much for {limit}; {FAST_FORM}") from error
 
 
-def answer(tx: Transaction, query: str, parameters: Row, served: Generation) -> list[Row]:
+def answer(question: Question, query: str, parameters: Row) -> list[Row]:
     """The rows of a query on a model that walks. A recommendation's row has its `attribution`."""
-    request = parameters["request"]
+    who = {key: parameters[key] for key in _WHO if key in parameters}
 
-    def walk(**asked: object) -> list[Row]:
-        values = {
-            "user": None,
-            **parameters,
-            "request": {**asked, "context": request.get("context")},
-        }
-        return tx.run(queries.prepared("walk"), **values)
+    def walk(asked: Row) -> list[Row]:
+        return question.rows("walk", {"user": None, "n": None, "whole": True, **asked})
 
     def ranked(walked: list[Row], **changes: object) -> list[Row]:
         scores = [[row["part"], row["id"], row["score"]] for row in walked]
-        values = {**parameters, "request": {**request, **changes, "walked": scores}}
-        return tx.run(queries.prepared(query), **values)
+        return question.rows(query, {**parameters, **changes, "walked": scores})
 
     if query == "similar_items":
-        return ranked(walk(**{"from": parameters["item"]}))
+        walked = walk({"from": parameters["item"]})
+        return ranked([row for row in walked if row["id"] != parameters["item"]])
     if query == "audience":
-        return ranked(walk(to=parameters["item"]))
-    if request["reasons"] == 0:
-        return ranked(walk(history=request.get("history"), repeats=True))
-    walked = walk(history=request.get("history"), repeats=True, edges=True)
+        return ranked(walk({"to": parameters["item"]}))
+    if parameters["reasons"] == 0:
+        return ranked(walk(who))
+    walked = walk({**who, "edges": True})
     rows = ranked(walked, reasons=None)
-    add_chains(tx, rows, parameters, served)
-    _add_accounts([row for row in rows if not row["fallback"]], walked, parameters, served)
+    add_chains(question, rows, parameters["user"])
+    _add_reasons([row for row in rows if not row["fallback"]], walked, parameters, question.served)
     return rows
 
 
-def _add_accounts(rows: list[Row], walked: list[Row], parameters: Row, served: Generation) -> None:
+def _add_reasons(rows: list[Row], walked: list[Row], parameters: Row, served: Generation) -> None:
     """Join the reasons of the walks to those that Cypher gave for the model's other parts."""
-    user, limit = parameters["user"], parameters["request"]["reasons"]
-    terms = [[(None, 1.0, answers.attribution(row, user))] for row in rows]
+    query, limit = _query(parameters), parameters["reasons"]
+    terms = [[(None, 1.0, Answers(served, query).attribution(row))] for row in rows]
     for part in walks_for("recommend", served):
         reach = [row for row in walked if row["part"] == part["id"]]
         if not reach:
             continue
         shape = Walk(**{field.name: part[field.name] for field in fields(Walk)})
-        asker = _asker(_graph(reach, served), user, parameters["request"].get("history"))
-        places = [at for at, row in enumerate(rows) if row["item"] in asker.graph.items]
-        items = asker.graph.items.indices([rows[at]["item"] for at in places])
-        attributions = shape.attributions(asker, items, limit if len(served.parts) == 1 else None)
+        graph = _graph(reach, served, query.user)
+        history = query.history and {k: v for k, v in query.history.items() if k in graph.items}
+        batch = UserBatch.of(graph, replace(query, history=history))
+        places = [at for at, row in enumerate(rows) if row["item"] in graph.items]
+        items = graph.items.indices([rows[at]["item"] for at in places])
+        attributions = shape.attributions(batch, items, limit if len(served.parts) == 1 else None)
         for at, attribution in zip(places, attributions, strict=True):
-            terms[at].append(
-                (
-                    part.get("name"),
-                    part["weight"] * math.prod(rows[at]["gains"].values()),
-                    attribution,
-                )
-            )
+            gain = math.prod(rows[at]["gains"].values())
+            terms[at].append((part.get("name"), part["weight"] * gain, attribution))
 
     names = [part.get("name") for part in served.parts]
     for row, parts in zip(rows, terms, strict=True):
@@ -112,26 +111,45 @@ def _add_accounts(rows: list[Row], walked: list[Row], parameters: Row, served: G
             reason.paths.sort(key=lambda path: names.index(path.part))
 
 
-def _graph(reach: list[Row], served: Generation) -> RatingGraph:
-    """The items that a walk reached, with all their raters."""
-    reach = sorted(reach, key=lambda row: row["id"])
-    raters = [user for row in reach for user in row["raters"]]
-    users, items = Ids("user", sorted(set(raters))), Ids("item", [row["id"] for row in reach])
+def _query(parameters: Row) -> Query:
+    named = parameters.get("session", parameters.get("history"))
+    history = None if named is None else {entry["item"]: entry["rating"] for entry in named}
+    return Query(parameters["user"], history, ordered="session" in parameters)
+
+
+def _graph(reach: list[Row], served: Generation, user: Id | None) -> RatingGraph:
+    """The items that a walk reached, with all their edges."""
+    reach = sorted(reach, key=lambda row: id_order(row["id"]))
+    raters = [rater for row in reach for rater in row["raters"]]
+    users = Ids("user", sorted({*raters, user} - {None}, key=id_order))
+    items = Ids("item", [row["id"] for row in reach])
     columns = np.repeat(np.arange(len(reach)), [len(row["raters"]) for row in reach])
-    ratings, ages = (
-        np.array([value for row in reach for value in row[name]], np.float64)
-        for name in ("ratings", "ages")
-    )
     entries = (np.arange(len(raters)), (users.indices(raters), columns))
     places = csr_array(entries, (len(users), len(items)))
-    matrix, times = with_data(places, ratings[places.data]), -ages[places.data]
-    titles = {row["id"]: {"title": row["title"]} for row in reach}
-    time_decay = TimeDecay(served.half_life, now=0) if served.half_life else None
-    return RatingGraph(users, items, matrix, served.feedback, times, titles, time_decay=time_decay)
+
+    def by_edge(name: str) -> list[Any]:
+        values = [value for row in reach for value in row[name]]
+        return [values[at] for at in places.data.tolist()]
+
+    half_life = served.properties.get("halfLife")
+    return RatingGraph(
+        users=users,
+        items=items,
+        matrix=with_data(places, np.array(by_edge("ratings"), np.float64)),
+        feedback=served.feedback,
+        times=-np.array(by_edge("ages"), np.float64),
+        item_attributes={row["id"]: {"title": row["title"]} for row in reach},
+        time_decay=TimeDecay(half_life, now=0) if half_life else None,
+        types=_edge_types(by_edge("events"), served),
+    )
 
 
-def _asker(graph: RatingGraph, user: Id | None, history: list[Row] | None) -> UserBatch:
-    if history is None:
-        return UserBatch.of(graph, Query(user))
-    rated = {entry["item"]: entry["rating"] for entry in history if entry["item"] in graph.items}
-    return UserBatch.of(graph, Query(None, rated))
+def _edge_types(events: list[list[Any]], served: Generation) -> EdgeTypes:
+    """From each edge's leading type, its occasions and its total worth."""
+    codes = {name: code for code, name in enumerate({name for name, _, _ in events})}
+    return EdgeTypes(
+        table=tuple(RATING if n == RATING.name else served.feedback.type_of(n) for n in codes),
+        codes=np.array([codes[name] for name, _, _ in events], np.intp),
+        strengths=np.array([worth for _, _, worth in events], np.float64),
+        occasions=np.array([max(times, 1) for _, times, _ in events], np.intp),
+    )

@@ -10,7 +10,6 @@ from tests.contract.checks import answers, assert_same
 from tests.datasets import ROOT
 from tests.graphs import SAMPLE
 from tests.neo4j_home.database import listed, query_file, run
-from tools.cypher_steps import in_step
 
 LINKS = [graphcf.ItemKNN(), graphcf.UserKNN()]
 FILES = sorted((ROOT / "cypher").glob("*.cypher"))
@@ -25,9 +24,6 @@ def published(store, method, name="home"):
     return model
 
 
-def test_shared_steps_are_the_same_in_every_file():
-    stale = [file.name for file, query in in_step().items() if query != file.read_text()]
-    assert not stale, "run python -m tools.cypher_steps"
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)

@@ -1,0 +1,12 @@
+// Add items, or change some of their properties. A value of null removes a property.
+//
+// Parameters  $items: [{item: an id, attributes: {name: value}}]
+// Columns     items: how many were set
+CALL () {
+  MATCH (lock:Graphcf) WHERE any(one IN $items WHERE NOT EXISTS { (:Item {itemId: one.item}) })
+  SET lock.version = lock.version
+}
+UNWIND $items AS one
+MERGE (item:Item {itemId: one.item})
+SET item += one.attributes
+RETURN count(*) AS items

@@ -1,0 +1,17 @@
+// The items that $model links most strongly to $item.
+// It serves the default model on ratings with no times, and gives no rows for another.
+// `graphcf neo4j cypher similar_items --model NAME --short` prints the one for your model.
+MATCH (served:GraphcfModel {name: $model})
+MATCH (model:GraphcfGeneration {id: served.generation, profile: 'item links, ratings'})
+MATCH (start:Item {itemId: $item}) USING INDEX SEEK start:Item(itemId)
+OPTIONAL MATCH (model)-[:HAS_PART]->(part) WHERE part.similarItems IS NOT NULL
+CALL (served, model, part, start) {
+  WITH * WHERE coalesce(part.similarItems, 'cosine') = 'outgoing'
+  MATCH (start)-[link:SIMILAR]->(other)
+  WHERE link.graphcfPart = part.id
+    AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
+  RETURN other AS item, link.weight AS score
+}
+WITH * WHERE NOT coalesce(item.itemId IN served.hidden OR item.itemId IN served.ignored, false)
+RETURN item.itemId AS item, item.title AS title, score
+ORDER BY score * 8388609 - (score * 8388609 - score) DESC, item LIMIT 10

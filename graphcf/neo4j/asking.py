@@ -1,0 +1,26 @@
+"""One question to one generation. Most take a single statement, and so one round trip."""
+
+from dataclasses import dataclass, field
+
+from graphcf.neo4j import forms
+from graphcf.neo4j.database import Database, Row
+from graphcf.neo4j.served import Generation
+
+
+@dataclass
+class Question:
+    """Its statements give no rows once the model's name stands for another generation."""
+
+    database: Database
+    model: str
+    served: Generation
+    related: forms.Related = ()
+    seconds: float | None = None  # that each statement may take
+    statements: int = field(default=0, init=False)
+
+    def rows(self, query: str, parameters: Row) -> list[Row]:
+        served = self.served
+        text = forms.full(query, served.schema, served.profile, parameters, self.related)
+        self.statements += 1
+        whose = {"model": self.model, "generation": served.id}
+        return self.database.ask(text, parameters | whose, self.seconds)

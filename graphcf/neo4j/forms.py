@@ -1,0 +1,137 @@
+"""The three forms that each template of a question is rendered in.
+
+documented: the files of cypher/. It serves any model, and has its options in a `request` line.
+short:      for people to read and paste. It serves one profile, and takes options as parameters.
+full:       what Python runs. Like short, with every detail of the reasons, for one generation.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from graphcf.errors import InputError, suggest
+from graphcf.neo4j.profile import ANY_MODEL, Profile
+from graphcf.neo4j.queries import Names, render
+from graphcf.options import declared
+
+Related = tuple[tuple[str, str], ...]  # an attribute, and a relationship type that gives it
+
+_LIST = frozenset({*declared(), "n", "within"})
+_SHARED_LIST = _LIST - {"fill", "context"} | {"user"}
+_NO_MODEL = frozenset({"n", "popularity", "kind", "top", "disliked"})
+_VISIT = frozenset({"history", "session", "context"})
+
+# The options of each question.
+OPTIONS: dict[str, frozenset[str]] = {
+    "recommend": _LIST | _VISIT | {"reasons", "explain", "walked"},
+    "explain": frozenset({"n", "context"}),
+    "predict": _VISIT | {"reasons", "strict"},
+    "similar_items": _SHARED_LIST | {"walked"},
+    "together": _SHARED_LIST,
+    "trending": _SHARED_LIST,
+    "similar_users": frozenset({"n"}),
+    "audience": frozenset({"n", "walked"}),
+    "ratings": frozenset({"context"}),
+    "walk": _VISIT | {"n", "repeats", "from", "to", "whole", "edges"},
+    "chains": frozenset(),
+    "katz": _NO_MODEL,
+    "random_walk": _NO_MODEL | {"restart"},
+}
+WITHOUT_MODEL = ("katz", "random_walk")
+WRITES = ("rate", "unrate", "record", "forget", "hide", "ignore", "set_items")
+
+_DEFAULTS = {"n": "10", "reasons": "5", "offset": "0"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options in use, as a template reads them: `request.n` is the Cypher for that value."""
+
+    names: frozenset[str]
+    is_a_map: bool = False
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.names
+
+    def __getitem__(self, name: str) -> str:
+        if name not in self.names:
+            return _DEFAULTS.get(name, "null")
+        if not self.is_a_map:
+            return f"${name}"
+        if name in ("n", "offset"):
+            return f"coalesce(request.{name}, {_DEFAULTS[name]})"
+        return f"request.{name}"
+
+    def scope(self, variables: str) -> str:
+        """These variables, and the one that holds the options if there is one."""
+        return f"request, {variables}" if self.is_a_map else variables
+
+
+def documented(query: str, schema: Names) -> str:
+    if _checked(query) in WRITES:
+        return render(f"store/{query}", schema)
+    profile = Profile(kind=None, published=False) if query in WITHOUT_MODEL else ANY_MODEL
+    return _rendered(query, schema, "documented", profile, Request(OPTIONS[query], is_a_map=True))
+
+
+def short(
+    query: str,
+    schema: Names,
+    profile: Profile,
+    options: Iterable[str] = (),
+    *,
+    related: Related = (),
+    generation: int | None = None,
+    scale: tuple[float, float] | None = (5, 2),
+) -> str:
+    """With a `generation`, it serves only that one. `scale` is its top and its highest dislike."""
+    names = frozenset(options)
+    known = OPTIONS.get(_checked(query), frozenset())
+    known = known & {"n"} if query in WITHOUT_MODEL else known
+    if unknown := sorted(names - known):
+        raise InputError(f"{query} has no option {unknown[0]!r}{suggest(unknown[0], sorted(known))}")
+    if query in WRITES:
+        return documented(query, schema)
+    if query in WITHOUT_MODEL:
+        profile = replace(Profile(published=False), kind=profile.kind)
+    if names & {"radius", "decay"}:
+        names |= {"near"}
+    return _rendered(
+        query, schema, "short", profile, Request(names), related, generation=generation, scale=scale
+    )
+
+
+def full(
+    query: str, schema: Names, profile: Profile, options: Iterable[str], related: Related = ()
+) -> str:
+    request = Request(frozenset(options) & OPTIONS[query])
+    return _rendered(query, schema, "full", profile, request, related, generation="$generation")
+
+
+def _rendered(
+    query: str,
+    schema: Names,
+    form: Literal["documented", "short", "full"],
+    profile: Profile,
+    request: Request,
+    related: Related = (),
+    *,
+    generation: int | str | None = None,
+    scale: tuple[float, float] | None = None,
+) -> str:
+    return render(
+        query,
+        schema,
+        form=form,
+        profile=profile,
+        request=request,
+        related=related,
+        generation=generation,
+        scale=scale,
+    )
+
+
+def _checked(query: str) -> str:
+    if query not in OPTIONS and query not in WRITES:
+        raise InputError(f"there is no query {query!r}{suggest(query, [*OPTIONS, *WRITES])}")
+    return query

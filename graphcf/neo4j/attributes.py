@@ -14,7 +14,8 @@ from graphcf.types import Id, Side
 _TYPES = "CALL db.relationshipTypes() YIELD relationshipType AS type RETURN type ORDER BY type"
 _RELATED = """
 MATCH (n:<<label[side]>>)-[:<<types | map("quoted") | join("|")>>]-(other)
-WHERE n.<<key[side]>> <<"= $id" if one else "IS NOT NULL">> AND NOT other:<<Item>> AND NOT other:<<User>>
+WHERE n.<<key[side]>> <<"= $id" if one else "IS NOT NULL">>
+  AND NOT other:<<Item>> AND NOT other:<<User>>
 WITH n.<<key[side]>> AS id, toStringOrNull(other.name) AS value WHERE value IS NOT NULL
 """
 _VALUES = "WITH id, value ORDER BY value RETURN id, collect(DISTINCT value) AS values"

@@ -26,7 +26,9 @@ def write_part(draft: Draft, key: int, part: StoredPart, ids: dict[Side, Sequenc
     """A part's node and its constants, without its links."""
     draft.write(_PART, properties={**part.properties, "id": key})
     for side, columns in part.fitted.items():
-        nodes = ids[side] if part.fitted_nodes is None else [ids[side][n] for n in part.fitted_nodes]
+        nodes = (
+            ids[side] if part.fitted_nodes is None else [ids[side][n] for n in part.fitted_nodes]
+        )
         _write_constants(draft, "FITTED", side, nodes, columns, part=key)
 
 

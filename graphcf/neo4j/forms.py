@@ -89,7 +89,9 @@ def short(
     known = OPTIONS.get(_checked(query), frozenset())
     known = known & {"n"} if query in WITHOUT_MODEL else known
     if unknown := sorted(names - known):
-        raise InputError(f"{query} has no option {unknown[0]!r}{suggest(unknown[0], sorted(known))}")
+        raise InputError(
+            f"{query} has no option {unknown[0]!r}{suggest(unknown[0], sorted(known))}"
+        )
     if query in WRITES:
         return documented(query, schema)
     if query in WITHOUT_MODEL:

@@ -10,7 +10,17 @@ from numpy.typing import NDArray
 from graphcf.errors import UnsupportedError
 from graphcf.model import Model
 from graphcf.model.ranking import by_strength
-from graphcf.model.shapes import (Factors, ItemLinks, Part, Popularity, Shape, Sum, TimedLinks, UserLinks, Walk)
+from graphcf.model.shapes import (
+    Factors,
+    ItemLinks,
+    Part,
+    Popularity,
+    Shape,
+    Sum,
+    TimedLinks,
+    UserLinks,
+    Walk,
+)
 from graphcf.model.shapes.links import Links
 from graphcf.model.shapes.normaliser import Moments, Normaliser
 from graphcf.model.shapes.predictor import Predictor
@@ -97,7 +107,9 @@ def _item_links(shape: ItemLinks) -> StoredPart:
 @stored_part.register
 def _timed_links(shape: TimedLinks) -> StoredPart:
     popular = np.flatnonzero(shape.baseline)
-    fitted: dict[Side, Columns] = {"item": {"baseline": shape.baseline[popular]}} if len(popular) else {}
+    fitted: dict[Side, Columns] = (
+        {"item": {"baseline": shape.baseline[popular]}} if len(popular) else {}
+    )
     return replace(_with(_item_links(shape), timed=True), fitted=fitted, fitted_nodes=popular)
 
 

@@ -143,7 +143,9 @@ class PublishedModel(Recommender):
         if not (rows := self._database.read(self._database.cypher(_PROPERTIES), item=label)):
             raise unknown("item", label)
         own = {"title" if k == schema.title else k: v for k, v in rows[0]["properties"].items()}
-        own |= {name: values for _, name, values in related_attributes(self._database, "item", label)}
+        own |= {
+            name: values for _, name, values in related_attributes(self._database, "item", label)
+        }
         return {name: value for name, value in own.items() if name != schema.item_id}
 
     def ratings_of(self, user: Id) -> list[RatedItem]:
@@ -185,7 +187,7 @@ class PublishedModel(Recommender):
 
     def _predict_for(self, query: Query, item: Id, context: Context) -> Predictions:
         who, items = self._served.who(query), [self._served.typed("item", item)]
-        rows = self._predictions({**who, "item": items}, Request(n=1, context=context))
+        rows = self._predictions({**who, "item": items}, Request(n=1, context=dict(context)))
         return _columns([who["user"]], items, rows)
 
     def _predict_pairs(
@@ -196,7 +198,8 @@ class PublishedModel(Recommender):
         for user, item in zip(users, items, strict=True):
             wanted[user][item] = None
         strangers = set() if strict else set(self._check(user=list(wanted))["user"])
-        found, request = {}, Request(n=1, context=context)
+        found: dict[tuple[Id, Id], Row] = {}
+        request = Request(n=1, context=dict(context))
         with progress.step("Predicting", len(wanted)) as advance:
             for user, theirs in wanted.items():
                 who = self._served.who(Query(None, {}) if user in strangers else Query(user))

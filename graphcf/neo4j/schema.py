@@ -21,7 +21,6 @@ _PATH = re.compile(r"(\w+)(?:/|->)(\w+)")
 _OPTIONAL = ("rating", "time", "event", "amount", "basket", "event_id")
 
 
-
 @dataclass(frozen=True)
 class Schema:
     """By default: (:User {userId})-[:RATED {rating, timestamp}]->(:Item {itemId, title})

@@ -98,8 +98,11 @@ class Generation:
         given |= {
             "exclude": self.all_typed("item", request.exclude),
             "where": list(map(self._test, request.requirements)),
-            "at_most": {property_of(title, k): capped(n) for k, n in (request.at_most or {}).items()},
-            "near": request.near and dict(zip(("latitude", "longitude"), request.near, strict=True)),
+            "at_most": {
+                property_of(title, k): capped(n) for k, n in (request.at_most or {}).items()
+            },
+            "near": request.near
+            and dict(zip(("latitude", "longitude"), request.near, strict=True)),
             "offset": capped(request.offset),
             "variety": capped(request.variety),
         }

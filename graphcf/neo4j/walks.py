@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphcf.arguments import as_tuple
 from graphcf.errors import GraphcfError
 from graphcf.graph import Ids, RatingGraph
 from graphcf.graph.event_types import RATING
@@ -121,7 +122,7 @@ def _graph(reach: list[Row], served: Generation, user: Id | None) -> RatingGraph
     """The items that a walk reached, with all their edges."""
     reach = sorted(reach, key=lambda row: id_order(row["id"]))
     raters = [rater for row in reach for rater in row["raters"]]
-    users = Ids("user", sorted({*raters, user} - {None}, key=id_order))
+    users = Ids("user", sorted({*raters, *as_tuple(user)}, key=id_order))
     items = Ids("item", [row["id"] for row in reach])
     columns = np.repeat(np.arange(len(reach)), [len(row["raters"]) for row in reach])
     entries = (np.arange(len(raters)), (users.indices(raters), columns))

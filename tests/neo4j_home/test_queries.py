@@ -24,8 +24,6 @@ def published(store, method, name="home"):
     return model
 
 
-
-
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_a_file_has_a_header_and_is_the_default_schemas_query(file):
     text = file.read_text()

@@ -20,7 +20,9 @@ class Question:
 
     def rows(self, query: str, parameters: Row) -> list[Row]:
         served = self.served
-        text = forms.full(query, served.schema, served.profile, parameters, self.related)
+        text, options = forms.full(query, served.schema, served.profile, parameters, self.related)
         self.statements += 1
         whose = {"model": self.model, "generation": served.id}
-        return self.database.ask(text, parameters | whose, self.seconds)
+        return self.database.ask(
+            text, dict.fromkeys(options) | {"offset": 0} | parameters | whose, self.seconds
+        )

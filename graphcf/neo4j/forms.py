@@ -40,6 +40,14 @@ OPTIONS: dict[str, frozenset[str]] = {
 WITHOUT_MODEL = ("katz", "random_walk")
 WRITES = ("rate", "unrate", "record", "forget", "hide", "ignore", "set_items")
 
+# Neo4j plans each text anew, which takes far longer than to skip an option that is null.
+_TOGETHER = (
+    frozenset({"exclude", "among", "where", "repeats", "offset"}),
+    frozenset({"utility", "near", "radius", "decay"}),
+    frozenset({"variety", "at_most"}),
+    frozenset({"history", "session"}),
+    frozenset({"from", "to"}),
+)
 _DEFAULTS = {"n": "10", "reasons": "5", "offset": "0"}
 
 
@@ -105,9 +113,13 @@ def short(
 
 def full(
     query: str, schema: Names, profile: Profile, options: Iterable[str], related: Related = ()
-) -> str:
-    request = Request(frozenset(options) & OPTIONS[query])
-    return _rendered(query, schema, "full", profile, request, related, generation="$generation")
+) -> tuple[str, frozenset[str]]:
+    """The query, and all the options that it takes. Those that are not in use may be null."""
+    names = frozenset(options)
+    names = names.union(*(group for group in _TOGETHER if group & names)) & OPTIONS[query]
+    request = Request(names)
+    text = _rendered(query, schema, "full", profile, request, related, generation="$generation")
+    return text, names
 
 
 def _rendered(

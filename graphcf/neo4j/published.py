@@ -218,7 +218,7 @@ class PublishedModel(Recommender):
         if task == "rating":
             (row,) = self._predictions({**who, "item": [item]}, request)
         else:
-            (row,) = self._ask("recommend", {**who, "explain": item}, replace(request, fill=False))
+            (row,) = self._ask("recommend", {**who, "explain": item}, request)
         read = Answers(self._served, replace(query, user=who["user"]))
         return ExplainResult(
             user=who["user"],

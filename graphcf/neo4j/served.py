@@ -107,6 +107,7 @@ class Generation:
             "variety": capped(request.variety),
         }
         used = {name: value for name, value in given.items() if value}
+        used["fill"] = request.fill
         if request.among is not None:
             used["among"] = self.all_typed("item", request.among)
         return {"n": capped(request.n), "reasons": capped(request.reasons), **used}

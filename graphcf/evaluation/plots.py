@@ -76,6 +76,8 @@ def lines(curves: Mapping[Series, Floats], across: str, up: str) -> str:
             axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         else:
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        if up.startswith("share"):
+            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.set(xlabel=across, ylabel=up)
         labels = [series.short for series in curves]
         figure.legend(drawn, labels, loc="outside lower left", frameon=False)

@@ -56,7 +56,7 @@ def networkx_view(
     layers: Sequence[Layer],
     attributes: Mapping[str, Attributes],
     directed: bool,
-    feedback: Feedback | None = None,
+    feedback: Feedback,
 ) -> nx.Graph:
     """A directed view has links within a side, so only an undirected one is marked bipartite."""
     sides: dict[str, Ids] = {}
@@ -74,8 +74,7 @@ def networkx_view(
 
     # NetworkX's own views are made like this: by replacing a graph's dictionaries.
     view = _DirectedView() if directed else _UndirectedView()
-    if feedback:
-        view.graph = _ReadOnly(feedback=TypeAdapter(Feedback).dump_json(feedback).decode())
+    view.graph = _ReadOnly(feedback=TypeAdapter(Feedback).dump_json(feedback).decode())
     view._node = _PerNode(sides, node_data)
     if directed:
         view._succ, view._pred = adjacency(layers), adjacency(backward)

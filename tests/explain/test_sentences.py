@@ -66,6 +66,11 @@ def test_counts_are_never_called_ratings():
         (listed(("mug", own(verb="viewed", recency="just"), "link", 1)), "you just viewed mug"),
         (listed(("mug", own(recency="last"), "link", 1)), "you bought mug last time"),
         (listed(("mug", own(), "follows", 1)), "it often comes after mug, which you bought"),
+        (
+            listed(("mug", own(recency="last"), "link", 2), ("pot", own(), "follows", 1)),
+            "you bought mug and pot",
+        ),
+        (listed(("mug", own(), "link", 99), ("pot", own(), "link", 1)), "you bought mug"),
         (listed(("cup", own(times=6), "repeat", 1)), "you have bought it 6 times"),
         (listed(("cup", own(), "repeat", 1)), "you have bought it before"),
         (listed(baseline=1, trend=Trend(3, 7)), "it is rising this week"),

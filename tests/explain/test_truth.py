@@ -5,9 +5,11 @@ from itertools import pairwise
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
+from graphcf import Ridge
 from graphcf.model.explain.table import term_rows
 from tests.graphs import random_ratings
 from tests.roster import ROSTER
@@ -108,3 +110,38 @@ def test_a_worked_formula_works_out(explained):
         stated = float(re.search(r"-?[\d.]+", right)[0])
         assert stated == approx(why.score - why.adjustment, abs=1e-3)
         assert eval(re.sub(r"√(\d+)", r"\1**0.5", left)) == approx(stated, abs=0.01)
+
+
+def test_what_is_said_of_time_is_in_the_events():
+    random = np.random.default_rng(2)
+    days = random.integers(60, size=900)
+    events = pd.DataFrame(
+        {
+            "user": random.integers(25, size=len(days)),
+            "item": [f"<{item}>" for item in random.integers(8 + days // 3)],
+            "event": random.choice(["view", "purchase"], len(days)),
+            "time": 1_700_000_000 + 86_400 * days,
+        }
+    )
+    model = Ridge(time=True, popular=0.3, trend=0.75, repeat=0.2).fit(events)
+    said = set()
+    for user, own in events.groupby("user"):
+        bought = own[own.event == "purchase"].groupby("item").time.nunique()
+        latest = set(own.item[own.time == own.time.max()])
+        for result in model.recommend(user, 20, repeats=True):
+            sentence = result.sentence
+            for verb, items, last in re.findall(
+                r"you (\w+) ((?:<\d+>|, | and )+)( last)?", sentence
+            ):
+                for item in re.findall(r"<\d+>", items):
+                    assert verb == ("bought" if item in bought else "viewed")
+                    assert item in latest or not last
+                said |= {verb, last}
+            if times := re.search(r"bought it (\d+) times", sentence):
+                assert int(times[1]) == bought[result.item]
+                said.add("times")
+            if "rising" in sentence:
+                assert events.time[events.item == result.item].mean() > events.time.mean()
+                said.add("rising")
+            assert bool(re.search("have (already )?bought it", sentence)) == (result.item in bought)
+    assert said >= {"bought", "viewed", " last", "times", "rising"}

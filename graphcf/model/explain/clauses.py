@@ -2,37 +2,49 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from typing import NamedTuple
 
 from graphcf.graph import Feedback
 from graphcf.graph.feedback import NEUTRAL_VERB
-from graphcf.model.explain.attribution import ATTRIBUTE, PEOPLE, Path, Reason, Step, Trend
+from graphcf.model.explain.attribution import ATTRIBUTE, PEOPLE, Path, Reason, Recency, Step, Trend
+from graphcf.model.explain.sharing import shared, some
 from graphcf.model.explain.wording import Wording, listed
 from graphcf.types import Id
 
-MOST_ATTRIBUTES = 4
 RISING_FROM = 1.5
 
-# The phrase for a shared value, by the attribute's name.
-PHRASES = {
-    "director": re.compile("directors?|directed", re.I),
-    "maker": re.compile("authors?|artists?|wrote|brand", re.I),
-    "actor": re.compile("actors?|cast|acted_in", re.I),
-    "genre": re.compile(r"genres?|category|categories|tags?|column\d+|", re.I),
-}
-BAND = re.compile(r"[-+.\de]+ to [-+.\de]+")
 YOU_BY_RECENCY = {None: "you", "just": "you just", "last": "you last"}
 
 
+class Manner(NamedTuple):
+    """What the reasons of one clause have in common."""
+
+    route: str
+    verb: str
+    recency: Recency | None
+    attributes: tuple[str, ...]
+
+
 def clauses(reasons: Sequence[Reason], target: Id, feedback: Feedback, words: Wording) -> list[str]:
-    """One clause for each group of reasons that can be said in the same way."""
-    groups: dict[tuple[str, str, str, tuple[str, ...]], list[Reason]] = {}
-    for reason in reasons:
-        path = strongest(reason)
-        edge = rated_step(reason, path)
-        key = _manner(reason, path, target), verb_of(edge, feedback), YOU_BY_RECENCY[edge.recency]
-        groups.setdefault((*key, attributes_of(reason)), []).append(reason)
-    return [_clause(*key, group, feedback, words) for key, group in groups.items()]
+    """One clause for each group of reasons that can be said in the same way.
+
+    To keep the groups few, "last time" is said only if it holds for all of the reasons, and
+    "comes after" only if it holds for the first.
+    """
+    paths = list(map(strongest, reasons))
+    edges = list(map(rated_step, reasons, paths))
+    all_last = all(edge.recency == "last" for edge in edges)
+    groups: dict[Manner, list[tuple[Reason, Step]]] = {}
+    for reason, path, edge in zip(reasons, paths, edges, strict=True):
+        follows = path.steps[-1].kind == paths[0].steps[-1].kind == "follows"
+        manner = Manner(
+            "follows" if follows else _route(reason, path, target),
+            verb_of(edge, feedback),
+            edge.recency if all_last or edge.recency == "just" else None,
+            attributes_of(reason),
+        )
+        groups.setdefault(manner, []).append((reason, edge))
+    return [_clause(manner, group, feedback, words) for manner, group in groups.items()]
 
 
 def strongest(reason: Reason) -> Path:
@@ -93,77 +105,48 @@ def rising(trend: Trend | None, words: Wording) -> str:
     return words["rising this week" if trend.days <= 10 else "rising this month"]
 
 
-def shared(attributes: Sequence[str], words: Wording) -> str:
-    """As in "also Action and Comedy, also directed by Ridley Scott"."""
-    values: dict[str, list[str]] = {}
-    for label in attributes:
-        name, value = label.split(": ", 1) if ": " in label else ("", label)
-        values.setdefault(name, []).append(value)
-    return ", ".join(_sharing(name, found, words) for name, found in values.items())
-
-
-def _sharing(name: str, values: list[str], words: Wording) -> str:
-    if name == "word":
-        quoted = [words["quoted"].format(word=word) for word in values]
-        return words["word" if len(values) == 1 else "words"].format(values=_some(quoted, words))
-    phrase = "similar" if BAND.fullmatch(values[0]) else _phrase_for(name)
-    return words[phrase].format(name=name.replace("_", " "), values=_some(values, words))
-
-
-@lru_cache(maxsize=256)
-def _phrase_for(name: str) -> str:
-    return next((phrase for phrase, names in PHRASES.items() if names.fullmatch(name)), "same")
-
-
-def _some(values: list[str], words: Wording) -> str:
-    if len(values) > MOST_ATTRIBUTES:
-        named = MOST_ATTRIBUTES - 1
-        values = [*values[:named], words["more"].format(count=len(values) - named)]
-    return listed(values, words)
-
-
-def _manner(reason: Reason, path: Path, target: Id) -> str:
+def _route(reason: Reason, path: Path, target: Id) -> str:
     side, label = reason.node
     if side == PEOPLE:
         return str(label)
     if side == "user":
         return "friend" if path.steps[0].kind == "trust" else "peer"
-    if label == target:
-        return "repeat"
-    return "follows" if path.steps[-1].kind == "follows" else "item"
+    return "repeat" if label == target else "item"
 
 
 def _clause(
-    manner: str,
-    verb: str,
-    you: str,
-    attributes: tuple[str, ...],
-    reasons: list[Reason],
-    feedback: Feedback,
-    words: Wording,
+    manner: Manner, group: list[tuple[Reason, Step]], feedback: Feedback, words: Wording
 ) -> str:
-    if reasons[0].node[0] == PEOPLE:
-        return words.get(manner, words["demographic"])
-    edges = [rated_step(reason, reason.paths[0]) for reason in reasons]
-    if manner == "repeat":
-        return repeated(edges[0], feedback, words)
-    ratings = [rating_of(edge, feedback) for edge in edges]
-    if manner in ("peer", "friend"):
-        done = _did(verb, _with(words["it"], ", ".join(filter(None, ratings))), words)
-        phrase = manner if len(reasons) == 1 else f"{manner}s"
-        if manner == "friend" or not attributes:
-            return words[phrase].format(did=done)
-        values = [re.sub(r"^column\d+: ", "", label) for label in attributes]
-        return words[f"{phrase} sharing"].format(did=done, values=_some(values, words))
-    names = [reason.title or str(reason.node[1]) for reason in reasons]
-    items = listed(list(map(_with, names, ratings)), words)
-    if manner == "follows":
-        subject = words[you].format(did=bare_verb(verb, words))
+    first, edge = group[0]
+    if first.node[0] == PEOPLE:
+        return words[manner.route]
+    if manner.route == "repeat":
+        return repeated(edge, feedback, words)
+    ratings = [rating_of(edge, feedback) for _, edge in group]
+    if first.node[0] == "user":
+        return _their_clause(manner, ratings, words)
+    names = [reason.title or str(reason.node[1]) for reason, _ in group]
+    return _your_clause(manner, listed(list(map(_with, names, ratings)), words), words)
+
+
+def _your_clause(manner: Manner, items: str, words: Wording) -> str:
+    you = words[YOU_BY_RECENCY[manner.recency]]
+    if manner.route == "follows":
+        subject = you.format(did=bare_verb(manner.verb, words))
         return words["follows"].format(items=items, you=subject)
-    clause = words[you].format(did=_did(verb, items, words))
-    if not attributes:
+    clause = you.format(did=_did(manner.verb, items, words))
+    if not manner.attributes:
         return clause
-    return words["sharing"].format(reason=clause, shared=shared(attributes, words))
+    return words["sharing"].format(reason=clause, shared=shared(manner.attributes, words))
+
+
+def _their_clause(manner: Manner, ratings: list[str], words: Wording) -> str:
+    done = _did(manner.verb, _with(words["it"], ", ".join(filter(None, ratings))), words)
+    phrase = manner.route if len(ratings) == 1 else f"{manner.route}s"
+    if manner.route == "friend" or not manner.attributes:
+        return words[phrase].format(did=done)
+    values = [re.sub(r"^column\d+: ", "", label) for label in manner.attributes]
+    return words[f"{phrase} sharing"].format(did=done, values=some(values, words))
 
 
 def bare_verb(verb: str, words: Wording) -> str:

@@ -7,7 +7,8 @@ from graphcf.model.explain.clauses import clauses, had, rising
 from graphcf.model.explain.wording import Wording
 
 MOST_FOR, MOST_AGAINST = 3, 2
-WORTH_A_CAVEAT = 0.25  # of the largest term that pushes the other way
+# As shares of the leading reason. Round ones would meet ties, which rounding errors decide.
+WORTH_NAMING, WORTH_A_CAVEAT = 0.0501, 0.2501
 
 
 def recommendation_sentence(why: Breakdown, words: Wording) -> str:
@@ -16,14 +17,14 @@ def recommendation_sentence(why: Breakdown, words: Wording) -> str:
         sentence = _because(why, 1, words)
     else:
         sentence = words["fallback"] if why.baseline or not why.score else ""
-    if not any(reason.node == ("item", why.item) for reason in why.reasons[:MOST_FOR]):
+    if why.already and ("item", why.item) not in [one.node for one in _named(why.reasons, 1)[0]]:
         sentence = _also_rated(sentence, why, words).lstrip("; ")
     return _weighed(sentence, why.weighing, words)
 
 
 def explanation_sentence(why: Breakdown, words: Wording) -> str:
     sentence = _prediction(why, words) if why.task == "rating" else _ranking(why, words)
-    return _weighed(sentence, why.weighing, words) + "."
+    return _weighed(sentence, why.weighing, words).removesuffix(".") + "."
 
 
 def predicted(why: Breakdown, words: Wording) -> str:
@@ -73,14 +74,8 @@ def _prediction(why: Breakdown, words: Wording) -> str:
 
 def _because(why: Breakdown, direction: int, words: Wording) -> str:
     """ "because …, although …", where the conclusion lies up (1) or down (-1)."""
-    ordered = sorted(why.reasons, key=lambda one: -direction * float(f"{one.contribution:.9g}"))
-    pushing = [reason for reason in ordered[:MOST_FOR] if direction * reason.contribution > 0]
+    pushing, opposing = _named(why.reasons, direction)
     largest = abs(pushing[0].contribution) if pushing else 0
-    opposing = [
-        reason
-        for reason in ordered[: -MOST_AGAINST - 1 : -1]
-        if -direction * reason.contribution > WORTH_A_CAVEAT * largest
-    ]
     reasons = _clauses(why, pushing, words)
     if why.task == "ranking" and direction > 0 and why.baseline > 0:
         leads = why.baseline > largest
@@ -91,6 +86,17 @@ def _because(why: Breakdown, direction: int, words: Wording) -> str:
         return because
     although = _joined(_clauses(why, opposing, words), words)
     return words["although"].format(why=because, reasons=although)
+
+
+def _named(reasons: list[Reason], direction: int) -> tuple[list[Reason], list[Reason]]:
+    """The largest reasons that push in a direction, and the largest that oppose it."""
+    ordered = sorted(reasons, key=lambda one: -direction * float(f"{one.contribution:.9g}"))
+    lead = max(direction * ordered[0].contribution, 0) if ordered else 0
+    firsts, lasts = ordered[:MOST_FOR], ordered[: -MOST_AGAINST - 1 : -1]
+    return (
+        [one for one in firsts if direction * one.contribution > WORTH_NAMING * lead],
+        [one for one in lasts if -direction * one.contribution > WORTH_A_CAVEAT * lead],
+    )
 
 
 def _clauses(why: Breakdown, reasons: list[Reason], words: Wording) -> list[str]:

@@ -15,10 +15,10 @@ from graphcf.model.explain.clauses import (
     rating_of,
     repeated,
     rising,
-    shared,
     strongest,
     verb_of,
 )
+from graphcf.model.explain.sharing import shared
 from graphcf.model.explain.wording import Wording, counted
 from graphcf.types import Node
 

@@ -109,7 +109,7 @@ WORDING: dict[str, str] = {
     "weight": "weight {value}",
     "by": "{did} by",
     "via": "via {stops}",
-    "often next": "often comes before it",
+    "often next": "often followed by the item below",
     "share of the score": "share of the score",
     "share of the evidence": "share of the evidence",
     "share of the vote": "share of the vote",

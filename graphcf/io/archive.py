@@ -25,6 +25,7 @@ from graphcf.io.outputs import MODEL_MAGIC, check_replaceable
 VERSION = 2
 HEAD = struct.Struct("<8sIIQ")
 ALIGNMENT = 64
+_NONSENSE = (ValueError, TypeError, KeyError, OverflowError, RecursionError, SyntaxError)
 
 
 def is_archive(path: str | PathLike[str]) -> bool:
@@ -88,5 +89,5 @@ def read_archive(path: str | PathLike[str], mapped: bool = False) -> tuple[Any, 
             arrays.append(np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape))
             offset += arrays[-1].nbytes
         return description["content"], arrays
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+    except _NONSENSE as error:
         raise InputError(f"{path} is damaged: {error}") from error

@@ -34,9 +34,7 @@ def split(
         start = start if has_header else 0
     line, first = table[start]
     above = rows.index(table[start])
-    notes = []
-    if line > first_line:
-        notes.append(f"Left out what stands above the table, which starts on line {line}.")
+    notes = [above_note(line)] if line > first_line else []
     if not has_header:
         if options.get("header") is None and _may_be_names(first, rows[above + 1 :]):
             notes.append(f"Read line {line} as data; if it is a header, give {spelled('header')}.")
@@ -44,6 +42,10 @@ def split(
     if above + 1 == len(rows):
         raise InputError(f"{source} has a header but no rows")
     return [first[0].lstrip("#% "), *first[1:]], rows[above + 1 :], notes
+
+
+def above_note(line: int) -> str:
+    return f"Left out what stands above the table, which starts on line {line}."
 
 
 def _may_be_names(first: list[str], below: list[Row]) -> bool:

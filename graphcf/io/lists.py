@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +27,7 @@ def layout_of(source: str, rows: list[Row], options: ReadOptions) -> Lines | Non
         return given or None
     if any(options.get(name) for name in (*ROLES, "wide", "words", "columns", "header")):
         return None
+    rows = rows[_first_list(rows) :]
     lists = [_trimmed(cells) for _, cells in rows[_has_header(rows) :]]
     if not are_ragged(rows[_has_header(rows) :]) or not all(map(all, lists)):
         return None
@@ -66,10 +67,12 @@ def table(
 ) -> Table:
     """A table with a row for each item of each line."""
     has_header = options.get("header")
-    top = top[_has_header(top) if has_header is None else has_header :]
+    start = _first_list(top)
+    start += _has_header(top[start:]) if has_header is None else has_header
+    top = top[start:]
     if not top:
         raise InputError(f"{parser.source} has no rows")
-    notes: list[str] = []
+    notes = [header.above_note(top[0][0])] if start else []
     skipped = layout == "baskets" and _are_counted([_trimmed(cells) for _, cells in top])
 
     def pairs(rows: list[Row], count: int) -> Iterator[tuple[int, str, str]]:
@@ -108,6 +111,17 @@ def table(
 def _trimmed(cells: list[str]) -> list[str]:
     """Without the empty cells that a spreadsheet adds to a short line."""
     return cells[: next(end for end in range(len(cells), 0, -1) if cells[end - 1])]
+
+
+def _first_list(rows: list[Row]) -> int:
+    """Past Excel's `sep=` line, and past the lone cells of a title that a blank line follows."""
+    start = 0
+    for at, ((line, cells), (next_line, _)) in enumerate(pairwise(rows[:6])):
+        if any(cells[1:]):
+            break
+        if next_line > line + 1 or cells[0].startswith("sep="):
+            start = at + 1
+    return start
 
 
 def _has_header(rows: list[Row]) -> bool:

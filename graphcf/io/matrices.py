@@ -78,12 +78,12 @@ def matrix_records(table: Table, options: ReadOptions) -> Records:
     nameless = cells.select(~np.isin(across, list(named)))
     nameless.refuse(~nameless.among(NO_ID), "has no id above it")
     values = to_ratings(cells, options, table.separator)
-    if np.isnan(values).all():
+    if not named or np.isnan(values).all():
         table.fail("has no ratings")
     corner = "" if key is None else table.names[key]
     is_basket = bool(options.get("basket") or names.usual("basket", [corner]))
-    is_complete = np.count_nonzero(~np.isnan(values)) == len(rows.codes) * len(named)
-    if is_complete and options.get("unrated") is None and _pads_with_zeros(table, corner, values):
+    has_gaps = bool((np.bincount(down[~np.isnan(values)]) % len(named)).any())
+    if options.get("unrated") is None and _pads_with_zeros(table, corner, values, has_gaps):
         values[values == 0] = np.nan
         table.notes.append(
             f"Read 0 and false as no event; if they are ratings, set {spelled('unrated')} to none."
@@ -131,13 +131,15 @@ def _starts_with_count(table: Table, options: ReadOptions) -> bool:
     return len(table.names) > 10 and len(counts) > 2 and counts == table.cells(0)
 
 
-def _pads_with_zeros(table: Table, corner: str, values: Floats) -> bool:
+def _pads_with_zeros(table: Table, corner: str, values: Floats, has_gaps: bool) -> bool:
     """Whether zero fills the gaps of a matrix that has none, as after `fillna(0)`."""
     levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if levels[0] != 0 or len(levels) == 1 or names.is_named(corner, names.STUDENT):
         return False
-    if _is_one_hot(table) or names.usual("basket", [corner]):
+    if names.usual("basket", [corner]):
         return True
+    if has_gaps or _is_one_hot(table):
+        return not has_gaps
     if levels.tolist() == [0, 1]:  # a matrix with no ids is as likely to hold an exam's answers
         return bool(counts[0] > counts.sum() * (0.5 if table.header else 0.75))
     return bool(counts[0] == counts.max())

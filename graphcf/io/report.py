@@ -38,8 +38,8 @@ def refuse(table: "Table", questions: Sequence[Question]) -> NoReturn:
     ]
     if pasted:
         message += f", for example {' '.join(pasted)}"
-    if {"user", "item"} <= {one.role for one in questions} or not table.header:
-        message += f", or else {spelled('wide')} or {spelled('lines')}"
+    if "item" in {one.role for one in questions} or not table.header:
+        message += f"; a matrix needs {spelled('wide')}, and lists of items {spelled('lines')}"
     table.fail(f"{message}. Its columns are {listed_columns(table)}")
 
 

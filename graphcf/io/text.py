@@ -19,6 +19,7 @@ _ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}
 _MARKS = f"{UNIT},;\t|"
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 _SAMPLE_CHARACTERS = 1 << 20
+_FEWEST_ROWS = 12
 _SNIFFED_CHARACTERS = 5000
 
 
@@ -89,7 +90,7 @@ def _top(source: str, text: IO[str], separator: str | None) -> tuple[Parser, lis
         raise InputError(f"{source} is binary, or UTF-16 with no byte-order mark")
     parser = Parser(source, _checked(separator) if separator else _sniffed(head))
     rows, unfinished = parser.raw_rows(head, 0)
-    if unfinished and len(rows) < SAMPLE_ROWS:
+    if unfinished and len(rows) < _FEWEST_ROWS:
         head += "".join(islice(pieces, limits.LONGEST_LINE >> 14))
         rows, unfinished = parser.raw_rows(head, 0)
     if unfinished and len(rows) < 2:

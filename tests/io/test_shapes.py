@@ -44,6 +44,7 @@ def test_sizes(name, expected):
     "lines",
     [
         [",".join(items) for items in BASKETS],
+        ["sep=,", "Till 4", "", *(",".join(items) for items in BASKETS)],
         [";".join([*items, "", "", ""][:4]) for items in BASKETS],
         [", ".join(f'"{item}"' for item in items) for items in BASKETS],
         ["Item(s),Item 1,Item 2,Item 3,Item 4"]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from statistics import median
 
 from graphcf.io import names
 from graphcf.io.values import MISSING, TRUTH
@@ -72,6 +73,17 @@ def have_fractions(cells: Sequence[str]) -> bool:
 def are_small_numbers(cells: Sequence[str]) -> bool:
     """Whether they are as small as ratings are."""
     return all(re.fullmatch(r"-?(\d|10)([.,]\d*)?", cell) for cell in filled(cells))
+
+
+def whole_numbers(cells: Sequence[str]) -> list[int]:
+    """The cells as numbers, if every one is a whole number; else none."""
+    return list(map(int, cells)) if all(re.fullmatch(r"\d{1,18}", cell) for cell in cells) else []
+
+
+def may_be_ids(cells: Sequence[str]) -> bool:
+    """Whether whole numbers are too large for a scale, and too evenly spread for counts."""
+    numbers = whole_numbers(cells)
+    return bool(numbers) and median(numbers) > max(100, max(numbers) / 5)
 
 
 def may_count(cells: Sequence[str]) -> bool:

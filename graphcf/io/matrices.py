@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from graphcf.io import names
-from graphcf.io.cells import are_figures, are_times, filled
+from graphcf.io.cells import are_figures, are_times, filled, whole_numbers
 from graphcf.io.column import NO_ID
 from graphcf.io.layout import LIST_WIDTH
 from graphcf.io.options import ROLES, ReadOptions, spelled
@@ -42,7 +42,8 @@ def is_wide(table: Table, options: ReadOptions) -> bool:
     if header and _has_row_ids(table):
         holds_no_ids = not all(map(str.isdecimal, columns[0]))
         is_framed = len(columns) > 2 or (not header[0] and not header[1].isdecimal())
-        if holds_no_ids or not is_narrow or (has_levels and is_framed):
+        is_framed = not is_narrow or (has_levels and is_framed)
+        if holds_no_ids or (is_framed and _share_a_scale(columns)):
             return True
         if header[0] and not names.is_key(header[0]):
             return False
@@ -143,6 +144,13 @@ def _pads_with_zeros(table: Table, corner: str, values: Floats, has_gaps: bool) 
     if levels.tolist() == [0, 1]:  # a matrix with no ids is as likely to hold an exam's answers
         return bool(counts[0] > counts.sum() * (0.5 if table.header else 0.75))
     return bool(counts[0] == counts.max())
+
+
+def _share_a_scale(columns: list[list[str]]) -> bool:
+    """A column of large numbers with no gap, beside one of small numbers, rather holds ids."""
+    full = [numbers for numbers in map(whole_numbers, columns) if numbers and all(numbers)]
+    tops = [max(numbers) for numbers in full]
+    return len(tops) < 2 or max(tops) <= 10 * min(tops)
 
 
 def _is_one_hot(table: Table) -> bool:

@@ -59,9 +59,12 @@ def layout_sentence(
         return repr(table.names[at]) if table.header and table.header[at] else f"column {at + 1}"
 
     def part(at: int) -> str:
-        uses = [f"the {_ROLE_WORDS.get(role, role)}" for role in roles if roles[role] == at]
+        first, *others = [
+            f"the {_ROLE_WORDS.get(role, role)}" for role in roles if roles[role] == at
+        ]
+        also = f" (and {' and '.join(others)})" if others else ""
         example = f" (such as {_example(table, at)})" if at in places else ""
-        return f"{named(at)} as {' and '.join(uses)}{example}"
+        return f"{named(at)} as {first}{also}{example}"
 
     places = {roles[role] for role in by_place}
     placed = [part(at) for at in sorted(places)]

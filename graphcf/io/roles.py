@@ -102,7 +102,9 @@ def _take_third(layout: Layout, at: int) -> None:
         objection = layout.objection("rating", at)
     else:
         objection = f"holds text, and ratings in words need {spelled('scale')}"
-    if not objection:
+    if not objection and cells.may_be_ids(layout.table.cells(at)):
+        layout.ask("rating", f"may have ratings or ids in column {layout.table.names[at]!r}")
+    elif not objection:
         layout.take_by_place("rating", at)
     elif not layout.table.header and "event" not in layout.roles:
         layout.ask("rating", f"may have no ratings, as {layout.table.names[at]!r} {objection}")

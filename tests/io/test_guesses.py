@@ -40,6 +40,8 @@ def test_the_files_of_this_field_need_no_option(saved, shape, orders):
         ("", "{user},{item},Box {item},{line}", "'column3' holds text"),
         ("order_id,product_id,kunde", "{order},{item},{user}", "'kunde' may be it"),
         ("order_id,product_id,Menge", "{order},{item},{quantity}", "amounts in column 'Menge'"),
+        ("", "{user},{stars},{order}", "may have ratings or ids in column 'column3'"),
+        ("id,kunde,ware,note,ort", "{line},{user},{item},{stars},1", "may be a matrix"),
         ("order_id,items", "{order},tea|jam|{item}", "seems to list several items"),
     ],
 )

@@ -9,11 +9,13 @@ only in what the description may hold.
 import json
 import math
 import mmap
+import shutil
 import struct
 import zlib
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,18 +58,14 @@ def write_archive(path: str | PathLike[str], content: Any, arrays: list[NDArray[
 
 
 def read_archive(path: str | PathLike[str], mapped: bool = False) -> tuple[Any, list[NDArray[Any]]]:
-    """The description and the arrays. Mapped arrays change if the file is written in place."""
+    """The description and the arrays. Neither depends on the file once this has returned."""
     try:
         with Path(path).expanduser().open("rb") as file:
             head = file.read(HEAD.size)
             if len(head) < HEAD.size or not head.startswith(MODEL_MAGIC):
                 raise InputError(f"{path} is not a graphcf model file, or is damaged")
-            data: mmap.mmap | NDArray[np.uint8]
-            if mapped:
-                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-            else:
-                file.seek(0)
-                data = np.fromfile(file, np.uint8)
+            file.seek(0)
+            data = _mapped_copy(file) if mapped else np.fromfile(file, np.uint8)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
@@ -79,7 +77,7 @@ def read_archive(path: str | PathLike[str], mapped: bool = False) -> tuple[Any, 
         )
     try:
         # Kernels do not check bounds, so a damaged index must never reach them.
-        if zlib.crc32(np.frombuffer(data, np.uint8)[HEAD.size :].data) != checksum:
+        if zlib.crc32(data[HEAD.size :].data) != checksum:
             raise ValueError("its checksum does not match")
         offset = HEAD.size + length
         description = json.loads(bytes(data[HEAD.size : offset]))
@@ -91,3 +89,11 @@ def read_archive(path: str | PathLike[str], mapped: bool = False) -> tuple[Any, 
         return description["content"], arrays
     except _NONSENSE as error:
         raise InputError(f"{path} is damaged: {error}") from error
+
+
+def _mapped_copy(file: IO[bytes]) -> NDArray[np.uint8]:
+    """A map of the file itself would crash the process when someone copies over that file."""
+    with TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        copy.flush()
+        return np.frombuffer(mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_COPY), np.uint8)

@@ -40,11 +40,12 @@ def test_a_table_of_recommendations_is_replaced(tmp_path, name):
     assert list(graphcf.RatingGraph.read(tmp_path / name).items) == ["Heat"]
 
 
-def test_a_loaded_model_outlives_a_copy_over_its_file(tmp_path):
+@pytest.mark.parametrize("mapped", [False, True])
+def test_a_loaded_model_outlives_a_copy_over_its_file(tmp_path, mapped):
     path, other = tmp_path / "home.graphcf", tmp_path / "other.graphcf"
     graphcf.Popular().fit(ROWS).save(path)
     write_archive(other, {}, [])
-    model = graphcf.load(path)
+    model = graphcf.load(path, mapped=mapped)
     before = model.recommend("bob"), model.graph.ratings_of("ada")
     shutil.copyfile(other, path)
     assert (model.recommend("bob"), model.graph.ratings_of("ada")) == before

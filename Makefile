@@ -1,8 +1,9 @@
 # Each target sets up what it needs in .venv.
 PYTHON ?= python3
+WORKERS ?= 2
 BIN := .venv/bin
 
-.PHONY: demo test lint neo4j
+.PHONY: demo test lint reference neo4j
 
 demo: .venv/.base
 	@$(BIN)/graphcf recommend examples/ratings.csv --user ada -n 5
@@ -10,12 +11,15 @@ demo: .venv/.base
 	@$(BIN)/graphcf explain examples/ratings.csv --user ada --item Solaris
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n 2 $(ARGS)
+	$(BIN)/pytest -q -n $(WORKERS) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+reference: .venv/.dev
+	$(BIN)/python -m tools.reference build/reference
 
 neo4j: .venv/.base
 	@$(BIN)/python -m tools.neo4j_server
@@ -25,6 +29,8 @@ neo4j: .venv/.base
 	$(BIN)/pip install -q -e .
 	@touch $@
 
+# Without npm, the two tests that need its packages skip.
 .venv/.dev: .venv/.base
 	$(BIN)/pip install -q -e ".[dev]"
+	-npm install --silent --no-save --prefix .venv axe-core neo4j-driver
 	@touch $@

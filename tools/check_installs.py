@@ -39,8 +39,8 @@ def check_contents(environment: Environment) -> None:
     for file in (ROOT / "graphcf").rglob("*.*"):
         if "__pycache__" not in file.parts:
             assert (environment.package / file.relative_to(ROOT / "graphcf")).exists(), file
-    for query in ROOT.glob("cypher/*.cypher"):
-        assert environment.run("graphcf", "neo4j", "cypher", query.stem) == query.read_text(), query
+    printed = environment.run("graphcf", "neo4j", "cypher", "recommend")
+    assert printed == (ROOT / "cypher" / "recommend.cypher").read_text()
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ EXTRAS = [f"--extra={name}" for name in ("dask", "datasets", "excel", "serve", "
 TEST_TOOLS = ["httpx", "hypothesis", "openpyxl", "polars", "pytest"]
 QUICK_TESTS = [
     "tests/io",
-    "tests/core/test_cli.py",
+    "tests/cli/test_questions.py",
     "tests/core/test_lists.py",
     "tests/core/test_model_file.py",
     "tests/evaluation/test_report.py",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphcf import progress
 from graphcf.graph import Feedback
-from graphcf.graph.changes import Change, Event, Hide, Rate
+from graphcf.graph.changes import Change
 from graphcf.graph.contexts import Context
 from graphcf.io.export import Columns
 from graphcf.model.explain.attribution import ExplainedScore, Step
@@ -82,40 +82,32 @@ class Backend(ABC):
     def refresh(self) -> None:  # noqa: B027
         """Bring `about` and `feedback` up to date; an error if the model is out of reach."""
 
+    @abstractmethod
     def apply(self, changes: Sequence[Change]) -> Sequence[Change]:
         """Make changes in their order: all of them or, if one is refused, none.
 
         Returns those that were made, which leaves out events that had arrived before.
         """
-        old: Any = self
-        for change in changes:
-            if isinstance(change, Rate):
-                old._rate(change.user, change.item, change.rating, change.context)
-            elif isinstance(change, Event):
-                old._rate(change.user, change.item, 1.0, change.context)
-            elif isinstance(change, Hide):
-                old._set_hidden(change.items, change.hidden)
-        return changes
 
+    @abstractmethod
     def overview(self) -> Overview:
         """The size of the data, how it was read, and the items' attributes."""
-        raise NotImplementedError
 
     def update(self) -> None:
         """Give new and changed items their links, without a full fit."""
         raise NotImplementedError
 
+    @abstractmethod
     def freshness(self) -> Freshness:
         """The model's age, and the events that its links have not seen."""
-        raise NotImplementedError
 
     @abstractmethod
     def ratings_of(self, user: Id) -> list[RatedItem]:
         """A user's ratings as they are now: highest first, ties by id."""
 
+    @abstractmethod
     def attributes_of(self, item: Id) -> dict[str, AttributeValue]:
         """An item's attributes as they are now, its title among them."""
-        raise NotImplementedError
 
     @property
     @abstractmethod
@@ -123,9 +115,9 @@ class Backend(ABC):
         """The items that no list may hold, by id."""
 
     @property
+    @abstractmethod
     def ignored(self) -> list[Id]:
         """The items that are neither listed nor evidence, by id."""
-        raise NotImplementedError
 
     @abstractmethod
     def known_items(self, items: Sequence[Id]) -> list[Id | None]:
@@ -160,11 +152,11 @@ class Backend(ABC):
     @abstractmethod
     def _similar(self, side: Side, label: Id, request: Request) -> list[Any]: ...
 
-    def _together(self, items: Sequence[Id], request: Request) -> list[BoughtTogether]:
-        raise NotImplementedError
+    @abstractmethod
+    def _together(self, items: Sequence[Id], request: Request) -> list[BoughtTogether]: ...
 
-    def _trending(self, request: Request) -> list[ScoredItem]:
-        raise NotImplementedError
+    @abstractmethod
+    def _trending(self, request: Request) -> list[ScoredItem]: ...
 
     @abstractmethod
     def _search(self, side: Side, text: str, n: int) -> list[Any]: ...

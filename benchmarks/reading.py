@@ -45,7 +45,8 @@ def write_files(folder: Path, ratings: int) -> dict[str, Path]:
     paths = {"Parquet": parquet}
     for name, (rows, has_header) in files.items():
         paths[name] = folder / f"{len(paths)}.csv"
-        pyarrow.csv.write_csv(rows, paths[name], pyarrow.csv.WriteOptions(has_header))
+        options = pyarrow.csv.WriteOptions(include_header=has_header)
+        pyarrow.csv.write_csv(rows, paths[name], options)
     return paths
 
 

@@ -65,7 +65,8 @@ def read_archive(path: str | PathLike[str], mapped: bool = False) -> tuple[Any, 
             if len(head) < HEAD.size or not head.startswith(MODEL_MAGIC):
                 raise InputError(f"{path} is not a graphcf model file, or is damaged")
             file.seek(0)
-            data = _mapped_copy(file) if mapped else np.fromfile(file, np.uint8)
+            # A memoryview, since SciPy copies an array that is a small part of a larger one.
+            data = _mapped_copy(file) if mapped else np.fromfile(file, np.uint8).data
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
@@ -77,7 +78,7 @@ def read_archive(path: str | PathLike[str], mapped: bool = False) -> tuple[Any, 
         )
     try:
         # Kernels do not check bounds, so a damaged index must never reach them.
-        if zlib.crc32(data[HEAD.size :].data) != checksum:
+        if zlib.crc32(data[HEAD.size :]) != checksum:
             raise ValueError("its checksum does not match")
         offset = HEAD.size + length
         description = json.loads(bytes(data[HEAD.size : offset]))
@@ -91,9 +92,9 @@ def read_archive(path: str | PathLike[str], mapped: bool = False) -> tuple[Any, 
         raise InputError(f"{path} is damaged: {error}") from error
 
 
-def _mapped_copy(file: IO[bytes]) -> NDArray[np.uint8]:
+def _mapped_copy(file: IO[bytes]) -> memoryview:
     """A map of the file itself would crash the process when someone copies over that file."""
     with TemporaryFile() as copy:
         shutil.copyfileobj(file, copy)
         copy.flush()
-        return np.frombuffer(mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_COPY), np.uint8)
+        return memoryview(mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_COPY))

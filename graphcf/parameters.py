@@ -5,7 +5,7 @@ from abc import ABCMeta
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import date
-from inspect import cleandoc
+from inspect import Parameter, Signature, cleandoc
 from typing import Any, ClassVar, Self, TypeVar
 
 import pydantic
@@ -16,8 +16,7 @@ ParametersClass = TypeVar("ParametersClass", bound=type["Parameters"])
 
 ARGUMENTS = "\n\nArgs:\n"
 
-# Each class builds its validator when it is first used, which keeps the import quick.
-CONFIG = pydantic.ConfigDict(extra="forbid", validate_default=True, defer_build=True)
+CONFIG = pydantic.ConfigDict(extra="forbid", validate_default=True)
 
 
 class ParameterError(InputError, TypeError):
@@ -97,7 +96,15 @@ def validated(cls: ParametersClass) -> ParametersClass:
     """Make the class a frozen dataclass that checks its values and converts text."""
     cls.__doc__ = _with_inherited_arguments(cls)
     pydantic.dataclasses.dataclass(frozen=True, kw_only=True, repr=False, config=CONFIG)(cls)
+    cls.__signature__ = _readable_signature(cls)  # type: ignore[attr-defined]
     return cls
+
+
+def _readable_signature(cls: type[Parameters]) -> Signature:
+    """The names and the defaults. Pydantic's own spells out every constraint of every type."""
+    kinds = {True: Parameter.KEYWORD_ONLY, False: Parameter.POSITIONAL_OR_KEYWORD}
+    parts = sorted(fields(cls), key=lambda part: bool(part.kw_only))
+    return Signature([Parameter(p.name, kinds[bool(p.kw_only)], default=p.default) for p in parts])
 
 
 def _with_inherited_arguments(cls: type) -> str:

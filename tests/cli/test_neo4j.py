@@ -27,7 +27,8 @@ def uri(neo4j_environment):
 def test_a_name_keeps_its_method_its_schema_and_its_rules(do, run, ask, items, store, uri):
     store.driver.execute_query(SHOP)
     assert "Writing " in do(f"neo4j publish home {NAMES} --method item-knn --set links=3")
-    question = f"recommend {uri} --user ann --no-fill"
+    assert "lamp" in items(f"recommend {uri} --user ann --no-fill")  # which she only viewed
+    question = f"recommend {uri} --user ann --no-fill --exclude lamp"
     assert items(question) == ["cup", "bulb"]
     assert run(f"hide {uri} --item Cup")[1] == "cup\n"
 
@@ -36,7 +37,7 @@ def test_a_name_keeps_its_method_its_schema_and_its_rules(do, run, ask, items, s
     assert (status["ratings"], status["models"][0]["method"]) == (6, "item-knn")
     do(f"fit {uri} -o m.graphcf")
     assert items(question) == items(f"{question} --method rp3beta") == ["bulb"]
-    assert items("recommend m.graphcf --user ann --no-fill") == ["bulb"]
+    assert items("recommend m.graphcf --user ann --no-fill --exclude lamp") == ["bulb"]
     assert republish(store, "home", settings={"k": 2}).about.settings == {"links": 3, "k": 2}
 
     do(f"neo4j publish home --fresh {NAMES}")

@@ -1,5 +1,6 @@
 """What a method says of its parameters, and which it refuses."""
 
+import inspect
 import re
 from dataclasses import fields
 
@@ -55,6 +56,11 @@ def test_a_parameter_that_would_do_nothing_is_refused(method, settings, message)
 def test_derived_parameters_are_ones_that_apply(method):
     about = method.fit(RATINGS).about
     assert named(about.method, **about.parameters).fit(RATINGS).about.parameters == about.parameters
+
+
+def test_the_signature_shows_the_defaults():
+    assert str(inspect.signature(graphcf.EASE)).endswith(", penalty=200, links=200)")
+    assert str(inspect.signature(Blend)).startswith("(methods=(), *, ")
 
 
 def test_settings_are_what_was_given():

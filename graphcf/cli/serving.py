@@ -12,7 +12,8 @@ from graphcf.cli.output import note
 from graphcf.cli.source import Source
 from graphcf.errors import InputError
 from graphcf.io.archive import is_archive
-from graphcf.model import Model
+from graphcf.model.model import Model, load
+from graphcf.refitting import Decisions
 from graphcf.server.served import Journaled, Published, Served
 
 Opener = Callable[[], Served]
@@ -53,10 +54,16 @@ def _from_file(source: Source, fitting: Fitting, journal: str | None) -> Opener:
         ranker = source.fitted(fitting)
         predictor = _predictor(ranker, source, fitting)
         return partial(served, partial(copy, ranker), predictor and partial(copy, predictor))
-    if fitting.is_given or source.side_data.files:  # again for each new file
-        return partial(served, partial(source.fitted, fitting))
     source.reading.refuse_for_model()
-    return served
+    if fitting.is_given:  # again for each new file
+        return partial(served, partial(source.fitted, fitting))
+    return partial(served, partial(_with_side_data, source)) if source.side_data.files else served
+
+
+def _with_side_data(source: Source) -> Model:
+    """Without the journal, which then comes on top, so that its attributes win."""
+    model = load(source.source)
+    return model.with_graph(source.side_data.added_to(model.graph, Decisions()))
 
 
 def _from_neo4j(source: Source, names: list[str], fitting: Fitting) -> Iterator[tuple[str, Opener]]:

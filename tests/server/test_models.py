@@ -6,7 +6,7 @@ import graphcf
 from graphcf.cli import main
 from graphcf.server import upkeep
 from graphcf.server.service import Service
-from tests.server.hosts import RATINGS, client_of, in_memory, metric, on_file, until
+from tests.server.hosts import FILMS, RATINGS, client_of, in_memory, metric, on_file, until
 
 
 @pytest.fixture
@@ -73,6 +73,17 @@ def test_updates_give_a_new_product_its_links(shop, tmp_path):
     with upkeep.kept_up(service, update_every=0.2, is_first=True):
         until(is_listed)
     assert http.get("/about").json()["events_since"] == 0
+
+
+def test_a_live_attribute_outlasts_a_start_with_the_catalogue(model, tmp_path, monkeypatch):
+    plans = []
+    monkeypatch.setattr("graphcf.server.workers.run", lambda plan, *_: plans.append(plan))
+    model.save(tmp_path / "home.graphcf")
+    assert main(["serve", str(tmp_path / "home.graphcf"), "--items", str(FILMS)]) == 0
+    with plans[0].opened() as service:
+        client_of(service).post("/items", json={"Up": {"year": 1}}).raise_for_status()
+    with plans[0].opened() as service:
+        assert service.model().attributes_of("Up")["year"] == 1
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Fraction, Method, NonNegative, Positive, Seed, method
 from graphcf.methods.hybrid import Hybrid
 from graphcf.methods.solvers.sequences import Sequences
-from graphcf.methods.solvers.signals import Signals, Strengths
+from graphcf.methods.solvers.signals import Signals, Strengths, typical_norm
 from graphcf.model.shapes import ItemLinks, Shape
 from graphcf.model.shapes.links import Links
 from graphcf.sparse import transposed, with_data, without_zeros
@@ -27,16 +27,17 @@ Exponent = Annotated[NonNegative, Field(le=4)]
 
 @dataclass(frozen=True)
 class Effort:
-    """How large the regressions and the low-rank term are."""
+    """How large the model is. Beside time, larger regressions predict no better."""
 
     links: int
     neighbours: int
     rank: int
     passes: int  # of the search for the low-rank term's directions
+    kept: float = 1.0  # the share of the links' usefulness that the default budget pays for
 
 
-THOROUGH = Effort(links=200, neighbours=130, rank=512, passes=4)
-BESIDE_TIME = Effort(links=100, neighbours=50, rank=256, passes=2)  # more predicts no better
+THOROUGH = Effort(links=200, neighbours=130, rank=512, passes=4, kept=0.93)
+BESIDE_TIME = Effort(links=100, neighbours=50, rank=256, passes=2, kept=0.98)
 ROUGH = Effort(links=30, neighbours=20, rank=24, passes=1)  # to choose the strengths on
 
 
@@ -138,6 +139,11 @@ class Ridge(Method):
         return restored(links, order)
 
     @property
+    def strengths(self) -> Strengths:
+        """Once the defaults are resolved, those that the fit uses."""
+        return Strengths(**self._given_strengths)
+
+    @property
     def _uses_time(self) -> bool:
         return self.time and self.half_life is None
 
@@ -147,31 +153,34 @@ class Ridge(Method):
 
     def _effort(self, graph: RatingGraph) -> Effort:
         usual = BESIDE_TIME if self._uses_time and Sequences.of(graph).are_ordered else THOROUGH
-        return Effort(
+        return replace(
+            usual,
             links=self.links or usual.links,
             neighbours=self.neighbours or usual.neighbours,
             rank=self.rank or usual.rank,
-            passes=usual.passes,
         )
 
     def _from_ratings(self, graph: RatingGraph) -> ItemLinks:
-        weights, strengths = graph.evidence, Strengths(**self._given_strengths)
+        weights, strengths = graph.evidence, self.strengths
         taste = self._taste_links(weights, self._effort(graph))
         raters = np.bincount(weights.indices, minlength=len(graph.items))
         if strengths == Strengths():
-            return ItemLinks(self._useful(graph, taste, raters, np.ones(len(raters))))
-        signals = Signals.of(graph, Sequences.of(graph), taste, raters)
-        links = self._useful(graph, signals.links(strengths), raters, signals.boost(strengths))
+            links = self._useful(graph, taste, raters, np.ones(len(raters)))
+            return ItemLinks(links, raters=raters)
+        signals = Signals.of(graph, Sequences.of(graph), raters, typical_norm(taste, raters))
+        mixed = signals.links(taste, strengths)
+        links = self._useful(graph, mixed, raters, signals.boost(strengths))
         columns = {"follows": signals.following.is_often(links.matrix)}
         return signals.shape(strengths, replace(links, columns=columns))
 
     def _useful(self, graph: RatingGraph, links: csr_array, raters: Ints, boost: Floats) -> Links:
         from graphcf.methods.solvers.pruning import affordable, most_useful, pruned, usefulness
 
-        if np.diff(links.indptr).max() > (most := self._effort(graph).links):
-            links = pruned(links, most)
+        effort = self._effort(graph)
+        if np.diff(links.indptr).max() > effort.links:
+            links = pruned(links, effort.links)
         uses = usefulness(links, raters, boost)
-        budget = self.budget or affordable(uses, graph.evidence)
+        budget = self.budget or affordable(uses, effort.kept, graph.evidence)
         return Links.between("item", graph, most_useful(links, uses, budget))
 
     def _direct(self, weights: csr_array, neighbours: int) -> csr_array:
@@ -188,7 +197,7 @@ class Ridge(Method):
         penalties = base[cosines.indices] / (cosines.data + COSINE_FLOOR) ** self.closeness
         incoming = problems.solve(partial(solve_ridges, problems.products, penalties))
 
-        # In one joint regression, link s → t times t's stiffness would equal its mirror image.
+        # In one joint regression, link s → t times t's diagonal would equal its mirror image.
         diagonal, lift = problems.squares + 5 * base, items**self.novelty
         forward = scaled(transposed(incoming), lift, 1 / lift)
         backward = scaled(incoming, self.mirror * lift / diagonal, diagonal / lift)

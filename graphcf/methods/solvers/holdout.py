@@ -14,7 +14,8 @@ from graphcf.sparse import Rows, divided, from_lengths
 from graphcf.types import Bools, Floats, Ints
 
 FUTURE = 0.1  # the share of all events that lies after the cut
-FEWEST_QUESTIONS, MOST_QUESTIONS, EVENTS_PER_QUESTION = 400, 3000, 100  # of each kind
+FEWEST_QUESTIONS, MOST_QUESTIONS = 500, 8000  # of each kind
+ASKED_SHARE, ASKED_EVENTS = 0.6, 150_000  # within those bounds, the users have at most these
 MOST_EVENTS = 300_000  # to learn links from
 DISCOUNTS = 1 / np.log2(np.arange(2, 22))  # of NDCG@20
 
@@ -62,7 +63,9 @@ class Holdout:
 
     @classmethod
     def of(cls, graph: RatingGraph, sequences: Sequences) -> "Holdout":
-        most = int(np.clip(len(sequences) // EVENTS_PER_QUESTION, FEWEST_QUESTIONS, MOST_QUESTIONS))
+        users = np.count_nonzero(np.bincount(sequences.users))
+        share = min(ASKED_SHARE, ASKED_EVENTS / len(sequences))
+        most = int(np.clip(share * users, FEWEST_QUESTIONS, MOST_QUESTIONS))
         past, questions = sequences, []
         if graph.calendar:
             is_future = sequences.ages < FUTURE

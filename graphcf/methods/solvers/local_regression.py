@@ -28,9 +28,10 @@ Solver = Callable[[Ints, Floats, int, int], Floats]
 
 @dataclass(frozen=True)
 class LocalProblems:
-    """For each target t, its sources S, with G_St and a way to G_SS, where G = Xᵀ·diag(voices)·X.
+    """For each target t, its sources S, with G_St and a way to G_SS, the Gram matrices of X.
 
-    It is fastest when the columns of X are in descending order of popularity.
+    G = Xᵀ·diag(user_weights)·X. It is fastest when the columns of X are in descending order of
+    popularity.
     """
 
     raters: Rows

@@ -12,11 +12,10 @@ from graphcf.memory import require_memory
 from graphcf.methods.neighbours.nearest import BYTES_PER_LINK
 from graphcf.parallel.blocks import map_blocks
 from graphcf.sparse import Rows, stacked, with_data, without_zeros
-from graphcf.types import Floats, Ints
+from graphcf.types import Bools, Floats, Ints
 
 FEWEST_LINKS = 90_000  # a model this small is not worth thinning
 FEWEST_PER_SOURCE = 4  # so that a rare item still leads somewhere and has similar items
-USEFULNESS_KEPT = 0.93  # of the sum of its squares
 
 
 class Square(NamedTuple):
@@ -64,11 +63,11 @@ def usefulness(links: csr_array, raters: Ints, boost: Floats) -> Floats:
     return np.abs(links.data) * np.repeat(sources, np.diff(links.indptr)) * targets[links.indices]
 
 
-def affordable(uses: Floats, weights: csr_array) -> int:
-    """How many links do nearly all the work, up to about one for each rating that taught them."""
+def affordable(uses: Floats, share: float, weights: csr_array) -> int:
+    """How many links hold this share of the squared uses, up to about one for each rating."""
     most = weights.nnz + 8 * np.count_nonzero(np.diff(weights.indptr))
     totals = np.cumsum(np.sort(uses)[::-1] ** 2)
-    enough = totals.searchsorted(USEFULNESS_KEPT * totals[-1]) + 1 if len(totals) else 0
+    enough = totals.searchsorted(share * totals[-1]) + 1 if len(totals) else 0
     return int(max(min(enough, most), FEWEST_LINKS))
 
 
@@ -76,12 +75,17 @@ def most_useful(links: csr_array, uses: Floats, budget: int) -> csr_array:
     """At most `budget` links: first a few from each source, and then the most useful of all."""
     if links.nnz <= budget:
         return links
-    size, positive = links.shape[0], np.where(links.data > 0, uses, 0)
-    firsts = pruned(with_data(links, positive), FEWEST_PER_SOURCE)
-    weakest, leading = np.full(size, np.inf), firsts.data > 0
-    np.minimum.at(weakest, Rows.of(firsts).owners()[leading], firsts.data[leading])
-    priorities = uses + uses.max() * (positive >= np.repeat(weakest, np.diff(links.indptr)))
+    priorities = uses + uses.max() * leads_its_source(links, uses)
     cut = np.partition(priorities, -budget)[-budget]
     kept = priorities > cut
     kept[np.flatnonzero(priorities == cut)[: budget - kept.sum()]] = True
     return without_zeros(with_data(links, links.data * kept))
+
+
+def leads_its_source(links: csr_array, uses: Floats) -> Bools:
+    """Whether each link is among the FEWEST_PER_SOURCE most useful positive ones of its source."""
+    positive = np.where(links.data > 0, uses, 0)
+    firsts = pruned(with_data(links, positive), FEWEST_PER_SOURCE)
+    weakest, leading = np.full(links.shape[0], np.inf), firsts.data > 0
+    np.minimum.at(weakest, Rows.of(firsts).owners()[leading], firsts.data[leading])
+    return positive >= np.repeat(weakest, np.diff(links.indptr))

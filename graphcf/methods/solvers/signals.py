@@ -1,7 +1,6 @@
 """What the events say about the next item, and the one way to weigh it all into a shape."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -34,39 +33,33 @@ class Strengths:
 
 @dataclass(frozen=True, eq=False)
 class Signals:
-    taste: csr_array  # links between items that the same people like, in any order
     following: Following
     trends: Trends
     repeat_appeal: Floats
     raters: Ints
     power: float  # of an edge's weight
+    unit: float  # the size of a typical item's taste links, of which the strengths are multiples
 
     @classmethod
-    def of(
-        cls, graph: RatingGraph, sequences: Sequences, taste: csr_array, raters: Ints
-    ) -> "Signals":
+    def of(cls, graph: RatingGraph, sequences: Sequences, raters: Ints, unit: float) -> "Signals":
         trends = Trends.of(graph, sequences)
         return cls(
-            taste=taste,
             following=following(sequences, len(graph.items), FOLLOWERS),
             trends=trends,
             repeat_appeal=repeat_appeal(sequences, trends.recent if trends.days else 1.0 * raters),
             raters=raters,
             # How much of an item someone took says less about what comes next than when they did.
             power=0.2 if sequences.are_ordered and not graph.scale else 1.0,
+            unit=unit or 1.0,
         )
 
-    @cached_property
-    def unit(self) -> float:
-        """The size of a typical item's links, of which the other strengths are multiples."""
-        return typical_norm(self.taste, self.raters) or 1.0
-
-    def links(self, strengths: Strengths) -> csr_array:
+    def links(self, taste: csr_array, strengths: Strengths) -> csr_array:
+        """The links between items that the same people like, mixed with what follows what."""
         followers = self.following.links
-        if not (strengths.following and followers.nnz):
-            return self.taste
-        scale = strengths.following * self.unit / typical_norm(followers, self.raters)
-        return (self.taste + scale * followers) / (1 + strengths.following)
+        if not (strengths.following and (norm := typical_norm(followers, self.raters))):
+            return taste
+        scale = strengths.following * self.unit / norm
+        return (taste + scale * followers) / (1 + strengths.following)
 
     def boost(self, strengths: Strengths) -> Floats:
         return self.trends.growth**strengths.trend
@@ -83,6 +76,7 @@ class Signals:
             growth=self.trends.growth,
             days=self.trends.days,
             raters=self.raters,
+            unit=self.unit,
         )
 
 

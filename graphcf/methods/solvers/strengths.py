@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from graphcf.graph import RatingGraph
 from graphcf.methods.solvers.holdout import Holdout, Questions
 from graphcf.methods.solvers.sequences import Sequences
-from graphcf.methods.solvers.signals import Signals, Strengths
+from graphcf.methods.solvers.signals import Signals, Strengths, typical_norm
 from graphcf.model.shapes.links import Links
 from graphcf.types import Floats
 
@@ -26,7 +26,7 @@ STEPS = {  # chosen one at a time, in this order
     "repeat_appeal": (0, 0.5, 1),
 }
 ON_REPEATS = ("repeat", "repeat_recency", "repeat_appeal")
-TOLLS = {"popular": 0.03}  # the gain that it must bring besides, as it makes lists less personal
+TOLLS = {"popular": 0.02}  # the gain that it must bring besides, as it makes lists less personal
 FEWEST_EVENTS = 2000  # with fewer, a choice would be noise
 HALF_TRUSTED = 45  # a set of this many questions counts half as much as a very large one
 DOUBT = 0.7  # the standard errors by which a change must be better
@@ -53,8 +53,11 @@ def chosen_strengths(
     if not holdout.weights.nnz:
         return strengths
     raters = np.bincount(holdout.weights.indices, minlength=len(graph.items))
-    signals = Signals.of(graph, holdout.past, learn(holdout.weights), raters)
-    search = _Search(signals, holdout.questions)
+    taste = learn(holdout.weights)
+    signals = Signals.of(graph, holdout.past, raters, typical_norm(taste, raters))
+    search = _Search(taste, signals, holdout.questions)
+    if "trend" in free:  # where it can be put to the test, it has to earn its place
+        strengths = replace(strengths, trend=0)
     for name in free:
         strengths = search.best(strengths, name)
     return strengths
@@ -67,6 +70,7 @@ def _can_repeat(graph: RatingGraph) -> bool:
 
 @dataclass
 class _Search:
+    taste: csr_array
     signals: Signals
     questions: list[Questions]
     links: dict[float, Links] = field(default_factory=dict)
@@ -98,7 +102,7 @@ class _Search:
     def ndcgs(self, strengths: Strengths, repeats: bool) -> list[Floats]:
         if (strengths, repeats) not in self.results:
             if strengths.following not in self.links:
-                matrix = self.signals.links(strengths)
+                matrix = self.signals.links(self.taste, strengths)
                 self.links[strengths.following] = Links(matrix, np.zeros(matrix.nnz, np.int32))
             shape = self.signals.shape(strengths, self.links[strengths.following])
             self.results[strengths, repeats] = [one.ndcgs(shape, repeats) for one in self.questions]

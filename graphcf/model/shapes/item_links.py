@@ -28,6 +28,7 @@ class ItemLinks(Neighbourhood):
 
     # A symmetric similarity is pruned per target, so an item's nearest are its incoming links.
     symmetric: bool = False
+    raters: Ints | None = None  # each item's users when its links were learned, for an update
 
     def scores(self, batch: UserBatch) -> Product:
         return Product(batch.weights, self.links.rows)

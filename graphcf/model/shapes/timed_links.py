@@ -37,7 +37,7 @@ class TimedLinks(ItemLinks):
     usual_repeat: float  # of an item that is newer than the fit
     growth: Floats  # an item's share of the recent events over its share of all
     days: float | None  # how long "recent" is, where times are dates
-    raters: Ints  # each item's users, when its links were learned
+    unit: float = 1.0  # the size of a typical item's links at the fit, which an update keeps
 
     @cached_property
     def is_trending(self) -> bool:

@@ -1,0 +1,117 @@
+"""Bring a model up to date with its events, and change as few of its links as that needs."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from graphcf.graph import RatingGraph
+from graphcf.methods.base import named
+from graphcf.methods.hybrid import Hybrid
+from graphcf.methods.ridge import Ridge
+from graphcf.methods.solvers.sequences import Sequences
+from graphcf.methods.solvers.signals import Signals
+from graphcf.methods.solvers.trends import popularity
+from graphcf.model import Model
+from graphcf.model.backend import Freshness
+from graphcf.model.shapes import ItemLinks, Shape, Sum, TimedLinks
+from graphcf.model.shapes.links import Links
+from graphcf.sparse import Rows, grown, with_data, without_zeros
+from graphcf.types import Bools, Floats, Ints
+
+CHANGE = 1.5  # an item is linked anew once it has this many times its raters, or this many fewer
+MOST_CHANGED = 0.3  # if such items have more than this share of all ratings, the model is refitted
+DRIFT = 1.5  # a link through attributes keeps its weight, unless that is off by this factor
+
+
+def updated(model: Model) -> Model:
+    """The default method links anew the items that are new or have changed much, and works out
+    trends and repeats again. Any other method is fitted again.
+    """
+    graph, old = model.graph, kept_for_update(model)
+    if old is None or old.raters is None:
+        return _refitted(model)
+    raters = np.bincount(graph.evidence.indices, minlength=len(graph.items))
+    before = np.pad(old.raters, (0, len(raters) - len(old.raters)))
+    changed = (raters != before) & (
+        np.maximum(raters, before) >= CHANGE * np.minimum(raters, before)
+    )
+    if raters[changed].sum() > MOST_CHANGED * raters.sum():
+        return _refitted(model)
+
+    ridge = Ridge(**model.about.parameters)
+    learned = _relinked(ridge, graph, old, raters, changed)
+    shape: Shape = replace(learned, raters=np.where(changed, raters, before))
+    if ridge.hybrid:
+        shape = _steadied(Hybrid().around(shape, ridge.name, graph), old.links)
+    return Model(model.about, graph, shape, popularity(graph), Freshness(time.time()))
+
+
+def kept_for_update(model: Model) -> ItemLinks | None:
+    """The part of a model that an update goes on from, or None if an update fits it again."""
+    shape = _item_links(model.shape)
+    if model.about.method != Ridge.name or model.graph.time_decay:
+        return None
+    return shape if shape is not None and shape.raters is not None else None
+
+
+def _item_links(shape: Shape) -> ItemLinks | None:
+    if isinstance(shape, Sum) and shape.main:
+        shape = shape.main.shape
+    return shape if isinstance(shape, ItemLinks) else None
+
+
+def _refitted(model: Model) -> Model:
+    about = model.about
+    settings = about.parameters if about.settings is None else about.settings
+    return named(about.method, **settings).fit(model.graph, about.task)
+
+
+def _relinked(
+    ridge: Ridge, graph: RatingGraph, old: ItemLinks, raters: Ints, changed: Bools
+) -> ItemLinks:
+    from graphcf.methods.solvers.relinking import Relinking
+
+    size, strengths = len(raters), ridge.strengths
+    is_learned = 1 if old.links.attributed is None else ~old.links.attributed
+    learned = _entries(old.links, old.links.matrix.data * is_learned, size)
+    relinking = Relinking(learned, graph.evidence, changed, ridge.links or size)
+    if not isinstance(old, TimedLinks):
+        fresh = relinking.fresh(csr_array((size, size)), 0, np.ones(size))
+        return ItemLinks(Links.between("item", graph, relinking.kept() + fresh))
+
+    signals = Signals.of(graph, Sequences.of(graph), raters, old.unit)
+    fresh = relinking.fresh(signals.following.links, strengths.following, signals.boost(strengths))
+    links = Links.between("item", graph, relinking.kept() + fresh)
+    followed = _values_on(links, _entries(old.links, old.links.columns["follows"], size)) > 0
+    is_fresh = relinking.touches(links.matrix)
+    follows = np.where(is_fresh, signals.following.is_often(links.matrix), followed)
+    shape = signals.shape(strengths, replace(links, columns={"follows": follows}))
+    return replace(shape, decay=old.decay)
+
+
+def _steadied(shape: Shape, old: Links) -> Shape:
+    """Each new item shifts the weights of all attributes a little, which is not worth writing."""
+    if isinstance(shape, Sum):
+        main = shape.main
+        parts = (replace(p, shape=_steadied(p.shape, old)) if p is main else p for p in shape.parts)
+        return Sum(tuple(parts))
+    if not isinstance(shape, ItemLinks) or shape.links.attributed is None or old.attributed is None:
+        return shape
+    links, weights = shape.links, shape.links.matrix.data
+    before = _values_on(links, _entries(old, old.matrix.data * old.attributed, links.rows.height))
+    is_close = shape.links.attributed & (before < DRIFT * weights) & (weights < DRIFT * before)
+    matrix = with_data(links.matrix, np.where(is_close, before, weights))
+    return replace(shape, links=replace(links, matrix=matrix))
+
+
+def _entries(links: Links, values: Floats, size: int) -> csr_array:
+    """A value for each link, as a matrix over `size` items."""
+    return grown(without_zeros(with_data(links.matrix, values.astype(np.float64))), size, size)
+
+
+def _values_on(links: Links, matrix: csr_array) -> Floats:
+    """The matrix's entry for each link."""
+    rows: Rows = links.rows
+    return matrix[rows.owners(), rows.indices] if len(rows.data) else np.empty(0)

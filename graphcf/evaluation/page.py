@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import jinja2
-
 from graphcf.evaluation import plots
 from graphcf.evaluation.figures import DIRECTIONS, FIGURES, LEADING, SECTIONS
 from graphcf.evaluation.row import Row
 from graphcf.evaluation.tables import Table, tables_of
 from graphcf.evaluation.verdict import best_first, is_baseline, verdict
+from graphcf.model.explain.templating import templates_of
 
 
 class Curve(NamedTuple):
@@ -47,18 +46,12 @@ BASELINES = {
 
 
 def page(rows: Sequence[Row], title: str, notes: list[str], input_notes: list[str]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    template = templates_of("graphcf.evaluation").get_template("report.html")
     sections = [
         {"name": name, "table": table, "terms": _terms(name, table), "plots": _curve(rows, name)}
         for name, table in tables_of(rows).items()
     ]
-    return environment.get_template("report.html").render(
+    return template.render(
         title=title,
         verdict=verdict(rows),
         differences=list(_differences(rows)),

@@ -1,7 +1,9 @@
 """No default gives away one person's ratings, and a forgotten user leaves nothing behind."""
 
 import json
+import re
 
+import networkx as nx
 import numpy as np
 import pytest
 
@@ -40,9 +42,26 @@ def test_three_people_are_one_reason_that_shows_nothing_of_any(kind):
         (reason,) = why.reasons
         assert reason.node == ("people", kind)
         assert reason.contribution == pytest.approx(result.score)
+        assert nx.is_path(model.nx, reason.paths[0].nodes)
         shown = json.dumps([as_json(result), as_json(why), term_rows(why)], ensure_ascii=False)
         assert not any(secret in shown + picture(why) for secret in [*FRIENDS, "★", "pilot"])
         assert {(step.rating, step.support) for step in reason.paths[0].steps} == {(None, None)}
+
+
+@pytest.mark.parametrize("kind", ["social", "demographic"])
+def test_neo4j_pools_them_too_and_plain_cypher_sees_no_more(kind, store):
+    graph = newcomer_with(kind, FRIENDS)
+    model = graphcf.fit(graph)
+    store.write(graph)
+    served = store.publish(model, "home")
+    best = model.recommend("new", 3)
+    assert_same(served.recommend("new", 3), best)
+    assert_same(served.explain("new", best[0].item), model.explain("new", best[0].item))
+    for name in ("recommend", "explain"):
+        question = {"model": "home", "user": "new", "item": best[0].item}
+        rows = store.driver.execute_query(store.schema.cypher(name), question).records
+        shown = json.dumps([row.data() for row in rows])
+        assert rows and not re.search(r'u0\d|pilot|"rating": \d', shown)
 
 
 def test_a_social_method_that_was_asked_for_shows_its_neighbours():

@@ -14,6 +14,7 @@ import jinja2
 from graphcf.model.explain.breakdown import Breakdown
 from graphcf.model.explain.formula import worked
 from graphcf.model.explain.sentences import explanation_sentence, predicted, recommendation_sentence
+from graphcf.model.explain.templating import templates_of
 from graphcf.model.explain.terms import Term, percent, terms, whole_of
 from graphcf.model.explain.wording import WORDING
 from graphcf.model.explain.wrapping import wrapped
@@ -93,13 +94,7 @@ def list_html(results: Sequence[Breakdown]) -> str:
 
 @cache
 def _template(name: str) -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates_of("graphcf.model.explain")
     environment.filters |= {
         "picture": picture,
         "formula": worked,

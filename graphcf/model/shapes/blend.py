@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from graphcf.graph import RatingGraph
+from graphcf.graph import Ids, RatingGraph
 from graphcf.model.explain.attribution import (
     ATTRIBUTE,
+    PEOPLE,
     Attribution,
     ExplainedScore,
     cut,
@@ -143,7 +145,28 @@ class Sum(Shape):
                 sides = (layer.source.side, layer.target.side)
                 # Each part numbers its attributes in its own way.
                 by_sides[(*sides, part.name) if ATTRIBUTE in sides else sides].append((part, layer))
-        return [found[0][1] if len(found) == 1 else _union(found) for found in by_sides.values()]
+        own = [found[0][1] if len(found) == 1 else _union(found) for found in by_sides.values()]
+        return own + [one for part in self.parts if part.is_pooled for one in _pool(part, graph)]
+
+
+def _pool(part: Part, graph: RatingGraph) -> list["Layer"]:
+    """The edges of a pooled reason: one node stands for the neighbours of all the part's users."""
+    from graphcf.graph.view import Layer
+
+    assert isinstance(part.shape, UserLinks), "only user links are pooled"
+    links, people = part.shape.links.rows, Ids(PEOPLE, [part.name])
+
+    def inward() -> Rows:
+        return Rows.of(csr_array(links.lengths[:, np.newaxis] > 0, dtype=np.float64))
+
+    def outward() -> Rows:
+        items = np.unique(Rows.of(graph.evidence).take(np.unique(links.indices)).indices)
+        return Rows.single(items, np.ones(len(items)))
+
+    return [
+        Layer(graph.users, people, inward, lambda place: {"weight": 1.0}),
+        Layer(people, graph.items, outward, lambda place: {"weight": 1.0}),
+    ]
 
 
 def _union(layers: list[tuple[Part, "Layer"]]) -> "Layer":

@@ -1,12 +1,14 @@
 """Ratings predicted from factors. The items' vectors are frozen; a user's follows their ratings.
 
-With z the normalised ratings of the n items j that someone rated, their taste p solves
+With z the normalised ratings of the n items j that someone rated, their vector p solves
 
-    (Σ loading_j·loading_jᵀ + diag(penalty + Σ doubt_j))·p = Σ z_j·loading_j + Σ hint_j / √n
+    (Σ loading_j·loading_jᵀ + diag(penalty + Σ variance_j))·p = Σ z_j·loading_j + Σ y_j / √n
 
-and their prediction for t is centre + p·loading_t. The solver is a fixed number of Gauss-Seidel
-sweeps, forth and back, which Cypher can run too. It is a symmetric linear map S, so the same
-prediction is a sum over the ratings: Σ (z_j·loading_j + hint_j / √n)·S(loading_t).
+where y are the implicit factors, and their prediction for t is centre + p·loading_t.
+
+The solver is a fixed number of Gauss-Seidel sweeps, forth and back, which Cypher can run too. It is
+a symmetric linear map S, so the same prediction is a sum over the ratings:
+Σ (z_j·loading_j + y_j / √n)·S(loading_t).
 """
 
 from dataclasses import dataclass
@@ -25,7 +27,7 @@ class FoldIn:
     normaliser: Normaliser
     loadings: Floats  # items × factors, as are the next two
     variances: Floats  # the variance of each loading
-    implicit_factors: Floats  # what having rated an item says about a taste, whatever the rating
+    implicit_factors: Floats  # what having rated an item says about a user, whatever the rating
     penalties: Floats  # one for each factor
     sweeps: int
 
@@ -51,11 +53,11 @@ class FoldIn:
         target, rated = np.array([item]), self._deviations(ratings)
         (towards,) = self._solved(rated, rows_at(self.loadings, target))
         links = rows_at(self.loadings, ratings.indices) @ towards
-        hinted = divided(
+        implicit = divided(
             rows_at(self.implicit_factors, ratings.indices) @ towards, np.sqrt(len(rated.data))
         )
         frame = self.normaliser.frame(self.normaliser.users(ratings), np.zeros(1, np.intp), target)
-        return frame.centres.item(), links, self.normaliser.deviations(ratings) * links + hinted
+        return frame.centres.item(), links, self.normaliser.deviations(ratings) * links + implicit
 
     def _deviations(self, ratings: Rows) -> Rows:
         """The normalised ratings of the items that were there at fit."""
@@ -67,8 +69,8 @@ class FoldIn:
     def _solved(self, rated: Rows, rhs: Floats) -> Floats:
         from graphcf.kernels.factors import adjust_vectors
 
-        tastes, unused = np.zeros(rhs.shape), np.empty(rhs.shape)
-        blank = rated.with_data(np.zeros(len(rated.data)))  # the ratings are in the pulls
+        vectors, unused = np.zeros(rhs.shape), np.empty(rhs.shape)
+        blank = rated.with_data(np.zeros(len(rated.data)))  # the ratings are in `rhs`
         frozen = (self.loadings, self.variances, self.penalties, self.order)
-        adjust_vectors(blank, *frozen, rhs, tastes, unused, 0, rated.height)
-        return tastes
+        adjust_vectors(blank, *frozen, rhs, vectors, unused, 0, rated.height)
+        return vectors

@@ -54,11 +54,14 @@ class Report(list[Row]):
         return [{name: record.get(name) for name in names} for record in flat]
 
     def to_frame(self) -> pd.DataFrame:
+        """`records` as a frame, with a row for each method."""
         import pandas as pd
 
         return pd.DataFrame(self.records())
 
     def to_json(self) -> str:
+        """A list with an object for each method."""
+
         def plain(row: Row) -> dict[str, Any]:
             spans = {part: row[part] for part in ("intervals", "gaps") if part in row}
             named = {part: {n: v._asdict() for n, v in spans[part].items()} for part in spans}
@@ -67,7 +70,12 @@ class Report(list[Row]):
         return json.dumps(list(map(plain, self)), indent=2, default=str)
 
     def to_html(self, path: str | PathLike[str] | None = None, title: str = "Evaluation") -> str:
-        """One page with plots that needs no other file. It is also written to `path`, if given."""
+        """One page with plots that needs no other file.
+
+        Args:
+            path: A file to write it to as well. Only a web page is replaced.
+            title: The page's heading.
+        """
         from graphcf.evaluation.page import page
 
         text = page(self, title, self.notes, self.input_notes)
@@ -78,6 +86,7 @@ class Report(list[Row]):
         return text
 
     def tables(self) -> dict[str, Table]:
+        """Each section's table as text: the headings, and then a line for each method."""
         return tables_of(self)
 
     def __str__(self) -> str:

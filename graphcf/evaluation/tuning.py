@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from graphcf.arguments import as_tuple
+from graphcf.arguments import as_tuple, count
 from graphcf.errors import InputError, UnsupportedError, suggest
 from graphcf.evaluation.accuracy import RANKING, Interval, Sample, accuracy, bootstrap, interval
 from graphcf.evaluation.figures import FIGURES
@@ -21,7 +21,6 @@ from graphcf.io.options import check
 from graphcf.methods import Method
 from graphcf.methods.base import as_method
 from graphcf.model.recommender import checked_task
-from graphcf.model.request import count
 from graphcf.types import Task
 
 # The default predictor is a blend, which has nothing of its own to tune: this is its main part.

@@ -132,7 +132,7 @@ UNION ALL
     WITH * WHERE baseline <> 0
     MATCH (user:User) USING INDEX user:User(userId) WHERE user.userId IS NOT NULL RETURN user
   }
-  CALL (request, served, model, user) {  // Fold the user's events into one weighted edge for each item.
+  CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
     MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
     WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
                   datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
@@ -155,9 +155,10 @@ UNION ALL
             CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
                  WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
                  WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
-    ORDER BY weight = 0, time IS NULL, time DESC WITH collect(item {item, weight, has, time, times: leading[1]}) AS edges
-    UNWIND range(0, size(edges) - 1) AS at WITH edges[at].time AS time, edges[at].weight > 0 AS counts,
-         min(at) AS later, avg(at + 1) AS place, collect(edges[at]) AS moment UNWIND moment AS edge  // Ties share a place.
+    ORDER BY weight <= 0, time IS NULL, time DESC  // The latest count most. Ties share a place.
+    WITH collect(item {item, weight, has, time, times: leading[1]}) AS edges UNWIND range(0, size(edges) - 1) AS at
+    WITH edges[at].time AS time, edges[at].weight > 0 AS counts, min(at) AS later, avg(at + 1) AS place,
+         collect(edges[at]) AS moment UNWIND moment AS edge
     WITH *, CASE WHEN counts AND later < model.window THEN edge.weight ^ model.power * place ^ -model.recency END AS lead
     RETURN collect(CASE WHEN edge.has THEN edge.item END) AS seen, sqrt(sum(lead ^ 2)) AS norm,
            collect(edge {.*, lead, later, again: nullIf(edge.weight, 0) ^ model.power * place ^ -model.repeatRecency}) AS history

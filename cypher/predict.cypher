@@ -15,7 +15,7 @@ MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 WITH * WHERE user IS NOT NULL OR $user IS NULL AND coalesce(request.history, request.session) IS NOT NULL
-CALL (request, served, model, user) {  // Fold the user's events into one weighted edge for each item.
+CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
   CALL (request, served, model, user) {
     MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
     WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,

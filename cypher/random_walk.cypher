@@ -28,11 +28,12 @@ CALL (model, user) {  // you -> item
   WITH *, CASE WHEN rating <= model.disliked THEN 0.0
                WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
                WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
-  RETURN collect([item, weight]) AS own, sum(weight) AS total, collect(item) AS seen
+  RETURN collect([item, weight]) AS own, collect(item) AS seen,
+         sum(CASE WHEN weight > 0 THEN weight END) AS total
 }
-CALL (model, own, total, seen) {  // -> user -> item
+CALL (model, own, seen, total) {
   UNWIND own AS edge WITH edge[0] AS item, edge[1] / total AS mass WHERE edge[1] > 0
-  CALL (model, item) {
+  CALL (model, item) {  // item -> user
     MATCH (rater:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL
     WITH rater, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / 1,
                   datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
@@ -50,7 +51,7 @@ CALL (model, own, total, seen) {  // -> user -> item
     WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree
   }
   UNWIND edges AS edge WITH edge[0] AS rater, sum(mass * edge[1] / degree) AS mass
-  CALL (model, rater) {
+  CALL (model, rater) {  // user -> item
     MATCH (rater)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
     WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / 1,
                   datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
@@ -70,7 +71,7 @@ CALL (model, own, total, seen) {  // -> user -> item
   UNWIND edges AS edge WITH edge[0] AS item, sum(mass * edge[1] / degree) AS mass
   WHERE NOT item IN seen RETURN item, mass
 }
-CALL (model, item) {
+CALL (model, item) {  // Popular items are held back.
   MATCH (rater:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL
   WITH rater, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / 1,
                 datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
@@ -87,7 +88,8 @@ CALL (model, item) {
                WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
   WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree
 }
-WITH *, item.itemId AS id, model.restart * (1 - model.restart) ^ 3 * mass / (1 + degree) ^ model.popularity AS score
+WITH *, model.restart * (1 - model.restart) ^ 3 * mass / (1 + degree) ^ model.popularity AS score
+WITH *, item.itemId AS id
 WITH request, {id: id, score: score, item: item} AS entry ORDER BY score * 8388609 - (score * 8388609 - score) DESC, id
 WITH request, collect(entry) AS entries
 UNWIND entries[..coalesce(request.n, 10)] AS entry

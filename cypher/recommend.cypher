@@ -34,7 +34,7 @@ WITH * WHERE all(name IN [need IN coalesce(request.where, []) | need.property]
   WHERE name IN ['property', 'anyOf', 'noneOf', 'min', 'max'] OR date('unknown test ' + name) IS NULL))
 WITH * WHERE request.walked IS NOT NULL
    OR NOT EXISTS { (model)-[:HAS_PART]->(walk {shape: 'walk'}) WHERE walk.weight <> 0 }
-CALL (request, served, model, user) {  // Fold the user's events into one weighted edge for each item.
+CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
   CALL (request, served, model, user) {
     MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
     WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
@@ -81,10 +81,11 @@ CALL (request, served, model, user) {  // Fold the user's events into one weight
               WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
     RETURN item, weight, has, time, leading, value
   }
-  ORDER BY weight = 0, time IS NULL, time DESC WITH collect(item {item, weight, has, time, times: leading[1],
-                   kind: 'rated', rating: value, event: leading[3]}) AS edges
-  UNWIND range(0, size(edges) - 1) AS at WITH edges[at].time AS time, edges[at].weight > 0 AS counts,
-       min(at) AS later, avg(at + 1) AS place, collect(edges[at]) AS moment UNWIND moment AS edge  // Ties share a place.
+  ORDER BY weight <= 0, time IS NULL, time DESC  // The latest count most. Ties share a place.
+  WITH collect(item {item, weight, has, time, times: leading[1],
+                   kind: 'rated', rating: value, event: leading[3]}) AS edges UNWIND range(0, size(edges) - 1) AS at
+  WITH edges[at].time AS time, edges[at].weight > 0 AS counts, min(at) AS later, avg(at + 1) AS place,
+       collect(edges[at]) AS moment UNWIND moment AS edge
   WITH *, CASE WHEN counts AND later < model.window THEN edge.weight ^ model.power * place ^ -model.recency END AS lead
   RETURN collect(CASE WHEN edge.has THEN edge.item END) AS seen, sqrt(sum(lead ^ 2)) AS norm,
          collect(edge {.*, lead, later, again: nullIf(edge.weight, 0) ^ model.power * place ^ -model.repeatRecency}) AS history
@@ -121,7 +122,8 @@ CALL (*) {
   MATCH (model)-[:HAS_PART]->(part) WHERE part.weight <> 0
   CALL (*) {  // you -> item -> link -> item; your own items again; what is popular lately
     WITH * WHERE part.shape = 'item links'
-    UNWIND history AS own WITH own.item AS via, CASE WHEN part.timed THEN own.lead ELSE own.weight END AS weight, model.updating AS updating WHERE weight > 0
+    UNWIND history AS own
+    WITH own.item AS via, CASE WHEN part.timed THEN own.lead ELSE own.weight END AS weight, model.updating AS updating WHERE weight > 0
     MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: via.itemId}]->(item)
     USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight)
     WHERE link.weight IS NOT NULL AND (updating IS NULL OR coalesce(link.only, model.id) = model.id)
@@ -195,7 +197,8 @@ CALL (*) {
   UNION ALL  // An item that no path leads to has the score 0.
     MATCH (item:Item {itemId: request.explain}) USING INDEX SEEK item:Item(itemId)
     RETURN item, 0 AS factor, 0.0 AS amount, [] AS paths
-  } WITH * WHERE item.itemId = request.explain OR request.explain IS NULL
+  }
+  WITH * WHERE item.itemId = request.explain OR request.explain IS NULL
     AND CASE request.repeats WHEN true THEN true WHEN 'only' THEN item IN seen ELSE NOT item IN seen END AND NOT coalesce(item.itemId IN served.hidden OR item.itemId IN served.ignored, false)
     AND NOT item.itemId IN coalesce(request.exclude, [])
     AND coalesce(item.itemId IN request.among, true)

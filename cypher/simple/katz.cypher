@@ -3,39 +3,35 @@
 WITH {popularity: 0.5, top: 5, disliked: 2} AS model
 MATCH (user:User {userId: $user})
 CALL (model, user) {  // you -> item
-  MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
-  WITH item, r.timestamp AS time, toFloat(r.rating) AS rating WHERE NOT isNaN(rating)
-  WITH item, max([time IS NOT NULL, time, rating])[2] AS rating
-  WITH item, CASE WHEN rating > model.disliked THEN (rating - model.disliked) / (model.top - model.disliked) ELSE 0 END AS weight
-  RETURN collect([item, weight]) AS own, sum(weight) AS total, collect(item) AS seen
+  MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL AND NOT isNaN(toFloat(r.rating))
+  WITH item, max([r.timestamp IS NOT NULL, r.timestamp, toFloat(r.rating)])[2] AS rating  // the latest
+  WITH item, (rating - model.disliked) / (model.top - model.disliked) AS weight
+  RETURN collect([item, weight]) AS own, collect(item) AS seen
 }
-CALL (model, own, total, seen) {  // -> user -> item
+CALL (model, own, seen) {
   UNWIND own AS edge WITH edge[0] AS item, edge[1] AS mass WHERE edge[1] > 0
-  CALL (model, item) {
-    MATCH (rater:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL
-    WITH rater, r.timestamp AS time, toFloat(r.rating) AS rating WHERE NOT isNaN(rating)
-    WITH rater, max([time IS NOT NULL, time, rating])[2] AS rating
-    WITH rater, CASE WHEN rating > model.disliked THEN (rating - model.disliked) / (model.top - model.disliked) ELSE 0 END AS weight
+  CALL (model, item) {  // item -> user
+    MATCH (rater:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL AND NOT isNaN(toFloat(r.rating))
+    WITH rater, max([r.timestamp IS NOT NULL, r.timestamp, toFloat(r.rating)])[2] AS rating  // the latest
+    WITH rater, (rating - model.disliked) / (model.top - model.disliked) AS weight
     WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree
   }
   UNWIND edges AS edge WITH edge[0] AS rater, sum(mass * edge[1]) AS mass
-  CALL (model, rater) {
-    MATCH (rater)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
-    WITH item, r.timestamp AS time, toFloat(r.rating) AS rating WHERE NOT isNaN(rating)
-    WITH item, max([time IS NOT NULL, time, rating])[2] AS rating
-    WITH item, CASE WHEN rating > model.disliked THEN (rating - model.disliked) / (model.top - model.disliked) ELSE 0 END AS weight
+  CALL (model, rater) {  // user -> item
+    MATCH (rater)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL AND NOT isNaN(toFloat(r.rating))
+    WITH item, max([r.timestamp IS NOT NULL, r.timestamp, toFloat(r.rating)])[2] AS rating  // the latest
+    WITH item, (rating - model.disliked) / (model.top - model.disliked) AS weight
     WHERE weight > 0 RETURN collect([item, weight]) AS edges, sum(weight) AS degree
   }
   UNWIND edges AS edge WITH edge[0] AS item, sum(mass * edge[1]) AS mass
   WHERE NOT item IN seen RETURN item, mass
 }
-CALL (model, item) {
-  MATCH (rater:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL
-  WITH rater, r.timestamp AS time, toFloat(r.rating) AS rating WHERE NOT isNaN(rating)
-  WITH rater, max([time IS NOT NULL, time, rating])[2] AS rating
-  WITH rater, CASE WHEN rating > model.disliked THEN (rating - model.disliked) / (model.top - model.disliked) ELSE 0 END AS weight
+CALL (model, item) {  // Popular items are held back.
+  MATCH (rater:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL AND NOT isNaN(toFloat(r.rating))
+  WITH rater, max([r.timestamp IS NOT NULL, r.timestamp, toFloat(r.rating)])[2] AS rating  // the latest
+  WITH rater, (rating - model.disliked) / (model.top - model.disliked) AS weight
   WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree
 }
-WITH *, item.itemId AS id, mass / (1 + degree) ^ model.popularity AS score
-WITH {id: id, score: score, item: item} AS entry ORDER BY score * 8388609 - (score * 8388609 - score) DESC, id LIMIT 10
-RETURN entry.id AS item, entry.item.title AS title, entry.score AS score
+WITH *, mass / (1 + degree) ^ model.popularity AS score
+RETURN item.itemId AS item, item.title AS title, score
+ORDER BY round(log(score), 9) DESC, item LIMIT 10  // to nine digits, then by id

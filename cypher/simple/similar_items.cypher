@@ -1,5 +1,5 @@
 // The items that $model links most strongly to $item.
-// It serves the default model on ratings with no times, and gives no rows for another.
+// This is for the default model on ratings with no times, and gives no rows for another.
 // `graphcf neo4j cypher similar_items --model NAME --short` prints the one for your model.
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation, profile: 'item links, ratings'})
@@ -12,6 +12,6 @@ CALL (served, model, part, start) {
     AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
   RETURN other AS item, link.weight AS score
 }
-WITH * WHERE NOT coalesce(item.itemId IN served.hidden OR item.itemId IN served.ignored, false)
+WITH * WHERE NOT item.itemId IN served.hidden + served.ignored
 RETURN item.itemId AS item, item.title AS title, score
-ORDER BY score * 8388609 - (score * 8388609 - score) DESC, item LIMIT 10
+ORDER BY score DESC, item LIMIT 10

@@ -2,7 +2,8 @@
 
 `event view` holds the number of that type, which is negative for a spelling that cancels one. The
 lists `worths` and `owned` have each number's worth, and whether the user then has the item. A
-greater number takes precedence, and 0 stands for a rating.
+greater number takes precedence, and 0 stands for a rating. `ownEvents` lists the spellings of the
+data's own type.
 """
 
 from collections.abc import Iterable
@@ -37,7 +38,9 @@ def event_properties(feedback: Feedback, spellings: Iterable[str | None] = ()) -
         meaning = feedback.type_of(spelling)
         if number := numbers.get(meaning.name):
             properties[_key(spelling or "")] = -number if meaning.cancels else number
-    return properties
+    own = properties[_key("")]
+    plain = [key.removeprefix(_key("")) for key in properties if key.startswith(_key(""))]
+    return properties | {"ownEvents": sorted(one for one in plain if properties[_key(one)] == own)}
 
 
 def known_spelling(spelling: str, model: Row) -> str:

@@ -7,7 +7,6 @@ full:       what Python runs. Like short, with every detail of the reasons, for 
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from graphcf.errors import InputError, suggest
 from graphcf.neo4j.profile import ANY_MODEL, Profile
@@ -79,7 +78,16 @@ def documented(query: str, schema: Names) -> str:
     if _checked(query) in WRITES:
         return render(f"store/{query}", schema)
     profile = Profile(kind=None, published=False) if query in WITHOUT_MODEL else ANY_MODEL
-    return _rendered(query, schema, "documented", profile, Request(OPTIONS[query], is_a_map=True))
+    request = Request(OPTIONS[query], is_a_map=True)
+    return render(
+        query,
+        schema,
+        form="documented",
+        profile=profile,
+        request=request,
+        related=(),
+        generation=None,
+    )
 
 
 def short(
@@ -104,10 +112,21 @@ def short(
         return documented(query, schema)
     if query in WITHOUT_MODEL:
         profile = replace(Profile(published=False), kind=profile.kind)
+    guard = profile.name
+    if query == "recommend" and not profile.typed and not names & {"repeats", "explain"}:
+        profile = replace(profile, repeats=False)  # the user has every item that leads to itself
     if names & {"radius", "decay"}:
         names |= {"near"}
-    return _rendered(
-        query, schema, "short", profile, Request(names), related, generation=generation, scale=scale
+    return render(
+        query,
+        schema,
+        form="short",
+        profile=profile,
+        request=Request(names),
+        related=related,
+        generation=generation,
+        guard=guard,
+        scale=scale,
     )
 
 
@@ -118,31 +137,16 @@ def full(
     names = frozenset(options)
     names = names.union(*(group for group in _TOGETHER if group & names)) & OPTIONS[query]
     request = Request(names)
-    text = _rendered(query, schema, "full", profile, request, related, generation="$generation")
-    return text, names
-
-
-def _rendered(
-    query: str,
-    schema: Names,
-    form: Literal["documented", "short", "full"],
-    profile: Profile,
-    request: Request,
-    related: Related = (),
-    *,
-    generation: int | str | None = None,
-    scale: tuple[float, float] | None = None,
-) -> str:
-    return render(
+    text = render(
         query,
         schema,
-        form=form,
+        form="full",
         profile=profile,
         request=request,
         related=related,
-        generation=generation,
-        scale=scale,
+        generation="$generation",
     )
+    return text, names
 
 
 def _checked(query: str) -> str:

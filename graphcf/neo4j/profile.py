@@ -17,6 +17,7 @@ class Profile:
         predicting: The shapes of the parts that predict.
         similar_items: What finds an item's nearest.
         similar_users: What finds a user's nearest.
+        typed: Whether its data had events of several types, or events beside ratings.
         blend: Whether it has several parts, each with its weight.
         pooled: Whether a part's neighbours must not be named.
         timed: Whether a user's edges count by their order.
@@ -33,6 +34,7 @@ class Profile:
     predicting: tuple[str, ...] = ()
     similar_items: tuple[str, ...] = ("outgoing",)
     similar_users: tuple[str, ...] = ("cosine",)
+    typed: bool = False
     blend: bool = False
     pooled: bool = False
     timed: bool = False
@@ -61,6 +63,7 @@ class Profile:
             predicting=shapes("share"),
             similar_items=nearest("similarItems"),
             similar_users=nearest("similarUsers"),
+            typed=bool(model.get("typed")),
             blend=any(part.get("name") for part in parts),
             pooled=any(part.get("pooled") for part in parts),
             timed=timed,
@@ -79,6 +82,7 @@ class Profile:
         'item links, counts, timed, repeats'
         """
         flags = {
+            "typed": self.typed,
             "blend": self.blend,
             f"predicts by {' and '.join(self.predicting)}": self.blend and self.predicting,
             "pooled": self.pooled,
@@ -96,6 +100,7 @@ ANY_MODEL = Profile(
     predicting=SHAPES,
     similar_items=("outgoing", "incoming", "vectors", "walk", "cosine"),
     similar_users=("outgoing", "cosine"),
+    typed=True,
     blend=True,
     pooled=True,
     timed=True,

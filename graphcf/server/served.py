@@ -12,7 +12,7 @@ from graphcf.types import Task
 
 
 class Served:
-    """A model for each task that never changes. One model may do both."""
+    """A model for each task; one may do both. As it stands, it is in memory and never changes."""
 
     keeps_changes = False
     shares_updates = False  # whether one worker's update reaches the others
@@ -54,11 +54,11 @@ class Published(Served):
 
     def __init__(self, model: PublishedModel) -> None:
         super().__init__(model, model)
-        self._schema = model.schema
+        self._labels = (model.schema.user_label, model.schema.item_label)
 
     @property
     def store(self) -> Hashable:
-        return self._schema
+        return self._labels
 
 
 class Journaled(Served):
@@ -82,7 +82,7 @@ class Journaled(Served):
     ) -> None:
         self._ranker = LiveModel(path, journal, ranker)
         self._predictor = LiveModel(path, journal, predictor) if predictor else self._ranker
-        self._files = (Path(path).expanduser().resolve(), journal)
+        self._files = (Path(path).expanduser().resolve(), str(journal))
         self.shares_updates = ranker is None
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from graphcf.errors import InputError, UnknownIdError
-from graphcf.graph.changes import Change, Event, Forget, Hide, Ignore, Unrate
+from graphcf.graph.changes import Change, Event, Forget, Hide, Ignore, Rate, Unrate
 from graphcf.model import Recommender
 from graphcf.model.writing import checked_event, checked_items, checked_rating
 from graphcf.server import questions as ask
@@ -40,12 +40,12 @@ def record(service: Service, events: ask.NewEvents) -> replies.Recorded:
 def rate(service: Service, new: ask.NewRating) -> replies.Stored:
     """Set a rating or a whole count. The user and the item may be new."""
     is_new = bool(unknown_items(service.model(), [new.item]))
-    service.write(lambda model: [checked_rating(model, **new.given())])
-    model = service.model()
-    rating: float | None = model.feedback.checked(new.given().get("rating"))
-    if model.feedback.scale is None and "rating" not in new.given():
-        (item,) = model.known_items([new.item])
-        rating = next((one.rating for one in model.ratings_of(new.user) if one.item == item), None)
+    made = service.write(lambda model: [checked_rating(model, **new.given())])
+    match made:
+        case [Rate(rating=value)]:
+            rating = value
+        case _:  # one was added
+            rating = _count(service.model(), new)
     return {"user": new.user, "item": new.item, "rating": rating, "new_item": is_new}
 
 
@@ -89,11 +89,14 @@ def set_items(service: Service, attributes: ask.NewAttributes) -> replies.Change
     return {"new_items": new_items}
 
 
+def _count(model: Recommender, pair: ask.Pair) -> float:
+    (item,) = model.known_items([pair.item])
+    return sum(one.rating for one in model.ratings_of(pair.user) if one.item == item)
+
+
 def _count_clicks(service: Service, sent: list[ask.NewEvent], made: Sequence[Change]) -> None:
     """An event that was sent before is no further click."""
     fresh = {(str(one.item), str(one.id)) for one in made if isinstance(one, Event)}
-    for list_id, _ in {
-        (one.list_id, one.item) for one in sent if (str(one.item), str(one.id)) in fresh
-    }:
-        if list_id:
-            service.count_click(list_id)
+    for event in sent:
+        if event.list_id and (str(event.item), str(event.id)) in fresh:
+            service.count_click(event.list_id)

@@ -9,8 +9,8 @@ import { listFrom, row } from "./lists.js";
 import { capital, counted, nameOf, whatWasDone } from "./words.js";
 
 const RULES = [
-  { path: "hide", field: "hidden", set: "Hide", unset: "Show again", meaning: "It is hidden: no list holds it." },
-  { path: "ignore", field: "ignored", set: "Ignore", unset: "Count again", meaning: "It is ignored: no list or reason holds it." },
+  { path: "hide", field: "hidden", set: "Hide", unset: "Show again", meaning: "No list holds it." },
+  { path: "ignore", field: "ignored", set: "Ignore", unset: "Count again", meaning: "No list or reason holds it." },
 ];
 
 export async function itemView(shown, item) {

@@ -14,7 +14,8 @@ export function row(shown, entry, place, remarks = []) {
   return element("li", {}, text, controls(shown, entry, place));
 }
 
-export const list = (id, rows, ifEmpty) => (rows.length ? element("ol", { id, className: "rows" }, ...rows) : quiet(ifEmpty));
+export const list = (id, rows, ifEmpty) =>
+  rows.length ? element("ol", { id, className: "rows" }, ...rows) : quiet(ifEmpty);
 
 /** The list that a call gives; null if the model has no lists of this kind. */
 export async function listFrom(call, id, toRow, ifEmpty) {

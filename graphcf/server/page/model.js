@@ -7,6 +7,7 @@ import { itemLink, listFrom, row } from "./lists.js";
 import { duration, number } from "./words.js";
 
 const MOST_KEPT_OUT = 200;
+const STALE = "A newer model file is unusable, so the earlier model answers.";
 
 export async function modelView(shown) {
   const [about, overview, trending] = await Promise.all([
@@ -28,7 +29,7 @@ export async function modelView(shown) {
   const settings = Object.entries(about.parameters).filter(([, value]) => value !== null);
   return [
     element("h2", { tabIndex: -1 }, `Model ${about.model}`),
-    about.reload_failed && element("p", { className: "warning" }, "A newer model file is unusable, so the earlier model answers."),
+    about.reload_failed && element("p", { className: "warning" }, STALE),
     element(
       "div",
       { className: "columns even" },

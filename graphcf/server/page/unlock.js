@@ -6,6 +6,7 @@ export async function unlocked(call) {
   const verdict = element("p", { role: "alert" });
   const label = element("label", {}, "This server needs its token ", input);
   const form = element("form", { id: "unlock" }, label, element("button", {}, "Open"), verdict);
+  form.onsubmit = (event) => event.preventDefault();
   try {
     for (;;) {
       try {
@@ -17,10 +18,8 @@ export async function unlocked(call) {
       sessionStorage.removeItem("token");
       if (!form.isConnected) document.querySelector("main").prepend(form);
       input.select();
-      const submitted = await new Promise((resolve) => {
-        form.onsubmit = (event) => resolve(event.preventDefault() ?? input.value.trim());
-      });
-      sessionStorage.setItem("token", submitted);
+      await new Promise((resolve) => form.addEventListener("submit", resolve, { once: true }));
+      sessionStorage.setItem("token", input.value.trim());
     }
   } finally {
     form.remove();

@@ -42,7 +42,7 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
     WITH * WHERE NOT item.itemId IN [entry IN coalesce(coalesce(request.history, request.session), []) | CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END]
     RETURN item, weight, has, time
   UNION ALL  // What the request names comes after all of them.
-    UNWIND range(0, size(coalesce(request.history, request.session)) - 1) AS at
+    UNWIND range(0, coalesce(size(coalesce(request.history, request.session)), 0) - 1) AS at
     WITH at, coalesce(request.history, request.session)[at] AS entry
     WITH CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END AS id, at,
          toFloat(coalesce(CASE WHEN entry IS :: MAP THEN entry.rating END, model.top, 1)) AS value

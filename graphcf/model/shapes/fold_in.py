@@ -71,6 +71,16 @@ class FoldIn:
 
         vectors, unused = np.zeros(rhs.shape), np.empty(rhs.shape)
         blank = rated.with_data(np.zeros(len(rated.data)))  # the ratings are in `rhs`
-        frozen = (self.loadings, self.variances, self.penalties, self.order)
-        adjust_vectors(blank, *frozen, rhs, vectors, unused, 0, rated.height)
+        adjust_vectors(
+            ratings=blank,
+            others=self.loadings,
+            variances=self.variances,
+            penalties=self.penalties,
+            order=self.order,
+            rhs=rhs,
+            vectors=vectors,
+            precisions=unused,
+            start=0,
+            stop=rated.height,
+        )
         return vectors

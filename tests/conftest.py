@@ -18,6 +18,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "neo4j_server" in getattr(item, "fixturenames", ()):
             item.add_marker(pytest.mark.neo4j)
+        # Each worker has a server of its own, so the tests that share queries go to one worker.
+        if item.get_closest_marker("neo4j"):
+            item.add_marker(pytest.mark.xdist_group("contract" if _is_contract(item) else "neo4j"))
+
+
+def _is_contract(item):
+    return item.path.parent.name == "contract" and item.path.stem != "test_random_parity"
 
 
 @pytest.fixture(scope="session")

@@ -39,14 +39,19 @@ OPTIONS: dict[str, frozenset[str]] = {
 WITHOUT_MODEL = ("katz", "random_walk")
 WRITES = ("rate", "unrate", "record", "forget", "hide", "ignore", "set_items")
 
-# Neo4j plans each text anew, which takes far longer than to skip an option that is null.
-_TOGETHER = (
-    frozenset({"exclude", "among", "where", "repeats", "offset"}),
-    frozenset({"utility", "near", "radius", "decay"}),
-    frozenset({"variety", "at_most"}),
-    frozenset({"history", "session"}),
-    frozenset({"from", "to"}),
-)
+# Neo4j takes a second to plan a text, and next to nothing to skip an option that is null. So Python
+# runs a plain query, one with the usual options, or one with them all.
+_PLAIN = frozenset({"n", "reasons", "fill", "walked", "whole", "from", "to", "strict"})
+_USUAL = _PLAIN | {
+    "exclude",
+    "among",
+    "where",
+    "repeats",
+    "offset",
+    "history",
+    "session",
+    "explain",
+}
 _DEFAULTS = {"n": "10", "reasons": "5", "offset": "0"}
 
 
@@ -134,8 +139,12 @@ def full(
     query: str, schema: Names, profile: Profile, options: Iterable[str], related: Related = ()
 ) -> tuple[str, frozenset[str]]:
     """The query, and all the options that it takes. Those that are not in use may be null."""
-    names = frozenset(options)
-    names = names.union(*(group for group in _TOGETHER if group & names)) & OPTIONS[query]
+    known = OPTIONS[query] - {"user", "within"}
+    used = known.intersection(options)
+    tier = next(tier for tier in (_PLAIN, _USUAL, known) if used - {"edges"} <= tier)
+    names = known & tier - {"edges"} | used
+    is_rare = profile.half_life or profile.contexts
+    profile = replace(profile, kind=None, dated=None, half_life=is_rare, contexts=is_rare)
     request = Request(names)
     text = render(
         query,

@@ -17,9 +17,9 @@ def shop(serve):
     return serve(graphcf.ItemKNN().fit(titled))
 
 
-def test_titles_that_begin_with_the_text_come_first_then_the_popular(shop):
-    assert [found.item for found in shop.search_items(" UP")] == [3, 1, 2, 4]
-    assert shop.search_items("up", n=1) == [FoundItem(3, "Upstream")]
+def test_a_whole_word_comes_before_its_beginning_and_that_before_a_part(shop):
+    assert [found.item for found in shop.search_items(" UP")] == [1, 4, 3, 2]
+    assert shop.search_items("up", n=1) == [FoundItem(1, "Up")]
     assert [found.item for found in shop.search_items("été 100% '")] == [4]
     assert [found.item for found in shop.search_items("1")] == [1, 4]
     assert shop.search_items(".*") == []
@@ -35,7 +35,7 @@ def test_what_is_new_is_found(shop):
 def test_a_users_ratings_are_listed_as_they_are_now(shop):
     shop.rate("ada", 5, 4.5)
     shop.unrate("ada", 2)
-    expected = [RatedItem(5, 4.5, None), RatedItem(1, 4, "Up"), RatedItem(3, 4, "Upstream")]
-    assert shop.ratings_of("ada") == expected
+    rated = [(5, 4.5, None), (1, 4, "Up"), (3, 4, "Upstream")]
+    assert shop.ratings_of("ada") == [RatedItem(*one, verb="rated") for one in rated]
     with pytest.raises(graphcf.UnknownIdError):
         shop.ratings_of("nobody")

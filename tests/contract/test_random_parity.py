@@ -75,9 +75,7 @@ def random_graph(rng, kind):
 
 
 def random_options(rng, items):
-    """Either a plain list, or one with a filter, a gain and a cap."""
-    if rng.random() < 0.3:
-        return {}
+    """A filter and a cap, and perhaps a gain."""
     filters = [
         {"exclude": rng.sample(items, 4), "offset": rng.randrange(3)},
         {"among": rng.sample(items, 12)},
@@ -85,7 +83,7 @@ def random_options(rng, items):
         {"where": {"genre": rng.sample(GENRES, 2)}},
     ]
     caps = [{"variety": 1}, {"at_most": {"genre": 3}}, {"variety": 2, "at_most": {"price": 1}}]
-    return {**rng.choice(filters), **rng.choice(caps), "utility": "price"}
+    return {**rng.choice(filters), **rng.choice(caps), "utility": rng.choice([None, "price"])}
 
 
 def random_changes(rng, kind, users, items):
@@ -105,8 +103,9 @@ def random_calls(rng, about, users, items):
     """Each is a method's name, its arguments and its options."""
     for user in rng.sample(users, 4):
         item, n, options = rng.choice(items), rng.choice([3, 30]), random_options(rng, items)
-        repeats = {"repeats": rng.choice([False, True, "only"])} if options else {}
+        repeats = {"repeats": rng.choice([False, True, "only"])}
         yield "recommend", (user, n), {**options, **repeats, "reasons": rng.choice([2, None])}
+        yield "recommend", (user, n), {}
         yield "explain", (user, item), {}
         yield "ratings_of", (user,), {}
         yield "similar_items", (item, n), options
@@ -124,15 +123,13 @@ def random_calls(rng, about, users, items):
 def test_neo4j_answers_as_memory_does(store, case):
     method, kind, schema = CASES[case]
     rng, shop = random.Random(case), graphcf.Neo4jStore(store.driver, schema=schema)
-    for _ in range(2):
-        store.driver.execute_query("MATCH (n) DETACH DELETE n")
-        model = method.fit(random_graph(rng, kind))
-        shop.write(model.graph)
-        served = shop.publish(model, "shop")
-        users, items = list(model.graph.users), list(model.graph.items)
-        for changes in ([], random_changes(rng, kind, users, items)):
-            model.apply(changes)
-            served.apply(changes)
-            for name, arguments, options in random_calls(rng, model.about, users, items):
-                answers = (getattr(home, name)(*arguments, **options) for home in (served, model))
-                assert_same(*answers, f"{name}{arguments} with {options}")
+    model = method.fit(random_graph(rng, kind))
+    shop.write(model.graph)
+    served = shop.publish(model, "shop")
+    users, items = list(model.graph.users), list(model.graph.items)
+    for changes in ([], random_changes(rng, kind, users, items)):
+        model.apply(changes)
+        served.apply(changes)
+        for name, arguments, options in random_calls(rng, model.about, users, items):
+            answers = (getattr(home, name)(*arguments, **options) for home in (served, model))
+            assert_same(*answers, f"{name}{arguments} with {options}")

@@ -135,9 +135,8 @@ def test_mistaken_requests_are_named(shop):
     ]:
         with pytest.raises(graphcf.InputError, match=cause):
             shop.recommend("u00", **options)
-    with pytest.raises(graphcf.UnknownIdError, match="999"):
-        shop.hide([100, 999])
-    assert shop.hidden == []
+    shop.hide([100, 999])  # an item may be hidden before it arrives
+    assert shop.hidden == [100, 999]
 
 
 def test_a_weight_halves_with_each_half_life(serve):

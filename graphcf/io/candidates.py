@@ -51,9 +51,8 @@ def _time_rank(table: Table, at: int, rank: int | None) -> int | None:
     if rank is not None and not names.is_vague("time", rank):
         has_month = any(names.is_named(other, "month") for other in table.names)
         is_day_of_month = has_month and names.is_named(name, "day")
-        return (
-            rank if not is_day_of_month and (not sample or any(map(may_be_time, sample))) else None
-        )
+        may_hold_times = not sample or any(map(may_be_time, sample))
+        return rank if may_hold_times and not is_day_of_month else None
     if names.is_named(name, names.POSITION):
         is_order = sample and all(re.fullmatch(r"\d{1,8}(\.0)?", cell) for cell in sample)
         return _UNNAMED + 1 if is_order else None

@@ -16,6 +16,7 @@ ENOUGH_ROWS = 10  # fewer show no pattern
 _MANY_ROWS = 100  # in fewer, a sample of sparse data may well repeat no id
 _FIRST_ROWS = 20_000
 _MOST_TYPES = 50
+_ENOUGH_REPEATS = 6
 
 ALWAYS_DIFFERENT = "is different in every row"
 DATES = "holds dates"
@@ -56,10 +57,10 @@ class Evidence:
             case "item":
                 return self._as_id(at) or self._as_item(at, roles)
             case "rating" | "amount":
-                return self._fixed(at, roles, item=6, user=6, basket=6) or self._place(at, roles)
+                return self._fixed(at, roles, ["item", "basket", "user"]) or self._place(at, roles)
             case "time":
                 in_basket = "basket" in roles and self.counts_up(at, roles["basket"])
-                return "numbers a basket's lines" if in_basket else self._fixed(at, roles, 8, 30)
+                return "numbers a basket's lines" if in_basket else self._fixed(at, roles, ["item"])
             case "title" if "item" in roles:
                 repeats = self.repeats(roles["item"], at)
                 changes = repeats.rows >= 3 and repeats.agreeing < repeats.rows / 2
@@ -99,7 +100,10 @@ class Evidence:
         """Whether the values run 1, 2, 3 or 0, 1, 2 through the rows of each group."""
         if not all(map(str.isdecimal, cells.filled(self.table.cells(at)))):
             return False
-        column, groups = self.column(at), self.column(within).keys() + 1
+        column, owners = self.column(at), self.column(within)
+        if self.distinct(at) * len(owners.values) < self.height:  # too few values to go round
+            return False
+        groups = owners.keys() + 1
         sizes = np.bincount(groups)
         sums = np.bincount(groups, spelled_numbers(folded(column), ".")[column.codes])[sizes > 1]
         sizes = sizes[sizes > 1]
@@ -139,19 +143,12 @@ class Evidence:
             return "has each value for only one user"
         return self._as_user(at)
 
-    def _fixed(
-        self, at: int, roles: Mapping[str, int], item: int, user: int, basket: int = 0
-    ) -> str | None:
+    def _fixed(self, at: int, roles: Mapping[str, int], owners: list[str]) -> str | None:
         """What never changes for an item, a user or a basket describes that, and no event."""
-        for role, at_least in {"item": item, "user": user, "basket": basket}.items():
-            if (
-                at_least
-                and role in roles
-                and (role != "user" or roles[role] != roles.get("basket"))
-            ):
-                repeats = self.repeats(roles[role], at)
-                if repeats.agree(at_least) and repeats.telling >= max(3, repeats.rows / 10):
-                    return f"never changes for {'an' if role == 'item' else 'a'} {role}"
+        for role in filter(roles.__contains__, owners):
+            repeats = self.repeats(roles[role], at)
+            if repeats.agree(_ENOUGH_REPEATS) and repeats.telling >= max(3, repeats.rows / 10):
+                return f"never changes for {'an' if role == 'item' else 'a'} {role}"
         return None
 
     def _place(self, at: int, roles: Mapping[str, int]) -> str | None:

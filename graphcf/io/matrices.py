@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from graphcf.io import names
 from graphcf.io.cells import are_figures, are_times, filled, whole_numbers
-from graphcf.io.column import NO_ID
+from graphcf.io.column import NO_ID, Column
 from graphcf.io.layout import LIST_WIDTH
 from graphcf.io.options import ROLES, ReadOptions, spelled
 from graphcf.io.records import Coded, Records
@@ -42,12 +42,12 @@ def is_wide(table: Table, options: ReadOptions) -> bool:
     if header and _has_row_ids(table):
         holds_no_ids = not all(map(str.isdecimal, columns[0]))
         is_framed = len(columns) > 2 or (not header[0] and not header[1].isdecimal())
-        is_framed = not is_narrow or (has_levels and is_framed)
-        if holds_no_ids or (is_framed and _share_a_scale(columns)):
+        looks_wide = not is_narrow or (has_levels and is_framed)
+        if holds_no_ids or (looks_wide and _share_a_scale(columns)):
             return True
         if header[0] and not names.is_key(header[0]):
             return False
-    elif header and _has_corner(table) and header[0]:  # its ids recur, which no matrix's do
+    elif header and names.is_key(header[0]) and _recur(table.cells(0)):
         return False
     elif is_narrow or has_levels:
         return not is_narrow
@@ -61,54 +61,62 @@ def matrix_records(table: Table, options: ReadOptions) -> Records:
     key = 0 if _has_corner(table) or _has_row_ids(table) else None
     if given := options.get("user") or options.get("item") or options.get("basket"):
         key = table.find(given)
-    labels = _labels(table, key, options)
-    if not labels:
-        table.fail("has no ratings")
-    entries = table.entries(list(labels))
-    if key is None:
-        rows, kept = labelled("user", pa.array(range(1, entries.height + 1))), None
-    else:
-        ids = table.load([key])[key]
-        kept = complete_rows(table, {"id": ids})
-        rows = to_ids(ids.select(kept))
-    inside = np.ones(len(entries.rows), bool) if kept is None else kept[entries.rows]
-    cells, across = entries.cells.select(inside), entries.columns[inside]
-    down = entries.rows[inside] if kept is None else (np.cumsum(kept) - 1)[entries.rows[inside]]
-
-    named = {at: label for at, label in labels.items() if label}
-    nameless = cells.select(~np.isin(across, list(named)))
-    nameless.refuse(~nameless.among(NO_ID), "has no id above it")
-    values = to_ratings(cells, options, table.separator)
-    if not named or np.isnan(values).all():
-        table.fail("has no ratings")
     corner = "" if key is None else table.names[key]
-    is_basket = bool(options.get("basket") or names.usual("basket", [corner]))
-    has_gaps = bool((np.bincount(down[~np.isnan(values)]) % len(named)).any())
+    down, across, cells = _filled_cells(table, key, _labels(table, key, options))
+    values = to_ratings(cells, options, table.separator)
+    if np.isnan(values).all():
+        table.fail("has no ratings")
+    lengths = np.bincount(down.codes[~np.isnan(values)])
+    has_gaps = bool((lengths % len(across.labels)).any())
     if options.get("unrated") is None and _pads_with_zeros(table, corner, values, has_gaps):
         values[values == 0] = np.nan
         table.notes.append(
             f"Read 0 and false as no event; if they are ratings, set {spelled('unrated')} to none."
         )
 
-    items = labelled("item", pa.array(list(named.values())))
-    places = np.searchsorted(list(named), across).clip(max=len(named) - 1)
-    sides: list[Coded] = [rows.select(down), items.select(places)]
-    words = ["basket" if is_basket else "user", "item"]
-    if options.get("item") or (not options.get("user") and names.usual("item", [corner])):
-        sides, words = sides[::-1], words[::-1]
+    is_basket = bool(options.get("basket") or names.usual("basket", [corner]))
+    is_by_item = options.get("item") or (not options.get("user") and names.usual("item", [corner]))
+    row, column = ("item", "user") if is_by_item else ("basket" if is_basket else "user", "item")
     records = Records(
-        sides[0],
-        sides[1],
-        values,
-        baskets=sides[0] if is_basket else None,
-        implied_type="purchase" if is_basket else None,
-        counted=is_basket and bool(np.nanmax(values) > 1),
+        users=across if is_by_item else down,
+        items=down if is_by_item else across,
+        values=values,
+        baskets=down if row == "basket" else None,
+        implied_type="purchase" if row == "basket" else None,
+        counted=row == "basket" and bool(np.nanmax(values) > 1),
         unrated_given=options.get("unrated") is not None,
-        layout=f"Read a matrix with a row for each {words[0]} and a column for each {words[1]}.",
+        layout=f"Read a matrix with a row for each {row} and a column for each {column}.",
         notes=tuple(table.notes),
         locate=cells.locate,
     )
     return records.select(~np.isnan(values))
+
+
+def _filled_cells(
+    table: Table, key: int | None, labels: dict[int, str]
+) -> tuple[Coded, Coded, Column]:
+    """For each cell that is not empty, the id of its row, the id of its column and its value."""
+    named = {at: label for at, label in labels.items() if label}
+    if not named:
+        table.fail("has no ratings")
+    entries = table.entries(list(labels))
+    if key is None:
+        rows = labelled("user", pa.array(range(1, entries.height + 1)))
+        kept = np.ones(entries.height, bool)
+    else:
+        ids = table.load([key])[key]
+        kept = complete_rows(table, {"id": ids})
+        rows = to_ids(ids.select(kept))
+    has_id = np.isin(entries.columns, list(named))
+    nameless = entries.cells.select(kept[entries.rows] & ~has_id)
+    nameless.refuse(~nameless.among(NO_ID), "has no id above it")
+    inside = kept[entries.rows] & has_id
+    columns = labelled("item", pa.array(list(named.values())))
+    return (
+        rows.select((np.cumsum(kept) - 1)[entries.rows[inside]]),
+        columns.select(np.searchsorted(list(named), entries.columns[inside])),
+        entries.cells.select(inside),
+    )
 
 
 def _labels(table: Table, key: int | None, options: ReadOptions) -> dict[int, str]:
@@ -151,6 +159,11 @@ def _share_a_scale(columns: list[list[str]]) -> bool:
     full = [numbers for numbers in map(whole_numbers, columns) if numbers and all(numbers)]
     tops = [max(numbers) for numbers in full]
     return len(tops) < 2 or max(tops) <= 10 * min(tops)
+
+
+def _recur(ids: list[str]) -> bool:
+    """Whether they recur more often than a few rows that were entered twice would explain."""
+    return len(set(ids)) < 0.8 * len(ids)
 
 
 def _is_one_hot(table: Table) -> bool:

@@ -170,3 +170,9 @@ def test_a_catalogue_that_matches_few_items_is_refused(saved):
     with pytest.raises(InputError, match=r"matches 0 of 5 items.*\(--items-id\).*'title' \('T1'\)"):
         graph.with_items(path)
     assert len(graph.with_items(path, id="book_id").items) == 11
+
+
+def test_a_day_on_which_each_customer_orders_once_keeps_its_times(saved):
+    lines = order_lines(60)
+    content = written("order_id,customer,sku,ordered_at", "{order},c{order},{item},{when}", lines)
+    assert read_ratings(saved(content)).times.tolist() == [line.seconds for line in lines]

@@ -20,9 +20,7 @@ from benchmarks.common import data_file, markdown_table
 AT = 10
 HELD_OUT = 0.2
 TASKS = {"The purchase alone is held out": False, "Among items that the user never met": True}
-GRID = [
-    (view, cart) for view in (0.03, 0.1, 0.3, 0.5, 1) for cart in (0.3, 0.5, 0.7, 1) if view <= cart
-]
+GRID = [(1, 1), (0.3, 0.7), (0.5, 0.7), (0.5, 0.9), (0.7, 0.9)]  # of a view and of a cart
 
 
 class Split(NamedTuple):

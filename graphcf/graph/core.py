@@ -150,6 +150,7 @@ class GraphCore:
         return self.users if side == "user" else self.items
 
     def title(self, item: Id) -> str | None:
+        """An item's title, if it has one."""
         title = self.item_attributes.get(item, {}).get("title")
         return None if title is None else str(title)
 

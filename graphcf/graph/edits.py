@@ -56,7 +56,7 @@ def with_live(graph: Graph, added: EventLog) -> Graph:
     types = None
     if graph.types or not edges.are_plain(graph.feedback):
         old = graph.types or _plain_types(graph)
-        table = tuple(dict.fromkeys(old.table + edges.types.table))
+        table = (*old.table, *(one for one in edges.types.table if one not in old.table))
         codes = spliced(old.codes, _codes_in(table, edges))
         strengths = spliced(old.strengths, edges.types.strengths)
         types = EdgeTypes(table, codes, strengths, spliced(old.occasions, edges.types.occasions))

@@ -43,8 +43,8 @@ class EventType:
 
 PURCHASE = EventType("purchase", "bought")
 RATING = EventType("rating", "rated")
-CART = EventType("cart", "added to the cart", 0.7, has=False)
-WISH = EventType("wish", "saved", 0.7, has=False)
+CART = EventType("cart", "added to the cart", 0.9, has=False)
+WISH = EventType("wish", "saved", 0.9, has=False)
 
 _SYNONYMS = {
     PURCHASE: "purchase purchased buy bought order ordered transaction sale sold paid payment",
@@ -56,9 +56,9 @@ _SYNONYMS = {
     WISH: "wish wished wishlist wishlisted add_to_wishlist fav favorite favourite save saved "
     "bookmark bookmarked",
     replace(WISH, cancels=True): "remove_from_wishlist unwish unfavorite unfavourite unsave",
-    EventType("view", "viewed", 0.3, has=False): "view viewed pv page_view product_view view_item "
+    EventType("view", "viewed", 0.5, has=False): "view viewed pv page_view product_view view_item "
     "item_view view_product product_viewed detail detail_view browse browsed",
-    EventType("click", "clicked", 0.3, has=False): "click clicked select_item",
+    EventType("click", "clicked", 0.5, has=False): "click clicked select_item",
     EventType("play", "played"): "play played listen listened stream streamed",
     EventType("watch", "watched"): "watch watched",
     EventType("visit", "visited"): "visit visited check_in",

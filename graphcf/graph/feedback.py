@@ -49,7 +49,7 @@ class Feedback:
 
         >>> shop = Feedback("counts", event="purchase", worth={"purchase": 10})
         >>> shop.type_of(None).verb, shop.type_of("VIEWED").worth
-        ('bought', 3.0)
+        ('bought', 5.0)
         """
         spelling = spelling or self.event
         meaning = usual_type(spelling) if spelling else replace(PURCHASE, verb=None)

@@ -2,29 +2,22 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from os import PathLike
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 
 from graphcf import io
-from graphcf.errors import InputError
-from graphcf.graph import applying, building, edits
+from graphcf.graph import applying, edits
 from graphcf.graph.changes import Change, Rate, Unrate
+from graphcf.graph.constructors import GraphConstructors
 from graphcf.graph.contexts import checked_context
-from graphcf.graph.core import GraphCore
-from graphcf.graph.feedback import Feedback, Kind, Scale
 from graphcf.graph.ids import Ids
-from graphcf.graph.inference import feedback_of, reading_notes, words_of
 from graphcf.graph.timeline import Timeline, baskets_of, frame_of, timeline_of
-from graphcf.io.records import Records
 from graphcf.types import Attributes, Bools, Id, Ints
 
 if TYPE_CHECKING:
@@ -35,7 +28,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RatingGraph(GraphCore):
+class RatingGraph(GraphConstructors):
     """Users, items and the ratings between them. It never changes: an edit gives a new graph.
 
     >>> graph = RatingGraph.from_edges([("ada", "Dune", 5), ("ada", "Up", 2), ("bo", "Up", 4)])
@@ -44,126 +37,6 @@ class RatingGraph(GraphCore):
     >>> graph.ratings_of("ada")
     {'Dune': 5.0, 'Up': 2.0}
     """
-
-    @classmethod
-    def read(
-        cls,
-        path: str | PathLike[str],
-        *,
-        kind: Kind | None = None,
-        scale: Scale | None = None,
-        worth: Mapping[str, float] | None = None,
-        **options: Unpack[io.ReadOptions],
-    ) -> RatingGraph:
-        """Read a file of ratings or events.
-
-        Args:
-            path: The file.
-            kind: The kind of feedback, if the values do not tell it.
-            scale: The lowest and the highest rating, or the ordered words of the scale.
-            worth: What each type of event counts as, such as `{"view": 1, "purchase": 5}`.
-            **options: `user=`, `item=`, `rating=`, `amount=`, `event=`, `time=`, `basket=`,
-                `id=` and `context=` name columns. `graphcf.io.ReadOptions` has the rest.
-        """
-        given = _given(**options)
-        options["words"] = words_of(scale)
-        graph = cls.from_records(io.read_ratings(path, **options), kind, scale, worth=worth)
-        return replace(graph, reading=graph.reading | given)
-
-    @classmethod
-    def from_frame(
-        cls,
-        frame: Any,
-        *,
-        kind: Kind | None = None,
-        scale: Scale | None = None,
-        worth: Mapping[str, float] | None = None,
-        **options: Unpack[io.ReadOptions],
-    ) -> RatingGraph:
-        """From a pandas, Polars or Arrow table, with the options of `read`."""
-        given = _given(**options)
-        options["words"] = words_of(scale)
-        graph = cls.from_records(io.frame_records(frame, **options), kind, scale, worth=worth)
-        return replace(graph, reading=graph.reading | given)
-
-    @classmethod
-    def from_edges(
-        cls, edges: Iterable[Sequence[Any]], *, kind: Kind | None = None, scale: Scale | None = None
-    ) -> RatingGraph:
-        """From (user, item), (user, item, rating) or (user, item, rating, time) tuples."""
-        return cls.from_records(io.edge_records(edges, words=words_of(scale)), kind, scale)
-
-    @classmethod
-    def from_sparse(
-        cls,
-        matrix: Any,
-        users: Sequence[Id] | None = None,
-        items: Sequence[Id] | None = None,
-        *,
-        kind: Kind | None = None,
-        scale: Scale | None = None,
-    ) -> RatingGraph:
-        """From a users × items matrix. Every stored entry is a rating, a zero too."""
-        return cls.from_records(io.sparse_records(matrix, users, items), kind, scale)
-
-    @classmethod
-    def from_networkx(
-        cls, graph: Any, *, kind: Kind | None = None, scale: Scale | None = None, **options: Any
-    ) -> RatingGraph:
-        """From a bipartite graph. `rating=` and `time=` name edge attributes, `users=` a side."""
-        from graphcf.graph.view import feedback_of_view
-
-        records = io.networkx_records(graph, words=words_of(scale), **options)
-        if kind is None and scale is None and (known := feedback_of_view(graph)):
-            return cls.from_records(records, feedback=known)
-        return cls.from_records(records, kind, scale)
-
-    @classmethod
-    def from_records(
-        cls,
-        records: Records,
-        kind: Kind | None = None,
-        scale: Scale | None = None,
-        *,
-        feedback: Feedback | None = None,
-        worth: Mapping[str, float] | None = None,
-    ) -> RatingGraph:
-        if not len(records.users.codes):
-            raise InputError(" ".join(["There are no ratings in the input.", *records.notes]))
-        if kind == "unary":  # each row is one event, whatever number it holds
-            records = replace(records, values=None)
-        feedback = building.with_types(
-            feedback or feedback_of(records, kind, scale), records, worth
-        )
-        users, items = Ids("user", records.users.labels), Ids("item", records.items.labels)
-        nodes = cls(
-            users,
-            items,
-            csr_array((len(users), len(items))),
-            feedback,
-            item_attributes=records.item_attributes,
-            user_attributes=records.user_attributes,
-            notes=reading_notes(records, feedback),
-            friends=records.friends,
-            calendar=records.calendar,
-            reading=_given(kind=kind, scale=scale, worth=worth),
-        )
-        return building.with_records(nodes, records)
-
-    @classmethod
-    def of(cls, source: Any, **options: Any) -> RatingGraph:
-        """A graph from any of the forms above, with that form's options. A graph stays as it is."""
-        if isinstance(source, cls):
-            return source
-        if isinstance(source, str | PathLike):
-            return cls.read(source, **options)
-        if issparse(source) or (isinstance(source, np.ndarray) and _is_matrix(source)):
-            return cls.from_sparse(source, **options)
-        if hasattr(source, "columns") or hasattr(source, "iloc"):
-            return cls.from_frame(source, **options)
-        if hasattr(source, "adj"):
-            return cls.from_networkx(source, **options)
-        return cls.from_edges(source, **options)
 
     @property
     def rated(self) -> RatingGraph:
@@ -194,16 +67,19 @@ class RatingGraph(GraphCore):
         return baskets_of(self)
 
     def ratings_of(self, user: Id) -> dict[Id, float]:
+        """The value of each of a user's edges, by item."""
         span = self.rows.span(self.users.index(user))
         items = self.items.at(self.rows.indices[span])
         return dict(zip(items, self.rows.data[span].tolist(), strict=True))
 
     def info(self) -> dict[str, Any]:
+        """The numbers of users, items and edges, and the kind and scale of the feedback."""
         scale = self.feedback.words or self.scale
         sizes = {"users": len(self.users), "items": len(self.items), "ratings": self.matrix.nnz}
         return {**sizes, "kind": self.kind, "scale": list(scale) if scale else None}
 
     def to_frame(self) -> pd.DataFrame:
+        """One row for each edge: user, item, rating and any time. See also `events`."""
         import pandas as pd
 
         users, items = self.users.at(self.rows.owners()), self.items.at(self.rows.indices)
@@ -233,7 +109,12 @@ class RatingGraph(GraphCore):
         return Layer.of(self.users, self.items, self.matrix, describe)
 
     def with_items(self, source: Any, **options: Any) -> RatingGraph:
-        """This graph with titles and attributes from a file, a frame or a dict of dicts."""
+        """This graph with the items' titles and attributes. New items join it.
+
+        Args:
+            source: A file, a frame or a dict of dicts.
+            **options: `id=` and `title=` name columns, and the rest say how a file is laid out.
+        """
         catalogue, notes = io.read_catalogue(source, "item", self.items.labels, **options)
         attributes = _joined(self.item_attributes, self.items, catalogue)
         titled = any("title" in given for given in catalogue.values())
@@ -241,16 +122,23 @@ class RatingGraph(GraphCore):
         return replace(graph, item_attributes=attributes, titles_given=self.titles_given or titled)
 
     def with_users(self, source: Any, **options: Any) -> RatingGraph:
-        """This graph with the users' attributes, from what `with_items` takes."""
+        """This graph with the users' attributes. New users join it.
+
+        Args:
+            source: A file, a frame or a dict of dicts.
+            **options: `id=` names the column of ids, and the rest say how a file is laid out.
+        """
         catalogue, notes = io.read_catalogue(source, "user", self.users.labels, **options)
         attributes = _joined(self.user_attributes, self.users, catalogue)
         graph = self.with_nodes(users=attributes)
         return replace(graph, user_attributes=attributes, notes=self.notes + notes)
 
     def with_friends(self, source: Any) -> RatingGraph:
-        """This graph with edges from users to those they trust: (user, friend[, strength]).
+        """This graph with edges from users to those they trust.
 
-        They come from a file, a frame, a list or a NetworkX graph.
+        Args:
+            source: Rows of (user, friend) or (user, friend, strength) in a file, a frame or a
+                list, or a NetworkX graph.
         """
         friends = {user: dict(theirs) for user, theirs in self.friends.items()}
         edges, notes = io.read_friends(source)
@@ -314,32 +202,6 @@ class RatingGraph(GraphCore):
             f"<RatingGraph: {len(self.users):,} users, {len(self.items):,} items, "
             f"{self.matrix.nnz:,} ratings, {self.kind}{scale}>"
         )
-
-
-def _given(**options: Any) -> dict[str, Any]:
-    """The options that were given, as plain data that a model file can hold."""
-    given = {name: value for name, value in options.items() if value is not None}
-    return dict(json.loads(json.dumps(given, default=_plain, skipkeys=True)))
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, np.generic):
-        return value.item()
-    return list(value) if isinstance(value, Iterable) else str(value)
-
-
-def _is_matrix(array: NDArray[Any]) -> bool:
-    """Whether an array is users × items, and not a row for each edge."""
-    if array.dtype.kind not in "biuf":
-        return False
-    if array.ndim == 2 and 2 <= array.shape[1] <= 4 and (array[:, :2] % 1 == 0).all():
-        raise InputError(
-            "this array may be a matrix or a row for each rating; "
-            "use RatingGraph.from_sparse or RatingGraph.from_edges"
-        )
-    return True
 
 
 def _joined(known: Attributes, ids: Ids, catalogue: Attributes) -> Attributes:

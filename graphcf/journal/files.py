@@ -31,8 +31,8 @@ def load(path: FilePath, mapped: bool = False, journal: FilePath | None = None) 
 
     Args:
         path: The model file.
-        mapped: Map the file into memory and do not copy it. Processes then share its pages, but
-            nothing may write into the file while it is open; `save` never does.
+        mapped: Keep the arrays in a temporary file that is mapped into memory, so that the system
+            can page them out.
         journal: Where the journal is, if not at `path` + ".journal".
     """
     with closing(journal_of(path, journal)) as opened:
@@ -155,7 +155,7 @@ def _other_owner(journal: Journal, path: Path) -> Path | None:
 
 def _old_graph(path: Path, fresh: bool) -> RatingGraph | None:
     try:
-        return load_alone(path, mapped=True).graph if is_model_file(path) else None
+        return load_alone(path).graph if is_model_file(path) else None
     except InputError as error:
         if fresh:
             return None

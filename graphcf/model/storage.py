@@ -46,7 +46,7 @@ def save(path: str | PathLike[str], value: Any) -> None:
     write_archive(path, _encode(value, arrays), arrays)
 
 
-def restore(path: str | PathLike[str], mapped: bool = True) -> Any:
+def restore(path: str | PathLike[str], mapped: bool = False) -> Any:
     content, arrays = read_archive(path, mapped)
     try:
         return _decode(content, arrays)

@@ -87,6 +87,17 @@ def test_a_file_of_format_1_still_opens_whole():
     assert (model.hidden, model.graph.friends) == (["w"], {"a": {"c": 2}})
 
 
+def test_a_file_of_format_2_still_opens_whole():
+    """The default over typed events, with a live change of each kind. Never make it again."""
+    model = graphcf.load(Path(__file__).with_name("format-2.graphcf"))
+    expected = json.loads(Path(__file__).with_name("format-2.json").read_text())
+    listed = model.recommend("a", repeats=True)
+    assert_same([[one.item, one.score] for one in listed], expected["list"])
+    assert json.loads(model.graph.events.to_json(orient="values")) == expected["events"]
+    assert (model.hidden, model.ignored, model.graph.title("new")) == (["w"], ["POST"], "New")
+    assert model.feedback.worth == {"view": 0.25}
+
+
 def test_a_path_may_start_at_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     graphcf.Popular().fit(SAMPLE).save("~/home.graphcf")

@@ -88,6 +88,8 @@ def test_a_rating_says_more_than_events_and_events_are_no_ratings():
     graph = log(*rows, columns=("user", "item", "event", "rating"))
     assert weights(graph, "a") == {"x": 0, "y": 1}
     assert graph.rated.ratings_of("a") == {"x": 1}
+    viewed = graph.with_changes([Event(user="a", item="z", event="view")]).types_at(slice(None))
+    assert [one.verb for one in viewed] == ["rated", "bought", "viewed", "rated", "rated"]
 
 
 @pytest.mark.parametrize("worth", [{"view": -1}, {"view": "much"}, {"return": 1}, [1]])

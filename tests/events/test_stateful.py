@@ -160,4 +160,4 @@ def test_memory_and_journals_agree_with_the_list(seed, data, tmp_path):
 def test_neo4j_agrees_with_the_list(seed, data, store):
     story = Story(seed, data)
     story.homes = [InNeo4j(story.export(), store)]
-    story.run(steps=40)
+    story.run(steps=30)

@@ -1,0 +1,202 @@
+"""The ways to make a graph: from a file, a frame, tuples, a matrix or NetworkX."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any, Self, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
+
+from graphcf import io
+from graphcf.errors import InputError
+from graphcf.graph import building
+from graphcf.graph.core import GraphCore
+from graphcf.graph.feedback import Feedback, Kind, Scale
+from graphcf.graph.ids import Ids
+from graphcf.graph.inference import feedback_of, reading_notes, words_of
+from graphcf.io.records import Records
+from graphcf.types import Id
+
+
+class GraphConstructors(GraphCore):
+    """The class methods of `RatingGraph`."""
+
+    @classmethod
+    def read(
+        cls,
+        path: str | PathLike[str],
+        *,
+        kind: Kind | None = None,
+        scale: Scale | None = None,
+        worth: Mapping[str, float] | None = None,
+        **options: Unpack[io.ReadOptions],
+    ) -> Self:
+        """Read a file of ratings or events.
+
+        Args:
+            path: The file.
+            kind: The kind of feedback, if the values do not tell it.
+            scale: The lowest and the highest rating, or the ordered words of the scale.
+            worth: What each type of event counts as, such as `{"view": 1, "purchase": 5}`.
+            **options: `user=`, `item=`, `rating=`, `amount=`, `event=`, `time=`, `basket=`,
+                `id=` and `context=` name columns. `graphcf.io.ReadOptions` has the rest.
+        """
+        given = _given(**options)
+        options["words"] = words_of(scale)
+        graph = cls.from_records(io.read_ratings(path, **options), kind, scale, worth=worth)
+        return replace(graph, reading=graph.reading | given)
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: Any,
+        *,
+        kind: Kind | None = None,
+        scale: Scale | None = None,
+        worth: Mapping[str, float] | None = None,
+        **options: Unpack[io.ReadOptions],
+    ) -> Self:
+        """From a table of ratings or events.
+
+        Args:
+            frame: A pandas, Polars or Arrow table.
+            kind: The kind of feedback, if the values do not tell it.
+            scale: The lowest and the highest rating, or the ordered words of the scale.
+            worth: What each type of event counts as, such as `{"view": 1, "purchase": 5}`.
+            **options: Which column is which, as for `read`.
+        """
+        given = _given(**options)
+        options["words"] = words_of(scale)
+        graph = cls.from_records(io.frame_records(frame, **options), kind, scale, worth=worth)
+        return replace(graph, reading=graph.reading | given)
+
+    @classmethod
+    def from_edges(
+        cls, edges: Iterable[Sequence[Any]], *, kind: Kind | None = None, scale: Scale | None = None
+    ) -> Self:
+        """From tuples.
+
+        Args:
+            edges: Each is (user, item), (user, item, rating) or (user, item, rating, time).
+            kind: The kind of feedback, if the values do not tell it.
+            scale: The lowest and the highest rating, or the ordered words of the scale.
+        """
+        return cls.from_records(io.edge_records(edges, words=words_of(scale)), kind, scale)
+
+    @classmethod
+    def from_sparse(
+        cls,
+        matrix: Any,
+        users: Sequence[Id] | None = None,
+        items: Sequence[Id] | None = None,
+        *,
+        kind: Kind | None = None,
+        scale: Scale | None = None,
+    ) -> Self:
+        """From a users × items matrix. Every stored entry is a rating, a zero too.
+
+        Args:
+            matrix: A SciPy sparse matrix or a NumPy array.
+            users: The id of each row; by default its number.
+            items: The id of each column; by default its number.
+            kind: The kind of feedback, if the values do not tell it.
+            scale: The lowest and the highest rating, or the ordered words of the scale.
+        """
+        return cls.from_records(io.sparse_records(matrix, users, items), kind, scale)
+
+    @classmethod
+    def from_networkx(
+        cls, graph: Any, *, kind: Kind | None = None, scale: Scale | None = None, **options: Any
+    ) -> Self:
+        """From a bipartite graph.
+
+        Args:
+            graph: A NetworkX graph.
+            kind: The kind of feedback, if the values do not tell it.
+            scale: The lowest and the highest rating, or the ordered words of the scale.
+            **options: `rating=` and `time=` name edge attributes, and `users=` the users' side.
+        """
+        from graphcf.graph.view import feedback_of_view
+
+        records = io.networkx_records(graph, words=words_of(scale), **options)
+        if kind is None and scale is None and (known := feedback_of_view(graph)):
+            return cls.from_records(records, feedback=known)
+        return cls.from_records(records, kind, scale)
+
+    @classmethod
+    def from_records(
+        cls,
+        records: Records,
+        kind: Kind | None = None,
+        scale: Scale | None = None,
+        *,
+        feedback: Feedback | None = None,
+        worth: Mapping[str, float] | None = None,
+    ) -> Self:
+        if not len(records.users.codes):
+            raise InputError(" ".join(["There are no ratings in the input.", *records.notes]))
+        if kind == "unary":  # each row is one event, whatever number it holds
+            records = replace(records, values=None)
+        feedback = building.with_types(
+            feedback or feedback_of(records, kind, scale), records, worth
+        )
+        users, items = Ids("user", records.users.labels), Ids("item", records.items.labels)
+        nodes = cls(
+            users,
+            items,
+            csr_array((len(users), len(items))),
+            feedback,
+            item_attributes=records.item_attributes,
+            user_attributes=records.user_attributes,
+            notes=reading_notes(records, feedback),
+            friends=records.friends,
+            calendar=records.calendar,
+            reading=_given(kind=kind, scale=scale, worth=worth),
+        )
+        return building.with_records(nodes, records)
+
+    @classmethod
+    def of(cls, source: Any, **options: Any) -> Self:
+        """A graph from any of the forms above, with that form's options. A graph stays as it is."""
+        if isinstance(source, cls):
+            return source
+        if isinstance(source, str | PathLike):
+            return cls.read(source, **options)
+        if issparse(source) or (isinstance(source, np.ndarray) and _is_matrix(source)):
+            return cls.from_sparse(source, **options)
+        if hasattr(source, "columns") or hasattr(source, "iloc"):
+            return cls.from_frame(source, **options)
+        if hasattr(source, "adj"):
+            return cls.from_networkx(source, **options)
+        return cls.from_edges(source, **options)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    """The options that were given, as plain data that a model file can hold."""
+    given = {name: value for name, value in options.items() if value is not None}
+    return dict(json.loads(json.dumps(given, default=_plain, skipkeys=True)))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, np.generic):
+        return value.item()
+    return list(value) if isinstance(value, Iterable) else str(value)
+
+
+def _is_matrix(array: NDArray[Any]) -> bool:
+    """Whether an array is users × items, and not a row for each edge."""
+    if array.dtype.kind not in "biuf":
+        return False
+    if array.ndim == 2 and 2 <= array.shape[1] <= 4 and (array[:, :2] % 1 == 0).all():
+        raise InputError(
+            "this array may be a matrix or a row for each rating; "
+            "use RatingGraph.from_sparse or RatingGraph.from_edges"
+        )
+    return True

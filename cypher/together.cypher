@@ -53,6 +53,7 @@ CALL (*) {
   CALL (model, given) {
     UNWIND given AS one
     MATCH (holder)-[r:RATED]->(one)
+    WITH * WHERE r.graphcfReplaced IS NULL
     WITH *, model[toLower('event ' + coalesce(r.event, ''))] AS type,
          coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
                   CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount
@@ -65,6 +66,7 @@ CALL (*) {
         USING INDEX SEEK r:RATED(basket)
         RETURN r, item
       }
+      WITH * WHERE r.graphcfReplaced IS NULL
       WITH *, model[toLower('event ' + coalesce(r.event, ''))] AS type,
            coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
                     CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount

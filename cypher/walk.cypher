@@ -4,7 +4,7 @@
 // Request     n: null for all. Optional: history, session, repeats and context, as in recommend.cypher
 //             from: an item's id, for the items that a walk from it reaches
 //             to: an item's id, for the users for whom it scores highest
-//             whole: true, to keep hidden items too
+//             whole: true, to keep what is hidden or already had
 //             edges: true, to list each item's raters, their ratings, and how old those are
 // Columns     id, title, score, part, raters, ratings, ages
 WITH {n: 10} AS request
@@ -161,7 +161,7 @@ CALL (*) {
     // These walks are reversible: the walk from the target gives every walk to it.
     UNWIND [one IN items WHERE request.to IS NOT NULL AND one.mass > 0 AND one.leave > 0] AS target
     UNWIND users AS one
-    WITH target, one WHERE none(edge IN one.edges WHERE items[edge[0]].mass > 0)
+    WITH target, one WHERE request.whole OR none(edge IN one.edges WHERE items[edge[0]].mass > 0)
     RETURN one.id AS id, null AS title, null AS edges,
            reduce(sum = 0.0, edge IN one.edges | sum + edge[1] * reached[edge[0]] * items[edge[0]].leave)
            * part.first / CASE part.rule WHEN 'every' THEN 1 ELSE one.degree END

@@ -3,8 +3,8 @@
 import pytest
 
 import graphcf
-from graphcf.neo4j import queries
 from tests.graphs import as_edges, random_ratings
+from tests.neo4j_home.test_queries import with_request
 
 MEGABYTE = 10**6
 
@@ -17,9 +17,9 @@ def test_a_long_history_and_a_long_filter_take_little_memory(store, method, quer
     graph = graphcf.RatingGraph.from_edges(ratings + [(0, item, 5) for item in range(1000)])
     store.write(graph)
     store.publish(method.fit(graph), "home")
-    request = {"n": 10, "reasons": 5, "among": list(range(1500)), "edges": True}
+    request = {"edges": True} if query == "walk" else {"reasons": 5, "among": list(range(1500))}
     rows, summary, _ = store.driver.execute_query(
-        "PROFILE " + queries.prepared(query), model="home", user=0, request=request
+        "PROFILE " + with_request(query), model="home", user=0, request=request | {"n": 10}
     )
     assert len(rows) == 10
     assert summary.profile["args"]["GlobalMemory"] < 30 * MEGABYTE

@@ -5,6 +5,7 @@ from pytest import approx
 
 import graphcf
 from tests.graphs import SAMPLE, as_edges, random_ratings
+from tests.neo4j_home.database import query_file, run
 
 
 @pytest.mark.parametrize(
@@ -13,10 +14,21 @@ from tests.graphs import SAMPLE, as_edges, random_ratings
 def test_three_hops_need_no_model(store, query, method):
     graph = graphcf.RatingGraph.from_edges([(u, i, max(r, 1)) for u, i, r in SAMPLE])
     store.write(graph)
-    rows = store.driver.execute_query(store.schema.cypher(query), user="u07").records
     expected = method(depth=3).fit(graph).recommend("u07", fill=False)
-    assert [(row["item"], row["score"]) for row in rows] == [
-        (one.item, approx(one.score)) for one in expected
+    for name in (query, f"simple/{query}"):
+        assert [
+            (row["item"], row["score"]) for row in run(store, query_file(name), user="u07")
+        ] == [(one.item, approx(one.score)) for one in expected]
+
+
+def test_a_published_walk_leaves_out_hidden_items(store):
+    store.write(SAMPLE)
+    served = store.publish(graphcf.PageRank().fit(SAMPLE), "walk")
+    first, *others = served.recommend("u07", 11, fill=False)
+    served.hide(first.item)
+    rows = run(store, query_file("walk"), model="walk", user="u07")
+    assert [(row["id"], row["score"]) for row in rows] == [
+        (r.item, approx(r.score)) for r in others
     ]
 
 

@@ -1,24 +1,29 @@
-"""Importing MovieLens 1M into Neo4j and serving from it, beside the usual hand-written Cypher.
+"""Serving MovieLens 1M from Neo4j, beside the first release on the same server in the same run.
 
-    python -m benchmarks.neo4j_speed
+    python -m benchmarks.neo4j_speed [--import]
 
-It starts a server of its own; GRAPHCF_NEO4J_VERSION chooses the release.
+It starts a server of its own; GRAPHCF_NEO4J_VERSION chooses which. With --import it times the
+import beside the usual hand-written Cypher, and nothing else.
 """
 
+import json
+import os
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import graphcf
-from benchmarks.common import data_file, markdown_table, note
-from graphcf.types import Floats, Id
+from benchmarks.common import ROOT, data_file, markdown_table, note
+from tools.check_installs import RELEASE
 from tools.neo4j_server import USERNAME, VERSION, Neo4jServer
 
-USERS = 300
+USERS = 200
 WARM_UP_ROWS = 100_000
 
 MERGE = """
@@ -27,11 +32,34 @@ MERGE (user:PlainUser {id: row.user}) MERGE (item:PlainItem {id: row.item})
 MERGE (user)-[rated:PLAIN_RATED]->(item) SET rated.rating = row.rating
 """
 
-# At its best: seen items are dropped after counting, not path by path. It gives no reasons.
-THREE_HOPS = """
-MATCH (user:User {userId: $user})-[:RATED]->()<-[:RATED]-()-[:RATED]->(item)
-WITH user, item, count(*) AS paths WHERE NOT EXISTS { (user)-[:RATED]->(item) }
-RETURN item.itemId, paths ORDER BY paths DESC LIMIT 10
+# Both versions run this, each from its own source. It prints seconds: the first call's, then all.
+MEASURE = """
+import json, sys, time
+import graphcf
+
+name, data, (warm_up, users) = sys.argv[1], sys.argv[2], json.load(sys.stdin)
+store = graphcf.Neo4jStore.connect()
+served = store.publish(graphcf.fit(data), name)
+session = store.driver.session(notifications_min_severity="OFF")
+queries = {"recommend.cypher": store.schema.cypher("recommend")}
+if hasattr(served, "cypher"):
+    queries["the short query"] = served.cypher("recommend")
+ways = {"recommend in Python": served.recommend} | {
+    way: lambda user, query=query: list(session.run(query, model=name, user=user))
+    for way, query in queries.items()
+}
+
+def seconds(ask, user):
+    start = time.perf_counter()
+    ask(user)
+    return time.perf_counter() - start
+
+times = {}
+for way, ask in ways.items():
+    session.run("CALL db.clearQueryCaches()").consume()
+    first, *_ = [seconds(ask, user) for user in warm_up]
+    times[way] = [first, *(seconds(ask, user) for user in users)]
+print(json.dumps(times))
 """
 
 
@@ -39,10 +67,6 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
     work(*arguments)
     return time.perf_counter() - start
-
-
-def milliseconds(ask: Callable[[Id], object], users: Sequence[Id]) -> Floats:
-    return np.array([1000 * seconds(ask, user) for user in users])
 
 
 def merge_maps(store: graphcf.Neo4jStore, ratings: pd.DataFrame) -> None:
@@ -72,51 +96,48 @@ def importing(store: graphcf.Neo4jStore, graph: graphcf.RatingGraph) -> str:
     )
 
 
-def serving(store: graphcf.Neo4jStore, graph: graphcf.RatingGraph) -> str:
-    rng = np.random.default_rng(0)
-    warm_up, users = (graph.users.at(part) for part in rng.choice(len(graph.users), (2, USERS)))
-    # The three-hop query takes seconds, so it gets only the users at the quartiles of activity.
-    by_activity = np.argsort(graph.rows.lengths)
-    quartiles = graph.users.at(by_activity[len(by_activity) * np.arange(1, 4) // 4])
+def serving(server: Neo4jServer, graph: graphcf.RatingGraph, data: Path, release: Path) -> str:
+    chosen = np.random.default_rng(0).choice(len(graph.users), (2, USERS), replace=False)
+    users = json.dumps([graph.users.at(part) for part in chosen])
+    figures = {}
+    for version, source in {"First release": release, "This version": ROOT}.items():
+        note(f"{version}: publishing and asking")
+        printed = subprocess.check_output(
+            [sys.executable, "-c", MEASURE, version, data],
+            input=users,
+            cwd=source,
+            env=os.environ | server.environment,
+            text=True,
+        )
+        for way, (first, *times) in json.loads(printed).items():
+            figures[version, way] = 1000 * np.array([*np.percentile(times, [50, 99]), first])
 
-    def three_hops(user: Id) -> object:
-        return store.driver.execute_query(THREE_HOPS, user=user)
-
-    note("Asking the three-hop query")
-    three_hops(graph.users[by_activity[0]])
-    theirs = milliseconds(three_hops, quartiles).mean()
-    rows = [["Three hops, no reasons", None, None, f"{theirs:,.0f}", "1"]]
-
-    stages = {
-        "the default model": {"home": graphcf.fit(graph)},
-        "with two more models published": {
-            "items": graphcf.ItemKNN().fit(graph),
-            "users": graphcf.UserKNN().fit(graph),
-        },
-    }
-    for stage, models in stages.items():
-        for name, model in models.items():
-            note(f"Published {name} in {seconds(store.publish, model, name):.0f} s")
-        recommend = store.open("home").recommend
-        milliseconds(recommend, warm_up)
-        median, slowest = np.percentile(milliseconds(recommend, users), [50, 99])
-        ours = milliseconds(recommend, quartiles * 10).mean()
-        figures = [f"{figure:,.0f}" for figure in (median, slowest, ours, theirs / ours)]
-        rows.append([f"`recommend` with reasons, {stage}", *figures])
-    headings = ["Top 10", "median ms", "p99 ms", "mean ms, quartile users", "times as fast"]
-    return markdown_table(headings, rows)
+    rows = []
+    for (version, way), own in figures.items():
+        before = figures["First release", way if "Python" in way else "recommend.cypher"]
+        ratios = [f"{ratio:.1f}" for ratio in (before / own)[:2]]
+        rows.append([f"{version}, {way}", *(f"{figure:,.0f}" for figure in own), *ratios])
+    headings = ["median ms", "p99 ms", "first call ms", "times as fast, median", "at p99"]
+    return markdown_table([f"Top 10 with reasons, {USERS} users", *headings], rows)
 
 
 def main() -> None:
-    parts = [pd.read_csv(data_file(f"ml-1m/{part}.csv.gz")) for part in ("train", "test")]
-    graph = graphcf.RatingGraph.from_frame(pd.concat(parts))
+    data = data_file("ml-1m/train.csv.gz")
+    graph = graphcf.RatingGraph.read(data)
     with (
         tempfile.TemporaryDirectory() as home,
+        tempfile.TemporaryDirectory() as release,
         Neo4jServer(Path(home)) as server,
         graphcf.Neo4jStore.connect(server.uri, USERNAME, server.password) as store,
     ):
-        print(f"Neo4j {VERSION}\n\n{importing(store, graph)}\n", flush=True)
-        print(serving(store, graph))
+        print(f"Neo4j {VERSION}\n", flush=True)
+        if "--import" in sys.argv:
+            print(importing(store, graph))
+            return
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+        note(f"Imported in {seconds(store.write, graph):.0f} s")
+        print(serving(server, graph, data, Path(release)))
 
 
 if __name__ == "__main__":

@@ -4,11 +4,17 @@
 // Request     optional: context: {name: text}. The pair's ratings in other contexts stay.
 // Columns     user, item, rating. There is no row, and no change, if the rating is off the scale.
 WITH {context: {}} AS request
+// A misspelt option is an error. Cypher can raise one only through a function that fails.
+WITH request WHERE all(name IN keys(request) WHERE name IN [
+  'context'
+] OR date('unknown option ' + name) IS NULL)
+
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 WHERE model.bottom <= $rating <= coalesce(model.top, Inf)
 CALL () {
-  MATCH (lock:Graphcf) WHERE NOT EXISTS { (:User {userId: $user}) } OR NOT EXISTS { (:Item {itemId: $item}) }
+  MATCH (lock:Graphcf) WHERE NOT EXISTS { MATCH (n:User {userId: $user}) USING INDEX SEEK n:User(userId) }
+     OR NOT EXISTS { MATCH (n:Item {itemId: $item}) USING INDEX SEEK n:Item(itemId) }
   SET lock.version = lock.version
 }
 MERGE (user:User {userId: $user})
@@ -19,11 +25,10 @@ SET user.graphcfLock = true REMOVE user.graphcfLock // so that two writers take 
 WITH request, model, user, item
 CALL (request, model, user, item) {
   MATCH (user)-[r:RATED]->(item:Item)
-  WITH *, user AS holder
   WHERE r.graphcfReplaced IS NULL AND (model.top IS NULL OR r.rating IS NOT NULL)
     AND all(name IN coalesce(model.contexts, [])
             WHERE coalesce(toString(r[name]), '') = coalesce(request.context[name], ''))
-  WITH holder, r, item, 'set' AS cause, model.top IS NULL AS counts,
+  WITH startNode(r) AS holder, r, item, 'set' AS cause, model.top IS NULL AS counts,
        r.graphcf IS NOT NULL AND all(name IN keys(r) WHERE name STARTS WITH 'graphcf' OR name IN
          ['basket', 'countsAs', 'event', 'eventId', 'rating', 'timestamp'] + coalesce(model.contexts, [])) AS ours
   SET r.graphcfReplaced = cause

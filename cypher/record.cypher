@@ -5,11 +5,17 @@
 //             basket   id   context: {name: text}
 // Columns     added: false if the id had come before. There is no row if a rating is off the scale.
 WITH {event: null, amount: 1, id: null} AS request
+// A misspelt option is an error. Cypher can raise one only through a function that fails.
+WITH request WHERE all(name IN keys(request) WHERE name IN [
+  'event', 'amount', 'rating', 'time', 'basket', 'id', 'context'
+] OR date('unknown option ' + name) IS NULL)
+
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 WHERE request.rating IS NULL OR model.bottom <= request.rating <= model.top
 CALL () {
-  MATCH (lock:Graphcf) WHERE NOT EXISTS { (:User {userId: $user}) } OR NOT EXISTS { (:Item {itemId: $item}) }
+  MATCH (lock:Graphcf) WHERE NOT EXISTS { MATCH (n:User {userId: $user}) USING INDEX SEEK n:User(userId) }
+     OR NOT EXISTS { MATCH (n:Item {itemId: $item}) USING INDEX SEEK n:Item(itemId) }
   SET lock.version = lock.version
 }
 MERGE (user:User {userId: $user})
@@ -17,7 +23,6 @@ MERGE (item:Item {itemId: $item})
 SET user.graphcfLock = true REMOVE user.graphcfLock // so that two writers take turns
 WITH request, model, user, item, NOT EXISTS {
   MATCH (user)-[r:RATED|GRAPHCF_REPLACED]->(item:Item)
-  WITH *, user AS holder
   WHERE r.eventId = request.id RETURN r
 } AS added, coalesce(toInteger(request.time * 1000), timestamp()) AS millis
 CALL (request, model, user, item, added, millis) {

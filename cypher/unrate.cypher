@@ -3,17 +3,16 @@
 // Parameters  $user, $item
 // Columns     removed: how many relationships had counted
 CALL () {
-  MATCH (user:User {userId: $user})
-  MATCH (item:Item {itemId: $item})
+  MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
+  MATCH (item:Item {itemId: $item}) USING INDEX SEEK item:Item(itemId)
   SET user.graphcfLock = true REMOVE user.graphcfLock // so that two writers take turns
   // So that an import of what came before cannot bring it back.
   CREATE (user)-[:GRAPHCF_REPLACED {graphcf: 'unrated', graphcfReplaced: 'unrated',
                  graphcfType: 'RATED', graphcfTime: timestamp() / 1e3}]->(item)
   WITH user, item
   MATCH (user)-[r:RATED]->(item:Item)
-  WITH *, user AS holder
   WHERE r.graphcfReplaced IS NULL
-  WITH holder, r, item, 'unrated' AS cause, false AS counts,
+  WITH startNode(r) AS holder, r, item, 'unrated' AS cause, false AS counts,
        r.graphcf IS NOT NULL AND all(name IN keys(r) WHERE name STARTS WITH 'graphcf' OR name IN
          ['basket', 'countsAs', 'event', 'eventId', 'rating', 'timestamp'] + []) AS ours
   SET r.graphcfReplaced = cause

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, TypeVar
 
 import neo4j
@@ -45,6 +45,7 @@ class Database:
     name: str | None
     schema: Schema
     address: str = "the driver's address"
+    graphs: dict[str, Any] = field(default_factory=dict, compare=False)  # see `rereading`
 
     def using(self, schema: Schema) -> "Database":
         return replace(self, schema=schema)

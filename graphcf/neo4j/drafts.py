@@ -32,6 +32,14 @@ def write_part(draft: Draft, key: int, part: StoredPart, ids: dict[Side, Sequenc
         _write_constants(draft, "FITTED", side, nodes, columns, part=key)
 
 
+def write_whole_part(
+    draft: Draft, key: int, part: StoredPart, ids: dict[Side, Sequence[Id]]
+) -> None:
+    write_part(draft, key, part, ids)
+    if part.links:
+        write_links(draft, key, *part.links, ids[part.links[0]])
+
+
 def write_links(
     draft: Draft, key: int, side: Side, links: Links, ids: Sequence[Id], only: Ints | None = None
 ) -> None:

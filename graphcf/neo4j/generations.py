@@ -21,6 +21,7 @@ from graphcf.neo4j.indexes import remove_for_models
 from graphcf.types import Id
 
 VERSION = 2  # of the stored schema, which docs/neo4j-schema.md describes
+PATIENCE = 120  # seconds without a write, after which an update takes a publisher for dead
 WAIT_FOR_READERS = 30  # seconds; after that, the old generation is left to the next sweep
 WAIT_FOR_UNSEEN_READERS = 10  # of other users and of a cluster's other members
 
@@ -34,13 +35,25 @@ CALL () {
 _CLAIM = """
 MERGE (generation:GraphcfGeneration {id: $id})
 SET generation += $properties, generation.model = $name, generation.version = $version,
-    generation.state = 'writing', generation.batches = 0
+    generation.state = 'writing', generation.batches = 0, generation.base = $base,
+    generation.touched = timestamp()
+"""
+_IS_FREE = """
+MATCH (:GraphcfModel {name: $name, generation: $base})
+WHERE NOT EXISTS {
+  MATCH (rival:GraphcfGeneration {model: $name, state: 'writing'})
+  WHERE rival.base IS NULL AND rival.touched > timestamp() - 1000 * $patience
+}
+RETURN 1
 """
 _HOLD = """
 MATCH (generation:GraphcfGeneration {id: $id}) SET generation.batches = generation.batches
 RETURN generation.state AS state, generation.batches AS batches
 """
-_COUNT_BATCH = "MATCH (draft:GraphcfGeneration {id: $id}) SET draft.batches = draft.batches + 1"
+_COUNT_BATCH = """
+MATCH (draft:GraphcfGeneration {id: $id})
+SET draft.batches = draft.batches + 1, draft.touched = timestamp()
+"""
 _GIVE_UP = """
 MATCH (draft:GraphcfGeneration {id: $id}) SET draft.batches = draft.batches
 WITH draft WHERE draft.state = 'writing' SET draft.state = 'abandoned'
@@ -54,7 +67,7 @@ WITH old, served, parts, COLLECT {
   MATCH (:GraphcfGeneration {id: served})-[:HAS_PART]->(part) WHERE part.id IN parts RETURN part.id
 } AS shared
 RETURN old.id AS id, old.state AS state, [id IN parts WHERE NOT id IN shared] AS parts,
-       CASE WHEN size(shared) > 0 THEN served END AS heir
+       CASE WHEN size(shared) > 0 OR old.updating AND old.base = served THEN served END AS heir
 """
 # The label is split so that this query does not find itself.
 _READERS = """
@@ -76,7 +89,7 @@ _SEPARATING = [
 _LAST = """
 MATCH (old:GraphcfGeneration {id: $id})
 CALL () { MATCH (heir:GraphcfGeneration {id: $heir}) REMOVE heir.updating }
-OPTIONAL MATCH (old)-[:HAS_PART]->(part)
+OPTIONAL MATCH (old)-[:HAS_PART|GRAPHCF_CHECKPOINT]->(part)
 DETACH DELETE part, old
 """
 _SERVED = """
@@ -109,12 +122,21 @@ def new_id() -> int:
 
 
 class Draft:
-    """A generation that is being written. A later publish of the same name takes over from it."""
+    """A generation that is being written. A later publish of the same name takes over from it.
 
-    def __init__(self, database: Database, name: str, properties: Row) -> None:
+    An update, which goes on from the generation `base`, gives way to a publish instead.
+    """
+
+    def __init__(self, database: Database, name: str, properties: Row, base: int | None) -> None:
         self.database, self.name, self.id, self._batches = database, name, new_id(), 0
-        claim = {"id": self.id, "name": name, "properties": properties, "version": VERSION}
-        database.write(_LOCK + _ABANDON + _CLAIM, **claim)
+
+        def claim(tx: Transaction) -> None:
+            known = {"name": name, "base": base, "version": VERSION}
+            if base is not None and not tx.run(_LOCK + _IS_FREE, patience=PATIENCE, **known):
+                raise StoreError(f"{name!r} is being published again, so it is not updated now")
+            tx.run(_LOCK + _ABANDON + _CLAIM, id=self.id, properties=properties, **known)
+
+        database.transact(claim, writes=True)
 
     def write(self, query: str, /, **parameters: Any) -> None:
         """Run a query on `$id` exactly once, even if the outcome of a commit gets lost."""
@@ -139,9 +161,11 @@ class Draft:
 
 
 @contextmanager
-def drafting(database: Database, name: str, properties: Row) -> Iterator[Draft]:
+def drafting(
+    database: Database, name: str, properties: Row, base: int | None = None
+) -> Iterator[Draft]:
     """A draft to write and serve. Whichever generation is not served in the end is swept away."""
-    draft = Draft(database, name, properties)
+    draft = Draft(database, name, properties, base)
     try:
         yield draft
     except UnreachableError:

@@ -17,6 +17,7 @@ from graphcf.graph.log import GUEST, EventLog, factorised, pair_keys
 from graphcf.neo4j import conventions, import_notes
 from graphcf.neo4j.batches import BATCH, spans
 from graphcf.neo4j.database import Database, Transaction
+from graphcf.neo4j.event_table import add_spellings
 from graphcf.neo4j.indexes import prepare_for_events
 from graphcf.neo4j.relationships import Relationships, Table, events_of
 from graphcf.neo4j.side_data import write_friends, write_guests, write_nodes
@@ -54,6 +55,7 @@ def write_graph(database: Database, graph: RatingGraph) -> Imported:
     known = import_notes.begin(database, graph, has_events=found["any"])
     feedback = conventions.feedback_from(known) if "kind" in known else graph.feedback
     stored = Relationships(database, feedback, known["contexts"], found["clock"] or "seconds")
+    add_spellings(database, factorised(graph.log.types)[0])
     write_nodes(database, graph, "user", users)
     write_nodes(database, graph, "item", items)
     write_guests(database, baskets)

@@ -28,7 +28,7 @@ from graphcf.model.results import (
     ScoredUser,
 )
 from graphcf.model.together import no_baskets
-from graphcf.neo4j import answers, event_table, forms, status, walks, writing
+from graphcf.neo4j import answers, event_table, forms, status, updating, walks, writing
 from graphcf.neo4j.answers import Answers
 from graphcf.neo4j.asking import Question
 from graphcf.neo4j.attributes import checked_attributes, related_attributes, related_types
@@ -113,6 +113,11 @@ class PublishedModel(Recommender):
     def ignored(self) -> list[Id]:
         return self._listed("ignored")
 
+    def update(self) -> None:
+        self.refresh()
+        updating.update(self._database, self.name, self)
+        self.refresh()
+
     def apply(self, changes: Sequence[Change]) -> Sequence[Change]:
         model = self._served.properties
         if "worths" not in model:  # it was published before events had types
@@ -124,8 +129,7 @@ class PublishedModel(Recommender):
             else change
             for change in changes
         ]
-        writing.apply_changes(self._database, self.name, spelled)
-        return changes
+        return writing.apply_changes(self._database, self.name, spelled)
 
     def freshness(self) -> Freshness:
         return status.freshness(self._database, self.name)

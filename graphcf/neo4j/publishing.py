@@ -10,9 +10,11 @@ from typing import get_args
 
 from graphcf.errors import GraphcfWarning, InputError
 from graphcf.graph.ids import id_order, typed_id
+from graphcf.methods.updating import kept_for_update
 from graphcf.model import Model
-from graphcf.neo4j import conventions, drafts, generations
+from graphcf.neo4j import conventions, drafts, generations, rereading
 from graphcf.neo4j.batches import spans
+from graphcf.neo4j.checkpoints import Checkpoint
 from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.indexes import prepare_for_models
 from graphcf.neo4j.parts import StoredPart, query_properties, rank_columns, stored_parts
@@ -40,13 +42,17 @@ class Footprint:
             min(map(len, columns.values())) for part in parts for columns in part.fitted.values()
         )
         relationships = len(model.popularity) + len(parts) + constants + _count_links(parts)
-        return cls(1 + len(parts), relationships)
+        checkpoints = int(kept_for_update(model) is not None)
+        return cls(1 + len(parts) + checkpoints, relationships + checkpoints)
 
     def __str__(self) -> str:
         return f"Writing {self.nodes:,} nodes and {self.relationships:,} relationships."
 
 
-def publish(database: Database, model: Model, name: str, *, fresh: bool = False) -> None:
+def publish(
+    database: Database, model: Model, name: str, *, fresh: bool = False, updating: int | None = None
+) -> None:
+    """`updating` is the generation that an update has fitted again. Its lists stay as they are."""
     parts, ids = stored_parts(model.shape), stored_ids(database, model)
     _require(database, "item", ids["item"])
     if any("user" in part.fitted or (part.links and part.links[0] == "user") for part in parts):
@@ -55,21 +61,32 @@ def publish(database: Database, model: Model, name: str, *, fresh: bool = False)
     logging.getLogger("graphcf").info("%s", Footprint.of(model))
     prepare_for_models(database, baskets=model.graph.baskets is not None)
 
-    properties = description(database, model, parts, ids) | _clock_properties(clock)
-    with generations.drafting(database, name, properties) as draft:
+    properties = description(database, model, parts, ids, clock)
+    with generations.drafting(database, name, properties, updating) as draft:
         generations.sweep(database, name)
         drafts.write_ranks(draft, ids["item"], rank_columns(model))
         for part in parts:
             key = generations.new_id()
-            drafts.write_part(draft, key, part, ids)
-            if part.links:
-                drafts.write_links(draft, key, *part.links, ids[part.links[0]])
-        integers = properties["integerItems"]
-        draft.serve(
-            hidden=[typed_id(item, integers) for item in model.graph.hidden],
-            ignored=[typed_id(item, integers) for item in model.graph.ignored],
-            replacing=fresh,
+            drafts.write_whole_part(draft, key, part, ids)
+            if checkpoint := checkpoint_of(model, part, key, ids["item"]):
+                checkpoint.write(draft)
+        hidden, ignored = (
+            [typed_id(item, properties["integerItems"]) for item in items if updating is None]
+            for items in (model.graph.hidden, model.graph.ignored)
         )
+        draft.serve(hidden, ignored, replacing=fresh)
+    if kept_for_update(model):
+        rereading.remember(database, name, draft.id, model.graph)
+
+
+def checkpoint_of(
+    model: Model, part: StoredPart, key: int, items: Sequence[Id]
+) -> Checkpoint | None:
+    """If this is the part that an update goes on from."""
+    shape = kept_for_update(model)
+    if shape is None or part.links is None or part.links[1] is not shape.links:
+        return None
+    return Checkpoint(key, list(items[: len(model.popularity)]), shape, model.popularity)
 
 
 def stored_ids(database: Database, model: Model) -> StoredIds:
@@ -77,7 +94,9 @@ def stored_ids(database: Database, model: Model) -> StoredIds:
     return {side: conventions.as_stored(database, side, graph.ids(side)) for side in get_args(Side)}
 
 
-def description(database: Database, model: Model, parts: list[StoredPart], ids: StoredIds) -> Row:
+def description(
+    database: Database, model: Model, parts: list[StoredPart], ids: StoredIds, clock: str | None
+) -> Row:
     """The properties of a model's generation."""
     about, time_decay = model.about, model.graph.time_decay
     described = {
@@ -93,6 +112,8 @@ def description(database: Database, model: Model, parts: list[StoredPart], ids: 
         "pattern": str(database.schema),
         "integerUsers": int in map(type, ids["user"]),
         "integerItems": int in map(type, ids["item"]),
+        "clock": clock,
+        "ticks": 1000.0 if str(clock).startswith("milliseconds") else 1.0,
         "halfLife": time_decay and time_decay.half_life,
         "now": time_decay and time_decay.now,
         "contexts": list(about.contexts) or None,
@@ -107,10 +128,6 @@ def description(database: Database, model: Model, parts: list[StoredPart], ids: 
 
 def _count_links(parts: list[StoredPart]) -> int:
     return sum(int(part.links[1].matrix.nnz) for part in parts if part.links)
-
-
-def _clock_properties(clock: str | None) -> Row:
-    return {"clock": clock, "ticks": 1000.0 if str(clock).startswith("milliseconds") else 1.0}
 
 
 def _require(database: Database, side: Side, ids: Sequence[Id]) -> None:

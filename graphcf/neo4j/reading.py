@@ -1,6 +1,6 @@
 """Events come out of Neo4j, and are folded as those of a file are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,11 +13,12 @@ from graphcf.graph import Feedback, RatingGraph
 from graphcf.graph.feedback import Kind, Scale
 from graphcf.graph.ids import id_order
 from graphcf.graph.inference import feedback_of
+from graphcf.graph.log import GUEST
 from graphcf.io.names import rank
 from graphcf.io.records import Coded, Records
 from graphcf.neo4j import conventions, import_notes
 from graphcf.neo4j.batches import spans
-from graphcf.neo4j.database import Database
+from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.nodes import read_friends, read_nodes
 from graphcf.types import Floats, Id
 
@@ -38,13 +39,18 @@ def read_graph(
     context: Sequence[str] | None = None,
     feedback: Feedback | None = None,
     worth: Mapping[str, float] | None = None,
+    only: Collection[Id] | None = None,
 ) -> RatingGraph:
-    """What is not given comes from the imports' notes, or else from the values."""
+    """What is not given comes from the imports' notes, or else from the values.
+
+    With `only`, the graph has every node, but the events of these users alone.
+    """
     user_attributes, item_attributes = read_nodes(database, "user"), read_nodes(database, "item")
     users, items = sorted(user_attributes, key=id_order), sorted(item_attributes, key=id_order)
     known = import_notes.noted(database)
     names = tuple(known.get("contexts", ()) if context is None else context)
-    rows = _event_rows(database, users, names)
+    rows = _event_rows(database, users, names, only)
+    rows = rows if rows.empty else rows[rows["item"] != ""]  # a node with no id is no item
     if rows.empty:
         raise InputError(f"Neo4j has no {database.schema}; {_what_is_there(database)}")
     imported = conventions.feedback_from(known) if "kind" in known else None
@@ -77,41 +83,39 @@ def read_graph(
     return RatingGraph.from_records(records, feedback=feedback, worth=worth)
 
 
-def _event_rows(database: Database, users: list[Id], contexts: tuple[str, ...]) -> pd.DataFrame:
-    """One row for each event, oldest first. A column that no event has is left out."""
-    of_users = database.template("store/read_events", side="user", contexts=contexts)
-    of_guests = database.template("store/read_events", side="guest", contexts=contexts)
+def _event_rows(
+    database: Database, users: list[Id], contexts: tuple[str, ...], only: Collection[Id] | None
+) -> pd.DataFrame:
+    """One row for each event, oldest first."""
+    keys = frozenset(row["propertyKey"] for row in database.read("CALL db.propertyKeys()"))
+    columns: Row = {"keys": keys & database.schema.event_properties, "contexts": contexts}
+    of_users = database.template("store/read_events", side="user", **columns)
+    of_guests = database.template("store/read_events", side="guest", **columns)
+    places, chosen = pd.Index(users), users if only is None else list(only)
     with (
         conventions.readable_times(database.schema),
-        progress.step("Reading events", len(users)) as advance,
+        progress.step("Reading events", len(chosen)) as advance,
     ):
-        blocks = database.read(of_guests)
-        for span in spans(len(users), USERS_AT_ONCE):
-            (block,) = database.read(of_users, users=users[span])
-            blocks.append(block | {"user": np.array(block["user"], np.intp) + span.start})
+        guests = database.read(of_guests) if only is None else []
+        blocks = [block | {"user": GUEST} for block in guests]
+        for span in spans(len(chosen), USERS_AT_ONCE):
+            (block,) = database.read(of_users, users=chosen[span])
+            blocks.append(block | {"user": places.get_indexer(block["user"])})
             advance(span.stop - span.start)
-    frames = [
-        pd.DataFrame(
-            {
-                name: column
-                for name, column in block.items()
-                if isinstance(column, list | np.ndarray)
-            }
-        )
-        for block in blocks
-        if len(block["item"])
-    ]
-    if not frames:
-        return pd.DataFrame()
-    rows = pd.concat(frames, ignore_index=True)
-    # Where times do not tell parallel ratings apart the last row wins, so the highest goes last.
-    keys = [
-        pd.to_numeric(rows[name], errors="coerce") for name in ("value", "time") if name in rows
-    ]
-    rows = rows.take(np.lexsort([key.fillna(-np.inf) for key in keys])) if keys else rows
-    sources, dated = (sum(block[name] for block in blocks) for name in ("sources", "dated_sources"))
-    # The times of live events alone give no order to a graph whose source has none.
-    return rows.drop(columns="time", errors="ignore") if sources and not dated else rows
+    frames = [pd.DataFrame(block) for block in blocks if block["item"]]
+    return _in_order(database, pd.concat(frames, ignore_index=True)) if frames else pd.DataFrame()
+
+
+def _in_order(database: Database, rows: pd.DataFrame) -> pd.DataFrame:
+    """Of ratings that no time tells apart the last row wins, so the highest goes last."""
+    keys = rows.filter(["value", "time"]).apply(pd.to_numeric, errors="coerce").fillna(-np.inf)
+    if keys.empty:
+        return rows
+    rows = rows.take(np.lexsort(keys.to_numpy(np.float64).T))
+    is_partly_dated = "time" in rows and 0 < rows["time"].count() < len(rows)
+    if is_partly_dated and not database.read(database.template("store/source_times"))[0]["dated"]:
+        return rows.drop(columns="time")  # live events alone give no order to a graph that has none
+    return rows
 
 
 def _with_values(records: Records, feedback: Feedback) -> Records:
@@ -154,7 +158,7 @@ def _numbers(rows: pd.DataFrame, column: str, users: list[Id]) -> Floats | None:
 def _coded(rows: pd.DataFrame, column: str) -> Coded | None:
     if column not in rows:
         return None
-    codes, found = pd.factorize(rows[column])
+    codes, found = pd.factorize(rows[column].where(rows[column] != ""))
     labels: list[Any] = [conventions.whole(label) for label in found.tolist()]
     order = sorted(range(len(labels)), key=lambda at: id_order(labels[at]))
     places = np.append(np.argsort(order), -1)

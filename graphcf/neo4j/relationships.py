@@ -63,7 +63,8 @@ class Relationships:
         )
         entries = defaultdict(list)
         for row in rows:
-            entries[row["user"], row["item"]].append(self._entry(row))
+            for held in row["held"]:
+                entries[row["user"], held["item"]].append(self._entry(row["user"], held))
         return {pair: PairHistory(found, self.feedback) for pair, found in entries.items()}
 
     def save(self, tx: Transaction, histories: Iterable[PairHistory]) -> None:
@@ -146,12 +147,12 @@ class Relationships:
             properties[name] = [context.get(name) for context in table["context"].tolist()]
         return properties
 
-    def _entry(self, row: Row) -> Entry:
+    def _entry(self, user: Id, row: Row) -> Entry:
         value = row["value"] if row["value"] == row["value"] else None
         counted = value if self.feedback.kind == "counts" else None
         situation = zip(self.contexts, row["situation"], strict=True)
         event = Event(
-            user=row["user"],
+            user=user,
             item=conventions.whole(row["item"]),
             event=row["event"],
             amount=counted if row["amount"] is None else row["amount"],

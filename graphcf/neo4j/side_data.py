@@ -12,7 +12,8 @@ from graphcf.types import Id, Side
 
 _FRIENDS = """
 UNWIND $rows AS row
-MATCH (user:<<User>> {<<userId>>: row[0]}), (friend:<<User>> {<<userId>>: row[1]})
+MATCH (user:<<User>> {<<userId>>: row[0]}) USING INDEX SEEK user:<<User>>(<<userId>>)
+MATCH (friend:<<User>> {<<userId>>: row[1]}) USING INDEX SEEK friend:<<User>>(<<userId>>)
 MERGE (user)-[edge:<<TRUSTS>>]->(friend) SET edge.weight = row[2]
 """
 

@@ -32,6 +32,12 @@ class Neo4jStore:
 
     A graph that has other names than `Schema`'s gives them as a `schema` or one by one, such as
     `item_label="Movie"`.
+
+    Args:
+        driver: A driver of the `neo4j` package. Its settings decide the retries and timeouts.
+        database: The database's name, if it is not the server's default one.
+        schema: The names that the graph uses.
+        **names: Single fields of the schema.
     """
 
     def __init__(
@@ -160,7 +166,11 @@ class Neo4jStore:
         return self.open(name)
 
     def open(self, name: str) -> PublishedModel:
-        """A published model. It knows the schema that it was published with."""
+        """A published model. It knows the schema that it was published with.
+
+        Args:
+            name: The name that it was published under.
+        """
         return PublishedModel(self._database, name)
 
     def names(self) -> list[str]:
@@ -168,10 +178,15 @@ class Neo4jStore:
         return sorted(generations.served_models(self._database))
 
     def drop(self, name: str) -> None:
-        """Remove a model, and with the last one all that publishing has added."""
+        """Remove a model, and with the last one all that publishing has added.
+
+        Args:
+            name: The name that it was published under.
+        """
         if name not in (model.name for model in status(self._database).models):
             raise generations.missing_model(self._database, name)
         generations.drop(self._database, name)
+        self._database.graphs.pop(name, None)
 
     def status(self) -> Status:
         """The graph's size, its unfinished imports, and each model with its age."""
@@ -190,6 +205,7 @@ class Neo4jStore:
         return database
 
     def close(self) -> None:
+        """Close the driver, if `connect` opened it."""
         if self._owns_driver:
             self.driver.close()
 

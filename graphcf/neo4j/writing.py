@@ -5,7 +5,6 @@ import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
 
 from graphcf.errors import UnknownIdError
 from graphcf.graph.changes import (
@@ -35,29 +34,34 @@ RETURN [id IN $user WHERE NOT EXISTS { (:<<User>> {<<userId>>: id}) }] AS user,
 """
 
 
-def apply_changes(database: Database, name: str, changes: Sequence[Change]) -> None:
-    """Make changes, in their order, to the graph of the model that is served under a name."""
+def apply_changes(database: Database, name: str, changes: Sequence[Change]) -> list[Change]:
+    """Make changes, in their order, to the graph of the model that is served under a name.
+
+    Returns them without the events that had arrived before.
+    """
     model = served_properties(database, name)
     feedback, contexts = conventions.feedback_from(model), model.get("contexts", [])
     stored = Relationships(database, feedback, contexts, model.get("clock", "seconds"))
     changes = [_spelled(checked(change, feedback, contexts), model) for change in changes]
     _refuse_unknown(database, changes)
     call = secrets.token_hex(16)
+    writes = [(change, write_name(call, number)) for number, change in enumerate(changes)]
 
-    def work(tx: Transaction) -> None:
-        numbered = enumerate(changes)
-        for are_of_pairs, run in groupby(numbered, lambda one: isinstance(one[1], PairChange)):
-            pairs = []
-            for number, change in run:
-                if isinstance(change, PairChange):
-                    pairs.append((change, write_name(call, number)))
-                else:
-                    _write_other(tx, database, name, change)
-            if are_of_pairs:
-                write_pairs(tx, stored, pairs)
+    def work(tx: Transaction) -> set[int]:
+        repeats: set[int] = set()
+        waiting: list[tuple[PairChange, int]] = []
+        for change, write in writes:
+            if isinstance(change, PairChange):
+                waiting.append((change, write))
+            else:
+                repeats |= write_pairs(tx, stored, waiting)
+                waiting.clear()
+                _write_other(tx, database, name, change)
+        return repeats | write_pairs(tx, stored, waiting)
 
     with conventions.readable_times(database.schema):
-        database.transact(work, writes=True)
+        repeats = database.transact(work, writes=True)
+    return [change for change, write in writes if write not in repeats]
 
 
 def write_name(call: str, number: int) -> int:
@@ -67,7 +71,10 @@ def write_name(call: str, number: int) -> int:
 
 def write_pairs(
     tx: Transaction, stored: Relationships, writes: Sequence[tuple[PairChange, int]]
-) -> None:
+) -> set[int]:
+    """Returns the writes that were left out, as their events had arrived before."""
+    if not writes:
+        return set()
     arriving = defaultdict(list)
     for change, write in writes:
         arriving[change.user, change.item].append((_storable(stored, change), write))
@@ -78,6 +85,8 @@ def write_pairs(
     for pair, changes in arriving.items():
         histories.setdefault(pair, PairHistory([], stored.feedback)).take_live(changes)
     stored.save(tx, histories.values())
+    made = {entry.write for history in histories.values() for entry in history.entries}
+    return {write for _, write in writes if write not in made}
 
 
 def _storable(stored: Relationships, change: PairChange) -> PairChange:

@@ -1,0 +1,69 @@
+"""A graph that was read before is brought up to date by reading the users who have changed."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+
+from graphcf.graph import RatingGraph
+from graphcf.graph.edits import folded
+from graphcf.graph.log import GUEST
+from graphcf.neo4j.conventions import whole
+from graphcf.neo4j.database import Database
+from graphcf.neo4j.generations import served_properties
+from graphcf.neo4j.reading import read_graph
+from graphcf.neo4j.served import Generation
+from graphcf.types import Ints
+
+MOST_EVENTS = 5_000_000  # of a graph that is held in memory for this
+
+
+def remember(database: Database, name: str, generation: int, graph: RatingGraph) -> None:
+    """Hold on to the graph that a generation was fitted to, for this process's next update.
+
+    Only dated events will do: they grow in number, where a total changes in its place.
+    """
+    database.graphs.pop(name, None)
+    is_plain = graph.calendar and not graph.contexts and not len(graph.live)
+    if is_plain and graph.matrix.nnz <= MOST_EVENTS and len(graph.log) <= MOST_EVENTS:
+        database.graphs[name] = generation, graph
+
+
+def current_graph(database: Database, name: str, served: Generation) -> RatingGraph:
+    """A published model's graph as it is now."""
+    generation, old = database.graphs.get(name, (None, None))
+    if generation == served.id:
+        graph = _reread(database, old)
+    else:
+        graph = read_graph(database, context=list(served.about.contexts), feedback=served.feedback)
+    model = served_properties(database, name)
+    return replace(
+        graph,
+        hidden=tuple(model["hidden"]),
+        ignored=tuple(model["ignored"]),
+        reading=json.loads(model.get("reading", "{}")),
+    )
+
+
+def _reread(database: Database, old: RatingGraph) -> RatingGraph:
+    """A user has changed if their number of relationships is not that of their events."""
+    log = old.log
+    counts = np.bincount(log.users[log.users != GUEST], minlength=len(old.users))
+    before = dict(zip(old.users, counts.tolist(), strict=True))
+    (found,) = database.read(database.template("store/degrees"))
+    now = dict(zip(map(whole, found["users"]), found["degrees"], strict=True))
+    changed = {user for user, degree in now.items() if before.get(user, 0) != degree}
+    unchanged = [user for user in now.keys() - changed if now[user]]
+    if not unchanged:
+        return read_graph(database, feedback=old.feedback)
+    changed.add(min(unchanged, key=now.__getitem__))  # a graph needs at least one event
+
+    new = read_graph(database, feedback=old.feedback, only=changed)
+    users = _places([None if user in changed else new.users.find(user) for user in old.users])
+    kept = log.renumbered(users, _places([new.items.find(item) for item in old.items]))
+    source = (kept + new.log).by_pair()
+    return folded(replace(new, source=source, times=old.times, calendar=True))
+
+
+def _places(found: list[int | None]) -> Ints:
+    return np.array([-1 if place is None else place for place in found], np.intp)

@@ -68,7 +68,7 @@ def fold(log: EventLog, feedback: Feedback, preferred: Bools | None = None) -> E
     kinds = log.situations.astype(np.int64) * (len(table) + 1) + np.where(
         rated, 0, names[types] + 1
     )
-    rows = np.flatnonzero(_in_force(log, feedback))
+    rows = np.flatnonzero(in_force(log, feedback) & (log.users != GUEST))
     rows = rows[np.lexsort((_moments(log)[rows], kinds[rows], log.pairs[rows]))]
 
     groups = _Runs.of(log.pairs[rows], kinds[rows])
@@ -150,20 +150,20 @@ def _moments(log: EventLog) -> Floats:
     return np.where(np.isnan(log.times), -np.inf, log.times)
 
 
-def _in_force(log: EventLog, feedback: Feedback) -> Bools:
-    """The users' events that no later removal or set count has replaced."""
-    in_force = (log.users != GUEST) & (log.marks != UNRATE) & (log.marks != COVERED)
+def in_force(log: EventLog, feedback: Feedback) -> Bools:
+    """The events that no later removal or set count has replaced."""
+    counts_still = (log.marks != UNRATE) & (log.marks != COVERED)
     removals, counts = log.marks == UNRATE, (log.marks == RATE) & (feedback.scale is None)
     if not (removals | counts).any():
-        return in_force
+        return counts_still
     turns = np.argsort(np.argsort(_moments(log), kind="stable"))
     pairs = np.unique(log.pairs, return_inverse=True)[1]
     situated = np.unique(pair_keys(pairs, log.situations), return_inverse=True)[1]
     for resets, scopes in ((removals, pairs), (counts, situated)):
         since = np.zeros(len(log), np.intp)
         np.maximum.at(since, scopes[resets], turns[resets])
-        in_force &= turns >= since[scopes]
-    return in_force
+        counts_still &= turns >= since[scopes]
+    return counts_still
 
 
 def _distinct_times(edges: Ints, times: Floats, size: int) -> Ints:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from graphcf.graph.core import GraphCore
 from graphcf.graph.edits import places_of
-from graphcf.graph.fold import fold, typed_amounts
+from graphcf.graph.fold import fold, in_force, typed_amounts
 from graphcf.graph.log import (
     COVERED,
     RATE,
@@ -112,7 +112,7 @@ def baskets_of(graph: GraphCore) -> csr_array | None:
     if graph.source is None:
         return None
     log = graph.log
-    log = log.take(np.not_equal(log.baskets, np.array(None)) & (log.marks != COVERED))
+    log = log.take(np.not_equal(log.baskets, np.array(None)) & in_force(log, graph.feedback))
     table, types, amounts = typed_amounts(log, graph.feedback)
     log = log.take(np.array([one.has for one in table], bool)[types] & (amounts > 0))
     if not len(log):

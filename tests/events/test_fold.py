@@ -176,6 +176,7 @@ def test_the_timeline_and_the_baskets_follow_live_events():
     assert line.has.tolist() == [True, True, False, True, True, True]
     assert graph.occasions_at(line.places).tolist() == [1, 1, 1, 2, 1, 2]
     assert sorted(graph.baskets.toarray().tolist()) == [[0, 1, 0], [1, 0, 1], [1, 0, 1], [1, 1, 0]]
+    assert graph.without_rating("a", "y").baskets.sum(axis=0).tolist() == [3, 0, 2]
 
 
 def test_events_are_cut_before_they_are_folded():

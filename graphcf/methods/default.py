@@ -21,5 +21,10 @@ def default_method(task: Task = "ranking") -> Method:
 
 
 def fit(source: Any, task: Task = "ranking") -> Model:
-    """Fit the default method on a RatingGraph, a file, a frame, edges or a NetworkX graph."""
+    """Fit the default method.
+
+    Args:
+        source: A RatingGraph, a file, a data frame, a list of edges or a NetworkX graph.
+        task: "ranking" for lists, or "rating" to predict ratings.
+    """
     return default_method(task).fit(source, task)

@@ -92,7 +92,7 @@ class Ridge(Method):
     rank: Count | None = None
     hybrid: bool = True
     seed: Seed = 0
-    time: bool = False
+    time: bool = True
     recency: Exponent | None = None
     following: NonNegative | None = None
     trend: Exponent | None = None

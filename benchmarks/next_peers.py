@@ -59,7 +59,11 @@ def sasrec(split: Split, seconds: float) -> Result:
 
 
 def tifu_knn(split: Split, seconds: float) -> Result:
-    """Cornac's TIFU-kNN with its defaults. It has no training to stop."""
+    """Cornac's TIFU-kNN with its defaults. It has no training to stop.
+
+    Its own `score` averages the neighbours' vectors to one number, so that they change no list.
+    Here they are averaged for each item, as the paper has it.
+    """
     from cornac.data import BasketDataset
     from cornac.models import TIFUKNN
 
@@ -70,9 +74,13 @@ def tifu_knn(split: Split, seconds: float) -> Result:
     model = TIFUKNN().fit(dataset)
     spent = time.process_time() - start
     items, lists = np.array(list(dataset.iid_map)), []
+    squares = np.square(model.user_vectors).sum(axis=1)
     for user, own in rows[rows.user.isin(split.users)].groupby("user"):
         baskets = [one.map(dataset.iid_map).tolist() for _, one in own.groupby("basket").item]
-        best = np.argsort(-model.score(dataset.uid_map[user], baskets), kind="stable")[:AT]
+        vector = model._compute_user_vector(baskets)
+        nearest = np.argsort(squares - 2 * (model.user_vectors @ vector))[: model.n_neighbors]
+        scores = model.alpha * vector + (1 - model.alpha) * model.user_vectors[nearest].mean(axis=0)
+        best = np.argsort(-scores, kind="stable")[:AT]
         lists.append(pd.DataFrame({"user": user, "item": items[best], "rank": range(1, AT + 1)}))
     return pd.concat(lists), spent, "its defaults"
 

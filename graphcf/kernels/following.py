@@ -35,7 +35,7 @@ def strongest_followers(
     """For each source, the items with the largest closeness behind it, times their `scales`.
 
     A pair of events adds (1 + (gap − 1) / 3)^−1.5, and half of that if they share a moment. The
-    flags say where at least twice as many people went that way as the other.
+    flags say where FEWEST_PEOPLE more went that way than twice those who went the other.
     """
     users, items, places, spreads = events
     sums, targets, values, _, _, scratch, chosen = space
@@ -79,7 +79,7 @@ def strongest_followers(
             if values[at] > 0:
                 before, after = people[0, targets[at]], people[1, targets[at]]
                 indices[end], data[end] = targets[at], values[at]
-                often[end] = after >= max(FEWEST_PEOPLE, 2 * before)
+                often[end] = after >= FEWEST_PEOPLE + 2 * before
                 end += 1
         indptr[row + 1] = end
         for target in targets[:count]:

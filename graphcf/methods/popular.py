@@ -12,6 +12,7 @@ from graphcf.model.places import PlaceDecay
 from graphcf.model.shapes import Popularity, Shape, TimedLinks
 from graphcf.model.shapes.links import Links
 from graphcf.model.shapes.normaliser import Normaliser
+from graphcf.sparse import divided
 
 TIE_BREAK = 1e-3  # too little to outweigh one more occasion
 
@@ -44,18 +45,16 @@ class Popular(Method):
 
 
 def _own_items(graph: RatingGraph) -> TimedLinks:
-    """Nothing but each item's path back to itself. Ties go to the item that more people have."""
-    size = len(graph.items)
-    raters = np.bincount(graph.evidence.indices, minlength=size)
+    """Nothing but each item's path back to itself. Ties go to the more popular item."""
+    size, popular = len(graph.items), popularity(graph)
     no_links = Links.between("item", graph, csr_array((size, size)))
     return TimedLinks(
         links=replace(no_links, columns={"follows": np.empty(0, bool)}),
         decay=PlaceDecay(power=0),
         boost=np.ones(size),
         baseline=np.zeros(size),
-        repeat=1 + TIE_BREAK * raters / len(graph.users),
+        repeat=1 + TIE_BREAK * divided(popular, popular.max()),
         usual_repeat=1.0,
         growth=np.ones(size),
         days=None,
-        raters=raters,
     )

@@ -18,7 +18,7 @@ USUAL = Strengths(
 )
 STEPS = {  # chosen one at a time, in this order
     "following": (0, 0.4, 1, 2.5, 6),
-    "recency": (0.1, 0.4, 0.7, 1, 1.4),
+    "recency": (0.7, 1, 1.4),  # any flatter, and a cart would hardly change a list
     "trend": (0, 0.25, 0.5, 0.85, 1.2),
     "popular": (0, 0.1, 0.25, 0.6, 1.5, 4, 10),
     "repeat": (0.01, 0.15, 0.7, 2, 5, 15),

@@ -11,14 +11,16 @@ WITH request WHERE all(name IN keys(request) WHERE name IN [
 MATCH (served:GraphcfModel {name: $model})
 MATCH (target:Item {itemId: $item}) USING INDEX SEEK target:Item(itemId)
 MATCH (model:GraphcfGeneration {id: served.generation})
+// A map is far quicker to read for each event than a node.
+WITH request, model, target, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
 CALL (request, served, model, target) {
   MATCH (rater:User)-[r:RATED]->(target) WHERE r.graphcfReplaced IS NULL
-  WITH rater, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+  WITH rater, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
                 datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-       CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
-       [name IN model.contexts | r[name]] AS context,
+       CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+       [name IN served.contexts | r[name]] AS context,
        true AS fits,
-       coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+       coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
                 CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
   WITH rater, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
        context, fits,
@@ -26,13 +28,13 @@ CALL (request, served, model, target) {
   WHERE type = 0 OR total > 0 OR most = 0
   WITH rater, type, sum(total) AS total, max(time) AS time,
        coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-  WITH rater, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
-       sum(total * coalesce(model.worths[type], 1)) AS worth
-  WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
-               WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
-          CASE WHEN target.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
-               WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
-               WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+  WITH rater, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
+       sum(total * coalesce(served.worths[type], 1)) AS worth
+  WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+               WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
+          CASE WHEN target.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
+               WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
   RETURN collect(CASE WHEN has THEN rater END) AS owners, collect([rater, weight]) AS raters
 }
 
@@ -45,12 +47,12 @@ CALL (request, served, model, target, raters, part) {
   WITH item, link.weight AS strength
   CALL (request, served, model, item) {
     MATCH (user:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL
-    WITH user, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+    WITH user, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
                   datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
-         [name IN model.contexts | r[name]] AS context,
+         CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         [name IN served.contexts | r[name]] AS context,
          true AS fits,
-         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+         coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
                   CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
     WITH user, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
          context, fits,
@@ -58,13 +60,13 @@ CALL (request, served, model, target, raters, part) {
     WHERE type = 0 OR total > 0 OR most = 0
     WITH user, type, sum(total) AS total, max(time) AS time,
          coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-    WITH user, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
-         sum(total * coalesce(model.worths[type], 1)) AS worth
-    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
-                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
-            CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
-                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
-                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WITH user, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(served.worths[type], 1)) AS worth
+    WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+                 WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
+            CASE WHEN item.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                 WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
     RETURN user, weight
   }
   RETURN user, sum(weight * strength) AS amount
@@ -82,12 +84,12 @@ UNION ALL
   WITH item, reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS strength
   CALL (request, served, model, item) {
     MATCH (user:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL
-    WITH user, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+    WITH user, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
                   datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
-         [name IN model.contexts | r[name]] AS context,
+         CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         [name IN served.contexts | r[name]] AS context,
          true AS fits,
-         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+         coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
                   CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
     WITH user, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
          context, fits,
@@ -95,13 +97,13 @@ UNION ALL
     WHERE type = 0 OR total > 0 OR most = 0
     WITH user, type, sum(total) AS total, max(time) AS time,
          coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-    WITH user, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
-         sum(total * coalesce(model.worths[type], 1)) AS worth
-    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
-                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
-            CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
-                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
-                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WITH user, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(served.worths[type], 1)) AS worth
+    WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+                 WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
+            CASE WHEN item.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                 WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
     RETURN user, weight
   }
   RETURN user, sum(weight * strength) AS amount
@@ -134,12 +136,12 @@ UNION ALL
   }
   CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
     MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
-    WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+    WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
                   datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
-         [name IN model.contexts | r[name]] AS context,
+         CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         [name IN served.contexts | r[name]] AS context,
          true AS fits,
-         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+         coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
                   CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
     WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
          context, fits,
@@ -148,20 +150,20 @@ UNION ALL
     WHERE type = 0 OR total > 0 OR total = 0 = times
     WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times,
          coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-    WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
-         sum(total * coalesce(model.worths[type], 1)) AS worth, max([CASE type WHEN 0 THEN Inf ELSE type END, times]) AS leading
-    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
-                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
-            CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
-                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
-                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WITH item, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(served.worths[type], 1)) AS worth, max([CASE type WHEN 0 THEN Inf ELSE type END, times]) AS leading
+    WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+                 WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
+            CASE WHEN item.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                 WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
     ORDER BY weight <= 0, time IS NULL, time DESC  // The latest count most. Ties share a place.
     WITH collect(item {item, weight, has, time, times: leading[1]}) AS edges UNWIND range(0, size(edges) - 1) AS at
     WITH edges[at].time AS time, edges[at].weight > 0 AS counts, min(at) AS later, avg(at + 1) AS place,
          collect(edges[at]) AS moment UNWIND moment AS edge
-    WITH *, CASE WHEN counts AND later < model.window THEN edge.weight ^ model.power * place ^ -model.recency END AS lead
+    WITH *, CASE WHEN counts AND later < served.window THEN edge.weight ^ served.power * place ^ -served.recency END AS lead
     RETURN collect(CASE WHEN edge.has THEN edge.item END) AS seen, sqrt(sum(lead ^ 2)) AS norm,
-           collect(edge {.*, lead, later, again: nullIf(edge.weight, 0) ^ model.power * place ^ -model.repeatRecency}) AS history
+           collect(edge {.*, lead, later, again: nullIf(edge.weight, 0) ^ served.power * place ^ -served.repeatRecency}) AS history
   }
   RETURN user, baseline * norm + reduce(sum = 0.0, own IN history | sum +
     CASE WHEN own.item = target THEN coalesce(repeat * own.again * own.times, 0) ELSE 0 END +

@@ -12,16 +12,18 @@ WITH request WHERE all(name IN keys(request) WHERE name IN [
 MATCH (served:GraphcfModel {name: $model})
 MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 MATCH (model:GraphcfGeneration {id: served.generation})
+// A map is far quicker to read for each event than a node.
+WITH request, model, user, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
 MATCH (target:Item {itemId: $item}) USING INDEX SEEK target:Item(itemId)
 CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
   MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
-  WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+  WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
                 datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-       CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+       CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
        r.event AS event,
-       [name IN model.contexts | r[name]] AS context,
+       [name IN served.contexts | r[name]] AS context,
        all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits,
-       coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+       coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
                 CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
   WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
        context, fits,
@@ -31,25 +33,25 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
   WHERE type = 0 OR total > 0 OR total = 0 = times
   WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times, max(event) AS event,
        coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-  WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
-       sum(total * coalesce(model.worths[type], 1)) AS worth,
-       max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, model.otherEvent) END, times, total,
+  WITH item, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
+       sum(total * coalesce(served.worths[type], 1)) AS worth,
+       max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, served.otherEvent) END, times, total,
             CASE type WHEN 0 THEN 'rating' ELSE event END]) AS leading
-  WITH *, coalesce(rating, model.disliked + (model.top - model.disliked) *
+  WITH *, coalesce(rating, served.disliked + (served.top - served.disliked) *
                    CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END, toFloat(leading[2])) AS value
-  WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
-               WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
-          CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
-               WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
-               WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+  WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+               WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
+          CASE WHEN item.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
+               WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
   ORDER BY weight <= 0, time IS NULL, time DESC  // The latest count most. Ties share a place.
   WITH collect(item {item, weight, has, time, times: leading[1],
                    kind: 'rated', rating: value, event: leading[3]}) AS edges UNWIND range(0, size(edges) - 1) AS at
   WITH edges[at].time AS time, edges[at].weight > 0 AS counts, min(at) AS later, avg(at + 1) AS place,
        collect(edges[at]) AS moment UNWIND moment AS edge
-  WITH *, CASE WHEN counts AND later < model.window THEN edge.weight ^ model.power * place ^ -model.recency END AS lead
+  WITH *, CASE WHEN counts AND later < served.window THEN edge.weight ^ served.power * place ^ -served.recency END AS lead
   RETURN collect(CASE WHEN edge.has THEN edge.item END) AS seen, sqrt(sum(lead ^ 2)) AS norm,
-         collect(edge {.*, lead, later, again: nullIf(edge.weight, 0) ^ model.power * place ^ -model.repeatRecency}) AS history
+         collect(edge {.*, lead, later, again: nullIf(edge.weight, 0) ^ served.power * place ^ -served.repeatRecency}) AS history
 }
 MATCH (model)-[:HAS_PART]->(part) WHERE part.weight <> 0
 CALL (*) {
@@ -70,13 +72,13 @@ UNION ALL
   CALL (request, served, model, rater, target) {
     WITH target AS item
     MATCH (rater)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
-    WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+    WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
                   datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
          r.event AS event,
-         [name IN model.contexts | r[name]] AS context,
+         [name IN served.contexts | r[name]] AS context,
          all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits,
-         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+         coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
                   CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
     WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
          context, fits,
@@ -86,17 +88,17 @@ UNION ALL
     WHERE type = 0 OR total > 0 OR total = 0 = times
     WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times, max(event) AS event,
          coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-    WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
-         sum(total * coalesce(model.worths[type], 1)) AS worth,
-         max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, model.otherEvent) END, times, total,
+    WITH item, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(served.worths[type], 1)) AS worth,
+         max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, served.otherEvent) END, times, total,
               CASE type WHEN 0 THEN 'rating' ELSE event END]) AS leading
-    WITH *, coalesce(rating, model.disliked + (model.top - model.disliked) *
+    WITH *, coalesce(rating, served.disliked + (served.top - served.disliked) *
                      CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END, toFloat(leading[2])) AS value
-    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
-                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
-            CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
-                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
-                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+                 WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
+            CASE WHEN item.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                 WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
     RETURN weight, value
   }
   MATCH path = (user)-[link]->(rater)-[:RATED]->(target)

@@ -13,18 +13,20 @@ WITH request WHERE all(name IN keys(request) WHERE name IN [
 ] OR date('unknown option ' + name) IS NULL)
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
+// A map is far quicker to read for each event than a node.
+WITH request, model, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
 OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 WITH * WHERE user IS NOT NULL OR $user IS NULL AND coalesce(request.history, request.session) IS NOT NULL
 CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
   CALL (request, served, model, user) {
     MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
-    WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+    WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
                   datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-         CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+         CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
          r.event AS event,
-         [name IN model.contexts | r[name]] AS context,
+         [name IN served.contexts | r[name]] AS context,
          all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits,
-         coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+         coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
                   CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
     WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
          context, fits,
@@ -34,18 +36,18 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
     WHERE type = 0 OR total > 0 OR total = 0 = times
     WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times, max(event) AS event,
          coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-    WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
-         sum(total * coalesce(model.worths[type], 1)) AS worth,
-         max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, model.otherEvent) END, times, total,
+    WITH item, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
+         sum(total * coalesce(served.worths[type], 1)) AS worth,
+         max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, served.otherEvent) END, times, total,
               CASE type WHEN 0 THEN 'rating' ELSE event END]) AS leading
-    WITH *, coalesce(rating, model.disliked + (model.top - model.disliked) *
+    WITH *, coalesce(rating, served.disliked + (served.top - served.disliked) *
                      CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END, toFloat(leading[2])) AS value
-    WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
-                 WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
-            CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
-                 WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
-                 WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
-    WHERE (rating IS NOT NULL OR model.top IS NULL)
+    WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+                 WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
+            CASE WHEN item.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
+                 WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                 WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+    WHERE (rating IS NOT NULL OR served.top IS NULL)
     WITH * WHERE NOT item.itemId IN [entry IN coalesce(coalesce(request.history, request.session), []) | CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END]
     RETURN item, weight, has, time, leading, value
   UNION ALL  // What the request names comes after all of them.
@@ -58,9 +60,9 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
     WITH item, worth, CASE WHEN model.top IS NOT NULL THEN last END AS rating,
          2.0 ^ 52 + CASE WHEN request.session IS NULL THEN 0 ELSE at END AS time
     WITH item, time, true AS has, [0, 1] AS leading, coalesce(rating, worth) AS value,
-         CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
-              WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
-              WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+         CASE WHEN item.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
+              WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+              WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
     RETURN item, weight, has, time, leading, value
   }
   RETURN collect(item {item, weight, has, time, times: leading[1],
@@ -153,13 +155,13 @@ CALL (request, served, model, user, history, rated, frames, target) {
     CALL (request, served, model, rater, target) {
       WITH target AS item
       MATCH (rater)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
-      WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+      WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
                     datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-           CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+           CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
            r.event AS event,
-           [name IN model.contexts | r[name]] AS context,
+           [name IN served.contexts | r[name]] AS context,
            all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits,
-           coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+           coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
                     CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
       WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
            context, fits,
@@ -169,18 +171,18 @@ CALL (request, served, model, user, history, rated, frames, target) {
       WHERE type = 0 OR total > 0 OR total = 0 = times
       WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times, max(event) AS event,
            coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-      WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
-           sum(total * coalesce(model.worths[type], 1)) AS worth,
-           max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, model.otherEvent) END, times, total,
+      WITH item, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
+           sum(total * coalesce(served.worths[type], 1)) AS worth,
+           max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, served.otherEvent) END, times, total,
                 CASE type WHEN 0 THEN 'rating' ELSE event END]) AS leading
-      WITH *, coalesce(rating, model.disliked + (model.top - model.disliked) *
+      WITH *, coalesce(rating, served.disliked + (served.top - served.disliked) *
                        CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END, toFloat(leading[2])) AS value
-      WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
-                   WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
-              CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
-                   WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
-                   WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
-      WHERE (rating IS NOT NULL OR model.top IS NULL) RETURN {kind: 'rated', weight: weight, rating: value, event: leading[3]} AS theirs
+      WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+                   WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
+              CASE WHEN item.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
+                   WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                   WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+      WHERE (rating IS NOT NULL OR served.top IS NULL) RETURN {kind: 'rated', weight: weight, rating: value, event: leading[3]} AS theirs
     }
     MATCH (part)-[voter:FITTED]->(rater)
     WITH link, rater, theirs, voter ORDER BY link.weight DESC, rater.userId

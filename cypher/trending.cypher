@@ -11,6 +11,8 @@ WITH request WHERE all(name IN keys(request) WHERE name IN [
 ] OR date('unknown option ' + name) IS NULL)
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
+// A map is far quicker to read for each event than a node.
+WITH request, model, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
 WITH * WHERE all(name IN [need IN coalesce(request.where, []) | need.property]
   + coalesce(keys(request.at_most), [])
   + coalesce([] + request.utility, [])
@@ -21,12 +23,12 @@ WITH * WHERE all(name IN [need IN coalesce(request.where, []) | need.property]
 OPTIONAL MATCH (user:User {userId: request.user}) USING INDEX SEEK user:User(userId)
 CALL (served, model, user) {
   MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
-  WITH item, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / model.ticks,
+  WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
                 datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-       CASE WHEN CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN model[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
-       [name IN model.contexts | r[name]] AS context,
+       CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
+       [name IN served.contexts | r[name]] AS context,
        true AS fits,
-       coalesce(r.countsAs, CASE WHEN model.kind = 'unary' THEN 1 WHEN model.top IS NULL THEN toFloat(r.rating) END,
+       coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
                 CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
   WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
        context, fits,
@@ -34,13 +36,13 @@ CALL (served, model, user) {
   WHERE type = 0 OR total > 0 OR most = 0
   WITH item, type, sum(total) AS total, max(time) AS time,
        coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-  WITH item, max(CASE WHEN coalesce(model.dated, true) THEN time END) AS time, max(coalesce(model.owned[type], true)) AS has, max(rating) AS rating,
-       sum(total * coalesce(model.worths[type], 1)) AS worth
-  WITH *, CASE WHEN time < model.now - 200 * model.halfLife THEN 0.5 ^ 200
-               WHEN time < model.now THEN 0.5 ^ ((model.now - time) / model.halfLife) ELSE 1.0 END *
-          CASE WHEN item.itemId IN served.ignored OR rating <= model.disliked THEN 0.0
-               WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
-               WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+  WITH item, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
+       sum(total * coalesce(served.worths[type], 1)) AS worth
+  WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+               WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
+          CASE WHEN item.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
+               WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
   WHERE has RETURN collect(item) AS seen
 }
 CALL (*) {

@@ -1,5 +1,7 @@
 """Naive Bayes as item links (Aggarwal 2016, section 3.4)."""
 
+from typing import Any
+
 import numpy as np
 
 from graphcf.graph import RatingGraph
@@ -47,7 +49,7 @@ class NaiveBayes(Method):
             indptr, sources, both = pairs = Rows.of(shared)
             odds = self._log_odds(both, counts[sources], counts[start + pairs.owners()], users)
             merits = Rows(np.pad(indptr, (start, 0)), sources, both * odds * (odds > ROUNDING))
-            no_block = np.empty((stop - start, 0), np.float32)
+            no_block: Any = np.empty((stop - start, 0), np.float32)
             best = largest_links(merits, no_block, 0, start, self.links)
             return Rows.of(best.matrix(size).multiply(shared.power(-1)))
 

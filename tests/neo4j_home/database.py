@@ -2,7 +2,14 @@
 
 from collections import Counter
 
+from graphcf import Neo4jStore
 from tests.datasets import ROOT
+from tools.neo4j_server import USERNAME
+
+
+def impatient(server, uri):
+    """A store that gives up soon when the server is out of reach."""
+    return Neo4jStore.connect(uri, USERNAME, server.password, retry_seconds=0)
 
 
 def run(store, query, **parameters):

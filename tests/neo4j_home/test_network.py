@@ -7,7 +7,7 @@ import pytest
 import graphcf
 from graphcf import Neo4jStore, StoreError
 from tests.graphs import SAMPLE
-from tests.neo4j_home.database import census, listed, values
+from tests.neo4j_home.database import census, impatient, listed, values
 from tools.neo4j_server import USERNAME
 from tools.proxy import COMMIT, RESET, Proxy, every, nth
 
@@ -79,9 +79,8 @@ def test_a_connection_that_was_dropped_while_idle_is_replaced(store, far, proxy)
 
 
 def test_an_import_that_was_cut_off_shows_until_it_is_run_again(store, proxy, neo4j_server, export):
-    login = (proxy.uri, USERNAME, neo4j_server.password)
     proxy.cut, proxy.outage = nth(1, b"graphcf: $origin"), 60
-    with Neo4jStore.connect(*login, retry_seconds=0) as far, pytest.raises(StoreError):
+    with impatient(neo4j_server, proxy.uri) as far, pytest.raises(StoreError):
         far.write(export(ORDERS))
     store.write(export("user,item,quantity,date cy,mug,1,2024-01-03"))
     assert store.status().unfinished_imports == 1

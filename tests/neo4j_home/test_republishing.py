@@ -1,8 +1,5 @@
 """Whatever happens to a publisher or to the server, an answer comes whole from one model."""
 
-import signal
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -12,11 +9,12 @@ from threading import Event
 import pytest
 
 import graphcf
-from graphcf import StoreError
-from graphcf.neo4j import generations, publishing
-from tests.datasets import ROOT
+from graphcf import Neo4jStore, StoreError
+from graphcf.neo4j import drafts, generations
+from graphcf.neo4j.batches import spans
 from tests.graphs import SAMPLE
-from tests.neo4j_home.database import census, listed, query_file, run
+from tests.neo4j_home.database import census, impatient, listed, query_file, run
+from tools.proxy import Proxy, nth
 
 
 @pytest.fixture
@@ -43,7 +41,7 @@ def readers(store, *models):
 
     def keep_asking(ask):
         heard = []
-        while not done.wait(0.01):
+        while not done.wait(0.05):
             with suppress(StoreError):
                 heard.append(ask())
         return heard
@@ -71,20 +69,22 @@ def assert_only(store, model):
     assert store.status().models[0].leftovers == 0
 
 
-def test_a_killed_publisher_leaves_a_whole_model(store, old, new, neo4j_environment, tmp_path):
-    new.save(tmp_path / "new")
+def test_a_publisher_that_dies_leaves_a_whole_model(store, old, new, neo4j_server, monkeypatch):
+    monkeypatch.setattr(drafts, "spans", lambda size, *_: spans(size, 150))
+    monkeypatch.setattr(generations, "BATCH", 150)
     deaths = [  # the query to die in, its number, and the model that is served afterwards
-        ("CREATE (source)-[:SIMILAR", 3, old),
-        ("DELETE doomed", 2, old),  # while clearing up after the first
-        ("SET served.generation", 1, old),
-        ("SHOW TRANSACTIONS", 1, new),
-        ("DETACH DELETE part", 1, new),
+        (b"CREATE (source)-[:SIMILAR", 3, old),
+        (b"DELETE found", 2, old),  # while clearing up after the first
+        (b"SET served.generation", 1, old),
+        (b"SHOW TRANSACTIONS", 1, new),
+        (b"DETACH DELETE part", 1, new),
     ]
     with readers(store, old, new):
         for text, number, survivor in deaths:
-            command = ["-m", "tests.neo4j_home.publisher", tmp_path / "new", text, str(number)]
-            died = subprocess.run([sys.executable, *command], cwd=ROOT)
-            assert died.returncode == -signal.SIGKILL
+            with Proxy(neo4j_server.uri) as proxy, impatient(neo4j_server, proxy.uri) as publisher:
+                proxy.cut, proxy.outage = nth(number, text), 60
+                with pytest.raises(StoreError, match="cannot reach Neo4j"):
+                    publisher.publish(new, "home")
             assert answer(store.open("home")) == answer(survivor)
             assert store.status().models[0].leftovers
         store.publish(new, "home")
@@ -111,10 +111,10 @@ def test_a_slow_reader_keeps_its_generation_until_it_is_done(store, old, new, mo
 def test_of_two_publishers_the_later_one_wins(store, old, new, monkeypatch):
     serve = generations.Draft.serve
 
-    def overtaken(draft, hidden):
+    def overtaken(draft, *lists, **options):
         monkeypatch.setattr(generations.Draft, "serve", serve)
         store.publish(new, "home")
-        serve(draft, hidden)
+        serve(draft, *lists, **options)
 
     monkeypatch.setattr(generations.Draft, "serve", overtaken)
     with pytest.raises(StoreError, match="another publish"):
@@ -122,17 +122,21 @@ def test_of_two_publishers_the_later_one_wins(store, old, new, monkeypatch):
     assert_only(store, new)
 
 
-def test_a_batch_that_is_sent_twice_is_written_once(store, old, new, monkeypatch):
-    transact = type(store._database).transact
+def test_publishing_again_keeps_the_schema_the_options_and_the_lists(store, export):
+    shop = Neo4jStore(store.driver, user_label="Customer", relationship="BOUGHT")
+    shop.write(export("user,item,quantity ada,mug,2 bo,mug,1 bo,tea,9 bo,post,1"))
+    served = shop.publish(graphcf.Popular().fit(shop.read(kind="unary")), "home")
+    served.hide(["tea", "not yet"])
+    served.ignore("post")
 
-    def twice(database, work, **options):  # as when the reply to a commit is lost
-        transact(database, work, **options)
-        return transact(database, work, **options)
+    assert store.status().ratings == 4  # though `store` was given no schema
+    assert graphcf.Popular().fit(store.read()).recommend("ada") == []
+    served = store.publish(graphcf.Popular().fit(store.read(model="home")), "home")
+    assert (served.schema, served.feedback.kind) == (shop.schema, "unary")
+    assert (served.hidden, served.ignored) == (["not yet", "tea"], ["post"])
 
-    with monkeypatch.context() as patch:
-        patch.setattr(type(store._database), "transact", twice)
-        store.publish(new, "home")
-    assert_only(store, new)
+    served = shop.publish(graphcf.Popular().fit(shop.read(fresh=True)), "home", fresh=True)
+    assert (served.feedback.kind, served.hidden, served.ignored) == ("counts", [], [])
 
 
 def test_an_open_model_follows_its_name(store, old):
@@ -146,12 +150,14 @@ def test_an_open_model_follows_its_name(store, old):
 
 
 def test_a_model_from_a_later_release_is_refused(store, old):
-    run(store, "MATCH (generation:GraphcfGeneration) SET generation.version = 2")
+    run(store, "MATCH (generation:GraphcfGeneration) SET generation.version = 3")
     with pytest.raises(StoreError, match="later graphcf"):
         store.open("home")
 
 
-def test_a_killed_server_loses_no_acknowledged_rating(store, old, new, neo4j_server, monkeypatch):
+def test_a_killed_server_loses_no_acknowledged_rating(old, new, neo4j_server, monkeypatch, request):
+    store = impatient(neo4j_server, neo4j_server.uri)
+    request.addfinalizer(store.close)
     served, acknowledged = store.open("home"), []
 
     def keep_rating():
@@ -166,10 +172,10 @@ def test_a_killed_server_loses_no_acknowledged_rating(store, old, new, neo4j_ser
             time.sleep(0.01)
         neo4j_server.kill()
 
-    write_links = publishing._write_links
+    write_links = drafts.write_links
     with readers(store, old, new):
         with ThreadPoolExecutor(1) as pool, monkeypatch.context() as patch:
-            patch.setattr(publishing, "_write_links", write_links_and_crash)
+            patch.setattr(drafts, "write_links", write_links_and_crash)
             rating = pool.submit(keep_rating)
             try:
                 with pytest.raises(StoreError, match="cannot reach Neo4j"):

@@ -1,4 +1,4 @@
-"""What the first release left in a database still opens. Never make schema-1.json again."""
+"""What each release left in a database still opens. Never make a schema-*.json again."""
 
 import json
 from pathlib import Path
@@ -8,45 +8,82 @@ import pytest
 import graphcf
 from tests.contract.checks import assert_same
 from tests.datasets import ROOT
-from tests.neo4j_home.database import census, run
+from tests.graphs import SAMPLE
+from tests.neo4j_home.database import census, listed, run, snapshot, values
 
-STORED = json.loads(Path(__file__).with_name("schema-1.json").read_text())
-SAVED = ROOT / "tests" / "core" / "format-1.graphcf"  # the model that was published
+SAVED = ROOT / "tests" / "core" / "format-1.graphcf"  # the model that schema 1 has published
 
 
-@pytest.fixture
-def old_store(store):
-    for kind in ("CONSTRAINT", "RANGE INDEX"):
+def restore(store, version):
+    """Put a fixture into the database, with its indexes and no others. Returns the fixture."""
+    stored = json.loads(Path(__file__).with_name(f"schema-{version}.json").read_text())
+    for kind in ("CONSTRAINT", "RANGE INDEX", "FULLTEXT INDEX"):
         for row in run(store, f"SHOW {kind} YIELD name"):
             run(store, f"DROP {kind.split()[-1]} `{row['name']}`")
-    for rule in STORED["indexes"]:
+    for rule in stored["indexes"]:
         run(store, rule)
     run(store, "CALL db.awaitIndexes(60)")
-    nodes = [f"(n{at}:{label} $n{at})" for at, (label, _) in enumerate(STORED["nodes"])]
-    edges = [
-        f"(n{start})-[:{kind} $r{at}]->(n{end})"
-        for at, (start, kind, end, _) in enumerate(STORED["relationships"])
+    nodes = [
+        [label, own | {"bytes": bytes.fromhex(own["bytes"])} if "bytes" in own else own]
+        for label, own in stored["nodes"]
     ]
-    properties = {
-        f"{name[0]}{at}": entry[-1]
-        for name in ("nodes", "relationships")
-        for at, entry in enumerate(STORED[name])
-    }
-    run(store, "CREATE " + ", ".join(nodes + edges), **properties)
-    return store
+    create = """UNWIND $nodes AS node CREATE (n:$(node[0])) SET n = node[1]
+                WITH collect(n) AS nodes UNWIND $edges AS edge
+                WITH nodes[edge[0]] AS start, nodes[edge[2]] AS end, edge
+                CREATE (start)-[r:$(edge[1])]->(end) SET r = edge[3]"""
+    run(store, create, nodes=nodes, edges=stored["relationships"])
+    return stored
 
 
-def test_a_graph_of_schema_1_answers_as_it_did_and_can_be_published_over(old_store):
-    served, expected = old_store.open("home"), json.loads(SAVED.with_suffix(".json").read_text())
+def test_a_graph_of_schema_1_answers_as_it_did_and_can_be_published_over(store):
+    restore(store, 1)
+    served, expected = store.open("home"), json.loads(SAVED.with_suffix(".json").read_text())
     asked = {"context": {"mood": "sad"}}
     assert_same(served.recommend("a", utility="profit", **asked), expected["list"])
     assert_same(served.explain("a", "t", task="rating", **asked), expected["prediction"])
 
-    graph, saved = old_store.read(), graphcf.load(SAVED).graph
+    graph, saved = store.read(), graphcf.load(SAVED).graph
     for context in ({}, asked["context"]):
         assert graph.in_context(context).to_frame().equals(saved.in_context(context).to_frame())
     assert (graph.friends, graph.item_attributes) == (saved.friends, saved.item_attributes)
 
-    assert old_store.publish(graphcf.Popular().fit(graph), "home").hidden == ["w"]
-    old_store.drop("home")
-    assert set(census(old_store)) == {"User", "Item", "RATED", "TRUSTS", "GraphcfRatings"}
+    assert store.publish(graphcf.Popular().fit(graph), "home").hidden == ["w"]
+    store.drop("home")
+    assert set(census(store)) == {"User", "Item", "RATED", "TRUSTS", "GraphcfRatings"}
+
+
+def test_a_relationship_that_schema_1_merged_covers_the_events_up_to_its_time(store, export):
+    known = {"pattern": str(store.schema), "version": 1, "kind": "counts", "bottom": 0.0}
+    merged = "(:User {userId: 'ada'})-[:RATED {rating: 7.0, timestamp: 1704153600}]->"
+    run(store, f"CREATE (:GraphcfRatings $known), {merged}(:Item {{itemId: 'mug'}})", known=known)
+    rows = "user,item,quantity,date ada,mug,6,2024-01-01 ada,mug,1,2024-01-02"
+    assert store.write(export(rows)).added == 0
+    for _ in range(2):
+        store.write(export(rows + " ada,mug,2,2024-01-03"))
+        assert values(store, "ada") == {"mug": 9}
+
+
+def test_a_graph_of_schema_2_answers_as_it_did_and_can_be_updated(store, export):
+    stored = restore(store, 2)
+    served = store.open("home")
+    for user, expected in stored["lists"].items():
+        assert listed(served.recommend(user, repeats=True)) == list(map(tuple, expected))
+    assert (served.hidden, served.ignored) == (["jam"], ["post"])
+    assert {user: values(store, user) for user in stored["values"]} == stored["values"]
+
+    before = snapshot(store)
+    assert store.write(export(stored["export"])).added == 0
+    assert snapshot(store) == before
+    served.update()
+    assert store.status().models[0].events_since == 0
+
+
+@pytest.mark.parametrize("kind", ["interval", "counts"])
+def test_a_query_that_was_pasted_under_schema_1_still_runs(store, kind):
+    pasted = Path(__file__).with_name("recommend-1.cypher").read_text()
+    store.write(graphcf.RatingGraph.from_edges(SAMPLE, kind=kind))
+    served = store.publish(graphcf.ItemKNN().fit(store.read()), "home")
+    first, second, *_ = served.ratings_of("u00")
+    served.rate("u00", first.item, 3)
+    served.unrate("u00", second.item)
+    assert listed(run(store, pasted, model="home", user="u00")) == listed(served.recommend("u00"))

@@ -8,8 +8,7 @@ import graphcf
 from graphcf import Neo4jStore, StoreError
 from graphcf.neo4j import generations
 from tests.contract.checks import assert_same
-from tests.neo4j_home.database import census, listed, query_file, run, snapshot
-from tools.neo4j_server import USERNAME
+from tests.neo4j_home.database import census, impatient, listed, query_file, run, snapshot
 from tools.proxy import COMMIT, Proxy, nth
 
 DAY = 86_400
@@ -90,7 +89,7 @@ def test_at_each_step_of_an_update_an_answer_is_the_old_or_the_new(store, homes,
 
     with Proxy(neo4j_server.uri) as proxy:
         proxy.cut = ask
-        with Neo4jStore.connect(proxy.uri, USERNAME, neo4j_server.password) as far:
+        with impatient(neo4j_server, proxy.uri) as far:
             far.open("home").update()
     new = listed(model.recommend("u12"))
     assert old != new
@@ -103,7 +102,7 @@ def test_an_update_that_is_cut_off_is_cleared_up_by_the_next(store, homes, neo4j
     served, model = homes
     with Proxy(neo4j_server.uri) as proxy:
         proxy.cut, proxy.outage = nth(1, step), 60
-        far = Neo4jStore.connect(proxy.uri, USERNAME, neo4j_server.password, retry_seconds=0)
+        far = impatient(neo4j_server, proxy.uri)
         with far, pytest.raises(StoreError, match="cannot reach"):
             far.open("home").update()
     assert store.status().models[0].leftovers == 1

@@ -77,17 +77,21 @@ class _Search:
     results: dict[tuple[Strengths, bool], list[Floats]] = field(default_factory=dict)
 
     def best(self, start: Strengths, name: str) -> Strengths:
-        """The best value of one strength. Each way from the start is left once it clearly loses."""
-        steps, merits = STEPS[name], {start: 0.0}
+        """Of the values of one strength that clearly beat the start, the best.
+
+        Each way from the start is left once it clearly loses.
+        """
+        steps, gains = STEPS[name], {start: 0.0}
         at = steps.index(getattr(start, name))
         for values in (steps[at + 1 :], steps[:at][::-1]):
             for value in values:
                 candidate = replace(start, **{name: value})
                 gain, error = self.gain(candidate, start, repeats=name in ON_REPEATS)
-                merits[candidate] = round(gain - DOUBT * error - TOLLS.get(name, 0), 9)
-                if gain <= max(merits.values()) - error:
+                if round(gain - DOUBT * error - TOLLS.get(name, 0), 9) > 0:
+                    gains[candidate] = round(gain, 9)
+                if gain <= max(gains.values()) - error:
                     break
-        return max(merits, key=merits.__getitem__)
+        return max(gains, key=gains.__getitem__)
 
     def gain(self, new: Strengths, old: Strengths, repeats: bool) -> tuple[float, float]:
         """The sum of each set's relative gain, as far as it is trusted, and its standard error."""

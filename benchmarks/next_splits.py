@@ -1,4 +1,4 @@
-"""Splits that ask what comes next, and NDCG@10 on them, in code that shares nothing with graphcf."""
+"""Splits that ask what comes next, and NDCG@10 on them. They share no code with graphcf."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property

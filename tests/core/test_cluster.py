@@ -13,6 +13,7 @@ from graphcf import progress
 from graphcf.cli import main
 from graphcf.parallel.blocks import map_blocks
 from tests.graphs import as_edges, random_ratings
+from tests.methods.test_time import graph_of, random_orders
 
 LOOPBACK = "127.0.0.1:0"
 GRAPH = graphcf.RatingGraph.from_edges(as_edges(random_ratings(700, 600, density=0.05)))
@@ -48,6 +49,15 @@ def test_a_cluster_gives_one_machines_result(client, method, monkeypatch):
     assert counts[0] < counts[1] < counts[2]
     assert (together.shape.links.matrix != alone.shape.links.matrix).nnz == 0
     assert lists.equals(alone.recommend_all())
+
+
+def test_a_cluster_chooses_the_same_strengths_and_links_for_dated_events(client):
+    graph = graph_of(random_orders(users=200))
+    alone = graphcf.fit(graph)
+    with graphcf.cluster(client):
+        together = graphcf.fit(graph)
+    assert together.about.parameters == alone.about.parameters
+    assert together.recommend_all().equals(alone.recommend_all())
 
 
 def test_the_command_line_takes_a_scheduler(client, tmp_path):

@@ -11,7 +11,7 @@ import graphcf
 from graphcf import Ridge
 from graphcf.methods import ridge
 from graphcf.methods.solvers import local_regression, low_rank
-from graphcf.methods.solvers.pruning import Square, pruned
+from graphcf.methods.solvers.pruning import Square, most_useful, pruned
 from tests.methods.linear import largest, links_of, random_weights
 
 WEIGHTS = random_weights(90, 60)
@@ -128,3 +128,17 @@ def test_an_item_that_everyone_has_does_not_flood_the_graph():
     model = Ridge(links=50).fit(ratings)
     assert np.diff(model.shape.links.matrix.indptr).max() == 50
     assert model.recommend(history=[7])[0].item == -1
+
+
+def test_a_budget_keeps_a_few_links_of_each_source_and_then_the_most_useful():
+    links, raters = links_of(Ridge(), WEIGHTS), (WEIGHTS > 0).sum(0)
+    uses = abs(links) * raters[:, None] ** 0.25 * raters**0.5
+    firsts = largest(uses * (links > 0), 4) > 0
+    others = np.where(firsts, 0, uses)
+    expected = firsts | (others >= np.sort(others, axis=None)[firsts.sum() - 400])
+    assert (links_of(Ridge(budget=400), WEIGHTS) == links * expected).all()
+
+
+def test_a_budget_holds_among_equals():
+    links = csr_array(1 - np.eye(20))
+    assert most_useful(links, links.data, 33).nnz == 33

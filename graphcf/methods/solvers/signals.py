@@ -66,14 +66,15 @@ class Signals:
 
     def shape(self, strengths: Strengths, links: Links) -> TimedLinks:
         repeat = strengths.repeat * self.unit
+        baseline = strengths.popular * self.unit * self.trends.leaders
         return TimedLinks(
             links=links,
             decay=PlaceDecay(self.power, strengths.recency, strengths.repeat_recency),
             boost=self.boost(strengths),
-            baseline=strengths.popular * self.unit * self.trends.leaders,
+            baseline=baseline,
             repeat=repeat * self.repeat_appeal**strengths.repeat_appeal,
             usual_repeat=repeat,
-            growth=self.trends.growth,
+            growth=np.where(strengths.trend + baseline > 0, self.trends.growth, 1.0),
             days=self.trends.days,
             raters=self.raters,
             unit=self.unit,

@@ -77,7 +77,7 @@ def _because(why: Breakdown, direction: int, words: Wording) -> str:
     pushing, opposing = _named(why.reasons, direction)
     largest = abs(pushing[0].contribution) if pushing else 0
     reasons = _clauses(why, pushing, words)
-    if why.task == "ranking" and direction > 0 and why.baseline > 0:
+    if why.task == "ranking" and direction > 0 and (why.baseline > 0 or _boosted(pushing)):
         leads = why.baseline > largest
         if popular := rising(why.trend, words) or (words["popular"] if leads else ""):
             reasons.insert(0 if leads else len(reasons), popular)
@@ -86,6 +86,11 @@ def _because(why: Breakdown, direction: int, words: Wording) -> str:
         return because
     although = _joined(_clauses(why, opposing, words), words)
     return words["although"].format(why=because, reasons=although)
+
+
+def _boosted(reasons: list[Reason]) -> bool:
+    """An item's trend multiplies the links into it, but not its path back to itself."""
+    return any(reason.paths[0].steps[-1].kind != "repeat" for reason in reasons)
 
 
 def _named(reasons: list[Reason], direction: int) -> tuple[list[Reason], list[Reason]]:

@@ -35,7 +35,7 @@ class TimedLinks(ItemLinks):
     baseline: Floats  # 0 for all but the most popular of late
     repeat: Floats
     usual_repeat: float  # of an item that is newer than the fit
-    growth: Floats  # an item's share of the recent events over its share of all
+    growth: Floats  # an item's share of the recent events over that of all; 1 if unused
     days: float | None  # how long "recent" is, where times are dates
     unit: float = 1.0  # the size of a typical item's links at the fit, which an update keeps
 

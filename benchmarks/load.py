@@ -50,7 +50,7 @@ def wrk(address: str, script: Path, seconds: int) -> tuple[float, str, str, int]
     command = ["wrk", "-t1", f"-c{CONNECTIONS}", "--timeout", "30s", "--latency", "-s", script]
     subprocess.run([*command, f"-d{seconds // 2 + 1}s", address], check=True, capture_output=True)
     report = subprocess.check_output([*command, f"-d{seconds}s", address], text=True)
-    median, slowest = (re.findall(rf" {share}%\s+(\S+)\n", report)[0] for share in (50, 99))
+    median, slowest = (re.findall(rf" {share}%\s+(\S+)", report)[0] for share in (50, 99))
     failures = re.findall(r"(?:connect|read|write|timeout|responses:) (\d+)", report)
     rate = float(re.findall(r"Requests/sec:\s+(\S+)", report)[0])
     return rate, median, slowest, sum(map(int, failures))

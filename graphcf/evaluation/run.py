@@ -25,7 +25,7 @@ from graphcf.evaluation.splits import ENOUGH_USERS, SplitName, Splitting
 from graphcf.evaluation.trial import Trial
 from graphcf.graph import RatingGraph
 from graphcf.methods import Popular
-from graphcf.model.recommender import checked_task
+from graphcf.model.questions import checked_task
 from graphcf.types import Task
 
 

@@ -20,7 +20,7 @@ from graphcf.graph import RatingGraph
 from graphcf.io.options import check
 from graphcf.methods import Method
 from graphcf.methods.base import as_method
-from graphcf.model.recommender import checked_task
+from graphcf.model.questions import checked_task
 from graphcf.types import Task
 
 # The default predictor is a blend, which has nothing of its own to tune: this is its main part.

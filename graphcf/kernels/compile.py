@@ -2,33 +2,36 @@
 
 Compile time is a newcomer's first impression, so the kernels of a first recommendation leave
 allocating to NumPy. That, and leaving out what Python needs to call them, more than halves it.
+Numba does not promise to keep those two options, so pyproject.toml bounds its version.
 """
 
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-class _QuickCache(FunctionCache):
-    """Loads without readying the compiler, which only a kernel that allocates needs: 0.25 s."""
-
-    def load_overload(self: Any, sig: Any, target_context: Any) -> Any:
-        return self._load_overload(sig, target_context)
+KERNELS = Path(__file__).parent
+SOURCES = [*sorted(KERNELS.glob("*.py")), KERNELS.parent / "rounding.py"]
 
 
 def kernel(function: Function, **options: bool) -> Function:
     """Callable from Python, without the GIL."""
     njit: Any = numba.njit  # whose type hints lack the options that shorten compiling
-    compiled = njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    with suppress(RuntimeError):  # no folder is writable, so each process compiles
-        cache: Any = FunctionCache if options.get("_nrt", True) else _QuickCache
-        compiled._cache = cache(function)
-    return cast(Function, compiled)
+    settings: Any = numba.config
+    options |= {"nogil": True, "no_cfunc_wrapper": True, "cache": cache_folder() is not None}
+    own, settings.CACHE_DIR = settings.CACHE_DIR, str(cache_folder())
+    try:
+        return cast(Function, njit(function, error_model="numpy", **options))
+    finally:
+        settings.CACHE_DIR = own  # which the program's own functions go on using
 
 
 def in_place(function: Function) -> Function:
@@ -39,3 +42,22 @@ def in_place(function: Function) -> Function:
 def inner(function: Function) -> Function:
     """The same, for other kernels to call. Calling it from Python would crash."""
     return kernel(function, _nrt=False, no_cpython_wrapper=True)
+
+
+@cache
+def cache_folder() -> Path | None:
+    """Where the kernels are kept; None if nowhere is writable, so that each process compiles.
+
+    Numba notices a change only in a kernel's own file, not in those that it calls. So the folder
+    is named after the contents of them all.
+    """
+    digest = hashlib.sha256(b"".join(map(Path.read_bytes, SOURCES))).hexdigest()[:16]
+    chosen = getattr(numba.config, "CACHE_DIR", "")
+    for parent in (
+        [Path(chosen)] if chosen else [KERNELS / "__pycache__", user_cache_path("graphcf")]
+    ):
+        with suppress(OSError):
+            (folder := parent / f"kernels-{digest}").mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=folder).close()
+            return folder
+    return None

@@ -16,7 +16,7 @@ from graphcf.graph.time_decay import DAY, TimeDecay, in_seconds, latest
 from graphcf.methods.solvers.trends import popularity
 from graphcf.model import Model, ModelInfo
 from graphcf.model.backend import Freshness
-from graphcf.model.recommender import checked_task
+from graphcf.model.questions import checked_task
 from graphcf.model.shapes import Shape
 from graphcf.parameters import Parameters, validated
 from graphcf.types import Task

@@ -93,9 +93,9 @@ class Backend(ABC):
     def overview(self) -> Overview:
         """The size of the data, how it was read, and the items' attributes."""
 
+    @abstractmethod
     def update(self) -> None:
         """Give new and changed items their links, without a full fit."""
-        raise NotImplementedError
 
     @abstractmethod
     def freshness(self) -> Freshness:

@@ -229,5 +229,5 @@ class Model(Recommender):
 
 
 def load(path: str | PathLike[str], mapped: bool = False) -> Model:
-    """Open a model file alone, without its journal. If `mapped`, nothing may write into it."""
+    """Open a model file alone, without its journal. `graphcf.load` opens both."""
     return Model(**storage.restore(path, mapped))

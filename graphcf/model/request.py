@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from graphcf.arguments import count as count
 from graphcf.graph.place import Place
 from graphcf.graph.where import Requirement, requirements
 from graphcf.options import ListOptions

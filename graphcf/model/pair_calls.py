@@ -1,0 +1,150 @@
+"""The calls about a user and an item: predicted ratings and explanations."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphcf.arguments import count, one_id
+from graphcf.errors import InputError, UnsupportedError
+from graphcf.memory import require_memory
+from graphcf.model.explain.attribution import Attribution
+from graphcf.model.inputs import History, users_and_items
+from graphcf.model.questions import Questions, checked_task, takes
+from graphcf.model.results import (
+    Explanation,
+    Prediction,
+    Predictions,
+)
+from graphcf.options import ScoreOptions, checked_options
+from graphcf.types import Id, Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class PairCalls(Questions):
+    def predict(
+        self,
+        user: Id | None = None,
+        item: Id | None = None,
+        *,
+        history: History | None = None,
+        context: Mapping[str, Any] | None = None,
+    ) -> Prediction:
+        """The rating that a user, or a visitor, would give an item.
+
+        Args:
+            user: Whose rating it would be.
+            item: What they would rate.
+            history: A visitor's {item: rating}, or further ratings of the user.
+            context: Leave out the ratings that were given in another context.
+        """
+        self._require_predictions()
+        query, _ = self._query(user, history)
+        return self._clipped(self._predict_for(query, _required(item), self._context(context)))[0]
+
+    def predict_many(
+        self, pairs: Any, *, strict: bool = True, context: Mapping[str, Any] | None = None
+    ) -> Predictions:
+        """Predict many ratings, in the order of their pairs.
+
+        Args:
+            pairs: (user, item) pairs, or a frame with a column of each.
+            strict: Whether an unknown user or item is an error. If not, it gets the fallback.
+            context: Leave out the ratings that were given in another context.
+        """
+        self._require_predictions()
+        users, items = users_and_items(pairs)
+        return self._clipped(self._predict_pairs(users, items, strict, self._context(context)))
+
+    def complete(self) -> pd.DataFrame:
+        """The users × items matrix: ratings where there are some, predictions elsewhere."""
+        import pandas as pd
+
+        self._require_predictions()
+        graph = self.graph
+        height, width = graph.matrix.shape
+        work = f"Completing {height:,} users × {width:,} items"
+        require_memory(8 * height * width, work, "use predict_many on the pairs that you need")
+        values = np.empty((height, width))
+        step = max(1_000_000 // width, 1)
+        for start in range(0, height, step):
+            block = graph.users[start : start + step]
+            users = [user for user in block for _ in range(width)]
+            predictions = self._predict_pairs(users, graph.items.labels * len(block), True, {})
+            values[start : start + step] = self._clipped(predictions).values.reshape(-1, width)
+        values[graph.rows.owners(), graph.rows.indices] = graph.rows.data
+        return pd.DataFrame(values, graph.users.labels, graph.items.labels, copy=False)
+
+    @takes(ScoreOptions)
+    def explain(
+        self,
+        user: Id | None = None,
+        item: Id | None = None,
+        limit: int | None = None,
+        *,
+        task: Task = "ranking",
+        history: History | None = None,
+        session: History | None = None,
+        **options: Any,
+    ) -> Explanation:
+        """An item's score, or its predicted rating, term by term.
+
+        Args:
+            user: Whose score it is.
+            item: The item to explain.
+            limit: How many reasons to list; the others are added up as the remainder.
+            task: "ranking" for the score in a list, "rating" for the prediction.
+            history: As for `recommend`.
+            session: As for `recommend`.
+        """
+        if checked_task(task) == "rating":
+            self._require_predictions()
+        query, _ = self._query(user, history, session)
+        limit = None if limit is None else count("limit", limit)
+        request = self._request(1, limit, checked_options(options, ScoreOptions))
+        if task == "rating" and (request.utility or request.place):
+            raise InputError("a utility or a place changes a ranking, not a predicted rating")
+        found = self._explain(query, _required(item), task, request)
+        is_against = task == "ranking" and found.explained_score.score < 0
+        if is_against and limit is not None:  # the reasons that matter then come last
+            found = self._explain(query, found.item, task, replace(request, reasons=None))
+        exact, attribution, level = found.explained_score
+        clipped = task == "rating" and level is None and self.about.clips
+        score = float(self.feedback.clip(exact)) if clipped else exact
+        explanation = Explanation.of(
+            found.user,
+            found.item,
+            task,
+            found.explained_score,
+            score=score,
+            title=found.title,
+            feedback=self.feedback,
+            weighing=found.weighing if attribution != Attribution() else None,
+            already=found.already,
+        )
+        return explanation.limited(limit) if is_against and limit is not None else explanation
+
+    def _require_predictions(self) -> None:
+        if self.feedback.kind == "unary":
+            raise UnsupportedError("these are events with no rating to predict; use recommend")
+        if not self.about.predicts:
+            raise UnsupportedError(
+                f"{self.about.method} ranks items and cannot predict a rating; "
+                "item-knn can, and so can the default for the task 'rating'"
+            )
+
+    def _clipped(self, predictions: Predictions) -> Predictions:
+        if self.about.clips:
+            predictions.values[:] = self.feedback.clip(predictions.values)
+        return predictions
+
+
+def _required(item: Id | None) -> Id:
+    if item is None:
+        raise InputError("give an item")
+    return one_id(item)

@@ -142,10 +142,6 @@ class GraphCore:
         """Every event: the source's, and then the live ones."""
         return self.source_events + self.live
 
-    @property
-    def live_count(self) -> int:
-        return len(self.live)
-
     def ids(self, side: Side) -> Ids:
         return self.users if side == "user" else self.items
 

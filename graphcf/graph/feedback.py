@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphcf.errors import InputError, suggest
-from graphcf.graph.event_types import PURCHASE, USUAL, EventType, usual_type
+from graphcf.graph.event_types import PURCHASE, EventType, usual_type
 from graphcf.types import Bools, Floats
 
 Kind = Literal["continuous", "interval", "ordinal", "binary", "unary", "counts"]
@@ -58,10 +58,6 @@ class Feedback:
         # The worths of the steps towards a purchase are shares of a purchase's.
         usual = meaning.worth * (1.0 if meaning.has else self.worth.get(PURCHASE.name, 1.0))
         return replace(meaning, worth=self.worth.get(meaning.name, usual))
-
-    def spellings(self) -> dict[str, EventType]:
-        """`type_of` as a table of lower-case names, for queries that cannot call it."""
-        return {spelling: self.type_of(spelling) for spelling in (*USUAL, *self.worth)}
 
     @property
     def top(self) -> float:

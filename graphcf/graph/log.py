@@ -122,11 +122,6 @@ class EventLog:
     def pairs(self) -> Ints:
         return pair_keys(self.users, self.items)
 
-    @cached_property
-    def derived(self) -> dict[Any, Any]:
-        """Room for what others work out once from these events, which outlive a graph."""
-        return {}
-
     def take(self, rows: Ints | Bools | slice) -> EventLog:
         size = len(self.users[rows])
         return self._mapped(lambda one: constant(one[:1], size) if is_constant(one) else one[rows])

@@ -18,7 +18,7 @@ from graphcf.graph.constructors import GraphConstructors
 from graphcf.graph.contexts import checked_context
 from graphcf.graph.ids import Ids
 from graphcf.graph.timeline import Timeline, baskets_of, frame_of, timeline_of
-from graphcf.types import Attributes, Bools, Id, Ints
+from graphcf.types import Attributes, Bools, Id
 
 if TYPE_CHECKING:
     import networkx
@@ -57,9 +57,9 @@ class RatingGraph(GraphConstructors):
         """
         return frame_of(self)
 
-    def timeline(self, users: Ints | None = None) -> Timeline:
-        """The events that count, of all users or of these, in the order of time."""
-        return timeline_of(self, np.arange(len(self.users)) if users is None else users)
+    def timeline(self) -> Timeline:
+        """The events that count, by user and in the order of time."""
+        return timeline_of(self)
 
     @cached_property
     def baskets(self) -> csr_array | None:

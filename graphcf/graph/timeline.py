@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.graph.core import GraphCore
-from graphcf.graph.edits import places_of
 from graphcf.graph.fold import fold, in_force, typed_amounts
 from graphcf.graph.log import (
     COVERED,
     RATE,
     UNRATE,
-    EventLog,
     factorised,
     pair_keys,
-    ranges,
 )
 from graphcf.types import Bools, Floats, Ints
 
@@ -28,83 +25,34 @@ if TYPE_CHECKING:
 class Timeline(NamedTuple):
     """Users' events, each user's oldest first. Those with no time lead, and ties go by item."""
 
-    indptr: Ints  # the events of the r-th user are at indptr[r]:indptr[r + 1]
+    indptr: Ints  # the events of user u are at indptr[u]:indptr[u + 1]
     items: Ints
     places: Ints  # where the graph stores each event's edge
     times: Floats
     has: Bools  # whether the event is of a type that gives the user the item
 
 
-class _Counted(NamedTuple):
-    """Events that count, by user, time and item."""
-
-    users: Ints
-    items: Ints
-    times: Floats
-    has: Bools
-
-    @classmethod
-    def of(cls, log: EventLog, graph: GraphCore) -> _Counted:
-        edges = fold(log, graph.feedback)
-        has = np.array([one.has for one in edges.types.table], bool)[edges.counted_types]
-        users, items = log.users[edges.counted], log.items[edges.counted]
-        times = np.full(len(users), np.nan) if graph.times is None else log.times[edges.counted]
-        order = np.lexsort((items, np.where(np.isnan(times), -np.inf, times), users))
-        return cls(users[order], items[order], times[order], has[order])
-
-
-def timeline_of(graph: GraphCore, users: Ints) -> Timeline:
+def timeline_of(graph: GraphCore) -> Timeline:
     if graph.source is None:
-        return _of_edges(graph, users)
-    if _Counted not in graph.source.derived:
-        graph.source.derived[_Counted] = _Counted.of(graph.source, graph)
-    counted: _Counted = graph.source.derived[_Counted]
-    users = users.astype(np.int32)
-    starts, stops = counted.users.searchsorted(users), counted.users.searchsorted(users, "right")
-    columns: list[Any] = [column[ranges(starts, stops)] for column in counted]
-    rows: Ints = np.repeat(np.arange(len(users)), stops - starts)
-    if len(graph.live) and (theirs := np.isin(graph.live.users, users, kind="sort")).any():
-        rows, columns = _with_live(graph, users, graph.live.take(theirs), rows, columns)
-    owners, items, times, has = columns
-    if len(users) == 1:
-        span = graph.rows.span(users.item(0))
-        places = span.start + graph.rows.indices[span].searchsorted(items)
+        places: Ints = np.flatnonzero((graph.rows.data > 0) | (graph.scale is not None))
+        has = np.ones(len(places), bool)
+        times = None if graph.times is None else graph.times[places]
     else:
-        places = places_of(graph, pair_keys(owners, items))[0]
-    return Timeline(rows.searchsorted(np.arange(len(users) + 1)), items, places, times, has)
-
-
-def _of_edges(graph: GraphCore, users: Ints) -> Timeline:
-    indptr, stored = graph.rows.locate(users)
-    places = np.arange(stored.start, stored.stop) if isinstance(stored, slice) else stored
-    rows = np.repeat(np.arange(len(users)), np.diff(indptr))
-    if graph.scale is None:
-        counts = graph.rows.data[places] > 0
-        places, rows = places[counts], rows[counts]
-    times = np.full(len(places), np.nan) if graph.times is None else graph.times[places]
-    order = np.lexsort((np.where(np.isnan(times), -np.inf, times), rows))
+        edges = fold(graph.log, graph.feedback)
+        places = pair_keys(edges.users, edges.items).searchsorted(graph.log.pairs[edges.counted])
+        has = np.array([one.has for one in edges.types.table], bool)[edges.counted_types]
+        times = graph.log.times[edges.counted]
+    if times is None or graph.times is None:  # live events alone give no order
+        times = np.full(len(places), np.nan)
+    users = graph.rows.owners()[places]
+    order = np.lexsort((places, np.where(np.isnan(times), -np.inf, times), users))
     return Timeline(
-        indptr=rows.searchsorted(np.arange(len(users) + 1)),
+        indptr=users[order].searchsorted(np.arange(len(graph.users) + 1)),
         items=graph.rows.indices[places[order]].view(np.int32),
         places=places[order],
         times=times[order],
-        has=np.ones(len(places), bool),
+        has=has[order],
     )
-
-
-def _with_live(
-    graph: GraphCore, users: Ints, live: EventLog, rows: Ints, columns: list[Any]
-) -> tuple[Ints, list[Any]]:
-    """The rows and columns, with the users who have live events folded again."""
-    changed = np.unique(live.users)
-    first = pair_keys(changed, np.zeros_like(changed))
-    fresh = _Counted.of(graph.source_events.between(first, first + len(graph.items)) + live, graph)
-    starts, stops = fresh.users.searchsorted(users), fresh.users.searchsorted(users, "right")
-    kept, added = ~np.isin(columns[0], changed), ranges(starts, stops)
-    rows = np.append(rows[kept], np.repeat(np.arange(len(users)), stops - starts))
-    order = np.argsort(rows, kind="stable")
-    both = zip(columns, fresh, strict=True)
-    return rows[order], [np.append(old[kept], new[added])[order] for old, new in both]
 
 
 def baskets_of(graph: GraphCore) -> csr_array | None:

@@ -171,10 +171,10 @@ def test_the_timeline_and_the_baskets_follow_live_events():
     graph = log(*rows, columns=("user", "item", "time", "basket")).with_changes(
         [Event(user="b", item="z", basket=3), Event(user="b", item="y", event="view", basket=3)]
     )
-    line = graph.timeline(np.array([1, 0]))
-    assert (line.indptr.tolist(), graph.items.at(line.items)) == ([0, 3, 6], list("xzyyxy"))
-    assert line.has.tolist() == [True, True, False, True, True, True]
-    assert graph.occasions_at(line.places).tolist() == [1, 1, 1, 2, 1, 2]
+    line = graph.timeline()
+    assert (line.indptr.tolist(), graph.items.at(line.items)) == ([0, 3, 6], list("yxyxzy"))
+    assert line.has.tolist() == [True] * 5 + [False]
+    assert graph.occasions_at(line.places).tolist() == [2, 1, 2, 1, 1, 1]
     assert sorted(graph.baskets.toarray().tolist()) == [[0, 1, 0], [1, 0, 1], [1, 0, 1], [1, 1, 0]]
     assert graph.without_rating("a", "y").baskets.sum(axis=0).tolist() == [3, 0, 2]
 

@@ -96,7 +96,7 @@ def test_the_journal_stays_short_night_after_night(path, is_replaced):
         else:
             journal.refit(export(*sold), fit, path)
         assert server.reload()
-        assert (row_count(path), server.current().graph.live_count) == (0, 0)
+        assert (row_count(path), len(server.current().graph.live)) == (0, 0)
         assert mugs(server.current()) == mugs(idle.current()) == 20 + 50 * night
 
 

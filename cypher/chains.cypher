@@ -6,7 +6,7 @@
 MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})-[:HAS_PART]->(part {maps: true})
 // A map is far quicker to read for each event than a node.
-WITH request, model, part, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
+WITH model, part, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
 WITH model, part, COLLECT {
   MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: $user}]->()
   USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight)

@@ -31,7 +31,7 @@ CALL (model, user) {  // you -> item
   RETURN collect([item, weight]) AS own, collect(item) AS seen
 }
 CALL (model, own, seen) {
-  UNWIND own AS edge WITH edge[0] AS item, edge[1] AS mass WHERE edge[1] > 0
+  UNWIND [edge IN own WHERE edge[1] > 0] AS edge WITH edge[0] AS item, edge[1] AS mass
   CALL (model, item) {  // item -> user
     MATCH (rater:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL
     WITH rater, r, CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / 1,

@@ -10,7 +10,7 @@ CALL (model, user) {  // you -> item
          sum(CASE WHEN weight > 0 THEN weight END) AS total
 }
 CALL (model, own, seen, total) {
-  UNWIND own AS edge WITH edge[0] AS item, edge[1] / total AS mass WHERE edge[1] > 0
+  UNWIND [edge IN own WHERE edge[1] > 0] AS edge WITH edge[0] AS item, edge[1] / total AS mass
   CALL (model, item) {  // item -> user
     MATCH (rater:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL AND NOT isNaN(toFloat(r.rating))
     WITH rater, max([r.timestamp IS NOT NULL, r.timestamp, toFloat(r.rating)])[2] AS rating  // the latest

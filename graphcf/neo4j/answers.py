@@ -40,18 +40,23 @@ class Answers:
     def attribution(self, row: Row) -> Attribution:
         if "attribution" in row:  # a walk's reasons are completed outside Cypher
             return row["attribution"]
-        growth = None if row["fallback"] else row.get("growth")
         return Attribution(
             baseline=row["baseline"],
             reasons=[self._reason(found, row["item"]) for found in row["because"]],
             remainder=row["remainder"],
             remainder_count=row["others"],
-            trend=None if growth is None else Trend(growth, self.served.properties.get("days")),
+            trend=self._trend(row),
             working=self._working(row.get("working")),
         )
 
     def already(self, row: Row) -> Step | None:
         return row["already"] and self._step(row["already"])
+
+    def _trend(self, row: Row) -> Trend | None:
+        model = self.served.properties
+        if not model.get("trending") or "growth" not in row:
+            return None
+        return Trend(1.0 if row["growth"] is None else row["growth"], model.get("days"))
 
     def _reason(self, found: Row, item: Id) -> Reason:
         node: Node = tuple(found["node"])

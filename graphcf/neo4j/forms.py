@@ -83,7 +83,7 @@ def documented(query: str, schema: Names) -> str:
     if _checked(query) in WRITES:
         return render(f"store/{query}", schema)
     profile = Profile(kind=None, published=False) if query in WITHOUT_MODEL else ANY_MODEL
-    request = Request(OPTIONS[query], is_a_map=True)
+    request = Request(OPTIONS[query], is_a_map=bool(OPTIONS[query]))
     return render(
         query,
         schema,

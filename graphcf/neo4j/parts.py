@@ -69,6 +69,7 @@ def query_properties(model: Model, parts: list[StoredPart], described: Row, sche
             "repeatRecency": float(timed.decay.repeat_recency),
             "window": int(timed.decay.window),
             "usualRepeat": float(timed.usual_repeat),
+            "trending": timed.is_trending,
             "days": timed.days,
         }
     profile = Profile.of(described | own, [part.properties for part in parts])

@@ -16,6 +16,7 @@ def assert_same(actual, expected, where="answer"):
     """Results are equal in every field, numbers to six significant digits."""
     actual, expected = as_json(actual), as_json(expected)
     if isinstance(expected, dict):
+        assert isinstance(actual, dict), where
         assert actual.keys() == expected.keys(), where
         for key in expected:
             assert_same(actual[key], expected[key], f"{where}.{key}")

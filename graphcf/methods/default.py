@@ -8,7 +8,7 @@ from graphcf.methods.factors import Factors
 from graphcf.methods.knn import ItemKNN
 from graphcf.methods.ridge import Ridge
 from graphcf.model import Model
-from graphcf.model.recommender import checked_task
+from graphcf.model.questions import checked_task
 from graphcf.types import Task
 
 

@@ -34,9 +34,10 @@ class Effort:
     rank: int
     passes: int  # of the search for the low-rank term's directions
     kept: float = 1.0  # the share of the links' usefulness that the default budget pays for
+    made_up: float = 0.0  # how far an item's other links make up for its pruned ones, from 0 to 1
 
 
-THOROUGH = Effort(links=200, neighbours=130, rank=512, passes=4, kept=0.93)
+THOROUGH = Effort(links=200, neighbours=130, rank=512, passes=4, kept=0.945, made_up=0.5)
 BESIDE_TIME = Effort(links=100, neighbours=50, rank=256, passes=2, kept=0.98)
 ROUGH = Effort(links=30, neighbours=20, rank=24, passes=1)  # to choose the strengths on
 
@@ -56,7 +57,7 @@ class Ridge(Method):
     Args:
         links: The most links from one item: 200, or 100 where events have an order.
         budget: The most links in all, besides those of cold items' attributes. By default it is
-            as many as do nearly all the work, and about one for each rating at most.
+            as many as do nearly all the work, and no more than the ratings can support.
         neighbours: How many items each item is regressed on: 130, or 50 with an order.
         penalty: The penalty on a squared link.
         popular_penalty: How much more it is for each rater of the link's source.
@@ -174,14 +175,15 @@ class Ridge(Method):
         return signals.shape(strengths, replace(links, columns=columns))
 
     def _useful(self, graph: RatingGraph, links: csr_array, raters: Ints, boost: Floats) -> Links:
-        from graphcf.methods.solvers.pruning import affordable, most_useful, pruned, usefulness
+        from graphcf.methods.solvers import pruning
 
         effort = self._effort(graph)
         if np.diff(links.indptr).max() > effort.links:
-            links = pruned(links, effort.links)
-        uses = usefulness(links, raters, boost)
-        budget = self.budget or affordable(uses, effort.kept, graph.evidence)
-        return Links.between("item", graph, most_useful(links, uses, budget))
+            links = pruning.pruned(links, effort.links)
+        uses = pruning.usefulness(links, raters, boost)
+        budget = self.budget or pruning.affordable(uses, effort.kept, graph.evidence)
+        kept = pruning.most_useful(links, uses, budget)
+        return Links.between("item", graph, pruning.made_up(kept, links, raters, effort.made_up))
 
     def _direct(self, weights: csr_array, neighbours: int) -> csr_array:
         """The regressions' links, as sources × targets."""

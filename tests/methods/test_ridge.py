@@ -136,7 +136,9 @@ def test_a_budget_keeps_a_few_links_of_each_source_and_then_the_most_useful():
     firsts = largest(uses * (links > 0), 4) > 0
     others = np.where(firsts, 0, uses)
     expected = firsts | (others >= np.sort(others, axis=None)[firsts.sum() - 400])
-    assert (links_of(Ridge(budget=400), WEIGHTS) == links * expected).all()
+    kept = links * expected
+    lost = (raters @ np.maximum(links, 0)) / np.maximum(raters @ np.maximum(kept, 0), 1e-9)
+    assert links_of(Ridge(budget=400), WEIGHTS) == approx(kept * np.minimum(lost, 4) ** 0.5)
 
 
 def test_a_budget_holds_among_equals():

@@ -11,7 +11,7 @@ from graphcf.kernels.prune import largest_links
 from graphcf.memory import require_memory
 from graphcf.methods.neighbours.nearest import BYTES_PER_LINK
 from graphcf.parallel.blocks import map_blocks
-from graphcf.sparse import Rows, stacked, with_data, without_zeros
+from graphcf.sparse import Rows, divided, stacked, with_data, without_zeros
 from graphcf.types import Bools, Floats, Ints
 
 FEWEST_LINKS = 90_000  # a model this small is not worth thinning
@@ -64,8 +64,12 @@ def usefulness(links: csr_array, raters: Ints, boost: Floats) -> Floats:
 
 
 def affordable(uses: Floats, share: float, weights: csr_array) -> int:
-    """How many links hold this share of the squared uses, up to about one for each rating."""
-    most = weights.nnz + 8 * np.count_nonzero(np.diff(weights.indptr))
+    """How many links hold this share of the squared uses.
+
+    Few users can teach only so many: at most about one for each rating, or 80 for each user.
+    """
+    users = np.count_nonzero(np.diff(weights.indptr))
+    most = max(weights.nnz + 8 * users, 80 * users)
     totals = np.cumsum(np.sort(uses)[::-1] ** 2)
     enough = totals.searchsorted(share * totals[-1]) + 1 if len(totals) else 0
     return int(max(min(enough, most), FEWEST_LINKS))
@@ -80,6 +84,13 @@ def most_useful(links: csr_array, uses: Floats, budget: int) -> csr_array:
     kept = priorities > cut
     kept[np.flatnonzero(priorities == cut)[: budget - kept.sum()]] = True
     return without_zeros(with_data(links, links.data * kept))
+
+
+def made_up(kept: csr_array, links: csr_array, raters: Ints, power: float) -> csr_array:
+    """The links into each item, raised by a power of what its average score lost in pruning."""
+    before, after = (raters @ with_data(one, np.maximum(one.data, 0)) for one in (links, kept))
+    factors = np.clip(divided(before, after), 1, 4) ** power
+    return with_data(kept, kept.data * factors[kept.indices])
 
 
 def leads_its_source(links: csr_array, uses: Floats) -> Bools:

@@ -18,9 +18,18 @@ from graphcf.graph.changes import Change, Forget, Hide, Ignore, SetItems
 from graphcf.graph.core import JournalPosition
 from graphcf.io.archive import is_archive
 from graphcf.journal.database import Head, Journal, locked
-from graphcf.journal.replay import Replay, forgotten_in, migrate, with_new_rows, written
+from graphcf.journal.replay import (
+    Replay,
+    append,
+    forgotten_in,
+    migrate,
+    row_in,
+    with_new_rows,
+    written,
+)
 from graphcf.model import Model
 from graphcf.model.model import load as load_alone
+from graphcf.types import Id
 
 FilePath = str | PathLike[str]
 Version = tuple[int, ...] | None
@@ -60,6 +69,21 @@ def apply_to_file(
                 opened.scrub()
         model.save(path)
         return model
+
+
+def erase(path: FilePath, graph: RatingGraph, users: Sequence[Id]) -> None:
+    """Take users out of the journal of a model file that was saved after they were forgotten."""
+    with closing(journal_of(path, None)) as journal:
+        if not journal.path.exists():
+            return
+        migrate(journal, graph)
+        with journal.writing() as head:
+            for user in filter(graph.users.__contains__, users):  # who have come back since
+                journal.erase(user, before=(row_in(graph, head) or 0) + 1)
+            append(
+                journal, head, graph, [Forget(user) for user in users if user not in graph.users]
+            )
+        journal.scrub()
 
 
 def refit(

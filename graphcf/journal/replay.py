@@ -136,11 +136,11 @@ def written(
 ) -> tuple[Model, Head, list[Change]]:
     """Inside a write: check, store and make changes. It gives those that were accepted."""
     accepted = model.graph.accepted(changes)
-    head = _append(journal, head, model.graph, accepted)
+    head = append(journal, head, model.graph, accepted)
     return Replay(head, accepted).over(model), head, accepted
 
 
-def _append(journal: Journal, head: Head, graph: RatingGraph, changes: Sequence[Change]) -> Head:
+def append(journal: Journal, head: Head, graph: RatingGraph, changes: Sequence[Change]) -> Head:
     """Inside a write: store changes that `graph` has accepted."""
     assert head.id is not None
     source = source_by_pair(graph, by_pair(one for one in changes if isinstance(one, PairChange)))
@@ -169,7 +169,7 @@ def migrate(journal: Journal, graph: RatingGraph) -> None:
     with journal.writing() as head:
         if head.id is None:
             changes = upgraded(graph, journal.changes_of_format_1())
-            _append(journal, journal.start(), graph, changes)
+            append(journal, journal.start(), graph, changes)
 
 
 def upgraded(graph: RatingGraph, changes: list[PairChange]) -> list[Change]:

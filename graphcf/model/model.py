@@ -44,7 +44,9 @@ if TYPE_CHECKING:
 storage.stored("About")(ModelInfo)
 storage.stored("Freshness")(Freshness)
 
-_UPDATED = "graphcf.methods.updating:updated"  # a model knows its method only by name
+# Two steps belong to higher layers, which a model knows only by name.
+_UPDATED = "graphcf.methods.updating:updated"
+_ERASE_FROM_JOURNAL = "graphcf.journal.files:erase"
 _WRITING = Lock()
 
 
@@ -53,6 +55,8 @@ class Model(Recommender):
 
     Threads may share a model. `graphcf.fit`, a method's `fit` and `graphcf.load` make one.
     """
+
+    _forgotten: tuple[Id, ...] = ()  # by this process; a journal may still hold their events
 
     def __init__(
         self,
@@ -108,6 +112,8 @@ class Model(Recommender):
         now = self._now
         fitted = {"about": self.about, "shape": now.shape, "popularity": now.popularity}
         storage.save(path, {"graph": now.graph, **fitted, "freshness": self._freshness})
+        if self._forgotten:
+            resolve_name(_ERASE_FROM_JOURNAL)(path, now.graph, self._forgotten)
 
     def with_items(self, source: Any, **options: Any) -> Model:
         """This model with more titles and attributes; see `RatingGraph.with_items`."""
@@ -145,6 +151,7 @@ class Model(Recommender):
         with _WRITING:
             accepted = self.graph.accepted(changes)
             vars(self).update(vars(self.with_accepted(accepted)))
+            self._forgotten += tuple(one.user for one in accepted if isinstance(one, Forget))
         return accepted
 
     def update(self) -> None:

@@ -140,8 +140,8 @@ def test_one_bad_row_never_stops_the_rest(path, damage):
         assert mugs(LiveModel(path).current()) == 22
 
 
-@pytest.mark.parametrize("by_command", [False, True])
-def test_nothing_of_a_forgotten_user_stays_in_any_file(tmp_path, by_command):
+@pytest.mark.parametrize("way", ["server", "command", "python"])
+def test_nothing_of_a_forgotten_user_stays_in_any_file(tmp_path, way):
     path, zelda = tmp_path / "shop.graphcf", "zelda@example.org"
     graph = export((zelda, "mug", 2, NOON)).with_friends([("ada", zelda), (zelda, "bo")])
     graphcf.UserKNN().fit(graph.with_users({zelda: {"town": "Hyrule"}})).save(path)
@@ -149,8 +149,11 @@ def test_nothing_of_a_forgotten_user_stays_in_any_file(tmp_path, by_command):
     for number in range(40):
         server.apply([Event(user=zelda, item="tea", id=f"her-order-{number}"), MUG])
     assert zelda in other.current().graph.users
-    if by_command:
+    if way == "command":
         journal.apply_to_file(path, [Forget(zelda)])
+    elif way == "python":
+        (model := graphcf.load(path)).forget(zelda)
+        model.save(path)
     else:
         server.apply([Forget(zelda)])
     for model in (other.current(), graphcf.load(path)):

@@ -111,7 +111,7 @@ def test_shared_words_are_named_and_prices_and_counters_are_not():
     }
     model = graphcf.Content().fit(RatingGraph.from_edges(edges("a{x} b{z}")).with_items(items))
     assert [one.sentence for one in model.recommend("a", fill=False)] == [
-        "because you picked Red jumbo bag, which shares the words “bag” and “jumbo”"
+        "because you picked Red jumbo bag, with the words “bag” and “jumbo” in common"
     ]
 
 

@@ -137,8 +137,8 @@ def test_what_is_said_of_time_is_in_the_events():
                     assert verb == ("bought" if item in bought else "viewed")
                     assert item in latest or not last
                 said |= {verb, last}
-            if times := re.search(r"bought it (\d+) times", sentence):
-                assert int(times[1]) == bought[result.item]
+            if times := re.search(r"bought it (?:(\d+) times|twice)", sentence):
+                assert int(times[1] or 2) == bought[result.item]
                 said.add("times")
             if "rising" in sentence:
                 assert events.time[events.item == result.item].mean() > events.time.mean()

@@ -93,7 +93,9 @@ def repeated(edge: Step, feedback: Feedback, words: Wording) -> str:
     done = had(edge, words["it"], feedback, words)
     if edge.times is None or edge.times < 2:
         return words["repeat"].format(did=done)
-    return words["repeats"].format(did=done, count=f"{edge.times:,}")
+    return words["twice" if edge.times == 2 else "repeats"].format(
+        did=done, count=f"{edge.times:,}"
+    )
 
 
 def rising(trend: Trend | None, words: Wording) -> str:

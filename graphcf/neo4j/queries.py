@@ -45,7 +45,7 @@ def quoted(name: str) -> str:
     """
     if name.isascii() and name.isidentifier():
         return name
-    return "`" + name.replace("`", "``").replace("\\", r"\u005C") + "`"
+    return "`" + _on_one_line(name.replace("`", "``").replace("\\", r"\u005C")) + "`"
 
 
 def literal(text: str) -> str:
@@ -54,7 +54,12 @@ def literal(text: str) -> str:
     >>> print(literal("it's"), literal(r"\u0027"))
     'it\'s' '\u005C\u005Cu0027'
     """
-    return "'" + text.replace("\\", r"\u005C\u005C").replace("'", r"\'") + "'"
+    return "'" + _on_one_line(text.replace("\\", r"\u005C\u005C").replace("'", r"\'")) + "'"
+
+
+def _on_one_line(text: str) -> str:
+    """So that indenting a macro cannot change a name."""
+    return "".join(rf"\u{ord(one):04X}" if one.splitlines() != [one] else one for one in text)
 
 
 class _Context(Context):

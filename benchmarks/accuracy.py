@@ -1,4 +1,4 @@
-"""Rebuild the accuracy tables of docs/accuracy.md, peers included.
+"""Rebuild the tables on shuffled splits of docs/accuracy.md, peers included.
 
     python -m benchmarks.accuracy [--data ml-1m ...] [--method ridge irspack ...]
 
@@ -115,8 +115,10 @@ CONTENDERS: dict[Task, list[Contender]] = {
 
 @cache
 def holdouts(data: str) -> list[Holdout]:
+    """Times are left out: a shuffled split asks for gaps in the past, not for what comes next."""
+    read = graphcf.RatingGraph.read
     return [
-        Holdout(*(graphcf.RatingGraph.read(data_file(f"{data}/{part}")) for part in parts))
+        Holdout(*(read(data_file(f"{data}/{part}"), time=False) for part in parts))
         for parts in FOLDS[data]
     ]
 

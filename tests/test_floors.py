@@ -1,35 +1,47 @@
-"""No method gets less accurate on real data than these floors."""
+"""No method gets less accurate on real data. Each floor is within 1% of the measured figure."""
 
 import pandas as pd
 import pytest
 
 import graphcf
-from benchmarks import side_data
+from benchmarks import accuracy_next, side_data
+from benchmarks.next_splits import Split
 from graphcf.methods import METHODS, default_method
 from tests.datasets import data_file
 
-# The least NDCG@20 and the most RMSE on MovieLens latest-small.
+# The least NDCG@20 and the most RMSE on a shuffled split of MovieLens latest-small.
 FLOORS = {
-    "popular": (0.17, 0.87),
-    "ridge": (0.338, None),
-    "hybrid": (0.338, None),
-    "slim": (0.33, None),
-    "ease": (0.32, None),
-    "rp3beta": (0.27, None),
-    "pagerank": (0.28, None),
-    "katz": (0.25, None),
-    "itemrank": (0.22, None),
-    "item-knn": (0.285, 0.835),
-    "user-knn": (0.28, 0.845),
-    "unified": (0.30, 0.835),
-    "horting": (0.20, 0.855),
-    "user-regression": (0.21, 0.855),
-    "item-regression": (0.24, 0.86),
-    "combined-regression": (0.255, 0.85),
-    "joint-interpolation": (0.205, 0.895),
-    "factors": (0.315, 0.818),
-    "blend": (0.315, 0.815),
-    "content": (0.09, 0.875),
+    "popular": (0.1705, 0.868),
+    "ridge": (0.3394, None),
+    "hybrid": (0.3394, None),
+    "slim": (0.3352, None),
+    "ease": (0.3271, None),
+    "rp3beta": (0.2787, None),
+    "pagerank": (0.2903, None),
+    "katz": (0.2597, None),
+    "itemrank": (0.229, None),
+    "naive-bayes": (0.2766, None),
+    "stumps": (0.3165, None),
+    "item-knn": (0.2919, 0.832),
+    "user-knn": (0.2885, 0.843),
+    "unified": (0.3088, 0.832),
+    "horting": (0.2082, 0.852),
+    "user-regression": (0.218, 0.854),
+    "item-regression": (0.2487, 0.859),
+    "combined-regression": (0.2648, 0.85),
+    "joint-interpolation": (0.2131, 0.894),
+    "factors": (0.3223, 0.816),
+    "blend": (0.3223, 0.813),
+    "content": (0.0831, 0.866),
+}
+
+# The least NDCG@10 of the default on what comes next.
+NEXT_FLOORS = {
+    Split("online-retail", "cut"): 0.1172,
+    Split("ml-100k", "cut"): 0.281,
+    Split("ml-latest-small", "next"): 0.08,
+    Split("amazon-beauty", "next"): 0.0607,
+    Split("online-retail", "basket"): 0.312,
 }
 
 # That set knows nothing of its users. A trial, its data, and which figure must be the higher.
@@ -42,7 +54,7 @@ ELSEWHERE = {
 @pytest.fixture(scope="module")
 def movielens():
     train, test = (
-        graphcf.RatingGraph.read(data_file(f"ml-latest-small/{part}.csv.gz"))
+        graphcf.RatingGraph.read(data_file(f"ml-latest-small/{part}.csv.gz"), time=False)
         for part in ("train", "test")
     )
     return train.with_items(data_file("ml-latest-small/movies.csv")), test
@@ -60,6 +72,12 @@ def test_accuracy_holds(name, movielens):
     assert rmse is None or row.rmse <= rmse
 
 
+@pytest.mark.parametrize("split", NEXT_FLOORS, ids=str)
+def test_the_default_predicts_what_comes_next(split):
+    data_file(split.data)
+    assert accuracy_next.ours(default_method(), split).ndcgs.mean() >= NEXT_FLOORS[split]
+
+
 @pytest.mark.parametrize("name", ELSEWHERE)
 def test_side_data_beats_its_baseline(name):
     trial, data, higher, lower = ELSEWHERE[name]
@@ -75,4 +93,4 @@ def test_the_default_predictor_on_the_folds_of_movielens_100k():
     errors = [
         graphcf.evaluate(None, *fold, task="rating", criteria="accuracy")[0].rmse for fold in folds
     ]
-    assert sum(errors) / 5 <= 0.905
+    assert sum(errors) / 5 <= 0.89

@@ -16,7 +16,7 @@ from graphcf.types import Bools, Floats, Ints
 
 ACTIVITY = 0.6  # a user counts for their degree to minus this power
 SMOOTHING = 10  # added to each item's degree
-SOURCE_POWER, TARGET_POWER = 0.6, 0.4  # of the degrees, by which co-ratings are divided
+SOURCE_POWER, TARGET_POWER = 0.55, 0.45  # of the degrees, by which co-ratings are divided
 GAUGES = 60  # unchanged items, whose links are made both ways to compare the scales
 COMPARED = 10  # of each one's strongest links
 WEAKEST = 0.3  # a new link must be as useful as this quantile of the fitted ones
@@ -66,7 +66,8 @@ class Relinking:
         outward, inward = items**-SOURCE_POWER, items**-TARGET_POWER
         outgoing = pruned(scaled(shared, outward, inward), self.most)
         incoming = pruned(scaled(_rows(shared, self.changed), inward, outward), self.most)
-        return outgoing.maximum(transposed(incoming))
+        # Squared, they fall off as a regression's do, which discounts what says the same twice.
+        return outgoing.maximum(transposed(incoming)).power(2)
 
 
 def _rows(links: csr_array, which: Bools) -> csr_array:

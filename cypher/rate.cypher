@@ -40,9 +40,8 @@ CALL (request, model, user, item) {
 }
 CREATE (user)-[r:RATED {graphcf: 'set'}]->(item)
 SET r += coalesce(request.context, {})
-SET r.rating = CASE WHEN model.top IS NOT NULL THEN $rating END
-SET r.rating = CASE model.kind WHEN 'counts' THEN CASE WHEN model.top IS NULL THEN $rating END ELSE r.rating END,
-    r.countsAs = CASE WHEN model.kind <> 'counts' THEN CASE WHEN model.top IS NULL THEN $rating END END
+SET r.rating = CASE WHEN model.kind <> 'unary' THEN $rating END,
+    r.countsAs = CASE WHEN model.kind = 'unary' THEN $rating END
 SET r.graphcfTime = timestamp() / 1e3
 SET r.timestamp = [at IN [datetime({epochMillis: timestamp()})] | CASE model.clock
   WHEN 'milliseconds' THEN timestamp() WHEN 'milliseconds as text' THEN toString(timestamp())

@@ -10,6 +10,7 @@ import neo4j
 from neo4j import exceptions
 
 from graphcf.errors import GraphcfError, InputError
+from graphcf.graph import RatingGraph
 from graphcf.neo4j import queries
 from graphcf.neo4j.schema import Schema
 
@@ -45,7 +46,8 @@ class Database:
     name: str | None
     schema: Schema
     address: str = "the driver's address"
-    graphs: dict[str, Any] = field(default_factory=dict, compare=False)  # see `rereading`
+    # By a model's name, its generation and that one's graph, which spare an update most reading.
+    graphs: dict[str, tuple[int, RatingGraph]] = field(default_factory=dict, compare=False)
 
     def using(self, schema: Schema) -> "Database":
         return replace(self, schema=schema)

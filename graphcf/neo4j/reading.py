@@ -75,6 +75,8 @@ def read_graph(
         item_attributes={item: own for item, own in item_attributes.items() if own},
         user_attributes={user: own for user, own in user_attributes.items() if own},
         friends=read_friends(database),
+        layout=f"Read {database.schema} from Neo4j.",
+        notes=_missing_types(database),
     )
     if feedback is None:
         has_amounts = records.values is None and database.schema.amount is not None
@@ -134,7 +136,7 @@ def _with_values(records: Records, feedback: Feedback) -> Records:
     if not is_empty.any():
         return records
     note = f"Left out {is_empty.sum():,} relationships that have no rating."
-    return replace(records.select(~is_empty), notes=(note,))
+    return replace(records.select(~is_empty), notes=(*records.notes, note))
 
 
 def _numbers(rows: pd.DataFrame, column: str, users: list[Id]) -> Floats | None:
@@ -169,6 +171,14 @@ def _context(rows: pd.DataFrame, name: str, at: int) -> Coded:
     if (column := _coded(rows, f"context{at}")) is None:
         raise InputError(f"no rating in Neo4j has the property {name!r}")
     return column
+
+
+def _missing_types(database: Database) -> tuple[str, ...]:
+    """Among several types, a misspelt one would otherwise go unnoticed."""
+    schema, rows = database.schema, database.read("CALL db.relationshipTypes()")
+    found = {None, *(row["relationshipType"] for row in rows)}
+    named = (*schema.types, schema.placed, schema.contains)
+    return tuple(f"No relationship has the type {kind}." for kind in named if kind not in found)
 
 
 def _what_is_there(database: Database) -> str:

@@ -31,9 +31,9 @@ def remember(database: Database, name: str, generation: int, graph: RatingGraph)
 
 def current_graph(database: Database, name: str, served: Generation) -> RatingGraph:
     """A published model's graph as it is now."""
-    generation, old = database.graphs.get(name, (None, None))
-    if generation == served.id:
-        graph = _reread(database, old)
+    held = database.graphs.get(name)
+    if held and held[0] == served.id:
+        graph = _reread(database, held[1])
     else:
         graph = read_graph(database, context=list(served.about.contexts), feedback=served.feedback)
     model = served_properties(database, name)

@@ -11,7 +11,7 @@ from typing import Self
 from graphcf.errors import InputError
 from graphcf.graph.event_types import RATING, usual_type
 from graphcf.neo4j import forms
-from graphcf.neo4j.queries import quoted as quoted
+from graphcf.neo4j.queries import quoted
 from graphcf.types import Side
 
 OURS = re.compile(r"Graphcf\w*|GRAPHCF_\w+|SIMILAR|RANKS|FITTED|HAS_PART")

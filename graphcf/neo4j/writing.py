@@ -103,6 +103,7 @@ def _write_other(
 ) -> None:
     if isinstance(change, Forget):
         tx.run(database.template("store/forget"), user=change.user)
+        database.graphs.clear()
     elif isinstance(change, Hide):
         query = database.template("store/hide")
         tx.run(query, model=name, item=list(change.items), hidden=change.hidden)

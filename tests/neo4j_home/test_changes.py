@@ -86,10 +86,11 @@ def test_every_type_counts_and_so_does_a_path_through_an_order(shop, export):
 
 
 def test_a_type_has_the_worth_that_the_schema_gives_it(shop, export):
-    worths = {"BOUGHT": 7, "VIEWED": 1, "PLACED/CONTAINS": None}
+    worths = {"BOUGHT": 7, "VIEWED": 1, "PLACED/CONTAINS": None, "VEIWED": 1}
     graph = Neo4jStore(shop.driver, schema=SHOP, relationship=worths).read()
     assert edges_of(graph)["di", "mug"] == (1, 3)  # log2(1 + 7)
     assert edges_of(graph)["di", "lamp"] == (1, 1)
+    assert "No relationship has the type VEIWED." in graph.notes
 
 
 def test_changes_count_as_in_memory_and_leave_the_owners_data(shop, serve, export):

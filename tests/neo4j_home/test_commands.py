@@ -53,7 +53,7 @@ def test_from_a_file_to_a_published_model_and_back(graphcf, neo4j_environment, t
 
 def test_a_query_is_printed_for_a_schema_without_a_server(graphcf):
     query = graphcf("neo4j", "cypher", "rate", "--item-label", "Movie", "--time-property", "none")
-    assert "(item:`Movie` {itemId: $item})" in query
+    assert "(item:Movie {itemId: $item})" in query
     assert "r.timestamp" not in query
 
 

@@ -78,15 +78,16 @@ def test_repeated_purchases_add_up_and_survive_a_rating(store):
     run(store, PURCHASES, rows=rows)
     names = {"user_label": "Customer", "relationship": "BOUGHT", "rating": None, "time": None}
     shop = Neo4jStore(store.driver, **names)
-    model = graphcf.ItemKNN().fit(rows)
-    served = shop.publish(graphcf.ItemKNN().fit(shop.read()), "shop")
+    model = graphcf.ItemKNN().fit(shop.read())
+    served = shop.publish(model, "shop")
+    assert listed(served.recommend("a")) == listed(graphcf.ItemKNN().fit(rows).recommend("a"))
     assert_same(served.recommend("a"), model.recommend("a"))
 
     for home in (served, model):
         home.rate("a", "x", 2)
     assert_same(served.recommend("a"), model.recommend("a"))
     assert shop.read().ratings_of("a") == {"x": 2, "y": 1}
-    assert len(run(store, "MATCH ()-[r:BOUGHT]->() RETURN DISTINCT r.order")) == len(rows)
+    assert run(store, "MATCH ()-[r:BOUGHT]->() RETURN count(r.order) AS n") == [{"n": len(rows)}]
 
 
 @pytest.mark.parametrize("method", [graphcf.ItemKNN(), graphcf.UserKNN()], ids=lambda m: m.name)

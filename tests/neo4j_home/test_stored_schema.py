@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 import graphcf
+from graphcf.model.results import as_json
 from tests.contract.checks import assert_same
+from tests.core.test_model_file import fields_of, unworded
 from tests.datasets import ROOT
 from tests.graphs import SAMPLE
 from tests.neo4j_home.database import census, listed, run, snapshot, values
@@ -17,10 +19,14 @@ SAVED = ROOT / "tests" / "core" / "format-1.graphcf"  # the model that schema 1 
 def restore(store, version):
     """Put a fixture into the database, with its indexes and no others. Returns the fixture."""
     stored = json.loads(Path(__file__).with_name(f"schema-{version}.json").read_text())
-    for kind in ("CONSTRAINT", "RANGE INDEX", "FULLTEXT INDEX"):
-        for row in run(store, f"SHOW {kind} YIELD name"):
-            run(store, f"DROP {kind.split()[-1]} `{row['name']}`")
-    for rule in stored["indexes"]:
+    rules = {rule.split("`")[1]: rule for rule in stored["indexes"]}
+    for index in run(
+        store, "SHOW INDEXES YIELD name, type, owningConstraint WHERE type <> 'LOOKUP'"
+    ):
+        if not rules.pop(index["name"], None):
+            kind = "CONSTRAINT" if index["owningConstraint"] else "INDEX"
+            run(store, f"DROP {kind} `{index['name']}`")
+    for rule in rules.values():
         run(store, rule)
     run(store, "CALL db.awaitIndexes(60)")
     nodes = [
@@ -37,10 +43,14 @@ def restore(store, version):
 
 def test_a_graph_of_schema_1_answers_as_it_did_and_can_be_published_over(store):
     restore(store, 1)
-    served, expected = store.open("home"), json.loads(SAVED.with_suffix(".json").read_text())
-    asked = {"context": {"mood": "sad"}}
-    assert_same(served.recommend("a", utility="profit", **asked), expected["list"])
-    assert_same(served.explain("a", "t", task="rating", **asked), expected["prediction"])
+    served, asked = store.open("home"), {"context": {"mood": "sad"}}
+    expected = json.loads(SAVED.with_suffix(".json").read_text(), object_hook=unworded)
+    answers = {
+        "list": served.recommend("a", utility="profit", **asked),
+        "prediction": served.explain("a", "t", task="rating", **asked),
+    }
+    for name, answer in answers.items():
+        assert_same(fields_of(expected[name], as_json(answer)), expected[name])
 
     graph, saved = store.read(), graphcf.load(SAVED).graph
     for context in ({}, asked["context"]):

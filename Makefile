@@ -11,7 +11,7 @@ demo: .venv/.base
 	@$(BIN)/graphcf explain examples/ratings.csv --user ada --item Solaris
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n $(WORKERS) $(ARGS)
+	$(BIN)/pytest -q -n $(WORKERS) --dist loadgroup $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -20,9 +20,10 @@ class Question:
 
     def rows(self, query: str, parameters: Row) -> list[Row]:
         served = self.served
-        text, options = forms.full(query, served.schema, served.profile, parameters, self.related)
+        text = forms.full(query, served.schema, served.profile, parameters, self.related)
+        given = {name: parameters[name] for name in ("user", "item", "peer") if name in parameters}
+        given |= {"model": self.model, "generation": served.id}
         self.statements += 1
-        whose = {"model": self.model, "generation": served.id}
         return self.database.ask(
-            text, dict.fromkeys(options) | {"offset": 0} | parameters | whose, self.seconds
+            text, given | {"options": {"offset": 0, **parameters}}, self.seconds
         )

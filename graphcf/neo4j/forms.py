@@ -61,6 +61,7 @@ class Request:
 
     names: frozenset[str]
     is_a_map: bool = False
+    prefix: str = "$"
 
     def __contains__(self, name: str) -> bool:
         return name in self.names
@@ -69,7 +70,7 @@ class Request:
         if name not in self.names:
             return _DEFAULTS.get(name, "null")
         if not self.is_a_map:
-            return f"${name}"
+            return f"{self.prefix}{name}"
         if name in ("n", "offset"):
             return f"coalesce(request.{name}, {_DEFAULTS[name]})"
         return f"request.{name}"
@@ -137,16 +138,16 @@ def short(
 
 def full(
     query: str, schema: Names, profile: Profile, options: Iterable[str], related: Related = ()
-) -> tuple[str, frozenset[str]]:
-    """The query, and all the options that it takes. Those that are not in use may be null."""
+) -> str:
+    """It takes its options as one map, since Neo4j plans anew for each mix of parameter types."""
     known = OPTIONS[query] - {"user", "within"}
     used = known.intersection(options)
     tier = next(tier for tier in (_PLAIN, _USUAL, known) if used - {"edges"} <= tier)
     names = known & tier - {"edges"} | used
     is_rare = profile.half_life or profile.contexts
     profile = replace(profile, kind=None, dated=None, half_life=is_rare, contexts=is_rare)
-    request = Request(names)
-    text = render(
+    request = Request(names, prefix="$options.")
+    return render(
         query,
         schema,
         form="full",
@@ -155,7 +156,6 @@ def full(
         related=related,
         generation="$generation",
     )
-    return text, names
 
 
 def _checked(query: str) -> str:

@@ -13,6 +13,7 @@ from graphcf.types import Bools, Floats
 if TYPE_CHECKING:
     from graphcf.kernels.following import Events
 
+BLOCK = 256  # sources
 SMOOTHING = 5  # added to each item's number of events
 SOURCE_POWER, TARGET_POWER = 0.7, 0.3  # of that number, by which a link is divided
 
@@ -31,7 +32,7 @@ class Following(NamedTuple):
 def following(sequences: Sequences, size: int, links: int) -> Following:
     """The `links` strongest from each of `size` items."""
     from graphcf.kernels.following import Events
-    from graphcf.parallel.blocks import map_blocks
+    from graphcf.parallel.blocks import map_spans
 
     if not sequences.are_ordered:
         return Following(csr_array((size, size)), csr_array((size, size)))
@@ -47,7 +48,8 @@ def following(sequences: Sequences, size: int, links: int) -> Following:
     by_item = Rows.of(transposed(by_event))
     degrees = by_item.lengths + float(SMOOTHING)
     work = partial(_block, events, by_item, degrees**-TARGET_POWER, min(links, size))
-    blocks = list(map_blocks(work, size, "Finding what follows what", links, portable=True))
+    spans = [(start, min(start + BLOCK, size)) for start in range(0, size, BLOCK)]
+    blocks = list(map_spans(work, spans, "Finding what follows what", portable=True))
     rows = stacked([rows for rows, _ in blocks])
     matrix = rows.with_data(rows.data * (degrees**-SOURCE_POWER)[rows.owners()]).matrix(size)
     often = with_data(matrix, np.concatenate([flags for _, flags in blocks]))

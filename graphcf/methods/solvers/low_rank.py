@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,13 +12,14 @@ from threadpoolctl import threadpool_limits
 
 from graphcf.methods.solvers.pruning import Square
 from graphcf.methods.solvers.svd import leading_directions, scaled
-from graphcf.parallel.blocks import map_blocks
-from graphcf.sparse import Rows, grown, transposed
+from graphcf.parallel.blocks import BLOCKS, map_spans
+from graphcf.sparse import grown, transposed
 from graphcf.types import Floats, Ints
 
 FEWEST_NODES = 40  # on each side; a smaller component has no structure beyond its direct links
 MOST_ITEMS = 65_536  # of a component, the most popular: the work grows with their square
 NODES_PER_DIRECTION = 4
+RATINGS_PER_BLOCK = 15_000
 NOISE = 0.6  # the share of a random graph's largest eigenvalue below which a direction is dropped
 
 
@@ -71,17 +73,20 @@ def _factors(weights: csr_array, rank: int, seed: int, passes: int) -> tuple[Flo
 def _threaded(matrix: csr_array) -> LinearOperator:
     """The matrix as an operator whose products run in single precision, on every core."""
 
-    def times(rows: Rows, vectors: Floats) -> Floats:
+    def times(blocks: dict[tuple[int, int], csr_array], vectors: Floats) -> Floats:
         single = np.ascontiguousarray(vectors, np.float32)
+        products = map_spans(
+            lambda *span: blocks[span] @ single, list(blocks), "Finding broad tastes", False
+        )
+        return np.concatenate(list(products), dtype=np.float64)
 
-        def block(start: int, stop: int) -> Floats:
-            return rows.take(np.arange(start, stop)).matrix(len(single)) @ single
-
-        blocks = map_blocks(block, rows.height, "Finding broad tastes")
-        return np.concatenate(list(blocks), dtype=np.float64)
-
-    forward, backward = (
-        partial(times, Rows.of(side).with_data(side.data.astype(np.float32)))
-        for side in (matrix, transposed(matrix))
-    )
+    forward, backward = (partial(times, _in_blocks(side)) for side in (matrix, transposed(matrix)))
     return LinearOperator(matrix.shape, forward, backward, forward, np.float64, backward)
+
+
+def _in_blocks(matrix: csr_array) -> dict[tuple[int, int], csr_array]:
+    """Runs of rows in single precision, by their start and stop, cut once for all passes."""
+    height = matrix.shape[0]
+    count = int(np.clip(matrix.nnz // RATINGS_PER_BLOCK, 1, min(height, BLOCKS)))
+    spans = pairwise(np.linspace(0, height, count + 1, dtype=int).tolist())
+    return {(start, stop): matrix[start:stop].astype(np.float32) for start, stop in spans}

@@ -49,11 +49,12 @@ class TimedLinks(ItemLinks):
         places, owners = batch.places, edges.owners()
         weights = self.decay.on_links(edges.data, places)
         indptr = np.append(0, np.cumsum(2 * edges.lengths + 1)).astype(np.uint32)
-        indices, data = np.full(indptr[-1], 2 * width, np.uint32), np.empty(indptr[-1])
+        indices, data = np.full(indptr[-1], 2 * width, np.uint32), np.zeros(indptr[-1])
         at = 2 * np.arange(len(owners)) + owners
         indices[at], data[at] = edges.indices, weights
         indices[at + 1] = edges.indices + width
-        data[at + 1] = self.decay.on_repeats(edges.data, places) * batch.occasions
+        if self.usual_repeat:
+            data[at + 1] = self.decay.on_repeats(edges.data, places) * batch.occasions
         data[indptr[1:] - 1] = np.sqrt(np.bincount(owners, weights**2, len(batch)))
         return Product(Rows(indptr, indices, data), self._second_steps(width))
 

@@ -21,7 +21,9 @@ class Question:
     def rows(self, query: str, parameters: Row) -> list[Row]:
         served = self.served
         text = forms.full(query, served.schema, served.profile, parameters, self.related)
-        given = {name: parameters[name] for name in ("user", "item", "peer") if name in parameters}
+        given: Row = {
+            name: parameters[name] for name in ("user", "item", "peer") if name in parameters
+        }
         given |= {"model": self.model, "generation": served.id}
         self.statements += 1
         return self.database.ask(

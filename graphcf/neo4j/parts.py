@@ -47,7 +47,7 @@ def rank_columns(model: Model) -> Columns:
     columns = {"rank": np.argsort(ranking) + 1, "popularity": model.popularity}
     columns["family"] = model.families
     if timed := _timed(model.shape):
-        columns |= {"boost": timed.boost, "repeat": timed.repeat, "raters": timed.raters}
+        columns |= {"boost": timed.boost, "repeat": timed.repeat}
         columns |= {"growth": timed.growth} if timed.is_trending else {}
     return columns
 

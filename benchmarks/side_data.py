@@ -26,6 +26,11 @@ DECAY_KM = 30
 Figures = dict[str, float]
 
 
+def undated(name: str) -> pd.DataFrame:
+    """These splits are shuffled, so their times must not be used."""
+    return RatingGraph.read(data_file(name), time=False).to_frame()
+
+
 def folds(rows: pd.DataFrame, key: str | None, validation: bool) -> Iterator[list[pd.DataFrame]]:
     """(training, test) rows. Rows with one value of `key` stay together."""
     groups = pd.factorize(rows[key])[0] if key else np.arange(len(rows))
@@ -36,7 +41,7 @@ def folds(rows: pd.DataFrame, key: str | None, validation: bool) -> Iterator[lis
 
 
 def given(name: str, validation: bool, files: tuple[str, str]) -> list[pd.DataFrame]:
-    train, test = (RatingGraph.read(data_file(f"{name}/{file}")).to_frame() for file in files)
+    train, test = (undated(f"{name}/{file}") for file in files)
     return next(folds(train, None, False)) if validation else [train, test]
 
 
@@ -60,7 +65,7 @@ def rmse(model: graphcf.Model, test: pd.DataFrame, **context: Any) -> float:
 
 def content(validation: bool) -> Iterator[Figures]:
     """NDCG@20 among new films, by their genres"""
-    rows = RatingGraph.read(data_file("ml-latest-small/ratings.csv")).to_frame()
+    rows = undated("ml-latest-small/ratings.csv")
     for train, test in folds(rows, "item", validation):
         graph = RatingGraph.from_frame(train).with_items(data_file("ml-latest-small/movies.csv"))
         new, random = test["item"].unique(), np.random.default_rng(0)
@@ -83,7 +88,7 @@ def warm(validation: bool) -> Iterator[Figures]:
 
 def demographic(validation: bool) -> Iterator[Figures]:
     """NDCG@20 for users with no rating"""
-    rows = RatingGraph.read(data_file("ml-100k/u.data")).to_frame()
+    rows = undated("ml-100k/u.data")
     columns = ["user", "age", "gender", "occupation", "zip"]
     for train, test in folds(rows, "user", validation):
         graph = RatingGraph.from_frame(train).with_users(
@@ -123,7 +128,8 @@ def time(validation: bool) -> Iterator[Figures]:
     later = RatingGraph.from_frame(rows[(dates > cut) & (dates <= cut + month)])
     methods = {
         f"half-life of {HALF_LIFE_DAYS} days": graphcf.Ridge(half_life=HALF_LIFE_DAYS),
-        "none": graphcf.Ridge(),
+        "no time": graphcf.Ridge(time=False),
+        "the default": graphcf.Ridge(),
     }
     report = graphcf.evaluate(methods, graph, later, task="ranking", criteria="accuracy")
     yield {name: report[name].ndcg for name in methods}

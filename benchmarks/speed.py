@@ -129,7 +129,8 @@ RACES = {
 
 def run(contender: Callable[..., entry.Prepared], files: list[Path]) -> Measured:
     warnings.simplefilter("ignore")
-    train, test = RatingGraph.read(files[0]), RatingGraph.read(files[1]) if files[1:] else None
+    train = RatingGraph.read(files[0], time=False)  # the splits are shuffled
+    test = RatingGraph.read(files[1], time=False) if files[1:] else None
     small = RatingGraph.read(ROOT / "examples" / "ratings.csv")
     contender(small, small)[0]()
     work, figures = contender(train, test)

@@ -31,7 +31,7 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
        max([time IS NOT NULL, time, rating])[2] AS rating,
        count(DISTINCT CASE WHEN type = 0 THEN 0 WHEN type < 0 OR amount <= 0 THEN null ELSE coalesce(time, r) END) AS times
   WHERE type = 0 OR total > 0 OR total = 0 = times
-  WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times, max(event) AS event,
+  WITH item, type, sum(total) AS total, max(time) AS time, CASE type WHEN 0 THEN 1 ELSE sum(times) END AS times, max(event) AS event,
        coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
   WITH item, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
        sum(total * coalesce(served.worths[type], 1)) AS worth,
@@ -86,7 +86,7 @@ UNION ALL
          max([time IS NOT NULL, time, rating])[2] AS rating,
          count(DISTINCT CASE WHEN type = 0 THEN 0 WHEN type < 0 OR amount <= 0 THEN null ELSE coalesce(time, r) END) AS times
     WHERE type = 0 OR total > 0 OR total = 0 = times
-    WITH item, type, sum(total) AS total, max(time) AS time, sum(times) AS times, max(event) AS event,
+    WITH item, type, sum(total) AS total, max(time) AS time, CASE type WHEN 0 THEN 1 ELSE sum(times) END AS times, max(event) AS event,
          coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
     WITH item, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
          sum(total * coalesce(served.worths[type], 1)) AS worth,

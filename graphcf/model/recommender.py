@@ -12,7 +12,6 @@ from graphcf.errors import InputError
 from graphcf.io.export import Columns, write_table
 from graphcf.model.inputs import History
 from graphcf.model.pair_calls import PairCalls
-from graphcf.model.questions import checked_task as checked_task
 from graphcf.model.questions import takes
 from graphcf.model.request import Request
 from graphcf.model.results import (

@@ -13,8 +13,8 @@ MATCH (served:GraphcfModel {name: $model})
 MATCH (model:GraphcfGeneration {id: served.generation})
 WHERE model.bottom <= $rating <= coalesce(model.top, Inf)
 CALL () {
-  MATCH (lock:Graphcf) WHERE NOT EXISTS { MATCH (n:User {userId: $user}) USING INDEX SEEK n:User(userId) }
-     OR NOT EXISTS { MATCH (n:Item {itemId: $item}) USING INDEX SEEK n:Item(itemId) }
+  MATCH (lock:Graphcf) WHERE lock.version IN [1, 2] AND (NOT EXISTS { MATCH (n:User {userId: $user}) USING INDEX SEEK n:User(userId) }
+     OR NOT EXISTS { MATCH (n:Item {itemId: $item}) USING INDEX SEEK n:Item(itemId) })
   SET lock.version = lock.version
 }
 MERGE (user:User {userId: $user})

@@ -50,10 +50,12 @@ db.tx_log.rotation.retention_policy=keep_none
 """
 
 # Tests fill and empty the database all the time, which would have every query planned anew, and
-# each plan depend on the moment at which the indexes were last sampled.
+# each plan depend on the moment at which the indexes were last sampled. Neo4j would also plan a
+# query again for each length of its parameters.
 SHORT_LIVED_SETTINGS = """\
 dbms.cypher.min_replan_interval=1h
 db.index_sampling.background_enabled=false
+internal.cypher.use_parameter_size=false
 """
 
 # An unknown key stops start-up, and 5.x knows none of these.

@@ -58,7 +58,7 @@ class Source:
 
     def own_method(self, task: "Task") -> "Method | None":
         """What made the source, if that is a saved or a named model which can do the task."""
-        from graphcf.refitting.settings import method_of
+        from graphcf.methods.settings import method_of
 
         model = self.own_model()
         if model is None or (task == "rating" and not model.about.predicts):

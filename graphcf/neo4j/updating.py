@@ -7,6 +7,7 @@ import numpy as np
 from graphcf.graph import RatingGraph
 from graphcf.graph.edits import reindexed
 from graphcf.graph.log import pair_keys
+from graphcf.methods.settings import method_of
 from graphcf.methods.updating import updated
 from graphcf.model import Model
 from graphcf.model.recommender import Recommender
@@ -18,7 +19,6 @@ from graphcf.neo4j.database import Database, StoreError
 from graphcf.neo4j.generations import Draft
 from graphcf.neo4j.parts import rank_columns, stored_parts
 from graphcf.neo4j.served import Generation
-from graphcf.refitting.settings import method_of
 from graphcf.types import Bools, Id, Ints
 
 _SHARE = "MATCH (old:GraphcfGeneration {id: $old}) SET old.updating = true"

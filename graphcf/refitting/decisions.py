@@ -13,8 +13,8 @@ from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
 from graphcf.journal.files import is_model_file, load
 from graphcf.methods import Method, default_method, named
+from graphcf.methods.settings import method_of
 from graphcf.model import Model, Recommender
-from graphcf.refitting.settings import method_of
 from graphcf.refitting.side_data import missing_catalogue, with_friends, with_user_attributes
 from graphcf.types import Task
 

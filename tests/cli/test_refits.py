@@ -9,8 +9,8 @@ from pytest import approx
 
 import graphcf
 from graphcf.methods import default_method
+from graphcf.methods.settings import method_of
 from graphcf.refitting import refit
-from graphcf.refitting.settings import method_of
 
 FORMAT_1 = json.loads(Path(__file__).with_name("format-1-parameters.json").read_text())
 

@@ -24,9 +24,16 @@ def through_taste(model, user):
     """The edges into and out of the taste node carry vectors."""
     view, taste = model.nx, ("taste", "profile")
     rated = view.out_edges(("user", user), data="weight")
-    inward = {node: np.array(vector) for node, _, vector in view.in_edges(taste, data="vector")}
+    inward = {node: _numbers(vector) for node, _, vector in view.in_edges(taste, data="vector")}
     own = sum(weight * inward[item] for _, item, weight in rated if item in inward)
-    return {item: own @ vector for _, (_, item), vector in view.out_edges(taste, data="vector")}
+    return {
+        item: own @ _numbers(vector)
+        for _, (_, item), vector in view.out_edges(taste, data="vector")
+    }
+
+
+def _numbers(text):
+    return np.array([float(number) for number in text.split("|") if number])
 
 
 def popularity(model, user):

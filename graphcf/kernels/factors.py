@@ -25,37 +25,37 @@ def adjust_vectors(
         Σ_j (rating_j − p·other_j)² + Σ_f (penalty_f + Σ_j doubt_jf)·p_f² − 2·pull·p
 
     Writes the coordinates' curvatures to `precisions`. Returns the sum of that expression's
-    parts over j, which is the expected squared error if the others are in doubt.
+    parts over j, which is the expected squared error if the others are uncertain.
     """
     size, longest = len(penalties), 0
     for row in range(start, stop):
         longest = max(longest, np.int64(ratings.indptr[row + 1]) - ratings.indptr[row])
-    columns, errors, doubt = np.empty((size, longest)), np.empty(longest), np.empty(size)
+    columns, errors, variance = np.empty((size, longest)), np.empty(longest), np.empty(size)
     loss = 0.0
     for row in range(start, stop):
         first, vector, precision = np.int64(ratings.indptr[row]), vectors[row], precisions[row]
         count = ratings.indptr[row + 1] - first
         for factor in range(size):
-            doubt[factor], precision[factor] = 0, penalties[factor]
+            variance[factor], precision[factor] = 0, penalties[factor]
         for place in range(count):
             peer = ratings.indices[first + place]
-            other, unsure = others[peer], variances[peer]
+            other, uncertain = others[peer], variances[peer]
             errors[place] = ratings.data[first + place] - _dot(vector, other, size)
             for factor in range(size):
-                doubt[factor] += unsure[factor]
-                precision[factor] += unsure[factor] + other[factor] * other[factor]
+                variance[factor] += uncertain[factor]
+                precision[factor] += uncertain[factor] + other[factor] * other[factor]
             for factor in range(size):
                 columns[factor, place] = other[factor]
         for factor in order:
             column = columns[factor]
-            slope = rhs[row, factor] - (penalties[factor] + doubt[factor]) * vector[factor]
+            slope = rhs[row, factor] - (penalties[factor] + variance[factor]) * vector[factor]
             change = (slope + _dot(column, errors, count)) / precision[factor]
             vector[factor] += change
             for place in range(count):
                 errors[place] -= change * column[place]
         loss += _dot(errors, errors, count)
         for factor in range(size):
-            loss += doubt[factor] * vector[factor] * vector[factor]
+            loss += variance[factor] * vector[factor] * vector[factor]
     return loss
 
 

@@ -25,7 +25,7 @@ class EASE(Method):
 
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(EASE().fit(likes).recommend("ada")[0])
-    Solaris: because you liked Dune
+    Solaris: because you picked Dune
 
     Args:
         penalty: On the squares of the links.

@@ -19,7 +19,7 @@ class Factors(Method):
 
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(Factors().fit(likes).recommend("ada")[0])
-    Solaris: because you liked Dune
+    Solaris: because you picked Dune
 
     Args:
         factors: The most factors to fit. Those that explain nothing are dropped.

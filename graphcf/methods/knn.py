@@ -81,7 +81,7 @@ class ItemKNN(KNN):
 
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(ItemKNN().fit(likes).recommend("ada")[0])
-    Solaris: because you liked Dune
+    Solaris: because you picked Dune
     """
 
     book: ClassVar = {"similarity": "adjusted-cosine", "normalisation": "none"}
@@ -102,7 +102,7 @@ class UserKNN(KNN):
 
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(UserKNN().fit(likes).recommend("ada")[0])
-    Solaris: because someone like you liked it
+    Solaris: because someone like you picked it
     """
 
     book: ClassVar = {"similarity": "pearson", "normalisation": "user-mean"}

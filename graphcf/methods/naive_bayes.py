@@ -24,7 +24,7 @@ class NaiveBayes(Method):
 
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(NaiveBayes().fit(likes).recommend("ada")[0])
-    Solaris: because you liked Dune
+    Solaris: because you picked Dune
 
     Args:
         smoothing: How many imaginary users each class gets, who have each item as often as

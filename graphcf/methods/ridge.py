@@ -48,7 +48,7 @@ class Ridge(Method):
 
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(Ridge().fit(likes).recommend("ada")[0])
-    Solaris: because you liked Dune
+    Solaris: because you picked Dune
 
     Where events have an order, a user's latest weigh most, links know what follows what, rising
     items gain, and what is bought again leads to itself. The fit chooses how much each of these

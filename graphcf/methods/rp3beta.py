@@ -17,7 +17,7 @@ class RP3Beta(Method):
 
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(RP3Beta().fit(likes).recommend("ada")[0])
-    Solaris: because you liked Dune
+    Solaris: because you picked Dune
 
     Args:
         alpha: The power of each step's probability.

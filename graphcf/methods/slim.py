@@ -23,7 +23,7 @@ class SLIM(Method):
 
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(SLIM().fit(likes).recommend("ada")[0])
-    Solaris: because you liked Dune
+    Solaris: because you picked Dune
 
     Args:
         l1: The penalty on the sum of the links, which makes them sparse.

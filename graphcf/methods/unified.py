@@ -19,7 +19,7 @@ class Unified(KNN):
 
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Solaris"), ("cy", "Up")]
     >>> print(Unified().fit(likes).recommend("ada")[0])
-    Solaris: because someone like you liked it, and you liked Dune
+    Solaris: because someone like you picked it, and you picked Dune
 
     Args:
         combine: As for kNN, but not by a vote, which cannot be averaged.

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
-from graphcf.methods.base import named
 from graphcf.methods.hybrid import Hybrid
 from graphcf.methods.ridge import Ridge
+from graphcf.methods.settings import method_of
 from graphcf.methods.solvers.sequences import Sequences
 from graphcf.methods.solvers.signals import Signals
 from graphcf.methods.solvers.trends import popularity
@@ -63,9 +63,8 @@ def _item_links(shape: Shape) -> ItemLinks | None:
 
 
 def _refitted(model: Model) -> Model:
-    about = model.about
-    settings = about.parameters if about.settings is None else about.settings
-    return named(about.method, **settings).fit(model.graph, about.task)
+    method, task = method_of(model)
+    return method.fit(model.graph, task)
 
 
 def _relinked(

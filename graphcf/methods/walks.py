@@ -95,7 +95,7 @@ class ItemRank(Walking):
 
     >>> likes = [("ada", "Dune"), ("bo", "Dune"), ("bo", "Up"), ("cy", "Up"), ("cy", "Jaws")]
     >>> print(ItemRank().fit(likes).recommend("ada")[1])
-    Jaws: because you liked Dune
+    Jaws: because you picked Dune
 
     Args:
         restart: The chance, at each item, of going back to one of the user's own.

@@ -17,7 +17,7 @@ class Product(NamedTuple):
     right: Rows
 
 
-Scores: TypeAlias = Floats | Product  # askers × items
+Scores: TypeAlias = Floats | Product  # users × items
 
 
 class Ranked(NamedTuple):

@@ -197,7 +197,11 @@ class Journal:
             frozen = not os.access(self.path.parent, os.W_OK) and not self._beside("-wal").exists()
             uri = f"{self.path.as_uri()}?{'immutable=1' if frozen else 'mode=rw'}"
             self._connection = sqlite3.connect(
-                uri, SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False, uri=True
+                uri,
+                timeout=SECONDS_TO_WAIT,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=True,
             )
             self._inode, self._is_prepared = inode, False
         return self._connection

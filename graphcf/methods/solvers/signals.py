@@ -43,10 +43,11 @@ class Signals:
     @classmethod
     def of(cls, graph: RatingGraph, sequences: Sequences, raters: Ints, unit: float) -> "Signals":
         trends = Trends.of(graph, sequences)
+        recent = trends.recent if trends.days else raters.astype(np.float64)
         return cls(
             following=following(sequences, len(graph.items), FOLLOWERS),
             trends=trends,
-            repeat_appeal=repeat_appeal(sequences, trends.recent if trends.days else 1.0 * raters),
+            repeat_appeal=repeat_appeal(sequences, recent),
             raters=raters,
             # How much of an item someone took says less about what comes next than when they did.
             power=0.2 if sequences.are_ordered and not graph.scale else 1.0,

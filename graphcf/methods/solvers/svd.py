@@ -31,6 +31,6 @@ def leading_directions(matrix: Any, rank: int, seed: int, passes: int = 4) -> tu
     return np.sqrt(squares[kept]), vectors * signs
 
 
-def scaled(matrix: csr_array, rows: Floats | Bools, columns: Floats) -> csr_array:
+def scaled(matrix: csr_array, rows: Floats | Bools, columns: Floats | Bools) -> csr_array:
     """diag(rows) @ matrix @ diag(columns)"""
     return with_data(matrix, matrix.data * rows[Rows.of(matrix).owners()] * columns[matrix.indices])

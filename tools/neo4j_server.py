@@ -74,8 +74,9 @@ JVM_OPTIONS = [
         for package in ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
     ),
 ]
-# Without the optimising compiler the server starts sooner and answers more slowly.
-SHORT_LIVED = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+# Without the optimising compiler the server starts sooner and answers more slowly. Java then
+# shrinks its code cache to less than Neo4j needs.
+SHORT_LIVED = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m", "-XX:+UseSerialGC"]
 
 
 class MissingToolError(RuntimeError):

@@ -1,9 +1,12 @@
 """What the benchmarks share: where the data is, and how results are printed."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+from tools.check_installs import RELEASE
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("GRAPHCF_DATA", ROOT.parent / "shared" / "data"))
@@ -14,6 +17,14 @@ def data_file(name: str) -> Path:
     if not (DATA / name).exists():
         sys.exit(f"{name} is not in {DATA}; set GRAPHCF_DATA to the folder that holds it")
     return DATA / name
+
+
+def unpack_release(folder: Path) -> Path:
+    """The first release's source. A Python that starts in this folder imports that graphcf."""
+    folder.mkdir(exist_ok=True)
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    return folder
 
 
 def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -25,9 +25,8 @@ from pathlib import Path
 from typing import Any
 
 import graphcf
-from benchmarks.common import ROOT, data_file, markdown_table, note
+from benchmarks.common import ROOT, data_file, markdown_table, note, unpack_release
 from tests.server.hosts import as_a_command
-from tools.check_installs import RELEASE
 from tools.neo4j_server import Neo4jServer
 
 CONNECTIONS = 16
@@ -141,9 +140,7 @@ def main() -> None:
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        (release := folder / "release").mkdir()
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+        release = unpack_release(folder / "release")
         (script := folder / "users.lua").write_text(RANDOM_USERS % len(graph.users))
         source = start_neo4j(stack, folder) if options.neo4j else str(folder / "home.graphcf")
         fit = ["neo4j", "publish", "home"] if options.neo4j else ["fit", data, "-o", source]

@@ -19,8 +19,7 @@ import numpy as np
 import pandas as pd
 
 import graphcf
-from benchmarks.common import ROOT, data_file, markdown_table, note
-from tools.check_installs import RELEASE
+from benchmarks.common import ROOT, data_file, markdown_table, note, unpack_release
 from tools.neo4j_server import USERNAME, VERSION, Neo4jServer
 
 USERS = 200
@@ -134,10 +133,8 @@ def main() -> None:
         if "--import" in sys.argv:
             print(importing(store, graph))
             return
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
         note(f"Imported in {seconds(store.write, graph):.0f} s")
-        print(serving(server, graph, data, Path(release)))
+        print(serving(server, graph, data, unpack_release(Path(release))))
 
 
 if __name__ == "__main__":

@@ -17,11 +17,10 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from benchmarks.common import ROOT, unpack_release
 from benchmarks.measure import duration, size
 from benchmarks.synthetic import write_ratings
-from tools.check_installs import RELEASE
 
-ROOT = Path(__file__).parent.parent
 READ = """
 import json, re, sys, time
 import pandas, pyarrow.compute
@@ -64,9 +63,7 @@ def main() -> None:
     ratings = parser.parse_args().ratings
     with TemporaryDirectory() as name:
         folder = Path(name)
-        (release := folder / "release").mkdir()
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+        release = unpack_release(folder / "release")
         print("| File | Processor time | The first release's | Peak memory | The first release's |")
         print("| --- | ---: | ---: | ---: | ---: |")
         for kind, path in write_files(folder, ratings).items():

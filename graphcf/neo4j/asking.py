@@ -21,11 +21,7 @@ class Question:
     def rows(self, query: str, parameters: Row) -> list[Row]:
         served = self.served
         text = forms.full(query, served.schema, served.profile, parameters, self.related)
-        given: Row = {
-            name: parameters[name] for name in ("user", "item", "peer") if name in parameters
-        }
-        given |= {"model": self.model, "generation": served.id}
+        options = {"offset": 0, **parameters}
+        given = {"model": self.model, "generation": served.id, "options": options}
         self.statements += 1
-        return self.database.ask(
-            text, given | {"options": {"offset": 0, **parameters}}, self.seconds
-        )
+        return self.database.ask(text, given, self.seconds)

@@ -75,6 +75,10 @@ class Request:
             return f"coalesce(request.{name}, {_DEFAULTS[name]})"
         return f"request.{name}"
 
+    def required(self, name: str) -> str:
+        """The Cypher for an argument that is no option, such as the user who asks."""
+        return f"{self.prefix}{name}"
+
     def scope(self, variables: str) -> str:
         """These variables, and the one that holds the options if there is one."""
         return f"request, {variables}" if self.is_a_map else variables
@@ -139,7 +143,7 @@ def short(
 def full(
     query: str, schema: Names, profile: Profile, options: Iterable[str], related: Related = ()
 ) -> str:
-    """It takes its options as one map, since Neo4j plans anew for each mix of parameter types."""
+    """Its arguments are one map, since Neo4j plans anew for each mix of parameter types."""
     known = OPTIONS[query] - {"user", "within"}
     used = known.intersection(options)
     tier = next(tier for tier in (_PLAIN, _USUAL, known) if used - {"edges"} <= tier)

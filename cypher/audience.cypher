@@ -121,11 +121,11 @@ UNION ALL
 UNION ALL
   WITH * WHERE CASE WHEN part.timed THEN 'timed' ELSE part.shape END = 'timed'
   // A weight depends on all the user's other edges, so each user's history is read whole.
+  OPTIONAL MATCH (model)-[ranks:RANKS]->(target)
   WITH COLLECT { MATCH (via)-[link:SIMILAR]->(target) WHERE link.graphcfPart = part.id
     AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id) RETURN [via, link.weight] } AS links,
        coalesce(head([(part)-[fitted:FITTED]->(target) | fitted.baseline]), 0) AS baseline,
-       coalesce([(model)-[n:RANKS]->(target) | n.boost][0], 1) AS boost,
-       coalesce([(model)-[n:RANKS]->(target) | n.repeat][0], model.usualRepeat) AS repeat
+       coalesce(ranks.boost, 1) AS boost, coalesce(ranks.repeat, model.usualRepeat) AS repeat
   WITH *, [link IN links | link[0]] AS sources
   CALL (target, sources, baseline) {
     UNWIND sources + target AS via

@@ -53,6 +53,7 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
   RETURN collect(CASE WHEN edge.has THEN edge.item END) AS seen, sqrt(sum(lead ^ 2)) AS norm,
          collect(edge {.*, lead, later, again: nullIf(edge.weight, 0) ^ served.power * place ^ -served.repeatRecency}) AS history
 }
+OPTIONAL MATCH (model)-[ranks:RANKS]->(target)
 MATCH (model)-[:HAS_PART]->(part) WHERE part.weight <> 0
 CALL (*) {
   WITH * WHERE part.shape = 'item links'
@@ -61,7 +62,7 @@ CALL (*) {
   MATCH (via)-[link:SIMILAR]->(target) WHERE link.graphcfPart = part.id
     AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
   MATCH path = (user)-[:RATED]->(via)-[link]->(target)
-  WITH link, CASE WHEN part.timed THEN own.lead * coalesce([(model)-[n:RANKS]->(target) | n.boost][0], 1) ELSE own.weight END * link.weight AS term,
+  WITH link, CASE WHEN part.timed THEN own.lead * coalesce(ranks.boost, 1) ELSE own.weight END * link.weight AS term,
        own.rating AS rating, collect(path)[0] AS path
   RETURN path, term, rating
 UNION ALL
@@ -120,7 +121,7 @@ UNION ALL
   // you -> the target itself
   UNWIND history AS own WITH own WHERE own.item = target AND part.timed
   MATCH path = (user)-[:RATED]->(target)
-  RETURN path, own.again * own.times * coalesce([(model)-[n:RANKS]->(target) | n.repeat][0], model.usualRepeat) AS term,
+  RETURN path, own.again * own.times * coalesce(ranks.repeat, model.usualRepeat) AS term,
          own.rating AS rating LIMIT 1
 }
 WITH request, path, rating, part.weight * term AS contribution WHERE contribution <> 0

@@ -130,7 +130,8 @@ CALL (*) {
     USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight)
     WHERE link.weight IS NOT NULL AND (updating IS NULL OR coalesce(link.only, model.id) = model.id)
     WITH item, sum(weight * link.weight) AS amount, collect([weight * link.weight, via, link]) AS paths
-    RETURN item, CASE WHEN part.timed THEN coalesce([(model)-[n:RANKS]->(item) | n.boost][0], 1) ELSE 1 END AS factor, amount, paths
+    OPTIONAL MATCH (model)-[ranks:RANKS]->(item)
+    RETURN item, CASE WHEN part.timed THEN coalesce(ranks.boost, 1) ELSE 1 END AS factor, amount, paths
   UNION ALL
     WITH * WHERE part.shape = 'user links'
     // you -> link -> user -> item
@@ -192,7 +193,8 @@ CALL (*) {
     MATCH (part)-[fitted:FITTED]->(item) WHERE size(history) > 0
     RETURN item, 1 AS factor, fitted.popularity AS amount, null AS paths
   UNION ALL UNWIND history AS own WITH own, own.item AS item, own.again * own.times AS amount WHERE amount > 0 AND part.timed
-    RETURN item, coalesce([(model)-[n:RANKS]->(item) | n.repeat][0], model.usualRepeat) AS factor, amount,
+    OPTIONAL MATCH (model)-[ranks:RANKS]->(item)
+    RETURN item, coalesce(ranks.repeat, model.usualRepeat) AS factor, amount,
            [[amount, item, {kind: 'repeat', weight: own.times}]] AS paths
   UNION ALL MATCH (part)-[fitted:FITTED]->(item) WHERE part.timed
     RETURN item, norm AS factor, fitted.baseline AS amount, null AS paths
@@ -221,10 +223,10 @@ CALL (*) {
        CASE WHEN request.utility IS NULL THEN 1.0 WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
             THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
   WITH *, utility * nearness AS gain WHERE utility * nearness > 0 OR request.explain IS NOT NULL
+  OPTIONAL MATCH (model)-[ranks:RANKS]->(item) WHERE request.variety IS NOT NULL
   WITH * ORDER BY gain * score * 8388609 - (gain * score * 8388609 - gain * score) DESC, item.itemId
   WITH collect(item {item, score, evidence, gain, utility, nearness, distance
-    , groups: CASE WHEN request.variety IS NULL THEN [] ELSE [(model)-[ranks:RANKS]->(item)
-        WHERE ranks.family IS NOT NULL | {of: ranks.family, cap: request.variety}] END +
+    , groups: CASE WHEN ranks.family IS NULL THEN [] ELSE [{of: ranks.family, cap: request.variety}] END +
       reduce(groups = [], name IN coalesce(keys(request.at_most), []) | groups +
         [value IN coalesce([] + item[name], []) | {of: [name, value], cap: request.at_most[name]}])
   }) AS ranked
@@ -256,10 +258,10 @@ CALL (*) {
        CASE WHEN request.utility IS NULL THEN 1.0 WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
             THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
   WITH *, utility * nearness AS gain WHERE utility * nearness > 0
+  OPTIONAL MATCH (model)-[ranks:RANKS]->(item) WHERE request.variety IS NOT NULL
   WITH * ORDER BY gain * popularity * 8388609 - (gain * popularity * 8388609 - gain * popularity) DESC, item.itemId
   WITH collect(item {item, score: 0.0, gain, utility, nearness, distance
-    , groups: CASE WHEN request.variety IS NULL THEN [] ELSE [(model)-[ranks:RANKS]->(item)
-        WHERE ranks.family IS NOT NULL | {of: ranks.family, cap: request.variety}] END +
+    , groups: CASE WHEN ranks.family IS NULL THEN [] ELSE [{of: ranks.family, cap: request.variety}] END +
       reduce(groups = [], name IN coalesce(keys(request.at_most), []) | groups +
         [value IN coalesce([] + item[name], []) | {of: [name, value], cap: request.at_most[name]}])
   }) AS ranked
@@ -273,7 +275,7 @@ WITH *, list[place] AS entry WITH *, entry.item AS item
 CALL (request, model, history, entry, item) {
   UNWIND entry.evidence AS found
   WITH found.part AS part, found.factor AS factor, found.paths AS paths, entry.gain * found.part.weight * found.factor AS weighed
-  UNWIND paths + COLLECT {
+  WITH *, COLLECT {
     UNWIND CASE part.shape WHEN 'factors' THEN history END AS own
     WITH own.item AS via, own.weight AS weight
     MATCH (part)-[from:FITTED]->(via) MATCH (part)-[to:FITTED]->(item)
@@ -281,7 +283,8 @@ CALL (request, model, history, entry, item) {
     WITH via, weight, reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS link
     WHERE abs(weight * link) > 1e-14
     RETURN [weight * link, via, {kind: 'taste', weight: link}]
-  } AS path
+  } AS tastes
+  UNWIND paths + tastes AS path
   WITH part, factor, path, weighed * path[0] AS contribution WHERE factor <> 0
   WITH CASE WHEN part.pooled THEN part ELSE path[1] END AS via, sum(contribution) AS total,
        collect({part: part, path: path, factor: factor, contribution: contribution}) AS terms

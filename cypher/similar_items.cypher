@@ -173,10 +173,10 @@ CALL (*) {
        CASE WHEN request.utility IS NULL THEN 1.0 WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
             THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
   WITH *, utility * nearness AS gain WHERE utility * nearness > 0
+  OPTIONAL MATCH (model)-[ranks:RANKS]->(item) WHERE request.variety IS NOT NULL
   WITH * ORDER BY gain * score * 8388609 - (gain * score * 8388609 - gain * score) DESC, item.itemId
   WITH collect(item {item, score, gain, utility, nearness, distance
-    , groups: CASE WHEN request.variety IS NULL THEN [] ELSE [(model)-[ranks:RANKS]->(item)
-        WHERE ranks.family IS NOT NULL | {of: ranks.family, cap: request.variety}] END +
+    , groups: CASE WHEN ranks.family IS NULL THEN [] ELSE [{of: ranks.family, cap: request.variety}] END +
       reduce(groups = [], name IN coalesce(keys(request.at_most), []) | groups +
         [value IN coalesce([] + item[name], []) | {of: [name, value], cap: request.at_most[name]}])
   }) AS ranked

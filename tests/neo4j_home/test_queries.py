@@ -214,6 +214,17 @@ def test_no_request_scans_a_label_or_a_type(store, name):
     assert [one for one in details if not one.startswith("RANGE INDEX model:GraphcfGen")] == []
 
 
+def test_a_list_takes_the_weights_of_links_from_their_index(store):
+    """Reading them from the store instead makes a list a third slower."""
+    model = TIMED.fit(random_graph(random.Random(0), "amounts"))
+    store.write(model.graph)
+    for query in (store.publish(model, "home").cypher("recommend"), query_file("recommend")):
+        summary = store.driver.execute_query(f"PROFILE {query}", model="home", user="u1").summary
+        details = [step["args"].get("Details", "") for step in steps(summary.profile)]
+        seeks = [one for one in details if "[link:SIMILAR(" in one]
+        assert {"cache[link.weight]" in seek for seek in seeks} == {True}
+
+
 @pytest.mark.parametrize("name", [*SERVING, "simple/recommend", "simple/explain"])
 def test_every_look_up_insists_on_a_seek(name):
     """A plan that is made while Neo4j samples an index may scan it, even under USING INDEX."""

@@ -12,9 +12,16 @@ def impatient(server, uri):
     return Neo4jStore.connect(uri, USERNAME, server.password, retry_seconds=0)
 
 
+def executed(store, query, parameters):
+    """The result of a query, in which the server must find nothing deprecated."""
+    result = store.driver.execute_query(query, parameters)
+    statuses = result.summary.gql_status_objects
+    assert [s.status_description for s in statuses if s.raw_classification == "DEPRECATION"] == []
+    return result
+
+
 def run(store, query, **parameters):
-    records = store.driver.execute_query(query, parameters).records
-    return [dict(record.items()) for record in records]
+    return [dict(record.items()) for record in executed(store, query, parameters).records]
 
 
 def query_file(name):

@@ -15,7 +15,7 @@ from tests.contract.checks import answers, assert_same
 from tests.contract.test_random_parity import TIMED, random_graph
 from tests.datasets import ROOT
 from tests.graphs import SAMPLE
-from tests.neo4j_home.database import listed, query_file, run
+from tests.neo4j_home.database import executed, listed, query_file, run
 from tools.cypher_files import rendered
 
 LINKS = [graphcf.ItemKNN(), graphcf.UserKNN()]
@@ -37,6 +37,11 @@ def with_request(name, clause="WITH $request AS request"):
     edited, count = pattern.subn(lambda _: clause, query_file(name))
     assert count == 1
     return edited
+
+
+def test_a_deprecated_query_fails_these_tests(store):
+    with pytest.raises(AssertionError, match="deprecated"):
+        run(store, "MATCH (n) RETURN id(n)")
 
 
 def test_the_files_are_the_output_of_the_templates():
@@ -207,7 +212,7 @@ def steps(plan):
 def test_no_request_scans_a_label_or_a_type(store, name):
     published(store, graphcf.ItemKNN())
     asked = {"model": "home", "user": "u00", "item": 105, "rating": 5}
-    profile = store.driver.execute_query("PROFILE " + query_file(name), asked).summary.profile
+    profile = executed(store, "PROFILE " + query_file(name), asked).summary.profile
     scans = [step for step in steps(profile) if "Scan" in step["operatorType"] and step["dbHits"]]
     # The planner may read the index of generations whole, as it has one entry for each model.
     details = [step["args"]["Details"] for step in scans]

@@ -21,6 +21,7 @@ from graphcf.graph.changes import (
 from graphcf.graph.ids import Ids, typed_id
 from graphcf.graph.rating_graph import RatingGraph
 from graphcf.graph.settling import settled
+from graphcf.graph.zones import is_in_local_time
 from graphcf.types import Id
 
 
@@ -30,9 +31,10 @@ def with_live_of(graph: RatingGraph, old: RatingGraph) -> RatingGraph:
     before = source_by_pair(old, live)
     pairs = {pair: (graph.users.spelled(pair[0]), graph.items.spelled(pair[1])) for pair in live}
     after = source_by_pair(graph, pairs.values())
+    local_time = is_in_local_time((live[pair], after[pairs[pair]]) for pair in live)
     left: list[PairChange] = []
     for pair, changes in live.items():
-        found = settled(changes, before[pair], after[pairs[pair]], graph.feedback)
+        found = settled(changes, before[pair], after[pairs[pair]], graph.feedback, local_time)
         left += [found[at] for at in sorted(found)]
     carried = graph.with_accepted(list(conformed(graph, left).values()))
     total, kept = (

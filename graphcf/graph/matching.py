@@ -15,6 +15,7 @@ from typing import NamedTuple
 from graphcf.graph.changes import Event
 from graphcf.graph.feedback import Feedback
 from graphcf.graph.time_decay import DAY
+from graphcf.graph.zones import offset_between
 from graphcf.io.records import FIRST_CALENDAR_TIME
 
 WINDOW = 30 * 60  # the seconds by which an export's time may differ from the live event's
@@ -28,12 +29,16 @@ class Match(NamedTuple):
 
 
 def match(
-    stored: Sequence[Event], live: Sequence[Event], arriving: Sequence[Event], feedback: Feedback
+    stored: Sequence[Event],
+    live: Sequence[Event],
+    arriving: Sequence[Event],
+    feedback: Feedback,
+    local_time: bool = False,
 ) -> Match:
     """Hold an export's events against those of earlier exports, and then against live ones."""
     rules = _rules(feedback)
     new = rules.not_among(stored, arriving)
-    return Match(new, rules.covered(live, new, is_total=len(arriving) == 1))
+    return Match(new, rules.covered(live, new, len(arriving) == 1, local_time))
 
 
 def without_repeats(
@@ -133,14 +138,20 @@ class _Rules:
         name = meaning.name if meaning.cancels else after[0].event
         return [replace(after[0], event=name, amount=growth)] if growth else []
 
-    def covered(self, live: Sequence[Event], new: list[Event], is_total: bool) -> list[int]:
+    def covered(
+        self, live: Sequence[Event], new: list[Event], is_total: bool, local_time: bool
+    ) -> list[int]:
         # Copies, since two live events may be one object.
         events = list(live) if len(live) == 1 else list(map(copy, live))
-        left = self._uncovered(sorted(events, key=lambda event: event.time), new, is_total)
+        left = self._uncovered(
+            sorted(events, key=lambda event: event.time), new, is_total, local_time
+        )
         kept = set(map(id, left))
         return [place for place, event in enumerate(events) if id(event) not in kept]
 
-    def _uncovered(self, left: list[Event], new: list[Event], is_total: bool) -> list[Event]:
+    def _uncovered(
+        self, left: list[Event], new: list[Event], is_total: bool, local_time: bool
+    ) -> list[Event]:
         if any(event.id is not None or event.basket is not None for event in left):
             left, new = _unmatched(left, new, self.by_id)
             baskets = set(map(self.by_basket, new)) - {None}  # an export may merge a basket's lines
@@ -152,12 +163,18 @@ class _Rules:
                 return one.time == exported.time and _may_be_one(one, exported)
             return is_near(one.time, exported.time) and _may_be_one(one, exported)
 
+        def shifted(one: Event, exported: Event) -> bool:
+            is_zoned = offset_between(one.time, exported.time) is not None
+            return is_zoned and _may_be_one(one, exported)
+
         def includes(one: Event, exported: Event) -> bool:
             loose = one.amount is None or exported.amount is None
             larger = is_total and abs(self.amount(exported)) > abs(self.amount(one))
             return one.rating is None and (loose or larger) and near(one, exported)
 
         new = sorted(new, key=lambda event: -math.inf if math.isnan(event.time) else event.time)
+        if local_time:
+            left, new = _unmatched(left, new, self.by_value, shifted)
         left, new = _unmatched(left, new, self.by_value, near)
         left, new = _unmatched(left, new, self.kind, includes)
         if not left:

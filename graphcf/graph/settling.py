@@ -17,7 +17,11 @@ Left = dict[int, PairChange]  # by their places among the pair's live changes
 
 
 def settled(
-    live: Sequence[PairChange], before: Sequence[Event], after: Sequence[Event], feedback: Feedback
+    live: Sequence[PairChange],
+    before: Sequence[Event],
+    after: Sequence[Event],
+    feedback: Feedback,
+    local_time: bool,
 ) -> Left:
     """Of one pair's live changes, those that still say something.
 
@@ -27,7 +31,7 @@ def settled(
     resets = [at for at, change in left.items() if _is_reset(change, feedback)]
     reset = max(resets, key=lambda at: (live[at].time, at), default=None)
     if reset is None:
-        return _without_covered(left, before, after, feedback)
+        return _without_covered(left, before, after, feedback, local_time)
 
     turn = (live[reset].time, reset)
     earlier = {at: change for at, change in left.items() if (change.time, at) <= turn}
@@ -36,10 +40,10 @@ def settled(
         return _around_undated_reset(earlier, later, reset, before, after, feedback)
     void = [event for event in after if not event.time > live[reset].time]
     valid = [event for event in after if event.time > live[reset].time]
-    earlier = _without_covered(earlier, before, void, feedback)
+    earlier = _without_covered(earlier, before, void, feedback, local_time)
     if isinstance(live[reset], Unrate) and not void and len(earlier) == 1:
         earlier = {}  # nothing is left for it to remove
-    return earlier | _without_covered(later, before, valid, feedback)
+    return earlier | _without_covered(later, before, valid, feedback, local_time)
 
 
 def comparable(source: Iterable[Event], since: float) -> list[Event]:
@@ -73,12 +77,16 @@ def _without_replaced(live: Sequence[PairChange]) -> Left:
 
 
 def _without_covered(
-    left: Left, before: Sequence[Event], after: Sequence[Event], feedback: Feedback
+    left: Left,
+    before: Sequence[Event],
+    after: Sequence[Event],
+    feedback: Feedback,
+    local_time: bool = False,
 ) -> Left:
     if not after:
         return left
     events = {at: one for at, one in left.items() if isinstance(one, Event) and one.rating is None}
-    new, covered = match(before, list(events.values()), after, feedback)
+    new, covered = match(before, list(events.values()), after, feedback, local_time)
     gone = set(map(list(events).__getitem__, covered))
     if feedback.scale:
         gone |= {at for at, change in left.items() if _is_rated_since(change, after, new)}

@@ -17,6 +17,7 @@ from graphcf.graph.changes import Change, Covered, Event, Forget, PairChange, Ra
 from graphcf.graph.core import JournalPosition
 from graphcf.graph.settling import comparable, settled
 from graphcf.graph.time_decay import DAY
+from graphcf.graph.zones import is_in_local_time
 from graphcf.journal.database import Head, Journal
 from graphcf.journal.rows import Forgotten, Row, digest, encoded
 from graphcf.model import Model
@@ -70,12 +71,17 @@ class Replay:
             if isinstance(change, PairChange):
                 pairs[change.user, change.item].append(Row(row.number, change, row.source))
         after, own = source_by_pair(graph, pairs), by_pair(graph.live.changes(graph))
+        live = {
+            pair: [row.change for row in theirs if isinstance(row.change, PairChange)]
+            for pair, theirs in pairs.items()
+        }
+        local_time = is_in_local_time((live[pair], after[pair]) for pair in pairs)
         for pair, theirs in pairs.items():
             if pair in own:  # rows that come after the file's own live events are newer than it
                 continue
-            live = [row.change for row in theirs if isinstance(row.change, PairChange)]
-            first = min(range(len(live)), key=lambda at: live[at].time)
-            found = settled(live, theirs[first].source, after[pair], graph.feedback)
+            _, first = min((change.time, at) for at, change in enumerate(live[pair]))
+            before = theirs[first].source
+            found = settled(live[pair], before, after[pair], graph.feedback, local_time)
             for at, row in enumerate(theirs):
                 self._note(row, found.get(at), after[pair])
                 del left[row.number]

@@ -14,6 +14,7 @@ from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
 from graphcf.graph.changes import Covered
 from graphcf.graph.log import GUEST, EventLog, factorised, pair_keys
+from graphcf.graph.zones import is_in_local_time
 from graphcf.neo4j import conventions, import_notes
 from graphcf.neo4j.batches import BATCH, spans
 from graphcf.neo4j.database import Database, Transaction
@@ -136,8 +137,9 @@ class _Import:
         arriving = defaultdict(list)
         for event in events_of(self._table(rows[is_known])):
             arriving[event.user, event.item].append(self.stored.storable(event))
+        local_time = is_in_local_time((histories[p].recorded, arriving[p]) for p in arriving)
         added = sum(
-            histories[pair].take_export(events, merged=self.merged)
+            histories[pair].take_export(events, merged=self.merged, local_time=local_time)
             for pair, events in arriving.items()
         )
         self.stored.save(tx, histories.values())

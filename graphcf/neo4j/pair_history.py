@@ -39,6 +39,10 @@ class PairHistory:
         self.entries = [entry for entry in entries if entry.replaced != "corrected"]
         self.feedback = feedback
 
+    @property
+    def recorded(self) -> list[Event]:
+        return _events(self._of("recorded"))
+
     def take_live(self, changes: Sequence[tuple[PairChange, int]]) -> None:
         """Changes in their order, each with the name of its write."""
         done = {entry.write for entry in self.entries}
@@ -55,7 +59,7 @@ class PairHistory:
                 time = _dated(change.time, self._of("set", "unrated"))
                 self._add(Entry(replace(change, time=time), "recorded", write=write))
 
-    def take_export(self, events: Sequence[Event], *, merged: bool) -> int:
+    def take_export(self, events: Sequence[Event], *, merged: bool, local_time: bool) -> int:
         """Returns how many of the events are new.
 
         In a graph that is `merged`, a lone relationship may stand for all events up to its time.
@@ -68,7 +72,9 @@ class PairHistory:
             for entry in self._of("recorded", "set")
             if entry.replaced != "covered" and (entry.origin == "recorded" or self.feedback.scale)
         ]
-        new, covered = matching.match(_events(stored), _events(live), events, self.feedback)
+        new, covered = matching.match(
+            _events(stored), _events(live), events, self.feedback, local_time
+        )
         for entry in (live[place] for place in covered):
             is_named = entry.event.id is not None or entry.event.basket is not None
             is_known = matching.is_repeat(entry.event, new, self.feedback)

@@ -74,6 +74,20 @@ def test_with_no_times_the_growth_of_a_total_covers_it(after, totals, expected):
     assert after(exports[0], [TWO_MUGS], *exports[1:]).ratings_of("ada") == {"mug": expected}
 
 
+@pytest.mark.parametrize("hours", [-8, 1, 5.75, 13])
+def test_an_export_in_local_time_covers_the_live_events(after, hours):
+    times = [NOON + 41, NOON + 50 * 60 + 7, NOON + 3 * 3600]
+    live = [Event(user="ada", item="mug", amount=2, time=at) for at in times]
+    export = counts(OLD, *[("ada", "mug", 2, at // 60 * 60 + hours * 3600) for at in times])
+    assert after(counts(OLD), live, export, export).ratings_of("ada") == {"mug": 26}
+
+
+@pytest.mark.parametrize("minutes", [-67, -120, 60])
+def test_a_purchase_at_another_time_of_day_is_another_event(after, minutes):
+    export = counts(OLD, ("ada", "mug", 2, NOON + 60 * minutes))
+    assert after(counts(OLD), [TWO_MUGS], export, export).ratings_of("ada") == {"mug": 24}
+
+
 def test_one_exported_event_never_covers_two_live_ones(after):
     export = counts(OLD, ("ada", "mug", 2, NOON))
     assert after(counts(OLD), [TWO_MUGS] * 2, export, export).ratings_of("ada") == {"mug": 24}

@@ -64,6 +64,17 @@ def test_the_growth_of_a_total_covers_live_events(store, export, total, expected
     assert store.read().times is None
 
 
+def test_an_export_in_local_time_covers_the_live_events(store, export):
+    rows = ORDERS + "ada,mug,122,2024-01-01T10:00"
+    store.write(export(rows))
+    served = serve(store)
+    for day in (5, 6, 7):
+        served.record("ada", "mug", amount=2, time=f"2024-01-0{day}T10:00:07Z")
+        rows += f" ada,mug,2,2024-01-0{day}T12:00"
+    store.write(export(rows))
+    assert values(store, "ada") == {"mug": 128}
+
+
 def test_a_live_event_gives_way_to_its_row_in_an_export(store, export):
     rows = ORDERS + "ada,mug,122,2024-01-01T10:00"
     store.write(export(rows))

@@ -16,7 +16,8 @@ def executed(store, query, parameters):
     """The result of a query, in which the server must find nothing deprecated."""
     result = store.driver.execute_query(query, parameters)
     statuses = result.summary.gql_status_objects
-    assert [s.status_description for s in statuses if s.raw_classification == "DEPRECATION"] == []
+    deprecated = [s.status_description for s in statuses if s.raw_classification == "DEPRECATION"]
+    assert not deprecated, deprecated
     return result
 
 

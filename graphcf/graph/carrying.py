@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from graphcf.errors import GraphcfWarning, InputError
@@ -20,21 +20,21 @@ from graphcf.graph.changes import (
 )
 from graphcf.graph.ids import Ids, typed_id
 from graphcf.graph.rating_graph import RatingGraph
-from graphcf.graph.settling import settled
-from graphcf.graph.zones import is_in_local_time
-from graphcf.types import Id
+from graphcf.graph.settling import Export, settled
+from graphcf.types import AttributeValue, Id
 
 
 def with_live_of(graph: RatingGraph, old: RatingGraph) -> RatingGraph:
     """With those of the old graph's live events that this one's source does not account for."""
-    live = by_pair(_beyond(old.live.changes(old), graph.live.changes(graph)))
+    changes = old.live.changes(old)
+    live = by_pair(changes[at] for at in lacking(changes, graph.live.changes(graph)))
     before = source_by_pair(old, live)
     pairs = {pair: (graph.users.spelled(pair[0]), graph.items.spelled(pair[1])) for pair in live}
     after = source_by_pair(graph, pairs.values())
-    local_time = is_in_local_time((live[pair], after[pairs[pair]]) for pair in live)
+    export = Export.of(graph, ((live[pair], after[pairs[pair]]) for pair in live))
     left: list[PairChange] = []
     for pair, changes in live.items():
-        found = settled(changes, before[pair], after[pairs[pair]], graph.feedback, local_time)
+        found = settled(changes, before[pair], after[pairs[pair]], export)
         left += [found[at] for at in sorted(found)]
     carried = graph.with_accepted(list(conformed(graph, left).values()))
     total, kept = (
@@ -46,19 +46,27 @@ def with_live_of(graph: RatingGraph, old: RatingGraph) -> RatingGraph:
 
 
 def with_rules_of(graph: RatingGraph, old: RatingGraph) -> RatingGraph:
-    """With the old graph's hidden and ignored items, and the attributes that were set in it.
-
-    Such an attribute holds until the source says something new about it.
-    """
+    """With the old graph's hidden and ignored items, and the attributes that were set in it."""
     attributes = {}
     for item, replaced in old.replaced_attributes.items():
-        given = graph.item_attributes.get(graph.items.spelled(item), {})
-        names = [name for name, value in replaced.items() if given.get(name) in (None, value)]
+        names = [name for name, value in replaced.items() if outlasts(value, graph, item, name)]
         attributes[item] = {name: old.item_attributes[item].get(name) for name in names}
     changed = {
         item: given for item, given in attributes.items() if given or item not in graph.items
     }
     return graph.with_accepted([SetItems(changed), Hide(old.hidden), Ignore(old.ignored)])
+
+
+def catalogue_value(graph: RatingGraph, item: Id, name: str) -> AttributeValue | None:
+    """What the source says of an attribute, whatever has been set since."""
+    item = graph.items.spelled(item)
+    value = graph.item_attributes.get(item, {}).get(name)
+    return graph.replaced_attributes.get(item, {}).get(name, value)
+
+
+def outlasts(replaced: AttributeValue | None, graph: RatingGraph, item: Id, name: str) -> bool:
+    """An attribute that was set holds until the source says something new about it."""
+    return catalogue_value(graph, item, name) in (None, replaced)
 
 
 def with_id_types_of(graph: RatingGraph, old: RatingGraph) -> RatingGraph:
@@ -96,16 +104,25 @@ def conformed(graph: RatingGraph, changes: Iterable[Change]) -> dict[int, Change
     return fit
 
 
-def _beyond(changes: list[PairChange], own: list[PairChange]) -> list[PairChange]:
-    """Without those that the graph has already, as it does if it came from the same model file."""
+def lacking(changes: Sequence[PairChange], own: Sequence[PairChange]) -> list[int]:
+    """The places of the changes that are not among a graph's own, from the same journal or file."""
     if not own:
-        return changes
-    had, beyond = Counter(map(repr, own)), []
-    for change in changes:
-        had[repr(change)] -= 1
-        if had[repr(change)] < 0:
-            beyond.append(change)
-    return beyond
+        return list(range(len(changes)))
+    had, places = Counter(map(_identity, own)), []
+    for place, identity in enumerate(map(_identity, changes)):
+        had[identity] -= 1
+        if had[identity] < 0:
+            places.append(place)
+    return places
+
+
+def _identity(change: PairChange) -> Hashable:
+    """Without the rating and the context, which an export may have adjusted."""
+    if isinstance(change, Event):
+        what: object = (change.event, change.amount, change.basket, change.id)
+    else:
+        what = type(change)
+    return str(change.user), str(change.item), change.time, what
 
 
 def _nearest(change: Event | Rate, graph: RatingGraph, names: tuple[str, ...]) -> Event | Rate:

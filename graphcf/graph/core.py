@@ -27,7 +27,10 @@ class JournalPosition:
 
     journal: str  # its id
     row: int
-    refitted: int = 0  # a refit has taken in the rows up to here, so the journal may drop them
+    # What the latest refit found, so that the journal can drop what its export accounts for.
+    refitted: int = 0  # the last row that it took in
+    revision: int = -1  # of the journal then
+    forgotten: tuple[int, ...] = ()  # the rows of forgotten users whom the export still held
 
 
 @dataclass(frozen=True, eq=False)

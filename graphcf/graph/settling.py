@@ -6,28 +6,48 @@ any other is kept.
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
 
 from graphcf.graph.changes import Covered, Event, PairChange, Rate, Unrate
+from graphcf.graph.core import GraphCore
 from graphcf.graph.feedback import Feedback
 from graphcf.graph.matching import WINDOW, is_dated, is_near, match
 from graphcf.graph.time_decay import DAY
+from graphcf.graph.zones import is_in_local_time
 
 Left = dict[int, PairChange]  # by their places among the pair's live changes
 
 
+@dataclass(frozen=True)
+class Export:
+    """What holds for all of a new export's pairs."""
+
+    feedback: Feedback
+    local_time: bool
+    until: float  # it has caught up with all that happened before this time
+
+    @classmethod
+    def of(
+        cls, graph: GraphCore, pairs: Iterable[tuple[Sequence[PairChange], Sequence[Event]]]
+    ) -> Self:
+        """Each pair has its live and its exported events."""
+        until = math.inf
+        if graph.calendar:  # less a day, for a local clock
+            until = float(np.fmax.reduce(graph.source_events.times, initial=-math.inf)) - DAY
+        return cls(graph.feedback, is_in_local_time(pairs), until)
+
+
 def settled(
-    live: Sequence[PairChange],
-    before: Sequence[Event],
-    after: Sequence[Event],
-    feedback: Feedback,
-    local_time: bool,
+    live: Sequence[PairChange], before: Sequence[Event], after: Sequence[Event], export: Export
 ) -> Left:
     """Of one pair's live changes, those that still say something.
 
     `before` and `after` are the pair's events in the old source and in the new one.
     """
-    left = _without_replaced(live)
+    left, feedback, local_time = _without_replaced(live), export.feedback, export.local_time
     resets = [at for at, change in left.items() if _is_reset(change, feedback)]
     reset = max(resets, key=lambda at: (live[at].time, at), default=None)
     if reset is None:
@@ -41,8 +61,9 @@ def settled(
     void = [event for event in after if not event.time > live[reset].time]
     valid = [event for event in after if event.time > live[reset].time]
     earlier = _without_covered(earlier, before, void, feedback, local_time)
-    if isinstance(live[reset], Unrate) and not void and len(earlier) == 1:
-        earlier = {}  # nothing is left for it to remove
+    is_idle = isinstance(live[reset], Unrate) and not void and len(earlier) == 1
+    if is_idle and live[reset].time < export.until:  # no later export can bring what it removed
+        earlier = {}
     return earlier | _without_covered(later, before, valid, feedback, local_time)
 
 

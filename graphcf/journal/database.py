@@ -39,7 +39,7 @@ class Head(NamedTuple):
     id: str | None = None
     last: int = 0  # the number of the latest row that there has been
     retired: int = 0  # rows up to this number may be gone
-    revision: int = 0  # how often rows were retired
+    revision: int = 0  # how often it was held against a new export
     owner: str = ""  # the file that it belongs to, from the journal's folder
 
 
@@ -97,8 +97,9 @@ class Journal:
     def forgotten(self) -> list[Row]:
         return self._rows("kind = ?", "forgotten")
 
-    def holds_rows_up_to(self, number: int) -> bool:
-        return bool(self._execute("SELECT 1 FROM changes WHERE number <= ?", (number,)).fetchone())
+    def numbers(self) -> list[int]:
+        """Of all rows, also of damaged ones."""
+        return [number for (number,) in self._execute("SELECT number FROM changes")]
 
     def is_of_format_1(self) -> bool:
         return self._connection is not None and self._version() == 1
@@ -132,15 +133,16 @@ class Journal:
             "UPDATE changes SET user = ?2, kind = ?3, change = ?4, source = ?5 WHERE number = ?1"
         )
         self._database.executemany(update, map(encoded, changed))
-        self._mark_retired(max([*gone, *(row.number for row in changed)]))
+        self._execute(
+            "UPDATE journal SET retired = max(retired, ?), revision = revision + 1",
+            (max([0, *gone, *(row.number for row in changed)]),),
+        )
 
-    def retire(self, up_to: int, taken: int) -> None:
-        """Drop rows. New ones are numbered after those that the owner has `taken` in."""
-        self._execute("DELETE FROM changes WHERE number <= ?", (up_to,))
+    def claim(self, taken: int) -> None:
+        """Belong to this owner, and number new rows after those that it has `taken` in."""
         self._execute(
             "UPDATE journal SET last = max(last, ?), owner = ?", (taken, self._owner_name)
         )
-        self._mark_retired(up_to)
 
     def scrub(self) -> None:
         """Leave no bytes of deleted rows in the file or in its write-ahead log."""
@@ -164,11 +166,6 @@ class Journal:
 
     def _execute(self, statement: str, values: Sequence[object] = ()) -> sqlite3.Cursor:
         return self._database.execute(statement, values)
-
-    def _mark_retired(self, number: int) -> None:
-        self._execute(
-            "UPDATE journal SET retired = max(retired, ?), revision = revision + 1", (number,)
-        )
 
     def _head(self) -> Head:
         if self._version() < VERSION:

@@ -1,6 +1,7 @@
 """A model file together with its journal: opening, changing and refitting them.
 
-A model file holds a journal's rows up to its graph's position, and the journal holds the rest.
+The journal keeps each change until an export accounts for it, so any file can take the model's
+place. A model file also holds the rows up to its graph's position, so it is whole by itself.
 Whoever rewrites the file holds its lock, and drops rows from the journal only afterwards, so a
 kill at any point neither loses an event nor counts one twice.
 """
@@ -14,10 +15,10 @@ from pathlib import Path
 from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
 from graphcf.graph.carrying import with_id_types_of, with_live_of, with_rules_of
-from graphcf.graph.changes import Change, Forget, Hide, Ignore, SetItems
+from graphcf.graph.changes import Change, Forget
 from graphcf.graph.core import JournalPosition
 from graphcf.io.archive import is_archive
-from graphcf.journal.database import Head, Journal, locked
+from graphcf.journal.database import Journal, locked
 from graphcf.journal.replay import (
     Replay,
     append,
@@ -27,6 +28,7 @@ from graphcf.journal.replay import (
     with_new_rows,
     written,
 )
+from graphcf.journal.retiring import retire
 from graphcf.model import Model
 from graphcf.model.model import load as load_alone
 from graphcf.types import Id
@@ -59,9 +61,10 @@ def apply_to_file(
     """Make changes to a model file, safely beside servers and other commands."""
     with exclusive(path), closing(journal_of(path, journal)) as opened:
         model = caught_up(load_alone(path), opened)
-        if not opened.path.exists():
+        if model.graph.position and not opened.path.exists():  # a draft for another's journal
             model = model.with_accepted(model.graph.accepted(changes))
         else:  # servers learn of them there, and a file put in this one's place keeps them
+            model.graph.accepted(changes)  # a refused change is no reason to make the journal
             with opened.writing() as head:
                 model = with_new_rows(model, opened, head)
                 model, _, accepted = written(model, opened, head, changes)
@@ -108,9 +111,7 @@ def refit(
         old = (other and _old_graph(other, fresh)) or _old_graph(_resolved(path), fresh)
         if journal is None:
             migrate(opened, old or graph)
-        graph, head = _carried(graph, old, opened, fresh)
-        position = JournalPosition(head.id, head.last, head.last) if head.id else None
-        model = fit(replace(graph, position=position))
+        model = fit(_carried(graph, old, opened, fresh))
         model.save(path)
         if other is None:
             retire(opened, model.graph)
@@ -120,21 +121,6 @@ def refit(
 def caught_up(model: Model, journal: Journal) -> Model:
     migrate(journal, model.graph)
     return Replay.of(model.graph, journal).over(model)
-
-
-def retire(journal: Journal, graph: RatingGraph) -> None:
-    """Drop the rows that a saved refit has taken in."""
-    if (position := graph.position) is None:
-        return
-    with journal.reading() as head:
-        if head.id != position.journal:
-            return
-        # A journal from an older backup than the file's must not reuse the numbers of rows.
-        if head.last >= position.row and not journal.holds_rows_up_to(position.refitted):
-            return
-    with journal.writing():
-        journal.retire(position.refitted, position.row)
-    journal.scrub()
 
 
 def journal_of(path: FilePath, journal: FilePath | None) -> Journal:
@@ -187,22 +173,19 @@ def _old_graph(path: Path, fresh: bool) -> RatingGraph | None:
 
 
 def _carried(
-    graph: RatingGraph, old: RatingGraph | None, journal: Journal, fresh: bool
-) -> tuple[RatingGraph, Head]:
-    """The export with all that it lacks, and the state of the journal that this takes in."""
-    if old is None:
-        replay = Replay.of(graph, journal)
-        changes = [
-            one
-            for one in replay.changes
-            if not (fresh and isinstance(one, Hide | Ignore | SetItems))
-        ]
-        return graph.with_accepted(changes), replay.head
-    replay = Replay.of(old, journal)
-    old = old.with_accepted(replay.changes)
-    if not fresh:
-        graph = with_rules_of(with_id_types_of(graph, old), old)
-    with journal.reading() as head:
-        forgotten = forgotten_in(journal.forgotten() if head.id else [], graph, head)
-    graph = graph.with_accepted([Forget(user) for user in forgotten.values()])
-    return with_live_of(graph, old), replay.head
+    export: RatingGraph, old: RatingGraph | None, journal: Journal, fresh: bool
+) -> RatingGraph:
+    """The export with all that it lacks, at the position in the journal that this takes in."""
+    replay = Replay.of(old or export, journal)
+    if old and not fresh:
+        export = with_id_types_of(export, old)
+    with journal.reading() as now:
+        forgotten = forgotten_in(journal.forgotten() if now.id else [], export, now)
+    graph = export.with_accepted([Forget(user) for user in forgotten.values()])
+
+    old = (old or export).with_accepted(replay.changes)
+    graph = with_live_of(graph if fresh else with_rules_of(graph, old), old)
+    if (head := replay.head).id is None:
+        return replace(graph, position=None)
+    position = JournalPosition(head.id, head.last, head.last, head.revision, tuple(forgotten))
+    return replace(graph, position=position)

@@ -18,10 +18,10 @@ from graphcf.journal.files import (
     exclusive,
     is_model_file,
     journal_of,
-    retire,
     version_of,
 )
 from graphcf.journal.replay import Replay, migrate, with_new_rows, written
+from graphcf.journal.retiring import retire
 from graphcf.model import Model
 from graphcf.model.model import load as load_alone
 
@@ -131,8 +131,9 @@ class LiveModel:
                 replay = Replay.of(model.graph, journal)
                 if not self._is_saved or version_of(self._path) == version:
                     break
-            with _housekeeping():
-                _rewrite(journal, replay)
+            if replay.shortening:
+                with _housekeeping():
+                    replay.shortening.make(journal)
         if replay.erases:  # an export from before the user was forgotten, or a kill midway
             with _housekeeping():
                 self._save(wait=False)
@@ -183,15 +184,6 @@ class LiveModel:
             if update:
                 model.update()
             model.save(self._path)
-
-
-def _rewrite(journal: Journal, replay: Replay) -> None:
-    if not replay.gone and not replay.changed:
-        return
-    with journal.writing() as head:
-        if head.revision == replay.head.revision:  # or else another process has done it
-            journal.rewrite(replay.gone, replay.changed)
-    journal.scrub()
 
 
 @contextmanager

@@ -4,34 +4,33 @@ from __future__ import annotations
 
 import math
 import time as clock
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.graph.applying import Pair, by_pair, source_by_pair
-from graphcf.graph.carrying import conformed
-from graphcf.graph.changes import Change, Covered, Event, Forget, PairChange, Rate, Unrate
+from graphcf.graph.applying import by_pair, source_by_pair
+from graphcf.graph.carrying import catalogue_value, conformed
+from graphcf.graph.changes import Change, Forget, PairChange, Rate, SetItems, Unrate
 from graphcf.graph.core import JournalPosition
-from graphcf.graph.settling import comparable, settled
+from graphcf.graph.settling import comparable
 from graphcf.graph.time_decay import DAY
-from graphcf.graph.zones import is_in_local_time
 from graphcf.journal.database import Head, Journal
-from graphcf.journal.rows import Forgotten, Row, digest, encoded
+from graphcf.journal.retiring import Shortening, settle
+from graphcf.journal.rows import Forgotten, Row, digest
+from graphcf.journal.rules import standing, unless_the_catalogue_changed
 from graphcf.model import Model
 from graphcf.types import Id
 
 
-@dataclass
+@dataclass(frozen=True)
 class Replay:
-    """What a graph lacks of a journal, and the rows that its source has overtaken."""
+    """What a graph lacks of a journal, and what the journal can drop because of its source."""
 
     head: Head
-    changes: list[Change] = field(default_factory=list)
-    gone: list[int] = field(default_factory=list)
-    changed: list[Row] = field(default_factory=list)
+    changes: Sequence[Change] = ()
+    shortening: Shortening | None = None
 
     @classmethod
     def of(cls, graph: RatingGraph, journal: Journal) -> Replay:
@@ -43,9 +42,15 @@ class Replay:
             rows = journal.rows(after=taken or 0)
         if taken is not None:
             return cls(head, changes_in(rows, graph, head))
-        replay = cls(head)
-        replay._settle(graph, rows)
-        return replay
+
+        forgotten = forgotten_in(rows, graph, head)
+        forgets = [Forget(user) for user in forgotten.values()]
+        graph = graph.with_accepted(forgets)
+        events, lacked = settle(graph, rows)
+        rules = standing(rows, graph, unless_the_catalogue_changed(graph))
+        kept = [*events, *rules, *(row for row in rows if row.number in forgotten)]
+        changes = [*forgets, *_conformed(graph, rules), *lacked]
+        return cls(head, changes, Shortening.of(head, [row.number for row in rows], rows, kept))
 
     def over(self, model: Model) -> Model:
         model = model.with_accepted(self.changes) if self.changes else model
@@ -54,48 +59,6 @@ class Replay:
     @property
     def erases(self) -> bool:
         return any(isinstance(change, Forget) for change in self.changes)
-
-    def _settle(self, graph: RatingGraph, rows: list[Row]) -> None:
-        erased = forgotten_in(rows, graph, self.head)
-        forgets = [Forget(user) for user in erased.values()]
-        graph = graph.with_accepted(forgets)
-        self.gone = [
-            row.number
-            for row in rows
-            if isinstance(row.change, Forgotten) and row.number not in erased
-        ]
-        left: dict[int, Change] = {}
-        pairs: defaultdict[Pair, list[Row]] = defaultdict(list)
-        for row, change in _conformed_rows(graph, rows):
-            left[row.number] = change
-            if isinstance(change, PairChange):
-                pairs[change.user, change.item].append(Row(row.number, change, row.source))
-        after, own = source_by_pair(graph, pairs), by_pair(graph.live.changes(graph))
-        live = {
-            pair: [row.change for row in theirs if isinstance(row.change, PairChange)]
-            for pair, theirs in pairs.items()
-        }
-        local_time = is_in_local_time((live[pair], after[pair]) for pair in pairs)
-        for pair, theirs in pairs.items():
-            if pair in own:  # rows that come after the file's own live events are newer than it
-                continue
-            _, first = min((change.time, at) for at, change in enumerate(live[pair]))
-            before = theirs[first].source
-            found = settled(live[pair], before, after[pair], graph.feedback, local_time)
-            for at, row in enumerate(theirs):
-                self._note(row, found.get(at), after[pair])
-                del left[row.number]
-                if at in found:
-                    left[row.number] = found[at]
-        self.changes = [*forgets, *(left[number] for number in sorted(left))]
-
-    def _note(self, row: Row, left: PairChange | None, source: Sequence[Event]) -> None:
-        if left is None or isinstance(left, Covered):
-            self.gone.append(row.number)
-            return
-        now = Row(row.number, left, comparable(source, left.time))
-        if now != row and encoded(now) != encoded(row):  # NaN differs from itself, except in JSON
-            self.changed.append(now)
 
 
 def row_in(graph: RatingGraph, head: Head) -> int | None:
@@ -115,13 +78,13 @@ def changes_in(rows: list[Row], graph: RatingGraph, head: Head) -> list[Change]:
     """Of rows that are newer than the graph. Forgetting can lead: it erased the earlier rows."""
     users = _digests(rows, graph, head)
     forgets = [Forget(users[row.number]) for row in rows if row.number in users]
-    return [*forgets, *(change for _, change in _conformed_rows(graph, rows))]
+    return [*forgets, *_conformed(graph, rows)]
 
 
 def forgotten_in(rows: list[Row], graph: RatingGraph, head: Head) -> dict[int, Id]:
     """By row, the forgotten users whom an export still holds, unless they have come back since."""
     users, found = _digests(rows, graph, head), {}
-    for number, change, _ in rows:
+    for number, change, *_ in rows:
         if number in users and isinstance(change, Forgotten):
             log = graph.source_events
             times = log.times[log.users == graph.users.index(users[number])]
@@ -158,6 +121,12 @@ def append(journal: Journal, head: Head, graph: RatingGraph, changes: Sequence[C
             rows.append(
                 Row(number, change, comparable(source[change.user, change.item], change.time))
             )
+        elif isinstance(change, SetItems):
+            replaced = {
+                item: {name: catalogue_value(graph, item, name) for name in given}
+                for item, given in change.attributes.items()
+            }
+            rows.append(Row(number, change, replaced=replaced))
         else:
             rows.append(Row(number, change))
     journal.add(rows)
@@ -203,7 +172,6 @@ def _digests(rows: list[Row], graph: RatingGraph, head: Head) -> dict[int, Id]:
     return {number: users[code] for number, code in wanted.items() if code in users}
 
 
-def _conformed_rows(graph: RatingGraph, rows: list[Row]) -> list[tuple[Row, Change]]:
-    stored = [(row, row.change) for row in rows if not isinstance(row.change, Forgotten)]
-    fit = conformed(graph, [change for _, change in stored])
-    return [(stored[at][0], change) for at, change in fit.items()]
+def _conformed(graph: RatingGraph, rows: list[Row]) -> list[Change]:
+    changes = [row.change for row in rows if not isinstance(row.change, Forgotten)]
+    return list(conformed(graph, changes).values())

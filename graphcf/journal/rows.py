@@ -3,12 +3,12 @@
 import hashlib
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from graphcf.graph.changes import Event, Hide, Ignore, PairChange, Rate, SetItems, Unrate
-from graphcf.types import Id
+from graphcf.types import AttributeValue, Id
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Row(NamedTuple):
     number: int
     change: Stored
     source: Sequence[Event] = ()  # what the source held of the pair, to tell what an export adds
+    # What the catalogue said of the attributes that the row sets, to tell when that changes.
+    replaced: Mapping[Id, Mapping[str, AttributeValue | None]] | None = None
 
 
 _KINDS: dict[str, type[Stored]] = {
@@ -48,7 +50,7 @@ def encoded(row: Row) -> tuple[int, str | None, str, str, str]:
     """The values of the table's columns."""
     change = row.change
     user = str(change.user) if isinstance(change, PairChange) else None
-    source = [_fields(event) for event in row.source]
+    source = list(row.replaced.items()) if row.replaced else list(map(_fields, row.source))
     return row.number, user, _NAMES[type(change)], json.dumps(_fields(change)), json.dumps(source)
 
 
@@ -57,7 +59,8 @@ def decoded(number: int, kind: str, change: str, source: str) -> Row | None:
     try:
         fields = json.loads(change)
         if kind == "items":
-            fields["attributes"] = dict(fields["attributes"])
+            replaced = {item: dict(values) for item, values in json.loads(source)}
+            return Row(number, SetItems(dict(fields["attributes"])), replaced=replaced)
         if "items" in fields:
             fields["items"] = tuple(fields["items"])
         if "context" in fields:

@@ -69,6 +69,20 @@ class Replaced(Refitted):
         fit(graph).save(self.path)
 
 
+class FittedInTurns(Refitted):
+    """An export is fitted over the file, elsewhere, or as a draft that names the journal."""
+
+    def replace_file(self, graph):
+        draft = self.path.with_name("draft.graphcf")
+        if self.turn % 3 == 0:
+            journal.refit(graph, fit, self.path)
+        elif self.turn % 3 == 1:
+            fit(graph).save(self.path)
+        else:
+            journal.refit(graph, fit, draft, f"{self.path}.journal")
+            draft.replace(self.path)
+
+
 class InNeo4j:
     def __init__(self, graph, store):
         self.store = store

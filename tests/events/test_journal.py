@@ -3,19 +3,21 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import graphcf
 from graphcf import RatingGraph, journal
-from graphcf.graph.changes import Event, Forget, Hide, Rate
+from graphcf.graph.changes import Event, Forget, Hide, Rate, SetItems
 from graphcf.journal import LiveModel, files
 from tests.events.homes import fit
 
 NOON = 1_714_564_800
 ROWS = [("ada", "mug", 20, NOON), ("bo", "mug", 1, NOON), ("bo", "tea", 3, NOON)]
 MUG = Event(user="ada", item="mug")
+SOLD, SALE = Event(user="ada", item="mug", time=NOON + 7200), ("ada", "mug", 1, NOON + 7200)
 
 
 @pytest.fixture
@@ -65,8 +67,9 @@ def test_commands_at_once_all_hold(path, is_served):
 
 
 def test_a_refused_change_makes_no_journal(path):
-    with pytest.raises(graphcf.InputError, match="NUL"):
-        LiveModel(path).apply([Rate("ada", "\0", 1)])
+    for apply in (LiveModel(path).apply, partial(journal.apply_to_file, path)):
+        with pytest.raises(graphcf.InputError, match="NUL"):
+            apply([Rate("ada", "\0", 1)])
     assert list(path.parent.iterdir()) == [path]
 
 
@@ -100,24 +103,42 @@ def test_the_journal_stays_short_night_after_night(path, is_replaced):
         assert mugs(server.current()) == mugs(idle.current()) == 20 + 50 * night
 
 
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_of_a_feed_of_rules_only_the_latest_word_stays(path, is_replaced):
+    server = LiveModel(path)
+    for stock in range(30):
+        server.apply([SetItems({"mug": {"stock": stock}}), Hide(("tea",), stock % 2 == 1)])
+    if is_replaced:
+        fit(export()).save(path)
+    else:
+        journal.refit(export(), fit, path)
+    assert server.reload()
+    model = graphcf.load(path)
+    assert (row_count(path), model.attributes_of("mug"), model.hidden) == (
+        2,
+        {"stock": 29},
+        ["tea"],
+    )
+
+
 def test_an_event_that_arrives_during_the_fit_is_kept(path):
     server = LiveModel(path)
-    server.apply([MUG])
-    journal.refit(export(), lambda graph: server.apply([MUG]) and fit(graph), path)
+    server.apply([SOLD])
+    journal.refit(export(SALE), lambda graph: server.apply([MUG]) and fit(graph), path)
     assert (row_count(path), mugs(graphcf.load(path))) == (1, 22)
 
 
 def test_a_refit_that_dies_before_it_shortens_the_journal_counts_nothing_twice(path, monkeypatch):
-    LiveModel(path).apply([MUG])
+    LiveModel(path).apply([SOLD])
     with monkeypatch.context() as patch:
         patch.setattr(files, "retire", lambda *_: None)
-        journal.refit(export(), fit, path)
+        journal.refit(export(SALE), fit, path)
     assert (row_count(path), mugs(LiveModel(path).current()), row_count(path)) == (1, 21, 0)
 
 
 def test_a_journal_from_an_older_backup_hides_no_later_event(path):
-    LiveModel(path).apply([MUG, MUG])
-    journal.refit(export(), fit, path)
+    LiveModel(path).apply([SOLD, SOLD])
+    journal.refit(export(SALE, SALE), fit, path)
     sql(path, "UPDATE journal SET last = 1, retired = 0")
     LiveModel(path).apply([MUG])
     assert mugs(graphcf.load(path)) == 23
@@ -138,6 +159,21 @@ def test_one_bad_row_never_stops_the_rest(path, damage):
     sql(path, f"UPDATE changes SET change = {damage} WHERE number = 2")
     with pytest.warns(graphcf.GraphcfWarning, match="Left out 1"):
         assert mugs(LiveModel(path).current()) == 22
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        """change = '{"items": [null]}', kind = 'hide'""",
+        """change = '{"attributes": [["mug", 1]]}'""",
+        """source = '[["mug", 1]]'""",
+    ],
+)
+def test_nor_does_one_bad_rule(path, damage):
+    LiveModel(path).apply([SetItems({"mug": {"stock": 1}}), MUG])
+    sql(path, f"UPDATE changes SET {damage} WHERE number = 1")
+    with pytest.warns(graphcf.GraphcfWarning, match="Left out 1"):
+        assert mugs(LiveModel(path).current()) == 21
 
 
 @pytest.mark.parametrize("way", ["server", "command", "python"])
@@ -204,3 +240,11 @@ def test_a_journal_of_format_2_opens_whole(moods):
     assert list(graph.users) == [8]
     assert (graph.ratings_of(8), graph.events["id"].dropna().tolist()) == ({"x": 3, "z": 5}, ["e1"])
     assert (graph.hidden, graph.ignored, graph.title("z")) == (("y",), ("POST",), "Zed")
+
+
+@pytest.mark.parametrize(("title", "expected"), [("Zee", "Zed"), ("Zeta", "Zeta")])
+def test_format_2_holds_what_the_catalogue_said_of_a_set_attribute(moods, title, expected):
+    graphcf.load(moods).with_items({"z": {"title": title}}).save(moods)
+    sql(moods, Path(__file__).with_name("journal-2.sql").read_text())
+    sql(moods, """UPDATE changes SET source = '[["z", {"title": "Zee"}]]' WHERE number = 7""")
+    assert graphcf.load(moods).graph.title("z") == expected

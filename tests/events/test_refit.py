@@ -1,6 +1,7 @@
 """A new export takes the place of the old one, and each live event counts once."""
 
 import time
+from itertools import cycle
 
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ from graphcf import RatingGraph, journal
 from graphcf.graph.changes import Event, Forget, Hide, Ignore, Rate, SetItems, Unrate
 from graphcf.graph.matching import match
 from graphcf.graph.time_decay import DAY
+from graphcf.model.model import load as load_alone
 from tests.events.homes import fit
 
 NOON = 1_714_564_800
@@ -28,22 +30,58 @@ def path(tmp_path):
     return tmp_path / "shop.graphcf"
 
 
-@pytest.fixture(params=["in the file", "in the journal", "under a replaced file"])
+def over_the_file(graph, path):
+    journal.refit(graph, fit, path)
+
+
+def elsewhere(graph, path):
+    """With no knowledge of the model or its journal."""
+    fit(graph).save(path)
+    journal.LiveModel(path).close()
+
+
+def as_a_draft(graph, path):
+    journal.refit(graph, fit, draft := path.with_name("next.graphcf"), f"{path}.journal")
+    draft.replace(path)
+    journal.LiveModel(path).close()
+
+
+def in_python(path, changes):
+    (model := graphcf.load(path)).apply(changes)
+    model.save(path)
+
+
+def by_a_server(path, changes):
+    journal.LiveModel(path).apply(changes)
+
+
+def by_a_command_and_then_a_refit(path, changes):
+    export = load_alone(path).graph
+    journal.apply_to_file(path, changes)
+    over_the_file(export, path)
+
+
+@pytest.fixture(
+    params=[
+        (in_python, [over_the_file]),
+        (by_a_server, [over_the_file]),
+        (by_a_server, [elsewhere]),
+        (by_a_server, [as_a_draft, elsewhere]),
+        (journal.apply_to_file, [elsewhere, over_the_file]),
+        (journal.apply_to_file, [over_the_file, elsewhere]),
+        (by_a_command_and_then_a_refit, [elsewhere]),
+    ],
+    ids=lambda way: "-".join(step.__name__ for step in (way[0], *way[1])),
+)
 def after(request, path):
     """The graph after the first export, the changes, and each later export."""
+    change, ways_to_fit = request.param
 
     def run(first, changes, *later):
         fit(first).save(path)
-        if request.param == "in the file":
-            journal.apply_to_file(path, changes)
-        else:
-            journal.LiveModel(path).apply(changes)
-        for graph in later:
-            if request.param == "under a replaced file":
-                fit(graph).save(path)
-                journal.LiveModel(path).close()
-            else:
-                journal.refit(graph, fit, path)
+        change(path, changes)
+        for graph, take in zip(later, cycle(ways_to_fit)):
+            take(graph, path)
         return graphcf.load(path).graph
 
     return run
@@ -121,6 +159,16 @@ def test_a_removal_outlasts_the_exports_that_still_hold_the_pair(after):
     assert graph.ratings_of("ada") == {"tea": 1}
 
 
+def test_a_removal_waits_for_an_export_that_lags_and_then_retires(after, path):
+    alien, up = ("ada", "Alien", 4, NOON - DAY), ("ada", "Up", 5, NOON)
+    changes = [Rate("ada", "Up", 5, time=NOON), Unrate("ada", "Up", NOON + 600)]
+    graph = after(stars(alien), changes, stars(alien), stars(alien), stars(alien, up))
+    assert graph.ratings_of("ada") == {"Alien": 4}
+    over_the_file(stars(alien, ("bo", "Up", 3, NOON + 2 * DAY)), path)
+    elsewhere(stars(alien, up), path)
+    assert len(graphcf.load(path).graph.live) == 0
+
+
 def test_a_change_that_does_not_fit_the_next_export_is_kept_as_near_as_can_be(after):
     first = RatingGraph.from_edges([("ada", "7", 0.5), ("ada", "POST", 5)])
     graph = after(first, [Rate("bo", "7", 0.5), Rate("bo", "POST", 4)], stars(("ada", 7, 2)))
@@ -138,24 +186,90 @@ def test_the_owners_rules_last(after):
     assert graph.weights.toarray()[0, graph.items.index("POST")] == 0
 
 
-def test_a_set_attribute_holds_until_the_catalogue_changes(path):
-    def export(stock):
-        return counts(OLD).with_items({"mug": {"stock": stock}})
+@pytest.mark.parametrize(
+    ("stocks", "expected"), [([9, 9], 0), ([9, 4], 4), ([4, 9], 9), ([9, 4, 9], 9)]
+)
+def test_a_set_attribute_holds_until_the_catalogue_changes(after, stocks, expected):
+    exports = [counts(OLD).with_items({"mug": {"stock": stock}}) for stock in [9, *stocks]]
+    graph = after(exports[0], [SetItems({"mug": {"stock": 0, "new": True}})], *exports[1:])
+    assert graph.item_attributes["mug"] == {"stock": expected, "new": True}
 
-    fit(export(9)).save(path)
-    journal.apply_to_file(path, [SetItems({"mug": {"stock": 0}})])
-    stocks = [
-        journal.refit(export(n), fit, path).attributes_of("mug")["stock"] for n in (9, 9, 4, 9)
+
+def test_a_rule_that_was_taken_back_stays_so(after):
+    changes = [
+        Hide(("tea", "mug")),
+        Ignore(("jam",)),
+        Hide(("tea",), False),
+        Ignore(("jam",), False),
     ]
-    assert stocks == [0, 0, 4, 9]
+    graph = after(counts(OLD), changes, counts(OLD), counts(OLD))
+    assert (graph.hidden, graph.ignored) == (("mug",), ())
 
 
-def test_a_fresh_fit_keeps_events_and_no_rules(path):
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_fresh_fit_keeps_events_and_no_rules(path, is_lost):
     fit(counts(OLD)).save(path)
-    journal.LiveModel(path).apply([TWO_MUGS, Hide(("mug",))])
-    journal.refit(counts(OLD), fit, path, fresh=True)
-    model = graphcf.load(path)
+    by_a_server(path, [TWO_MUGS, Hide(("mug",)), SetItems({"jug": {}})])
+    if is_lost:
+        path.unlink()
+    for model in (journal.refit(counts(OLD), fit, path, fresh=True), graphcf.load(path)):
+        assert (model.graph.ratings_of("ada"), model.hidden) == ({"mug": 22}, [])
+    elsewhere(counts(OLD), path)
+    graph = graphcf.load(path).graph
+    assert (graph.ratings_of("ada"), graph.hidden, list(graph.items)) == ({"mug": 22}, (), ["mug"])
+
+
+def test_going_back_to_an_older_file_loses_no_change(path):
+    fit(counts(OLD)).save(path)
+    journal.apply_to_file(path, [TWO_MUGS, Hide(("tea",))])
+    over_the_file(counts(OLD), path)
+    monday, server = path.read_bytes(), journal.LiveModel(path)
+    server.apply([Event(user="ada", item="jam"), Hide(("tea",), False), Hide(("jug",))])
+    over_the_file(counts(OLD, ("ada", "mug", 2, NOON)), path)
+
+    path.write_bytes(monday)
+    assert server.reload()
+    refitted = journal.refit(counts(OLD, ("ada", "mug", 2, NOON)), fit, path)
+    for model in (server.current(), refitted):
+        assert (model.graph.ratings_of("ada"), model.hidden) == ({"jam": 1, "mug": 22}, ["jug"])
+
+
+def test_a_refit_that_is_not_told_of_the_journal_counts_nothing_twice(path):
+    fit(counts(OLD)).save(path)
+    server = journal.LiveModel(path, own := path.with_name("events"))
+    server.apply([TWO_MUGS, TWO_MUGS])
+    journal.refit(counts(OLD), fit, path, own)
+    server.apply([TWO_MUGS, Event(user="ada", item="mug", amount=5, time=NOON + DAY)])
+    over_the_file(counts(OLD, ("ada", "mug", 5, NOON + DAY)), path)
+    assert server.reload()
+    assert server.current().graph.ratings_of("ada") == {"mug": 31}
+
+
+def test_a_removal_outlasts_the_events_that_only_the_file_holds(path):
+    (model := fit(counts(OLD))).record("ada", "tea")
+    model.save(path)
+    by_a_server(path, [Unrate("ada", "tea")])
+    for _ in range(2):
+        assert journal.LiveModel(path).current().graph.ratings_of("ada") == {"mug": 20}
+
+
+def test_a_command_on_a_draft_holds_when_the_draft_is_served(path):
+    fit(counts(OLD)).save(path)
+    journal.apply_to_file(path, [TWO_MUGS, Hide(("mug",))])
+    journal.refit(counts(OLD), fit, draft := path.with_name("next.graphcf"), f"{path}.journal")
+    journal.apply_to_file(draft, [Hide(("mug",), False)])
+    draft.replace(path)
+    model = journal.LiveModel(path).current()
     assert (model.graph.ratings_of("ada"), model.hidden) == ({"mug": 22}, [])
+
+
+def test_an_event_from_during_a_fit_is_not_taken_for_one_that_its_export_has(path):
+    fit(counts(("ada", "mug", 20))).save(path)
+    by_a_server(path, [TWO_MUGS])
+    export, late = counts(("ada", "mug", 22)), Event(user="ada", item="mug")
+    journal.refit(export, lambda graph: by_a_server(path, [late]) or fit(graph), path)
+    elsewhere(export, path)
+    assert graphcf.load(path).graph.ratings_of("ada") == {"mug": 23}
 
 
 def test_a_retry_after_the_refit_still_counts_once(path):
@@ -196,12 +310,16 @@ def test_ids_keep_their_type_when_one_of_another_appears(path):
     assert (set(graph.users), graph.ratings_of(17850)) == ({17850, "guest"}, {"12": 1})
 
 
-def test_a_forgotten_user_does_not_return_with_an_export_from_before(after, path):
+@pytest.mark.parametrize("take", [over_the_file, elsewhere, as_a_draft])
+def test_a_forgotten_user_stays_out_for_as_long_as_exports_hold_them(after, path, take):
     export = counts(OLD, ("zelda", "mug", 1, NOON))
-    changes = [Event(user="zelda", item="tea", id="order-of-hers")]
-    after(export, changes)
-    journal.LiveModel(path).apply([Forget("zelda")])
-    assert list(journal.refit(export, fit, path).graph.users) == ["ada"]
+    after(export, [Event(user="zelda", item="tea", id="order-of-hers")])
+    by_a_server(path, [Forget("zelda")])
+    for _ in range(3):
+        take(export, path)
+        assert list(graphcf.load(path).graph.users) == ["ada"]
+    take(counts(OLD), path)
+    assert b"forgotten" not in path.with_suffix(".graphcf.journal").read_bytes()
 
 
 def event(amount=1, time=float("nan"), **more):

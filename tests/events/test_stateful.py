@@ -9,7 +9,7 @@ from pytest import approx
 from graphcf import RatingGraph
 from graphcf.graph.changes import Event, Forget, Rate, Unrate
 from tests.events import shop
-from tests.events.homes import InMemory, InNeo4j, Refitted, Replaced
+from tests.events.homes import FittedInTurns, InMemory, InNeo4j, Refitted, Replaced
 
 SEEDS = int(os.environ.get("GRAPHCF_SEEDS", 1))  # more for a longer search
 ITEMS = ["mug", "tea", "jam"]
@@ -82,6 +82,7 @@ class Story:
 
     def rate(self):
         value, on_stars = self.random.randint(1, 5), self.data == "stars"
+        value += 100 * (self.data == "totals")  # a total that reaches it would be a correction
         one = self.happening(event="rating" if on_stars else "set")
         one |= {"rating": value, "amount": None} if on_stars else {"amount": value}
         if not on_stars or self.random.random() < 0.7:
@@ -151,6 +152,7 @@ def test_memory_and_journals_agree_with_the_list(seed, data, tmp_path):
         InMemory(story.export()),
         Refitted(story.export(), tmp_path / "refitted.graphcf"),
         Replaced(story.export(), tmp_path / "replaced.graphcf"),
+        FittedInTurns(story.export(), tmp_path / "in-turns.graphcf"),
     ]
     story.run(steps=50)
 

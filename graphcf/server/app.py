@@ -1,5 +1,6 @@
 """The web application: the calls, the probes, the page and the API's documentation."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ def create_app(
     service: Service,
     *,
     token: str | None = None,
+    accounts: Collection[int] | None = None,
     root_path: str = "",
     access_log: AccessLog | None = None,
 ) -> ASGIApp:
@@ -38,6 +40,7 @@ def create_app(
     Args:
         service: The models.
         token: What callers must send as a bearer token.
+        accounts: Without a token, the only accounts of this machine that may call.
         root_path: A prefix that a proxy leaves on each path.
         access_log: Where to note each request.
     """
@@ -76,7 +79,8 @@ def create_app(
     ]
     routed = Starlette(routes=routes, exception_handlers={HTTPException: _refuse})
     limited = RequestBodyLimitMiddleware(routed, max_body_size=MOST_BYTES)  # of unstated size
-    observed = Observer(Guard(limited, token), service.metrics, {*by_path, *probes}, access_log)
+    guarded = Guard(limited, token, accounts)
+    observed = Observer(guarded, service.metrics, {*by_path, *probes}, access_log)
     prefix = f"/{root_path.strip('/')}".rstrip("/")
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:

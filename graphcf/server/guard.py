@@ -1,5 +1,6 @@
-"""Who may talk to the server: programs on this machine or with the token, and its own pages."""
+"""Who may talk to the server: its owner's programs or those with the token, and its own pages."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from functools import lru_cache
 from ipaddress import ip_address
@@ -9,11 +10,14 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from graphcf.server.access import ABANDONED
+from graphcf.server.accounts import account_of
 from graphcf.server.questions import MOST_BYTES
 from graphcf.server.replies import problem
 
 PAGES = ("/", "/docs")  # which a link on another site may open
-WITHOUT_DATA = (*PAGES, "/live", "/ready", "/health", "/openapi.json")
+PROBES = ("/live", "/ready", "/health")
+WITHOUT_DATA = (*PAGES, *PROBES, "/openapi.json")
 ASSETS = ("/page/", "/swagger/")
 
 _SAFETY_HEADERS = [
@@ -33,7 +37,7 @@ def is_loopback(host: str) -> bool:
 
 
 def is_proxied(scope: Scope) -> bool:
-    """By default nginx adds no header and rewrites Host. What gives it away is HTTP/1.0."""
+    """As far as the request shows. nginx adds no header, and before 1.29.7 spoke HTTP/1.0."""
     return scope["http_version"] == "1.0" or any(
         name.startswith(_PROXY_HEADERS) for name, _ in scope["headers"]
     )
@@ -47,8 +51,8 @@ def bears(headers: Headers, token: str) -> bool:
 class Guard:
     """ASGI middleware that refuses a request before its body is read."""
 
-    def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self._app, self._token = app, token
+    def __init__(self, app: ASGIApp, token: str | None, accounts: Collection[int] | None) -> None:
+        self._app, self._token, self._accounts = app, token, accounts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_safely(message: Message) -> None:
@@ -66,6 +70,12 @@ class Guard:
         headers, path = Headers(scope=scope), scope["path"]
         if not self._token and is_proxied(scope):
             return 403, "a request through a proxy, or in HTTP/1.0, needs GRAPHCF_TOKEN to be set"
+        # A proxy need not show in the request, but it is installed with an account of its own.
+        if not self._token and self._accounts is not None and path not in PROBES:
+            if (account := account_of(scope["client"], scope["server"])) is None:
+                return ABANDONED, "the caller has gone away"
+            if account not in self._accounts:
+                return 403, "a proxy, or another account's program, needs GRAPHCF_TOKEN to be set"
         # A foreign site can point its own name at loopback, and is then "the same origin".
         if not self._token and not _names_loopback(headers.get("host", "")):
             return 403, "without a token, this server answers only as localhost"

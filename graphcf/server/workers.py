@@ -24,6 +24,7 @@ import uvicorn
 from graphcf.errors import GraphcfError, GraphcfWarning, InputError
 from graphcf.resources import free_memory, usable_cores
 from graphcf.server.access import AccessLog
+from graphcf.server.accounts import trusted_accounts
 from graphcf.server.app import create_app
 from graphcf.server.metrics import FOLDER_VARIABLE
 from graphcf.server.served import Served, warm
@@ -129,6 +130,7 @@ def _answer(plan: Plan, service: Service, listener: socket.socket, is_first: boo
     app = create_app(
         service,
         token=plan.token,
+        accounts=trusted_accounts(listener),
         root_path=plan.root_path,
         access_log=access_log if plan.access_log else None,
     )

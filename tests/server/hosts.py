@@ -25,10 +25,11 @@ RATINGS, FILMS = ROOT / "examples" / "ratings.csv", ROOT / "examples" / "films.c
 
 # No proxy_set_header: the server gets nginx's default headers.
 NGINX = """
-daemon off; master_process off; pid nginx.pid; error_log stderr;
+daemon off; pid nginx.pid; error_log stderr;
 events {}
 http {
     access_log off;
+    proxy_http_version VERSION;
     client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
     scgi_temp_path .;
     server { listen 127.0.0.1:PORT; LOCATIONS }
@@ -114,21 +115,25 @@ def as_a_command(*arguments, stdout=subprocess.DEVNULL, cwd=None):
 
 
 @contextmanager
-def behind_nginx(folder, routes):
-    """A real nginx that passes each of {location: address} on. Yields its own address."""
+def behind_nginx(folder, routes, version="1.0"):
+    """A real nginx that passes each of {location: address} on. Yields its own address.
+
+    Started by root, it answers under another account, as an installed one does.
+    """
     if not (nginx := shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")):
         unavailable("there is no nginx on PATH")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     locations = "".join(f"location {at} {{ proxy_pass {to}; }}" for at, to in routes.items())
     settings = NGINX.replace("PORT", str(port)).replace("LOCATIONS", locations)
-    (folder / "nginx.conf").write_text(settings)
+    (folder := folder / "nginx").mkdir()
+    (folder / "nginx.conf").write_text(settings.replace("VERSION", version))
     with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
         try:
             until(lambda: process.poll() is not None or accepts(port))
             yield f"http://127.0.0.1:{port}"
         finally:
-            process.kill()
+            process.terminate()
 
 
 def metric(http, name, **labels):

@@ -1,7 +1,11 @@
 """Behind a real nginx with its default headers."""
 
+import os
+
+import pytest
+
 from graphcf.server.app import create_app
-from tests.server.hosts import behind_nginx, http_to, in_a_thread
+from tests.server.hosts import RATINGS, as_a_command, behind_nginx, http_to, in_a_thread
 
 PAIR = {"user": "ada", "item": "Moon"}
 
@@ -12,6 +16,20 @@ def test_a_proxied_request_is_never_taken_for_a_local_one(service, tmp_path):
         behind_nginx(tmp_path, {"/": address}) as proxy,
         http_to(proxy) as outside,
         http_to(address) as local,
+    ):
+        for reply in (outside.get("/ratings?user=ada"), outside.post("/rate", json=PAIR)):
+            assert (reply.status_code, "GRAPHCF_TOKEN" in reply.text) == (403, True)
+        assert "Moon" not in local.get("/ratings?user=ada").raise_for_status().text
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give nginx an account of its own")
+def test_nor_is_one_in_which_nothing_shows_the_proxy(tmp_path):
+    options = ["--method", "popular", "--workers", 2, "--journal", tmp_path / "journal"]
+    with (
+        as_a_command(RATINGS, *options) as server,
+        behind_nginx(tmp_path, {"/": server.address}, version="1.1") as proxy,
+        http_to(proxy) as outside,
+        http_to(server.address) as local,
     ):
         for reply in (outside.get("/ratings?user=ada"), outside.post("/rate", json=PAIR)):
             assert (reply.status_code, "GRAPHCF_TOKEN" in reply.text) == (403, True)

@@ -44,7 +44,7 @@ def fit(
     from graphcf.refitting import Decisions
 
     if journal and not Path(journal).expanduser().is_file():
-        raise InputError(f"there is no journal {journal}; `serve` makes it at the first event")
+        raise InputError(f"there is no journal {journal}; the first change to a model makes it")
     source.protect(output, journal, kind="model")
     decisions, own = Decisions.in_file(output, fresh), source.own_model()
     if own:

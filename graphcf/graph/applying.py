@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time as clock
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -20,12 +20,13 @@ from graphcf.graph.changes import (
     PairChange,
     Rate,
     SetItems,
+    Undo,
     Unrate,
     checked,
 )
 from graphcf.graph.core import Graph, GraphCore
 from graphcf.graph.ids import id_order
-from graphcf.graph.log import EventLog, pair_keys
+from graphcf.graph.log import COVERED, EventLog, pair_keys
 from graphcf.graph.matching import without_exported, without_repeats
 from graphcf.io import without_examples
 from graphcf.types import Id, Ints
@@ -41,23 +42,43 @@ def accepted(graph: GraphCore, changes: Iterable[Change]) -> list[Change]:
     given = [spelled(graph, checked(change, graph.feedback, names)) for change in changes]
     _refuse_unknown(graph, given)
     result: list[Change] = []
-    for forgets, group in groupby(given, lambda change: isinstance(change, Forget)):
-        run = list(group)
-        before = with_accepted(graph, result) if result and not forgets else graph
-        result += run if forgets else _new_and_in_order(before, run)
+    for kind, run in _runs(given):
+        if kind is Forget:
+            result += run
+            continue
+        before = with_accepted(graph, result) if result else graph
+        result += _with_a_target(before, run) if kind is Undo else _new_and_in_order(before, run)
     return result
 
 
 def with_accepted(graph: Graph, changes: Sequence[Change]) -> Graph:
-    for forgets, group in groupby(changes, lambda change: isinstance(change, Forget)):
-        run = list(group)
-        if forgets:
-            graph = _without_users(graph, [one.user for one in run if isinstance(one, Forget)])
-            continue
+    for _, run in _runs(changes):
+        graph = _without_users(graph, [one.user for one in run if isinstance(one, Forget)])
         graph = _with_attributes(graph, [one for one in run if isinstance(one, SetItems)])
         graph = _with_rules(graph, [one for one in run if isinstance(one, Hide | Ignore)])
         graph = _with_pair_changes(graph, [one for one in run if isinstance(one, PairChange)])
+        for undo in (one for one in run if isinstance(one, Undo)):
+            if (row := _target(graph, undo)) is not None:
+                graph = edits.without_live(graph, row)
     return graph
+
+
+def _runs(changes: Iterable[Change]) -> Iterator[tuple[type | None, list[Change]]]:
+    """Changes that add are made in bulk. Those that take away must keep their turn among them."""
+    kinds = groupby(changes, lambda one: type(one) if isinstance(one, Forget | Undo) else None)
+    return ((kind, list(run)) for kind, run in kinds)
+
+
+def _target(graph: GraphCore, undo: Undo) -> int | None:
+    """Its row among the live events. What an export has covered is no longer theirs to undo."""
+    live, pair = graph.live, known_pairs(graph, [(undo.user, undo.item)])
+    fits = np.isin(live.pairs, pair) & (live.times == undo.time) & (live.marks != COVERED)
+    return int(np.flatnonzero(fits)[-1]) if fits.any() else None
+
+
+def _with_a_target(graph: GraphCore, undos: list[Change]) -> list[Change]:
+    unique = dict.fromkeys(one for one in undos if isinstance(one, Undo))
+    return [undo for undo in unique if _target(graph, undo) is not None]
 
 
 def known_pairs(graph: GraphCore, pairs: Iterable[Pair]) -> Ints:
@@ -117,7 +138,7 @@ def _new_and_in_order(graph: GraphCore, changes: list[Change]) -> list[Change]:
     if not arriving:
         return changes
     source = source_by_pair(graph, arriving)
-    live = by_pair(edits.live_of_pairs(graph, known_pairs(graph, arriving)).changes(graph))
+    live = by_pair(graph.live.of_pairs(known_pairs(graph, arriving)).changes(graph))
     now = clock.time()
     taken: dict[int, PairChange] = {}
     for pair, theirs in arriving.items():

@@ -61,6 +61,15 @@ class Unrate:
 
 
 @dataclass(frozen=True)
+class Undo:
+    """The pair's live change that has this time is taken back, as if it had not been made."""
+
+    user: Id
+    item: Id
+    time: float
+
+
+@dataclass(frozen=True)
 class Forget:
     """A user is erased, with all that they did."""
 
@@ -91,7 +100,7 @@ class SetItems:
 
 
 PairChange: TypeAlias = Event | Rate | Unrate
-Change: TypeAlias = PairChange | Forget | Hide | Ignore | SetItems
+Change: TypeAlias = PairChange | Undo | Forget | Hide | Ignore | SetItems
 
 
 def checked(change: Change, feedback: Feedback, context_names: Collection[str] = ()) -> Change:
@@ -105,8 +114,8 @@ def checked(change: Change, feedback: Feedback, context_names: Collection[str] =
     if isinstance(change, Forget):
         return Forget(user)
     item, time = checked_id(change.item, "item"), _time(change.time)
-    if isinstance(change, Unrate):
-        return Unrate(user, item, time)
+    if isinstance(change, Unrate | Undo):
+        return type(change)(user, item, time)
     context = checked_context(change.context, context_names) if change.context else {}
     for value in context.values():
         checked_text(value, "a context", LONGEST_ID)

@@ -30,15 +30,19 @@ def folded(graph: Graph, preferred: Bools | None = None) -> Graph:
     )
 
 
-def live_of_pairs(graph: GraphCore, pairs: Ints) -> EventLog:
-    return graph.live.take(np.flatnonzero(np.isin(graph.live.pairs, pairs, kind="sort")))
-
-
 def with_live(graph: Graph, added: EventLog) -> Graph:
-    """With more live events. Only the pairs that they touch are folded again."""
-    pairs = np.unique(added.pairs)
-    earlier = graph.source_events.between(pairs, pairs) + live_of_pairs(graph, pairs)
-    edges = fold(earlier + added, graph.feedback)
+    return _refolded(graph, graph.live + added, np.unique(added.pairs))
+
+
+def without_live(graph: Graph, row: int) -> Graph:
+    live = graph.live.take(np.arange(len(graph.live)) != row)
+    return _refolded(graph, live, graph.live.pairs[[row]])
+
+
+def _refolded(graph: Graph, live: EventLog, pairs: Ints) -> Graph:
+    """With other live events. Only the pairs in which they differ are folded again."""
+    theirs = graph.source_events.between(pairs, pairs) + live.of_pairs(pairs)
+    edges = fold(theirs, graph.feedback)
     starts, had = places_of(graph, pairs)
     has = np.isin(pairs, pair_keys(edges.users, edges.items))
     stops, new_stops = (starts + had).tolist(), has.cumsum().tolist()
@@ -66,7 +70,7 @@ def with_live(graph: Graph, added: EventLog) -> Graph:
         times=None if graph.times is None else spliced(graph.times, edges.times),
         types=types,
         source=graph.source_events,
-        live=graph.live + added,
+        live=live,
     )
 
 

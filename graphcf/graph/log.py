@@ -130,6 +130,9 @@ class EventLog:
         """Sorted by user and item. A pair's events stay in their order."""
         return self.take(np.argsort(self.pairs, kind="stable"))
 
+    def of_pairs(self, pairs: Ints) -> EventLog:
+        return self.take(np.flatnonzero(np.isin(self.pairs, pairs, kind="sort")))
+
     def between(self, low: Ints, high: Ints) -> EventLog:
         """Of a log that is sorted by pair, the rows in these closed ranges of keys."""
         starts, stops = self.pairs.searchsorted(low), self.pairs.searchsorted(high, "right")

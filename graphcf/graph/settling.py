@@ -34,7 +34,7 @@ class Export:
         cls, graph: GraphCore, pairs: Iterable[tuple[Sequence[PairChange], Sequence[Event]]]
     ) -> Self:
         """Each pair has its live and its exported events."""
-        until = math.inf
+        until = -math.inf
         if graph.calendar:  # less a day, for a local clock
             until = float(np.fmax.reduce(graph.source_events.times, initial=-math.inf)) - DAY
         return cls(graph.feedback, is_in_local_time(pairs), until)
@@ -47,29 +47,41 @@ def settled(
 
     `before` and `after` are the pair's events in the old source and in the new one.
     """
-    left, feedback, local_time = _without_replaced(live), export.feedback, export.local_time
-    resets = [at for at, change in left.items() if _is_reset(change, feedback)]
-    reset = max(resets, key=lambda at: (live[at].time, at), default=None)
-    if reset is None:
-        return _without_covered(left, before, after, feedback, local_time)
-
-    turn = (live[reset].time, reset)
-    earlier = {at: change for at, change in left.items() if (change.time, at) <= turn}
-    later = {at: change for at, change in left.items() if at not in earlier}
-    if after and not any(map(is_dated, after)):
-        return _around_undated_reset(earlier, later, reset, before, after, feedback)
-    void = [event for event in after if not event.time > live[reset].time]
-    valid = [event for event in after if event.time > live[reset].time]
-    earlier = _without_covered(earlier, before, void, feedback, local_time)
-    is_idle = isinstance(live[reset], Unrate) and not void and len(earlier) == 1
-    if is_idle and live[reset].time < export.until:  # no later export can bring what it removed
-        earlier = {}
-    return earlier | _without_covered(later, before, valid, feedback, local_time)
+    in_force = _without_replaced(live)
+    left = _beside_source(in_force, before, after, export)
+    if len(live) == 1 or left != in_force:
+        return left
+    # The export says nothing about them, so what they replaced stays too, for an undo.
+    return {at: change for at, change in enumerate(live) if not isinstance(change, Covered)}
 
 
 def comparable(source: Iterable[Event], since: float) -> list[Event]:
     """The part of a pair's source that `settled` needs as `before`, for changes since a time."""
     return [one for one in source if not is_dated(one) or one.time >= since - DAY - WINDOW]
+
+
+def _beside_source(
+    left: Left, before: Sequence[Event], after: Sequence[Event], export: Export
+) -> Left:
+    feedback, local_time = export.feedback, export.local_time
+    resets = [at for at, change in left.items() if _is_reset(change, feedback)]
+    reset = max(resets, key=lambda at: (left[at].time, at), default=None)
+    if reset is None:
+        return _without_covered(left, before, after, feedback, local_time)
+
+    turn = (left[reset].time, reset)
+    earlier = {at: change for at, change in left.items() if (change.time, at) <= turn}
+    later = {at: change for at, change in left.items() if at not in earlier}
+    if after and not any(map(is_dated, after)):
+        return _around_undated_reset(earlier, later, reset, before, after, feedback)
+    void = [event for event in after if not event.time > left[reset].time]
+    valid = [event for event in after if event.time > left[reset].time]
+    earlier = _without_covered(earlier, before, void, feedback, local_time)
+    is_idle = isinstance(left[reset], Unrate) and not void and len(earlier) == 1
+    is_known = left[reset].time < export.until or not all(map(is_dated, before))
+    if is_idle and is_known:  # to the source, so no later export can bring what it removed
+        earlier = {}
+    return earlier | _without_covered(later, before, valid, feedback, local_time)
 
 
 def _is_reset(change: PairChange, feedback: Feedback) -> bool:

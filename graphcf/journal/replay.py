@@ -12,7 +12,7 @@ import numpy as np
 from graphcf.graph import RatingGraph
 from graphcf.graph.applying import by_pair, source_by_pair
 from graphcf.graph.carrying import catalogue_value, conformed
-from graphcf.graph.changes import Change, Forget, PairChange, Rate, SetItems, Unrate
+from graphcf.graph.changes import Change, Forget, PairChange, Rate, SetItems, Undo, Unrate
 from graphcf.graph.core import JournalPosition
 from graphcf.graph.settling import comparable
 from graphcf.graph.time_decay import DAY
@@ -43,13 +43,14 @@ class Replay:
         if taken is not None:
             return cls(head, changes_in(rows, graph, head))
 
-        forgotten = forgotten_in(rows, graph, head)
-        forgets = [Forget(user) for user in forgotten.values()]
-        graph = graph.with_accepted(forgets)
+        # What takes away from the file's own events leads, and stays for as long as they do.
+        forgets = {at: Forget(user) for at, user in forgotten_in(rows, graph, head).items()}
+        leading = forgets | _undos_of_own(rows, graph)
+        graph = graph.with_accepted(list(leading.values()))
         events, lacked = settle(graph, rows)
         rules = standing(rows, graph, unless_the_catalogue_changed(graph))
-        kept = [*events, *rules, *(row for row in rows if row.number in forgotten)]
-        changes = [*forgets, *_conformed(graph, rules), *lacked]
+        kept = [*events, *rules, *(row for row in rows if row.number in leading)]
+        changes = [*leading.values(), *_conformed(graph, rules), *lacked]
         return cls(head, changes, Shortening.of(head, [row.number for row in rows], rows, kept))
 
     def over(self, model: Model) -> Model:
@@ -170,6 +171,16 @@ def _digests(rows: list[Row], graph: RatingGraph, head: Head) -> dict[int, Id]:
     wanted = {row.number: row.change.digest for row in rows if isinstance(row.change, Forgotten)}
     users = {digest(head.id, user): user for user in graph.users} if wanted and head.id else {}
     return {number: users[code] for number, code in wanted.items() if code in users}
+
+
+def _undos_of_own(rows: list[Row], graph: RatingGraph) -> dict[int, Undo]:
+    undos = {row.number: row.change for row in rows if isinstance(row.change, Undo)}
+    sound = conformed(graph, undos.values()) if len(graph.live) else {}
+    return {
+        number: undo
+        for at, (number, undo) in enumerate(undos.items())
+        if at in sound and graph.accepted([undo])
+    }
 
 
 def _conformed(graph: RatingGraph, rows: list[Row]) -> list[Change]:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from graphcf.graph import RatingGraph
 from graphcf.graph.applying import Pair, by_pair, source_by_pair
 from graphcf.graph.carrying import conformed, lacking
-from graphcf.graph.changes import Covered, PairChange, Unrate
+from graphcf.graph.changes import Covered, PairChange, Undo, Unrate
 from graphcf.graph.settling import Export, Left, comparable, settled
 from graphcf.journal.database import Head, Journal
 from graphcf.journal.rows import Row, encoded
@@ -75,7 +75,7 @@ def retire(journal: Journal, graph: RatingGraph) -> None:
 
 def settle(graph: RatingGraph, rows: Sequence[Row]) -> tuple[list[Row], list[PairChange]]:
     """Of the rows about pairs, those that the source leaves over, and what the graph lacks."""
-    stored = [(row, row.change) for row in rows if isinstance(row.change, PairChange)]
+    stored = _not_undone(rows)
     fit = conformed(graph, [change for _, change in stored])
     kept = [row for at, (row, _) in enumerate(stored) if at not in fit]  # for a later export
     theirs: defaultdict[Pair, list[Row]] = defaultdict(list)
@@ -101,6 +101,22 @@ def settle(graph: RatingGraph, rows: Sequence[Row]) -> tuple[list[Row], list[Pai
         new = (at for at in lacking(changes, own[pair]) if at in left)
         lacked |= {theirs[pair][at].number: left[at] for at in new}
     return kept, [lacked[number] for number in sorted(lacked)]
+
+
+def _not_undone(rows: Sequence[Row]) -> list[tuple[Row, PairChange]]:
+    """The rows about pairs, with their changes. An undo and its target both go."""
+    undos: Counter[tuple[str, str, float]] = Counter()
+    left = []
+    for row in reversed(rows):
+        if isinstance(change := row.change, PairChange | Undo):
+            target = (str(change.user), str(change.item), change.time)
+            if isinstance(change, Undo):
+                undos[target] += 1
+            elif undos and undos[target]:
+                undos[target] -= 1
+            else:
+                left.append((row, change))
+    return left[::-1]
 
 
 def _removals_of(own: Sequence[PairChange], changes: Sequence[PairChange]) -> Left:

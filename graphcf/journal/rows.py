@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from graphcf.graph.changes import Event, Hide, Ignore, PairChange, Rate, SetItems, Unrate
+from graphcf.graph.changes import Event, Hide, Ignore, PairChange, Rate, SetItems, Undo, Unrate
 from graphcf.types import AttributeValue, Id
 
 
@@ -19,7 +19,7 @@ class Forgotten:
     time: float
 
 
-Stored = PairChange | Hide | Ignore | SetItems | Forgotten
+Stored = PairChange | Undo | Hide | Ignore | SetItems | Forgotten
 
 
 class Row(NamedTuple):
@@ -34,6 +34,7 @@ _KINDS: dict[str, type[Stored]] = {
     "event": Event,
     "rate": Rate,
     "unrate": Unrate,
+    "undo": Undo,
     "hide": Hide,
     "ignore": Ignore,
     "items": SetItems,
@@ -49,7 +50,7 @@ def digest(journal: str, user: Id) -> str:
 def encoded(row: Row) -> tuple[int, str | None, str, str, str]:
     """The values of the table's columns."""
     change = row.change
-    user = str(change.user) if isinstance(change, PairChange) else None
+    user = str(change.user) if isinstance(change, PairChange | Undo) else None
     source = list(row.replaced.items()) if row.replaced else list(map(_fields, row.source))
     return row.number, user, _NAMES[type(change)], json.dumps(_fields(change)), json.dumps(source)
 

@@ -12,7 +12,7 @@ from typing import Literal
 
 from graphcf.graph import Feedback, matching
 from graphcf.graph.applying import JUST_NOW
-from graphcf.graph.changes import Event, PairChange, Rate, Unrate
+from graphcf.graph.changes import Event, PairChange, Rate, Undo, Unrate
 
 Origin = Literal["imported", "recorded", "set", "unrated"]
 # What was "corrected" is gone for good. The rest is remembered, so that it cannot come back.
@@ -59,6 +59,22 @@ class PairHistory:
                 time = _dated(change.time, self._of("set", "unrated"))
                 self._add(Entry(replace(change, time=time), "recorded", write=write))
 
+    def take_back(self, undo: Undo) -> bool:
+        """Whether there was such a change. What it alone had replaced counts again."""
+        live = (one for one in self._of("recorded", "set", "unrated") if one.replaced != "covered")
+        if not (found := [one for one in live if one.event.time == undo.time]):
+            return False
+        found[-1].give_way("corrected")
+        if found[-1].origin == "recorded":
+            return True
+        resets = [one for one in self._of("set", "unrated") if one.replaced != "corrected"]
+        for entry in self._of(None, "imported", "recorded", "set"):
+            others = (reset for reset in resets if reset is not entry)
+            is_free = not any(self._replaces(reset, entry.event) for reset in others)
+            if is_free and entry.replaced in ("set", "unrated"):
+                entry.replaced, entry.is_changed = None, True
+        return True
+
     def take_export(self, events: Sequence[Event], *, merged: bool, local_time: bool) -> int:
         """Returns how many of the events are new.
 
@@ -100,8 +116,7 @@ class PairHistory:
             reset = Entry(replace(event, amount=change.rating, context=change.context), "set")
         reset.write = write
         for entry in self.entries:
-            is_earlier = not entry.event.time > event.time
-            if is_earlier and not entry.replaced and self._reaches(reset, entry.event):
+            if not entry.replaced and self._replaces(reset, entry.event):
                 entry.give_way("set" if isinstance(change, Rate) else "unrated")
         self._add(reset)
 
@@ -111,6 +126,9 @@ class PairHistory:
             if is_later and reset.replaced != "corrected" and self._reaches(reset, new.event):
                 new.replaced = "set" if reset.origin == "set" else "unrated"
         self.entries.append(new)
+
+    def _replaces(self, reset: Entry, stored: Event) -> bool:
+        return not stored.time > reset.event.time and self._reaches(reset, stored)
 
     def _reaches(self, reset: Entry, event: Event) -> bool:
         """A removal takes all. A new rating leaves the views and purchases beside it."""
@@ -165,4 +183,5 @@ def _dated(time: float, before: Sequence[Entry]) -> float:
     """A stored date in the future must not silence what is said now."""
     times = (entry.event.time for entry in before)
     latest = max((one for one in times if not math.isnan(one)), default=-math.inf)
-    return latest if clock.time() - JUST_NOW <= time < latest else time
+    is_silenced = clock.time() - JUST_NOW <= time < latest
+    return math.nextafter(latest, math.inf) if is_silenced else time  # an undo needs their order

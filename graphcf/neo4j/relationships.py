@@ -69,9 +69,12 @@ class Relationships:
 
     def save(self, tx: Transaction, histories: Iterable[PairHistory]) -> None:
         entries = [entry for history in histories for entry in history.entries]
-        if changed := [[e.element, e.replaced] for e in entries if e.element and e.is_changed]:
+        changed = [entry for entry in entries if entry.element and entry.is_changed]
+        if replaced := [[entry.element, entry.replaced] for entry in changed if entry.replaced]:
             query, counts = self.database.template("store/replace"), self.feedback.scale is None
-            tx.run(query, rows=changed, contexts=list(self.contexts), counts=counts)
+            tx.run(query, rows=replaced, contexts=list(self.contexts), counts=counts)
+        if restored := [entry.element for entry in changed if not entry.replaced]:
+            tx.run(self.database.template("store/restore"), elements=restored)
         new: defaultdict[tuple[Origin, bool], list[Entry]] = defaultdict(list)
         for entry in entries:
             if entry.origin and not entry.element:

@@ -16,6 +16,7 @@ from graphcf.graph.changes import (
     PairChange,
     Rate,
     SetItems,
+    Undo,
     Unrate,
     checked,
 )
@@ -47,21 +48,24 @@ def apply_changes(database: Database, name: str, changes: Sequence[Change]) -> l
     call = secrets.token_hex(16)
     writes = [(change, write_name(call, number)) for number, change in enumerate(changes)]
 
-    def work(tx: Transaction) -> set[int]:
-        repeats: set[int] = set()
+    def work(tx: Transaction) -> list[Change]:
+        made: list[Change] = []
         waiting: list[tuple[PairChange, int]] = []
         for change, write in writes:
             if isinstance(change, PairChange):
                 waiting.append((change, write))
-            else:
-                repeats |= write_pairs(tx, stored, waiting)
-                waiting.clear()
+                continue
+            made += write_pairs(tx, stored, waiting)
+            waiting.clear()
+            if not isinstance(change, Undo):
                 _write_other(tx, database, name, change)
-        return repeats | write_pairs(tx, stored, waiting)
+            elif not _take_back(tx, stored, change):
+                continue
+            made.append(change)
+        return [*made, *write_pairs(tx, stored, waiting)]
 
     with conventions.readable_times(database.schema):
-        repeats = database.transact(work, writes=True)
-    return [change for change, write in writes if write not in repeats]
+        return database.transact(work, writes=True)
 
 
 def write_name(call: str, number: int) -> int:
@@ -71,10 +75,10 @@ def write_name(call: str, number: int) -> int:
 
 def write_pairs(
     tx: Transaction, stored: Relationships, writes: Sequence[tuple[PairChange, int]]
-) -> set[int]:
-    """Returns the writes that were left out, as their events had arrived before."""
+) -> list[PairChange]:
+    """Returns the changes as they are dated now, without the events that had arrived before."""
     if not writes:
-        return set()
+        return []
     arriving = defaultdict(list)
     for change, write in writes:
         arriving[change.user, change.item].append((_storable(stored, change), write))
@@ -85,8 +89,16 @@ def write_pairs(
     for pair, changes in arriving.items():
         histories.setdefault(pair, PairHistory([], stored.feedback)).take_live(changes)
     stored.save(tx, histories.values())
-    made = {entry.write for history in histories.values() for entry in history.entries}
-    return {write for _, write in writes if write not in made}
+    times = {one.write: one.event.time for pair in histories.values() for one in pair.entries}
+    return [replace(change, time=times[write]) for change, write in writes if write in times]
+
+
+def _take_back(tx: Transaction, stored: Relationships, undo: Undo) -> bool:
+    tx.run(stored.database.template("store/lock_users", side="user"), users=[undo.user])
+    histories = list(stored.histories(tx, [(undo.user, undo.item)]).values())
+    is_found = any(history.take_back(undo) for history in histories)
+    stored.save(tx, histories)
+    return is_found
 
 
 def _storable(stored: Relationships, change: PairChange) -> PairChange:

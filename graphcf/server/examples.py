@@ -67,6 +67,7 @@ def _changes(
         "/events": [{"user": nobody, "item": item, "event": "view", "id": "example-1"}],
         "/rate": {"user": nobody, "item": item, **rating},
         "/unrate": {"user": nobody if is_had else user, "item": item},
+        "/undo": {"user": nobody, "item": item, "time": 0},
         "/forget": {"user": nobody},
         "/hide": {"items": [item], "hidden": item in model.hidden},
         "/ignore": {"items": [item], "ignored": item in model.ignored},

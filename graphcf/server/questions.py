@@ -200,6 +200,12 @@ class NewRating(Pair):
     context: Context = Field({}, description="The pair's ratings in other contexts stay.")
 
 
+class PastChange(Pair):
+    time: FiniteFloat = Field(
+        description="The header Graphcf-Change-Time of its reply, or an event's own time."
+    )
+
+
 class NewEvent(Strict):
     user: GivenId
     item: GivenId

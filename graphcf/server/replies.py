@@ -22,6 +22,7 @@ from graphcf.model.results import (
 from graphcf.types import Id, Node
 
 LIST_HEADER = "graphcf-list-id"
+CHANGE_HEADER = "Graphcf-Change-Time"
 
 Skipped = Annotated[list[Id], Field(description="The items of the history that the model lacks.")]
 ListId = Annotated[str, Field(description="For the `list_id` of an event that this list led to.")]
@@ -122,6 +123,10 @@ class Stored(TypedDict):
     item: Id
     rating: Annotated[float | None, Field(description="The pair's rating, or its whole count.")]
     new_item: Annotated[bool, Field(description="Whether this call made the item.")]
+
+
+class Undone(TypedDict):
+    undone: Annotated[bool, Field(description="False if there is no such live change.")]
 
 
 class Changed(TypedDict):

@@ -2,10 +2,23 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from starlette.responses import Response
+
 from graphcf.errors import InputError, UnknownIdError
-from graphcf.graph.changes import Change, Event, Forget, Hide, Ignore, Rate, Unrate
+from graphcf.graph.changes import (
+    Change,
+    Event,
+    Forget,
+    Hide,
+    Ignore,
+    PairChange,
+    Rate,
+    Undo,
+    Unrate,
+)
 from graphcf.model import Recommender
 from graphcf.model.writing import checked_event, checked_items, checked_rating
 from graphcf.server import questions as ask
@@ -36,24 +49,31 @@ def record(service: Service, events: ask.NewEvents) -> replies.Recorded:
     return {"recorded": len(made), "new_items": new_items}
 
 
-@calls.add("/rate", "POST")
-def rate(service: Service, new: ask.NewRating) -> replies.Stored:
+@calls.add("/rate", "POST", reply=replies.Stored)
+def rate(service: Service, new: ask.NewRating) -> Response:
     """Set a rating or a whole count. The user and the item may be new."""
     is_new = bool(unknown_items(service.model(), [new.item]))
-    made = service.write(lambda model: [checked_rating(model, **new.given())])
+    now = time.time()
+    made = service.write(lambda model: [replace(checked_rating(model, **new.given()), time=now)])
     match made:
         case [Rate(rating=value)]:
             rating = value
         case _:  # one was added
             rating = _count(service.model(), new)
-    return {"user": new.user, "item": new.item, "rating": rating, "new_item": is_new}
+    return _stored(new, made, rating, is_new)
 
 
-@calls.add("/unrate", "POST")
-def unrate(service: Service, pair: ask.Pair) -> replies.Stored:
+@calls.add("/unrate", "POST", reply=replies.Stored)
+def unrate(service: Service, pair: ask.Pair) -> Response:
     """Make a user's rating of an item, or all their events with it, stop counting."""
-    service.write(lambda _: [Unrate(pair.user, pair.item)])
-    return {"user": pair.user, "item": pair.item, "rating": None, "new_item": False}
+    removal = Unrate(pair.user, pair.item)
+    return _stored(pair, service.write(lambda _: [removal]), None, is_new=False)
+
+
+@calls.add("/undo", "POST")
+def undo(service: Service, change: ask.PastChange) -> replies.Undone:
+    """Take back a rating, a removal or an event. All that it replaced counts again."""
+    return {"undone": bool(service.write(lambda _: [Undo(change.user, change.item, change.time)]))}
 
 
 @calls.add("/forget", "POST")
@@ -87,6 +107,12 @@ def set_items(service: Service, attributes: ask.NewAttributes) -> replies.Change
     new_items = unknown_items(service.model(), list(change.attributes))
     service.write(lambda _: [change])
     return {"new_items": new_items}
+
+
+def _stored(pair: ask.Pair, made: Sequence[Change], rating: float | None, is_new: bool) -> Response:
+    content = {"user": pair.user, "item": pair.item, "rating": rating, "new_item": is_new}
+    when = next((one.time for one in made if isinstance(one, PairChange)), None)
+    return replies.json_reply(content, headers={replies.CHANGE_HEADER: str(when)} if when else None)
 
 
 def _count(model: Recommender, pair: ask.Pair) -> float:

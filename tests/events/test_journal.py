@@ -248,3 +248,10 @@ def test_format_2_holds_what_the_catalogue_said_of_a_set_attribute(moods, title,
     sql(moods, Path(__file__).with_name("journal-2.sql").read_text())
     sql(moods, """UPDATE changes SET source = '[["z", {"title": "Zee"}]]' WHERE number = 7""")
     assert graphcf.load(moods).graph.title("z") == expected
+
+
+def test_format_2_holds_an_undo(moods):
+    sql(moods, Path(__file__).with_name("journal-2.sql").read_text())
+    undo = """'8', 'undo', '{"user": 8, "item": "y", "time": 1714564801.0}', '[]'"""
+    sql(moods, f"INSERT INTO changes VALUES (9, {undo}); UPDATE journal SET last = 9")
+    assert graphcf.load(moods).graph.ratings_of(8)["y"] == 2

@@ -8,7 +8,7 @@ import pytest
 
 import graphcf
 from graphcf import RatingGraph, journal
-from graphcf.graph.changes import Event, Forget, Hide, Ignore, Rate, SetItems, Unrate
+from graphcf.graph.changes import Event, Forget, Hide, Ignore, Rate, SetItems, Undo, Unrate
 from graphcf.graph.matching import match
 from graphcf.graph.time_decay import DAY
 from graphcf.model.model import load as load_alone
@@ -167,6 +167,18 @@ def test_a_removal_waits_for_an_export_that_lags_and_then_retires(after, path):
     over_the_file(stars(alien, ("bo", "Up", 3, NOON + 2 * DAY)), path)
     elsewhere(stars(alien, up), path)
     assert len(graphcf.load(path).graph.live) == 0
+
+
+@pytest.mark.parametrize("date", [(), (NOON - DAY,)])
+@pytest.mark.parametrize(
+    "misclick", [Unrate("ada", "Up", NOON + 9), Rate("ada", "Up", 1, {}, NOON + 9)]
+)
+def test_an_undo_after_a_refit_brings_back_the_live_rating(after, path, misclick, date):
+    export = stars(("ada", "Alien", 4, *date))
+    after(export, [Rate("ada", "Up", 5, time=NOON), misclick], export)
+    by_a_server(path, [Undo("ada", "Up", misclick.time)])
+    over_the_file(export, path)
+    assert graphcf.load(path).graph.ratings_of("ada") == {"Alien": 4, "Up": 5}
 
 
 def test_a_change_that_does_not_fit_the_next_export_is_kept_as_near_as_can_be(after):

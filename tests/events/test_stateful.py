@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from graphcf import RatingGraph
-from graphcf.graph.changes import Event, Forget, Rate, Unrate
+from graphcf.graph.changes import Event, Forget, Rate, Undo, Unrate
 from tests.events import shop
 from tests.events.homes import FittedInTurns, InMemory, InNeo4j, Refitted, Replaced
 
@@ -98,13 +98,25 @@ class Story:
             self.tell(Unrate(one["user"], one["item"], one["time"]))
             self.known.append(one)
 
+    def misclick(self):
+        """A change that is undone, perhaps only after a restart."""
+        one = self.happening("first", "mug")
+        pair, time = (one["user"], one["item"]), one["time"]
+        if self.random.random() < 0.7 and (pairs := sorted(self.expected())):
+            pair = self.random.choice(pairs)
+        event = Event(user=pair[0], item=pair[1], time=time)
+        self.tell(self.random.choice([Unrate(*pair, time), Rate(*pair, 2, time=time), event]))
+        if self.random.random() < 0.5:
+            self.restart()
+        self.tell(Undo(*pair, time))
+
     def forget(self):
         user = self.random.choice(self.users)
         if any(pair[0] == user for pair in self.expected()):
             self.tell(Forget(user))
             for rows in (self.known, self.to_export, self.exported, self.retries):
                 rows[:] = [row for row in rows if row["user"] != user]
-            self.users[self.users.index(user)] = f"user{self.now}"
+            self.users[self.users.index(user)] = f"{user}+"
 
     def refit(self):
         lag = 0 if self.data == "totals" else self.random.choice([0, 0, 40 * 3600])
@@ -132,8 +144,9 @@ class Story:
 
     def run(self, steps):
         often = [self.record] * 8 + [self.refit] * 3 + [self.rate, self.sell_in_the_store] * 2
+        seldom = [self.retry, self.unrate, self.misclick, self.forget, self.restart]
         for _ in range(steps):
-            step = self.random.choice([*often, self.retry, self.unrate, self.forget, self.restart])
+            step = self.random.choice([*often, *seldom])
             step()
             expected = self.expected()
             for home in self.homes:
@@ -162,4 +175,6 @@ def test_memory_and_journals_agree_with_the_list(seed, data, tmp_path):
 def test_neo4j_agrees_with_the_list(seed, data, store):
     story = Story(seed, data)
     story.homes = [InNeo4j(story.export(), store)]
+    if data == "totals":  # there a total that changes takes the place of a set count or a removal
+        story.rate = story.unrate = story.record
     story.run(steps=30)

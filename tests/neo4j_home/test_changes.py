@@ -6,7 +6,7 @@ import pytest
 
 import graphcf
 from graphcf import InputError, Neo4jStore, Schema, UnknownIdError
-from graphcf.graph.changes import Event, Hide
+from graphcf.graph.changes import Event, Hide, Rate, Undo, Unrate
 from tests.neo4j_home.database import assert_kept, edges_of, run, snapshot, values
 
 SHOP = Schema(
@@ -91,6 +91,18 @@ def test_a_type_has_the_worth_that_the_schema_gives_it(shop, export):
     assert edges_of(graph)["di", "mug"] == (1, 3)  # log2(1 + 7)
     assert edges_of(graph)["di", "lamp"] == (1, 1)
     assert "No relationship has the type VEIWED." in graph.notes
+
+
+def test_after_an_undo_the_owners_relationships_are_as_they_were(store):
+    run(store, ORDERS)
+    shop = Neo4jStore(store.driver, relationship="BOUGHT")
+    served = shop.publish(graphcf.UserKNN().fit(shop.read()), "home")
+    before = snapshot(store)
+    for change in (Rate("ada", "mug", 7), Unrate("ada", "mug"), Event(user="ada", item="mug")):
+        (made,) = served.apply([change])
+        assert values(shop, "ada") != {"mug": 3}
+        assert served.apply([Undo("ada", "mug", made.time)])
+        assert snapshot(store) == before
 
 
 def test_changes_count_as_in_memory_and_leave_the_owners_data(shop, serve, export):

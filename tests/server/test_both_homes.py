@@ -1,7 +1,10 @@
 """The shop's calls, from a file and from Neo4j."""
 
+import time
+
 import pytest
 
+from graphcf.graph.time_decay import DAY
 from graphcf.model.results import as_json
 from graphcf.options import declared
 from graphcf.server.service import Service
@@ -28,6 +31,30 @@ def listed(reply):
 
 def counts(http, user):
     return {one["item"]: one["rating"] for one in http.get(f"/ratings?user={user}").json()}
+
+
+@pytest.mark.parametrize(("user", "hours_ahead"), [(300, -9000), (301, 10)])
+def test_undo_brings_back_the_events_with_their_dates_and_types(http, served, user, hours_ahead):
+    last = time.time() + 3600 * hours_ahead  # an export in local time may lie ahead
+    done = [("B1", "view", 3), ("B1", "purchase", 2), ("B1", "purchase", 0), ("B2", "purchase", 1)]
+    events = [{"item": item, "event": what, "time": last - days * DAY} for item, what, days in done]
+    http.post("/events", json=[one | {"user": user} for one in events]).raise_for_status()
+
+    def state():
+        listed = http.get(f"/recommend?user={user}&repeats=true").json()["items"]
+        return http.get(f"/ratings?user={user}").json(), listed
+
+    pair, made = {"user": user, "item": "B1"}, []
+    clicks = [("/rate", {}), *(("/rate", {"rating": n}) for n in (7, 8, 9)), ("/unrate", {})]
+    for path, body in [*clicks, ("/rate", {})]:
+        before, reply = state(), http.post(path, json=pair | body)
+        made.append((before, float(reply.headers["Graphcf-Change-Time"])))
+    for before, when in reversed(made):
+        assert state() != before
+        assert http.post("/undo", json=pair | {"time": when}).json() == {"undone": True}
+        assert state() == before
+    assert http.post("/undo", json=pair | {"time": when}).json() == {"undone": False}
+    assert state() == before
 
 
 def test_every_list_takes_its_options_in_a_url_and_in_a_body(http, served):

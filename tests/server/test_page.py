@@ -137,6 +137,7 @@ def test_a_double_click_is_one_change_and_a_removal_can_be_undone(visit, address
         page.mouse.down(click_count=2)
         page.mouse.up(click_count=2)
 
+    before = shared.models["shop"].model().ratings_of(200)
     click_twice_as_the_rows_move(latest.get_by_title("Remove"))
     page.get_by_role("button", name="Undo").click()
     expect(latest).to_contain_text("bought 122×")
@@ -149,7 +150,7 @@ def test_a_double_click_is_one_change_and_a_removal_can_be_undone(visit, address
         page.get_by_role("button", name="Undo").click()
         expect(page.locator("#view")).to_contain_text(rows)
     expect(page.get_by_role("button", name="Undo")).to_be_hidden()
-    assert ratings(shared, "shop", 200) == bought
+    assert shared.models["shop"].model().ratings_of(200) == before  # with their dates
 
 
 def test_a_click_never_goes_to_a_user_who_is_no_longer_named(visit, address, shared):

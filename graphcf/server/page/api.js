@@ -10,9 +10,12 @@ export function authorization() {
   return token ? { Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}` } : {};
 }
 
-export const ask = (path, parameters = {}) => call(path, parameters, {});
+export const ask = async (path, parameters = {}) => (await call(path, parameters, {})).content;
 
-export const post = (path, body, model = route().model) =>
+export const post = async (path, body, model) => (await send(path, body, model)).content;
+
+/** Gives the reply's headers too. */
+export const send = (path, body, model = route().model) =>
   call(path, model ? { model } : {}, { method: "POST", body: JSON.stringify(body) });
 
 async function call(path, parameters, request) {
@@ -24,7 +27,7 @@ async function call(path, parameters, request) {
   });
   const text = await reply.text();
   const content = reply.headers.get("Content-Type")?.includes("json") ? JSON.parse(text, spellIds) : text;
-  if (reply.ok) return content;
+  if (reply.ok) return { content, headers: reply.headers };
   throw Object.assign(new Error(content.detail ?? `The server answered ${reply.status}.`), { status: reply.status });
 }
 

@@ -44,8 +44,8 @@ byId("undo").onclick = (click) => {
   if (click.detail > 1) return;
   inTurn(async () => {
     if (!made.length) return;
-    await made.at(-1).undo();
-    announce(`Undone: ${made.pop().description}.`);
+    const isTooLate = (await made.at(-1).undo()) === false;
+    announce(`${isTooLate ? "An export already has this, so it stays" : "Undone"}: ${made.pop().description}.`);
   });
 };
 

@@ -1,8 +1,8 @@
 // Whom the page shows. A user and a visitor answer the same calls.
 // `history` maps each item to {item, title, rating, time, verb}, latest first.
-// Each change gives back the function that undoes it.
+// Each change gives back the function that undoes it, which gives false if it is too late.
 
-import { ask, post } from "./api.js";
+import { ask, post, send } from "./api.js";
 
 const MOST_HISTORY = 1000; // that the server takes in one request
 
@@ -30,30 +30,18 @@ class User {
   }
 
   /** Set a rating, or with null remove all that the user did with the item. */
-  async set({ item }, rating) {
-    const earlier = this.history.get(item);
-    await (rating === null ? this.#write("unrate", { item }) : this.#write("rate", { item, rating }));
-    return () => this.#restore(item, earlier);
+  set({ item }, rating) {
+    return rating === null ? this.#change("unrate", { item }) : this.#change("rate", { item, rating });
   }
 
-  async addOne({ item }) {
-    await this.#write("rate", { item });
-    return () => this.#record({ item, amount: -1 });
+  addOne({ item }) {
+    return this.#change("rate", { item });
   }
 
-  async #restore(item, earlier) {
-    const event = this.about.event_types[earlier?.verb];
-    if (earlier && !event) return this.#write("rate", { item, rating: earlier.rating });
-    await this.#write("unrate", { item });
-    if (earlier) await this.#record({ item, event, amount: this.about.scale ? 1 : earlier.rating });
-  }
-
-  #record(event) {
-    return post("events", [{ user: this.id, ...event }], this.about.model);
-  }
-
-  #write(path, change) {
-    return post(path, { user: this.id, ...change }, this.about.model);
+  async #change(path, { item, rating }) {
+    const { headers } = await send(path, { user: this.id, item, rating }, this.about.model);
+    const made = { user: this.id, item, time: Number(headers.get("Graphcf-Change-Time")) };
+    return async () => (await post("undo", made, this.about.model)).undone;
   }
 }
 

@@ -19,16 +19,20 @@ def workbook_table(source: str, stream: IO[bytes], options: ReadOptions) -> Tabl
         grid = book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
             skip_empty_area=False, nrows=limit
         )
-        rows = [(line, list(map(cell_text, cells))) for line, cells in enumerate(grid, 1)]
-        margin = next((at for at, cells in enumerate(zip(*grid, strict=True)) if any(cells)), 0)
-        return [(line, cells[margin:]) for line, cells in rows if any(cells)]
+        # One stray cell far below the table adds up to a million empty rows.
+        used = ((line, row) for line, row in enumerate(grid, 1) if row.count("") < len(row))
+        rows = [(line, texts) for line, row in used if any(texts := list(map(cell_text, row)))]
+        columns = zip(*(cells for _, cells in rows), strict=True)
+        margin = next((at for at, cells in enumerate(columns) if any(cells)), 0)
+        return [(line, cells[margin:]) for line, cells in rows]
 
     try:
         book = CalamineWorkbook.from_filelike(stream)
         tops = {sheet: rows_of(sheet, SAMPLE_ROWS) for sheet in book.sheet_names}
         rows = rows_of(_sheet(source, tops, options.get("sheet")))
-    except CalamineError:
-        raise InputError(f"{source} is a damaged workbook") from None
+    except CalamineError as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{source} is a damaged workbook, or too large: {cause}") from None
     labels, body, notes = header.split(
         source, rows[:SAMPLE_ROWS], options, rows[0][0] if rows else 1
     )

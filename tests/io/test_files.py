@@ -169,6 +169,19 @@ def test_a_workbook_is_read_from_the_sheet_that_has_ratings(tmp_path):
         RatingGraph.read(path, sheet="autumn")
 
 
+def test_a_stray_cell_in_a_workbook_is_harmless_or_named(tmp_path):
+    book, path = Workbook(), tmp_path / "shop.xlsx"
+    for row in [("User", "Item", "Rating"), *ROWS]:
+        book.active.append(row)
+    book.active["C20000"] = " "
+    book.save(path)
+    assert edges(RatingGraph.read(path)) == RATINGS
+    book.active["XFD1048576"] = " "
+    book.save(path)
+    with pytest.raises(InputError, match=r"too large.*100000000"):
+        RatingGraph.read(path)
+
+
 def test_importing_the_readers_loads_no_table_library():
     code = "import sys, graphcf.io; print({'pandas', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -64,7 +64,8 @@ def apply_to_file(
         if model.graph.position and not opened.path.exists():  # a draft for another's journal
             model = model.with_accepted(model.graph.accepted(changes))
         else:  # servers learn of them there, and a file put in this one's place keeps them
-            model.graph.accepted(changes)  # a refused change is no reason to make the journal
+            if not opened.path.exists():  # a refused change is no reason to make it
+                model.graph.accepted(changes)
             with opened.writing() as head:
                 model = with_new_rows(model, opened, head)
                 model, _, accepted = written(model, opened, head, changes)

@@ -14,10 +14,9 @@ from graphcf.graph.applying import by_pair, source_by_pair
 from graphcf.graph.carrying import catalogue_value, conformed
 from graphcf.graph.changes import Change, Forget, PairChange, Rate, SetItems, Undo, Unrate
 from graphcf.graph.core import JournalPosition
-from graphcf.graph.settling import comparable
 from graphcf.graph.time_decay import DAY
 from graphcf.journal.database import Head, Journal
-from graphcf.journal.retiring import Shortening, settle
+from graphcf.journal.retiring import Shortening, settle, with_sources
 from graphcf.journal.rows import Forgotten, Row, digest
 from graphcf.journal.rules import standing, unless_the_catalogue_changed
 from graphcf.model import Model
@@ -113,15 +112,10 @@ def written(
 def append(journal: Journal, head: Head, graph: RatingGraph, changes: Sequence[Change]) -> Head:
     """Inside a write: store changes that `graph` has accepted."""
     assert head.id is not None
-    source = source_by_pair(graph, by_pair(one for one in changes if isinstance(one, PairChange)))
     rows: list[Row] = []
     for number, change in enumerate(changes, head.last + 1):
         if isinstance(change, Forget):
             rows.append(Row(number, Forgotten(digest(head.id, change.user), clock.time())))
-        elif isinstance(change, PairChange):
-            rows.append(
-                Row(number, change, comparable(source[change.user, change.item], change.time))
-            )
         elif isinstance(change, SetItems):
             replaced = {
                 item: {name: catalogue_value(graph, item, name) for name in given}
@@ -130,7 +124,7 @@ def append(journal: Journal, head: Head, graph: RatingGraph, changes: Sequence[C
             rows.append(Row(number, change, replaced=replaced))
         else:
             rows.append(Row(number, change))
-    journal.add(rows)
+    journal.add(with_sources(graph, rows))
     for row, change in zip(rows, changes, strict=True):
         if isinstance(change, Forget):
             journal.erase(change.user, before=row.number)
@@ -173,14 +167,12 @@ def _digests(rows: list[Row], graph: RatingGraph, head: Head) -> dict[int, Id]:
     return {number: users[code] for number, code in wanted.items() if code in users}
 
 
-def _undos_of_own(rows: list[Row], graph: RatingGraph) -> dict[int, Undo]:
-    undos = {row.number: row.change for row in rows if isinstance(row.change, Undo)}
-    sound = conformed(graph, undos.values()) if len(graph.live) else {}
-    return {
-        number: undo
-        for at, (number, undo) in enumerate(undos.items())
-        if at in sound and graph.accepted([undo])
-    }
+def _undos_of_own(rows: list[Row], graph: RatingGraph) -> dict[int, Change]:
+    if not len(graph.live):
+        return {}
+    undos = [(row.number, row.change) for row in rows if isinstance(row.change, Undo)]
+    fit = conformed(graph, [undo for _, undo in undos])
+    return {undos[at][0]: undo for at, undo in fit.items() if graph.accepted([undo])}
 
 
 def _conformed(graph: RatingGraph, rows: list[Row]) -> list[Change]:

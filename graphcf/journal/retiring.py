@@ -69,7 +69,7 @@ def retire(journal: Journal, graph: RatingGraph) -> None:
     taken = [row for row in rows if row.number <= position.refitted]
     kept = [*settle(graph, taken)[0], *standing(taken, graph, as_in(graph))]
     kept += [row for row in taken if row.number in position.forgotten]
-    kept += _on_top_of(graph, rows[len(taken) :])
+    kept += with_sources(graph, rows[len(taken) :])  # they are newer than this export too
     Shortening.of(head, numbers, rows, kept).make(journal)
 
 
@@ -103,6 +103,18 @@ def settle(graph: RatingGraph, rows: Sequence[Row]) -> tuple[list[Row], list[Pai
     return kept, [lacked[number] for number in sorted(lacked)]
 
 
+def with_sources(graph: RatingGraph, rows: Sequence[Row]) -> list[Row]:
+    """Each row about a pair with what the graph's source holds of that pair."""
+    pairs = {
+        number: (graph.users.spelled(change.user), graph.items.spelled(change.item), change.time)
+        for number, change, *_ in rows
+        if isinstance(change, PairChange)
+    }
+    after = source_by_pair(graph, [(user, item) for user, item, _ in pairs.values()])
+    sources = {at: comparable(after[user, item], time) for at, (user, item, time) in pairs.items()}
+    return [row._replace(source=sources.get(row.number, ())) for row in rows]
+
+
 def _not_undone(rows: Sequence[Row]) -> list[tuple[Row, PairChange]]:
     """The rows about pairs, with their changes. An undo and its target both go."""
     undos: Counter[tuple[str, str, float]] = Counter()
@@ -126,15 +138,3 @@ def _removals_of(own: Sequence[PairChange], changes: Sequence[PairChange]) -> Le
     return {
         at: one for at, one in enumerate(changes) if isinstance(one, Unrate) and one.time >= first
     }
-
-
-def _on_top_of(graph: RatingGraph, rows: Sequence[Row]) -> list[Row]:
-    """Rows that arrived during a fit are newer than its export, so they now refer to that."""
-    pairs = {
-        number: (graph.users.spelled(change.user), graph.items.spelled(change.item), change.time)
-        for number, change, *_ in rows
-        if isinstance(change, PairChange)
-    }
-    after = source_by_pair(graph, [(user, item) for user, item, _ in pairs.values()])
-    sources = {at: comparable(after[user, item], time) for at, (user, item, time) in pairs.items()}
-    return [row._replace(source=sources.get(row.number, ())) for row in rows]

@@ -108,7 +108,7 @@ def forget(home: Home, *, user: User) -> None:
     from graphcf.graph.changes import Forget
 
     home.apply(home.open(), [Forget(user)])
-    note(f"Forgot {user}. Take them out of your exports too, or a later fit will read them.")
+    note(f"Forgot {user}. graphcf does not edit your exports, so take them out of those too.")
 
 
 def hide(home: Home, *, item: Items = None, undo: Undo = False) -> None:

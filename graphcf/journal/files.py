@@ -15,9 +15,10 @@ from pathlib import Path
 from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
 from graphcf.graph.carrying import with_id_types_of, with_live_of, with_rules_of
-from graphcf.graph.changes import Change, Forget
+from graphcf.graph.changes import Change, Forget, Hide, Ignore, SetItems
 from graphcf.graph.core import JournalPosition
 from graphcf.io.archive import is_archive
+from graphcf.io.report import counted
 from graphcf.journal.database import Journal, locked
 from graphcf.journal.replay import (
     Replay,
@@ -35,6 +36,8 @@ from graphcf.types import Id
 
 FilePath = str | PathLike[str]
 Version = tuple[int, ...] | None
+
+FRESH = "fresh=True (--fresh) starts anew"
 
 
 def load(path: FilePath, mapped: bool = False, journal: FilePath | None = None) -> Model:
@@ -183,6 +186,13 @@ def _carried(
     with journal.reading() as now:
         forgotten = forgotten_in(journal.forgotten() if now.id else [], export, now)
     graph = export.with_accepted([Forget(user) for user in forgotten.values()])
+    if left_out := len(export.users) - len(graph.users):
+        note = f"Left out {counted(left_out, 'forgotten user')} whom the data still holds."
+        graph = replace(graph, notes=(*graph.notes, note))
+    has_rules = any(isinstance(change, Hide | Ignore | SetItems) for change in replay.changes)
+    if has_rules and not old and not fresh:  # with no model there, nobody expects them
+        note = f"Kept the items that were hidden, ignored or set in {journal.path.name}; {FRESH}."
+        graph = replace(graph, notes=(*graph.notes, note))
 
     old = (old or export).with_accepted(replay.changes)
     graph = with_live_of(graph if fresh else with_rules_of(graph, old), old)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
-from graphcf.journal.files import is_model_file, load
+from graphcf.journal.files import FRESH, is_model_file, load
 from graphcf.methods import Method, default_method, named
 from graphcf.methods.settings import method_of
 from graphcf.model import Model, Recommender
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from graphcf.neo4j import Neo4jStore
 
 RANKING: Task = "ranking"
-FRESH = "fresh=True (--fresh) starts anew"
 CATALOGUES = ("items", "users")  # whose options a graph keeps beside those of its events
 
 

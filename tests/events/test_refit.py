@@ -231,6 +231,23 @@ def test_a_fresh_fit_keeps_events_and_no_rules(path, is_lost):
     assert (graph.ratings_of("ada"), graph.hidden, list(graph.items)) == ({"mug": 22}, (), ["mug"])
 
 
+def test_a_fit_says_what_a_journal_without_its_model_brought(path):
+    fit(counts(OLD)).save(path)
+    journal.apply_to_file(path, [Hide(("mug",))])
+    path.unlink()
+    model = journal.refit(counts(OLD), fit, path)
+    assert model.hidden == ["mug"]
+    assert "hidden, ignored or set in shop.graphcf.journal" in model.graph.notes[-1]
+
+
+def test_a_refit_says_that_it_left_out_a_forgotten_user(path):
+    export = counts(OLD, ("zelda", "mug", 1, NOON))
+    fit(export).save(path)
+    journal.apply_to_file(path, [Forget("zelda")])
+    notes = journal.refit(export, fit, path).graph.notes
+    assert notes[-1] == "Left out 1 forgotten user whom the data still holds."
+
+
 def test_going_back_to_an_older_file_loses_no_change(path):
     fit(counts(OLD)).save(path)
     journal.apply_to_file(path, [TWO_MUGS, Hide(("tea",))])

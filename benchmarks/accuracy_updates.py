@@ -14,7 +14,7 @@ import numpy as np
 import graphcf
 from benchmarks.common import markdown_table
 from benchmarks.next_splits import AT, Split
-from graphcf.graph.changes import Event
+from graphcf.events.changes import Event
 from graphcf.methods.updating import kept_for_update
 from graphcf.sparse import grown
 

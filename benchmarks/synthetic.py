@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from graphcf.io.export import Columns, write_table
+from graphcf.files.export import Columns, write_table
 
 TASTES = 50
 STARS = [0.06, 0.11, 0.26, 0.35, 0.22]  # the shares of 1 to 5, about as in MovieLens

@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from graphcf.errors import *  # noqa: F403
     from graphcf.evaluation import *  # noqa: F403
     from graphcf.graph import *  # noqa: F403
-    from graphcf.journal import load as load
     from graphcf.methods import *  # noqa: F403
     from graphcf.model import Model as Model
     from graphcf.model import Recommender as Recommender
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from graphcf.parallel.cluster import cluster as cluster
     from graphcf.refitting import refit as refit
     from graphcf.refitting import republish as republish
+    from graphcf.store import load as load
 
 # Each public name is imported on first use, so that the command line starts at once.
 _MODULES = {
@@ -30,7 +30,7 @@ _MODULES = {
     "Model": "model",
     "Recommender": "model",
     "WORDING": "model.explain.wording",
-    "load": "journal",
+    "load": "store",
     "refit": "refitting",
     "republish": "refitting",
     "Neo4jStore": "neo4j",

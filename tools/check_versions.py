@@ -11,7 +11,7 @@ from tools.environments import ROOT, fresh_environment
 EXTRAS = [f"--extra={name}" for name in ("dask", "datasets", "excel", "serve", "tune")]
 TEST_TOOLS = ["httpx", "hypothesis", "openpyxl", "polars", "pytest"]
 QUICK_TESTS = [
-    "tests/io",
+    "tests/read",
     "tests/cli/test_questions.py",
     "tests/core/test_lists.py",
     "tests/core/test_model_file.py",

@@ -18,7 +18,7 @@ from graphcf.errors import InputError
 from graphcf.options import key_and_value
 
 if TYPE_CHECKING:
-    from graphcf.graph.changes import Change
+    from graphcf.events.changes import Change
     from graphcf.model import Recommender
     from graphcf.types import Id
 
@@ -39,8 +39,8 @@ class Home:
     connection: Connection = Connection()
 
     def open(self) -> "Recommender":
-        from graphcf import journal
-        from graphcf.io.archive import is_archive
+        from graphcf.files.archive import is_archive
+        from graphcf.store import load
 
         if is_uri(self.source):
             store = self.connection.store(self.source)
@@ -53,11 +53,11 @@ class Home:
                 f"this needs a saved or a published model, and {self.source} is neither; "
                 "make one with `graphcf fit -o`"
             )
-        return journal.load(self.source, journal=self.journal)
+        return load(self.source, journal=self.journal)
 
     def apply(self, model: "Recommender", changes: "Sequence[Change]") -> "Sequence[Change]":
         """Change the open model and its home. Returns the changes that were not retries."""
-        from graphcf.journal import apply_to_file
+        from graphcf.store import apply_to_file
 
         accepted = model.apply(changes)
         if accepted and not is_uri(self.source):
@@ -105,7 +105,7 @@ def record(
 
 def forget(home: Home, *, user: User) -> None:
     """Erase a user: their events, attributes, friendships and links."""
-    from graphcf.graph.changes import Forget
+    from graphcf.events.changes import Forget
 
     home.apply(home.open(), [Forget(user)])
     note(f"Forgot {user}. graphcf does not edit your exports, so take them out of those too.")
@@ -113,7 +113,7 @@ def forget(home: Home, *, user: User) -> None:
 
 def hide(home: Home, *, item: Items = None, undo: Undo = False) -> None:
     """Keep items out of every list, and print all that are hidden."""
-    from graphcf.graph.changes import Hide
+    from graphcf.events.changes import Hide
 
     model = home.open()
     if item:
@@ -124,7 +124,7 @@ def hide(home: Home, *, item: Items = None, undo: Undo = False) -> None:
 
 def ignore(home: Home, *, item: Items = None, undo: Undo = False) -> None:
     """Keep items such as postage out of lists and evidence, and print all that are ignored."""
-    from graphcf.graph.changes import Ignore
+    from graphcf.events.changes import Ignore
 
     model = home.open()
     if item:
@@ -160,7 +160,7 @@ def set_items(
 
 def update(home: Home) -> None:
     """Give new and changed items their links, without a full fit."""
-    from graphcf.journal import LiveModel
+    from graphcf.store import LiveModel
 
     model = home.open()
     events = model.freshness().events

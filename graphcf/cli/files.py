@@ -40,8 +40,8 @@ def fit(
     fitting: Fitting = Fitting(),
 ) -> None:
     """Fit a model and save it in one file. What was decided for a model there is kept."""
-    from graphcf.journal import refit
     from graphcf.refitting import Decisions
+    from graphcf.store import refit
 
     if journal and not Path(journal).expanduser().is_file():
         raise InputError(f"there is no journal {journal}; the first change to a model makes it")

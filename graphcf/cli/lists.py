@@ -129,7 +129,7 @@ def _show_scored(results: list[Any], format: Format) -> None:
 def _recommend_all(
     model: "Recommender", n: int, options: dict[str, Any], output: str | None, format: Format
 ) -> None:
-    from graphcf.io.export import write_csv, write_json
+    from graphcf.files.export import write_csv, write_json
 
     if output is not None:
         model.recommend_all(n, to=output, **options)

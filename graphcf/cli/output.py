@@ -37,7 +37,7 @@ def show(result: Any, rows: Sequence[Row], format: Format) -> None:
     elif not rows:
         note("There is nothing to list.")
     elif format is Format.csv:
-        from graphcf.io.export import write_csv
+        from graphcf.files.export import write_csv
 
         write_csv([{name: [row[name] for row in rows] for name in rows[0]}], sys.stdout)
     else:

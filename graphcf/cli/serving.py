@@ -11,7 +11,7 @@ from graphcf.cli.fitting import Fitting
 from graphcf.cli.output import note
 from graphcf.cli.source import Source
 from graphcf.errors import InputError
-from graphcf.io.archive import is_archive
+from graphcf.files.archive import is_archive
 from graphcf.model.model import Model, load
 from graphcf.refitting import Decisions
 from graphcf.server.served import Journaled, Published, Served

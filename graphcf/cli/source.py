@@ -15,8 +15,8 @@ from graphcf.cli.reading import Reading, SideData, noted
 from graphcf.errors import InputError
 
 if TYPE_CHECKING:
+    from graphcf.files.outputs import Output
     from graphcf.graph import RatingGraph
-    from graphcf.io.outputs import Output
     from graphcf.methods import Method
     from graphcf.model import Model, Recommender
     from graphcf.neo4j import Neo4jStore
@@ -79,7 +79,7 @@ class Source:
 
     def counted(self) -> "Recommender":
         """For lists that need no links: the source's own model, or the quickest to fit."""
-        from graphcf.io.archive import is_archive
+        from graphcf.files.archive import is_archive
 
         fitting = Fitting(method=None if is_archive(self.source) else "popular")
         return self.served("ranking") or self.fitted(fitting)
@@ -98,7 +98,7 @@ class Source:
 
     def fitted(self, fitting: Fitting, task: "Task" = "ranking") -> "Model":
         """Like `model`, but always in memory."""
-        from graphcf.io.archive import is_archive
+        from graphcf.files.archive import is_archive
         from graphcf.refitting import Decisions
 
         if self.published or is_archive(self.source):
@@ -110,8 +110,8 @@ class Source:
 
     def protect(self, output: str, *others: str | None, kind: "Output" = "html") -> None:
         """Refuse to write over an input, or over anything but an output of this kind."""
-        from graphcf.io.archive import is_archive
-        from graphcf.io.outputs import check_replaceable
+        from graphcf.files.archive import is_archive
+        from graphcf.files.outputs import check_replaceable
 
         names = (self.source, *self.side_data.files, *others)
         inputs = [Path(name).expanduser().resolve() for name in names if name]
@@ -127,8 +127,8 @@ class Source:
         return fitting.over(Decisions(own), None if own and task == "ranking" else task)
 
     def _saved(self) -> "Model | None":
-        from graphcf.io.archive import is_archive
-        from graphcf.journal import load
+        from graphcf.files.archive import is_archive
+        from graphcf.store import load
 
         return load(self.source) if is_archive(self.source) else None
 

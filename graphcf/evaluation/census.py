@@ -6,8 +6,8 @@ import numpy as np
 
 from graphcf.evaluation.holdout import Holdout
 from graphcf.evaluation.splits import noun_of
+from graphcf.events.table import GUEST
 from graphcf.graph import RatingGraph
-from graphcf.graph.log import GUEST
 from graphcf.types import Task
 
 

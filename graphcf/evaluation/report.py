@@ -12,8 +12,8 @@ from graphcf.evaluation.figures import DIRECTIONS
 from graphcf.evaluation.row import Row
 from graphcf.evaluation.tables import Table, aligned, tables_of
 from graphcf.evaluation.verdict import verdict
-from graphcf.io.atomic import replacing
-from graphcf.io.outputs import check_replaceable
+from graphcf.files.atomic import replacing
+from graphcf.files.outputs import check_replaceable
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,8 +8,8 @@ from graphcf.evaluation import metrics
 from graphcf.evaluation.holdout import new_ids
 from graphcf.evaluation.metrics import NOTHING
 from graphcf.evaluation.trial import Trial
+from graphcf.events.changes import Rate
 from graphcf.graph import RatingGraph
-from graphcf.graph.changes import Rate
 from graphcf.types import Id, Ints
 
 FAKE_SHARE = 0.02  # fake profiles for each real user

@@ -9,9 +9,9 @@ import numpy as np
 
 from graphcf.arguments import count
 from graphcf.errors import InputError, suggest
+from graphcf.events.table import GUEST
 from graphcf.graph import Ids, RatingGraph
 from graphcf.graph.edits import reindexed
-from graphcf.graph.log import GUEST
 from graphcf.graph.time_decay import in_seconds
 from graphcf.types import Bools, Id, Ints
 

@@ -17,10 +17,10 @@ from graphcf.evaluation.search import Search
 from graphcf.evaluation.splits import SplitName, Splitting
 from graphcf.evaluation.trial import Trial
 from graphcf.graph import RatingGraph
-from graphcf.io.options import check
 from graphcf.methods import Method
 from graphcf.methods.base import as_method
 from graphcf.model.questions import checked_task
+from graphcf.read.options import check
 from graphcf.types import Task
 
 # The default predictor is a blend, which has nothing of its own to tune: this is its main part.

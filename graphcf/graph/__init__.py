@@ -1,7 +1,7 @@
 """Ratings as a bipartite graph."""
 
-from graphcf.graph.feedback import Feedback
-from graphcf.graph.ids import Ids
+from graphcf.events.feedback import Feedback
 from graphcf.graph.rating_graph import RatingGraph
+from graphcf.id_index import Ids
 
 __all__ = ["Feedback", "Ids", "RatingGraph"]

@@ -10,8 +10,7 @@ from itertools import groupby
 
 import numpy as np
 
-from graphcf.graph import edits
-from graphcf.graph.changes import (
+from graphcf.events.changes import (
     Change,
     Event,
     Forget,
@@ -24,11 +23,12 @@ from graphcf.graph.changes import (
     Unrate,
     checked,
 )
+from graphcf.events.table import COVERED, EventLog, pair_keys
+from graphcf.graph import edits
 from graphcf.graph.core import Graph, GraphCore
-from graphcf.graph.ids import id_order
-from graphcf.graph.log import COVERED, EventLog, pair_keys
 from graphcf.graph.matching import without_exported, without_repeats
-from graphcf.io import without_examples
+from graphcf.ids import id_order
+from graphcf.read import without_examples
 from graphcf.types import Id, Ints
 
 Pair = tuple[Id, Id]

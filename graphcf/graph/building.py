@@ -9,15 +9,15 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.errors import InputError
-from graphcf.graph.contexts import Contexts
+from graphcf.events.contexts import Contexts
+from graphcf.events.feedback import Feedback
+from graphcf.events.fold import typed_amounts
+from graphcf.events.table import GUEST, EventLog, Objects, factorised, pair_keys
+from graphcf.events.types import USUAL, checked_worth, usual_type
 from graphcf.graph.core import Graph, GraphCore
 from graphcf.graph.edits import folded
-from graphcf.graph.event_types import USUAL, checked_worth, usual_type
-from graphcf.graph.feedback import Feedback
-from graphcf.graph.fold import typed_amounts
-from graphcf.graph.log import GUEST, EventLog, Objects, factorised, pair_keys
-from graphcf.io.ids import plain_id
-from graphcf.io.records import Coded, Records
+from graphcf.ids import plain_id
+from graphcf.read.records import Coded, Records
 from graphcf.sparse import from_lengths
 from graphcf.types import Id, Ints
 

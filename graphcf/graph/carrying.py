@@ -6,8 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from graphcf.errors import GraphcfWarning, InputError
-from graphcf.graph.applying import by_pair, source_by_pair, spelled
-from graphcf.graph.changes import (
+from graphcf.events.changes import (
     Change,
     Covered,
     Event,
@@ -18,9 +17,11 @@ from graphcf.graph.changes import (
     SetItems,
     checked,
 )
-from graphcf.graph.ids import Ids, typed_id
+from graphcf.graph.applying import by_pair, source_by_pair, spelled
 from graphcf.graph.rating_graph import RatingGraph
 from graphcf.graph.settling import Export, settled
+from graphcf.id_index import Ids
+from graphcf.ids import typed_id
 from graphcf.types import AttributeValue, Id
 
 

@@ -12,14 +12,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
-from graphcf import io
 from graphcf.errors import InputError
+from graphcf.events.feedback import Feedback, Kind, Scale
 from graphcf.graph import building
 from graphcf.graph.core import GraphCore
-from graphcf.graph.feedback import Feedback, Kind, Scale
-from graphcf.graph.ids import Ids
-from graphcf.graph.inference import feedback_of, reading_notes, words_of
-from graphcf.io.records import Records
+from graphcf.id_index import Ids
+from graphcf.read import (
+    ReadOptions,
+    edge_records,
+    frame_records,
+    networkx_records,
+    read_ratings,
+    sparse_records,
+)
+from graphcf.read.inference import feedback_of, reading_notes, words_of
+from graphcf.read.records import Records
 from graphcf.types import Id
 
 
@@ -34,7 +41,7 @@ class GraphConstructors(GraphCore):
         kind: Kind | None = None,
         scale: Scale | None = None,
         worth: Mapping[str, float] | None = None,
-        **options: Unpack[io.ReadOptions],
+        **options: Unpack[ReadOptions],
     ) -> Self:
         """Read a file of ratings or events.
 
@@ -44,11 +51,11 @@ class GraphConstructors(GraphCore):
             scale: The lowest and the highest rating, or the ordered words of the scale.
             worth: What each type of event counts as, such as `{"view": 1, "purchase": 5}`.
             **options: `user=`, `item=`, `rating=`, `amount=`, `event=`, `time=`, `basket=`,
-                `id=` and `context=` name columns. `graphcf.io.ReadOptions` has the rest.
+                `id=` and `context=` name columns. `graphcf.read.ReadOptions` has the rest.
         """
         given = _given(**options)
         options["words"] = words_of(scale)
-        graph = cls.from_records(io.read_ratings(path, **options), kind, scale, worth=worth)
+        graph = cls.from_records(read_ratings(path, **options), kind, scale, worth=worth)
         return replace(graph, reading=graph.reading | given)
 
     @classmethod
@@ -59,7 +66,7 @@ class GraphConstructors(GraphCore):
         kind: Kind | None = None,
         scale: Scale | None = None,
         worth: Mapping[str, float] | None = None,
-        **options: Unpack[io.ReadOptions],
+        **options: Unpack[ReadOptions],
     ) -> Self:
         """From a table of ratings or events.
 
@@ -72,7 +79,7 @@ class GraphConstructors(GraphCore):
         """
         given = _given(**options)
         options["words"] = words_of(scale)
-        graph = cls.from_records(io.frame_records(frame, **options), kind, scale, worth=worth)
+        graph = cls.from_records(frame_records(frame, **options), kind, scale, worth=worth)
         return replace(graph, reading=graph.reading | given)
 
     @classmethod
@@ -86,7 +93,7 @@ class GraphConstructors(GraphCore):
             kind: The kind of feedback, if the values do not tell it.
             scale: The lowest and the highest rating, or the ordered words of the scale.
         """
-        return cls.from_records(io.edge_records(edges, words=words_of(scale)), kind, scale)
+        return cls.from_records(edge_records(edges, words=words_of(scale)), kind, scale)
 
     @classmethod
     def from_sparse(
@@ -107,7 +114,7 @@ class GraphConstructors(GraphCore):
             kind: The kind of feedback, if the values do not tell it.
             scale: The lowest and the highest rating, or the ordered words of the scale.
         """
-        return cls.from_records(io.sparse_records(matrix, users, items), kind, scale)
+        return cls.from_records(sparse_records(matrix, users, items), kind, scale)
 
     @classmethod
     def from_networkx(
@@ -123,7 +130,7 @@ class GraphConstructors(GraphCore):
         """
         from graphcf.graph.view import feedback_of_view
 
-        records = io.networkx_records(graph, words=words_of(scale), **options)
+        records = networkx_records(graph, words=words_of(scale), **options)
         if kind is None and scale is None and (known := feedback_of_view(graph)):
             return cls.from_records(records, feedback=known)
         return cls.from_records(records, kind, scale)

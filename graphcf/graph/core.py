@@ -10,13 +10,13 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphcf.graph.contexts import Contexts
-from graphcf.graph.event_types import EventType
-from graphcf.graph.feedback import Feedback, Kind
-from graphcf.graph.fold import EdgeTypes, plain_type
-from graphcf.graph.ids import Ids
-from graphcf.graph.log import NO_EVENTS, EventLog
+from graphcf.events.contexts import Contexts
+from graphcf.events.feedback import Feedback, Kind
+from graphcf.events.fold import EdgeTypes, plain_type
+from graphcf.events.table import NO_EVENTS, EventLog
+from graphcf.events.types import EventType
 from graphcf.graph.time_decay import TimeDecay
+from graphcf.id_index import Ids
 from graphcf.sparse import Rows, from_lengths, grown, transposed, with_data, without_zeros
 from graphcf.types import Attributes, AttributeValue, Bools, Floats, Friends, Id, Ints, Side
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphcf.graph.contexts import Context
+from graphcf.events.contexts import Context
+from graphcf.events.fold import Edges, EdgeTypes, fold, plain_type
+from graphcf.events.table import GUEST, EventLog, pair_keys
+from graphcf.events.types import EventType
 from graphcf.graph.core import Graph, GraphCore
-from graphcf.graph.event_types import EventType
-from graphcf.graph.fold import Edges, EdgeTypes, fold, plain_type
-from graphcf.graph.ids import Ids
-from graphcf.graph.log import GUEST, EventLog, pair_keys
+from graphcf.id_index import Ids
 from graphcf.sparse import from_lengths, with_data
 from graphcf.types import Bools, Ints
 

@@ -12,11 +12,11 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from graphcf.graph.changes import Event
-from graphcf.graph.feedback import Feedback
+from graphcf.events.changes import Event
+from graphcf.events.feedback import Feedback
 from graphcf.graph.time_decay import DAY
 from graphcf.graph.zones import offset_between
-from graphcf.io.records import FIRST_CALENDAR_TIME
+from graphcf.read.records import FIRST_CALENDAR_TIME
 
 WINDOW = 30 * 60  # the seconds by which an export's time may differ from the live event's
 

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphcf import io
+from graphcf.events.changes import Change, Rate, Unrate
+from graphcf.events.contexts import checked_context
 from graphcf.graph import applying, edits
-from graphcf.graph.changes import Change, Rate, Unrate
 from graphcf.graph.constructors import GraphConstructors
-from graphcf.graph.contexts import checked_context
-from graphcf.graph.ids import Ids
 from graphcf.graph.timeline import Timeline, baskets_of, frame_of, timeline_of
+from graphcf.id_index import Ids
+from graphcf.read import read_catalogue, read_friends
 from graphcf.types import Attributes, Bools, Id
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ class RatingGraph(GraphConstructors):
             source: A file, a frame or a dict of dicts.
             **options: `id=` and `title=` name columns, and the rest say how a file is laid out.
         """
-        catalogue, notes = io.read_catalogue(source, "item", self.items.labels, **options)
+        catalogue, notes = read_catalogue(source, "item", self.items.labels, **options)
         attributes = _joined(self.item_attributes, self.items, catalogue)
         titled = any("title" in given for given in catalogue.values())
         graph = replace(self.with_nodes(items=attributes), notes=self.notes + notes)
@@ -128,7 +128,7 @@ class RatingGraph(GraphConstructors):
             source: A file, a frame or a dict of dicts.
             **options: `id=` names the column of ids, and the rest say how a file is laid out.
         """
-        catalogue, notes = io.read_catalogue(source, "user", self.users.labels, **options)
+        catalogue, notes = read_catalogue(source, "user", self.users.labels, **options)
         attributes = _joined(self.user_attributes, self.users, catalogue)
         graph = self.with_nodes(users=attributes)
         return replace(graph, user_attributes=attributes, notes=self.notes + notes)
@@ -141,7 +141,7 @@ class RatingGraph(GraphConstructors):
                 list, or a NetworkX graph.
         """
         friends = {user: dict(theirs) for user, theirs in self.friends.items()}
-        edges, notes = io.read_friends(source)
+        edges, notes = read_friends(source)
         for *ends, strength in edges:
             user, friend = (self.users.spelled(end) for end in ends)
             friends.setdefault(user, {})[friend] = strength

@@ -11,9 +11,9 @@ from typing import Self
 
 import numpy as np
 
-from graphcf.graph.changes import Covered, Event, PairChange, Rate, Unrate
+from graphcf.events.changes import Covered, Event, PairChange, Rate, Unrate
+from graphcf.events.feedback import Feedback
 from graphcf.graph.core import GraphCore
-from graphcf.graph.feedback import Feedback
 from graphcf.graph.matching import WINDOW, is_dated, is_near, match
 from graphcf.graph.time_decay import DAY
 from graphcf.graph.zones import is_in_local_time

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphcf.graph.core import GraphCore
-from graphcf.graph.fold import fold, in_force, typed_amounts
-from graphcf.graph.log import (
+from graphcf.events.fold import fold, in_force, typed_amounts
+from graphcf.events.table import (
     COVERED,
     RATE,
     UNRATE,
     factorised,
     pair_keys,
 )
+from graphcf.graph.core import GraphCore
 from graphcf.types import Bools, Floats, Ints
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ import numpy as np
 from pydantic import TypeAdapter
 from scipy.sparse import csr_array
 
-from graphcf.graph.feedback import Feedback
-from graphcf.graph.ids import Ids
+from graphcf.events.feedback import Feedback
+from graphcf.id_index import Ids
 from graphcf.sparse import Rows, transposed, with_data
 from graphcf.types import Attributes, Id, Node
 

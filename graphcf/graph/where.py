@@ -8,7 +8,7 @@ from typing import Any
 
 from graphcf.arguments import as_tuple
 from graphcf.errors import InputError, suggest
-from graphcf.io.ids import plain_id
+from graphcf.ids import plain_id
 
 # As Python, JSON, a spreadsheet and a table of numbers spell them.
 _TRUTHS = {"true": ("True", "true", "TRUE", "1"), "false": ("False", "false", "FALSE", "0")}

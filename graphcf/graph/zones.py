@@ -5,7 +5,7 @@ from bisect import bisect, bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from graphcf.graph.changes import Event, PairChange
+from graphcf.events.changes import Event, PairChange
 from graphcf.graph.time_decay import DAY
 
 STEP, FARTHEST = 15 * 60, 14 * 3600  # the seconds by which zones differ from UTC

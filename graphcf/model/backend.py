@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from graphcf import progress
+from graphcf.events.changes import Change
+from graphcf.events.contexts import Context
+from graphcf.files.export import Columns
 from graphcf.graph import Feedback
-from graphcf.graph.changes import Change
-from graphcf.graph.contexts import Context
-from graphcf.io.export import Columns
 from graphcf.model.explain.attribution import ExplainedScore, Step
 from graphcf.model.overview import Overview
 from graphcf.model.request import Query, Request

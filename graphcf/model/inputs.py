@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 from graphcf.arguments import as_tuple, is_many, one_id
 from graphcf.errors import InputError
-from graphcf.io.names import usual
 from graphcf.model.results import RatedItem
+from graphcf.read.names import usual
 from graphcf.types import Id
 
 History: TypeAlias = Mapping[Any, Any] | Iterable[Any]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from graphcf.io.export import Columns
+from graphcf.files.export import Columns
 from graphcf.model.caps import Caps
 from graphcf.model.explain.attribution import Attribution, Step, scaled
 from graphcf.model.gains import Gains

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphcf.events.changes import Change, Forget, PairChange
+from graphcf.events.contexts import Context
+from graphcf.files.export import Columns
 from graphcf.graph import RatingGraph
-from graphcf.graph.changes import Change, Forget, PairChange
-from graphcf.graph.contexts import Context
-from graphcf.io.export import Columns
 from graphcf.model import lists, pairs, storage
 from graphcf.model.backend import ExplainResult, Freshness, ModelInfo
 from graphcf.model.families import Families
@@ -46,7 +46,7 @@ storage.stored("Freshness")(Freshness)
 
 # Two steps belong to higher layers, which a model knows only by name.
 _UPDATED = "graphcf.methods.updating:updated"
-_ERASE_FROM_JOURNAL = "graphcf.journal.files:erase"
+_ERASE_FROM_JOURNAL = "graphcf.store.files:erase"
 _WRITING = Lock()
 
 

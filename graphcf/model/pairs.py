@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphcf.graph.contexts import Context
+from graphcf.events.contexts import Context
 from graphcf.model.backend import ExplainResult
 from graphcf.model.explain.attribution import ExplainedScore, scaled
 from graphcf.model.gains import Gains

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from graphcf.arguments import count, one_id
 from graphcf.errors import GraphcfWarning, InputError, UnsupportedError, suggest
-from graphcf.graph.contexts import checked_context
+from graphcf.events.contexts import checked_context
 from graphcf.model.backend import Backend
 from graphcf.model.inputs import History, rated_items
 from graphcf.model.request import Query, Request

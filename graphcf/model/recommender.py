@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphcf.arguments import as_ids, count, one_id
 from graphcf.errors import InputError
-from graphcf.io.export import Columns, write_table
+from graphcf.files.export import Columns, write_table
 from graphcf.model.inputs import History
 from graphcf.model.pair_calls import PairCalls
 from graphcf.model.questions import takes

@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from graphcf.errors import InputError
+from graphcf.events.contexts import Contexts, Situation
+from graphcf.events.fold import EdgeTypes
+from graphcf.events.table import EventLog, constant, factorised, is_constant
+from graphcf.events.types import EventType
+from graphcf.files.archive import read_archive, write_archive
 from graphcf.graph import Feedback, Ids, RatingGraph
-from graphcf.graph.contexts import Contexts, Situation
 from graphcf.graph.core import JournalPosition
-from graphcf.graph.event_types import EventType
-from graphcf.graph.fold import EdgeTypes
-from graphcf.graph.log import EventLog, constant, factorised, is_constant
 from graphcf.graph.time_decay import TimeDecay
-from graphcf.io.archive import read_archive, write_archive
-from graphcf.io.records import is_calendar
+from graphcf.read.records import is_calendar
 from graphcf.types import Ints
 
 Class = TypeVar("Class", bound=type)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from graphcf.events.types import RATING
 from graphcf.graph import Feedback, RatingGraph
-from graphcf.graph.event_types import RATING
 from graphcf.model.explain.attribution import Recency, Step, recency_of, user_node
 from graphcf.model.places import Places
 from graphcf.model.request import Query

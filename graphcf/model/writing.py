@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any
 
-from graphcf import io
 from graphcf.arguments import as_ids, one_id
-from graphcf.graph.changes import Event, Forget, Hide, Ignore, Rate, SetItems, Unrate
-from graphcf.graph.contexts import checked_context
+from graphcf.events.changes import Event, Forget, Hide, Ignore, Rate, SetItems, Unrate
+from graphcf.events.contexts import checked_context
 from graphcf.graph.time_decay import in_seconds
 from graphcf.model.backend import Backend
+from graphcf.read import plain_id, read_attributes
 from graphcf.types import Id
 
 
@@ -144,9 +144,9 @@ def checked_rating(
 
 def checked_items(items: Any, **options: Any) -> SetItems:
     """The change that `set_items` makes."""
-    attributes: dict[Id, Any] = io.read_attributes(items, "item", **options)
+    attributes: dict[Id, Any] = read_attributes(items, "item", **options)
     for item, given in items.items() if isinstance(items, Mapping) else ():
         if removed := {name: None for name, value in dict(given).items() if value is None}:
-            label = item if item in attributes else io.plain_id(item)
+            label = item if item in attributes else plain_id(item)
             attributes[label] = attributes.get(label, {}) | removed
     return SetItems(attributes)

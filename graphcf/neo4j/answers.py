@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from graphcf.events.types import RATING
 from graphcf.graph import Feedback
-from graphcf.graph.event_types import RATING
-from graphcf.graph.ids import id_order
+from graphcf.ids import id_order
 from graphcf.model.explain.attribution import (
     PEOPLE,
     Attribution,

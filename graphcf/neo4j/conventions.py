@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from graphcf.errors import InputError
+from graphcf.events.feedback import DISLIKED_UP_TO
 from graphcf.graph import Feedback, Ids
-from graphcf.graph.feedback import DISLIKED_UP_TO
-from graphcf.graph.ids import typed_id
+from graphcf.ids import typed_id
 from graphcf.neo4j.database import Database, Row, StoreError
 from graphcf.neo4j.schema import Schema
 from graphcf.types import Id, Side

@@ -8,8 +8,8 @@ data's own type.
 
 from collections.abc import Iterable
 
+from graphcf.events.types import USUAL, EventType, usual_type
 from graphcf.graph import Feedback
-from graphcf.graph.event_types import USUAL, EventType, usual_type
 from graphcf.neo4j import conventions
 from graphcf.neo4j.database import Database, Row
 

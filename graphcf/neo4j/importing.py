@@ -11,9 +11,9 @@ import numpy as np
 
 from graphcf import progress
 from graphcf.errors import InputError
+from graphcf.events.changes import Covered
+from graphcf.events.table import GUEST, EventLog, factorised, pair_keys
 from graphcf.graph import RatingGraph
-from graphcf.graph.changes import Covered
-from graphcf.graph.log import GUEST, EventLog, factorised, pair_keys
 from graphcf.graph.zones import is_in_local_time
 from graphcf.neo4j import conventions, import_notes
 from graphcf.neo4j.batches import BATCH, spans

@@ -10,9 +10,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from graphcf.events.changes import Event, PairChange, Rate, Undo, Unrate
 from graphcf.graph import Feedback, matching
 from graphcf.graph.applying import JUST_NOW
-from graphcf.graph.changes import Event, PairChange, Rate, Undo, Unrate
 
 Origin = Literal["imported", "recorded", "set", "unrated"]
 # What was "corrected" is gone for good. The rest is remembered, so that it cannot come back.

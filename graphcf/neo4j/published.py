@@ -9,11 +9,11 @@ import numpy as np
 
 from graphcf import progress
 from graphcf.arguments import as_tuple
+from graphcf.events.changes import Change, Event
+from graphcf.events.contexts import Context
+from graphcf.files.export import Columns
 from graphcf.graph import RatingGraph
-from graphcf.graph.changes import Change, Event
-from graphcf.graph.contexts import Context
-from graphcf.graph.ids import id_order
-from graphcf.io.export import Columns
+from graphcf.ids import id_order
 from graphcf.model.backend import ExplainResult, Freshness
 from graphcf.model.explain.attribution import Attribution, ExplainedScore
 from graphcf.model.overview import Overview

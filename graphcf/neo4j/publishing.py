@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from graphcf.errors import GraphcfWarning, InputError
-from graphcf.graph.ids import id_order, typed_id
+from graphcf.ids import id_order, typed_id
 from graphcf.methods.updating import kept_for_update
 from graphcf.model import Model
 from graphcf.neo4j import conventions, drafts, generations, rereading

@@ -9,17 +9,17 @@ import pandas as pd
 
 from graphcf import progress
 from graphcf.errors import InputError
+from graphcf.events.feedback import Kind, Scale
+from graphcf.events.table import GUEST
 from graphcf.graph import Feedback, RatingGraph
-from graphcf.graph.feedback import Kind, Scale
-from graphcf.graph.ids import id_order
-from graphcf.graph.inference import feedback_of
-from graphcf.graph.log import GUEST
-from graphcf.io.names import rank
-from graphcf.io.records import Coded, Records
+from graphcf.ids import id_order
 from graphcf.neo4j import conventions, import_notes
 from graphcf.neo4j.batches import spans
 from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.nodes import read_friends, read_nodes
+from graphcf.read.inference import feedback_of
+from graphcf.read.names import rank
+from graphcf.read.records import Coded, Records
 from graphcf.types import Floats, Id
 
 USERS_AT_ONCE = 1000

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphcf.errors import InputError
+from graphcf.events.changes import Event
+from graphcf.events.table import factorised
+from graphcf.events.types import usual_type
 from graphcf.graph import Feedback
-from graphcf.graph.changes import Event
-from graphcf.graph.event_types import usual_type
-from graphcf.graph.log import factorised
 from graphcf.neo4j import conventions
 from graphcf.neo4j.database import Database, Row, Transaction
 from graphcf.neo4j.pair_history import Entry, Origin, PairHistory

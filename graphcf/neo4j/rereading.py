@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphcf.events.table import GUEST
 from graphcf.graph import RatingGraph
 from graphcf.graph.edits import folded
-from graphcf.graph.log import GUEST
 from graphcf.neo4j.conventions import whole
 from graphcf.neo4j.database import Database
 from graphcf.neo4j.generations import served_properties

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Self
 
 from graphcf.errors import InputError
-from graphcf.graph.event_types import RATING, usual_type
+from graphcf.events.types import RATING, usual_type
 from graphcf.neo4j import forms
 from graphcf.neo4j.queries import quoted
 from graphcf.types import Side

@@ -8,9 +8,8 @@ from typing import Any
 
 from graphcf.errors import UnknownIdError
 from graphcf.graph import Feedback
-from graphcf.graph.ids import typed_id
 from graphcf.graph.where import Requirement
-from graphcf.io.ids import plain_id
+from graphcf.ids import plain_id, typed_id
 from graphcf.model import ModelInfo
 from graphcf.model.request import Query, Request
 from graphcf.neo4j import conventions

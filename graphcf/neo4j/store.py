@@ -10,9 +10,9 @@ import neo4j
 
 from graphcf.arguments import as_tuple
 from graphcf.errors import InputError, suggest
+from graphcf.events.feedback import Kind, Scale
 from graphcf.graph import RatingGraph
-from graphcf.graph.feedback import Kind, Scale
-from graphcf.graph.ids import id_order
+from graphcf.ids import id_order
 from graphcf.model import Model
 from graphcf.neo4j import connection, generations
 from graphcf.neo4j.database import Database, Row

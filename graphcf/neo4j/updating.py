@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from graphcf.events.table import pair_keys
 from graphcf.graph import RatingGraph
 from graphcf.graph.edits import reindexed
-from graphcf.graph.log import pair_keys
 from graphcf.methods.settings import method_of
 from graphcf.methods.updating import updated
 from graphcf.model import Model

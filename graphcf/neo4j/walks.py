@@ -15,11 +15,11 @@ from scipy.sparse import csr_array
 
 from graphcf.arguments import as_tuple
 from graphcf.errors import GraphcfError
+from graphcf.events.fold import EdgeTypes
+from graphcf.events.types import RATING
 from graphcf.graph import Ids, RatingGraph
-from graphcf.graph.event_types import RATING
-from graphcf.graph.fold import EdgeTypes
-from graphcf.graph.ids import id_order
 from graphcf.graph.time_decay import TimeDecay
+from graphcf.ids import id_order
 from graphcf.model.explain.attribution import cut, summed
 from graphcf.model.request import Query
 from graphcf.model.shapes import Walk

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from graphcf.errors import UnknownIdError
-from graphcf.graph.changes import (
+from graphcf.events.changes import (
     Change,
     Event,
     Forget,
@@ -20,7 +20,7 @@ from graphcf.graph.changes import (
     Unrate,
     checked,
 )
-from graphcf.graph.ids import typed_id
+from graphcf.ids import typed_id
 from graphcf.neo4j import conventions
 from graphcf.neo4j.database import Database, Row, Transaction
 from graphcf.neo4j.generations import served_properties

@@ -8,8 +8,8 @@ from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from graphcf import journal as journals
-from graphcf.io.outputs import check_replaceable
+from graphcf import store as journals
+from graphcf.files.outputs import check_replaceable
 from graphcf.methods import Method
 from graphcf.model import Model
 from graphcf.refitting.decisions import Decisions

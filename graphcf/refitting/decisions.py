@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
-from graphcf.journal.files import FRESH, is_model_file, load
 from graphcf.methods import Method, default_method, named
 from graphcf.methods.settings import method_of
 from graphcf.model import Model, Recommender
 from graphcf.refitting.side_data import missing_catalogue, with_friends, with_user_attributes
+from graphcf.store.files import FRESH, is_model_file, load
 from graphcf.types import Task
 
 if TYPE_CHECKING:

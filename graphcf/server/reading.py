@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from graphcf.errors import InputError, UnknownIdError
-from graphcf.graph.event_types import RATING, USUAL
+from graphcf.events.types import RATING, USUAL
 from graphcf.model import Recommender
 from graphcf.model.explain.picture import picture
 from graphcf.model.inputs import History, rated_items

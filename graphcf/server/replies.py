@@ -8,7 +8,7 @@ from pydantic import Field, create_model
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
-from graphcf.graph.feedback import Kind
+from graphcf.events.feedback import Kind
 from graphcf.model.explain.attribution import Reason
 from graphcf.model.overview import Overview
 from graphcf.model.results import (

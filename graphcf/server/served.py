@@ -4,10 +4,10 @@ from collections.abc import Callable, Hashable, Sequence
 from os import PathLike
 from pathlib import Path
 
-from graphcf.graph.changes import Change
-from graphcf.journal import LiveModel
+from graphcf.events.changes import Change
 from graphcf.model import Model, Recommender
 from graphcf.neo4j import PublishedModel
+from graphcf.store import LiveModel
 from graphcf.types import Task
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from graphcf.errors import UnknownIdError, suggest
-from graphcf.graph.changes import Change, Hide, Ignore
+from graphcf.events.changes import Change, Hide, Ignore
 from graphcf.model import Recommender
 from graphcf.server.metrics import Metrics
 from graphcf.server.served import Served

@@ -8,7 +8,7 @@ from typing import Any
 from starlette.responses import Response
 
 from graphcf.errors import InputError, UnknownIdError
-from graphcf.graph.changes import (
+from graphcf.events.changes import (
     Change,
     Event,
     Forget,

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import graphcf
-from graphcf.graph.changes import Event
-from graphcf.journal import LiveModel
+from graphcf.events.changes import Event
+from graphcf.store import LiveModel
 
 
 def test_record_adds_and_a_retry_does_not(do, write, ask):

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import graphcf
-from graphcf.graph.changes import Event
-from graphcf.journal import LiveModel
+from graphcf.events.changes import Event
+from graphcf.store import LiveModel
 
 
 @pytest.mark.parametrize(
@@ -16,7 +16,7 @@ from graphcf.journal import LiveModel
     [
         "fit ratings.csv -o films.csv",
         "fit ratings.csv -o ratings.csv",
-        "fit ratings.csv -o m.graphcf.journal",
+        "fit ratings.csv -o m.graphcf.store",
         "recommend ratings.csv --all -o films.csv",
         "recommend m.graphcf --all -o ratings.csv",
         "recommend m.graphcf --all -o m.graphcf",

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import graphcf
-from graphcf.graph.changes import Event, Hide, Ignore, Rate, Unrate
+from graphcf.events.changes import Event, Hide, Ignore, Rate, Unrate
 from tests.contract.checks import assert_same
 from tests.graphs import with_side_data
 

@@ -12,14 +12,16 @@ import pytest
 from tests.datasets import ROOT
 
 LAYERS = [
-    "errors types arguments options parameters progress resources memory rounding sparse words",
+    "errors types ids id_index arguments options parameters progress resources memory "
+    "rounding sparse words",
     "kernels",
     "parallel",
-    "io",
+    "events files",
+    "read",
     "graph",
     "datasets model",
     "methods",
-    "journal",
+    "store",
     "evaluation neo4j",
     "refitting",
     "server",

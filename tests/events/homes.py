@@ -1,7 +1,7 @@
 """The places that take events, behind one set of calls."""
 
 import graphcf
-from graphcf import journal
+from graphcf import store as journal
 from graphcf.graph.carrying import with_live_of
 
 fit = graphcf.Popular().fit

@@ -9,7 +9,7 @@ from pytest import approx
 
 import graphcf
 from graphcf import InputError, RatingGraph
-from graphcf.graph.changes import Event, Forget, Hide, Rate, SetItems, Unrate
+from graphcf.events.changes import Event, Forget, Hide, Rate, SetItems, Unrate
 from graphcf.graph.time_decay import DAY, latest
 
 MAY = 1_714_521_600

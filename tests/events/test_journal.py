@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 import graphcf
-from graphcf import RatingGraph, journal
-from graphcf.graph.changes import Event, Forget, Hide, Rate, SetItems
-from graphcf.journal import LiveModel, files
+from graphcf import RatingGraph
+from graphcf import store as journal
+from graphcf.events.changes import Event, Forget, Hide, Rate, SetItems
+from graphcf.store import LiveModel, files
 from tests.events.homes import fit
 
 NOON = 1_714_564_800

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import graphcf
-from graphcf import RatingGraph, journal
-from graphcf.graph.changes import Event, Forget, Hide, Ignore, Rate, SetItems, Undo, Unrate
+from graphcf import RatingGraph
+from graphcf import store as journal
+from graphcf.events.changes import Event, Forget, Hide, Ignore, Rate, SetItems, Undo, Unrate
 from graphcf.graph.matching import match
 from graphcf.graph.time_decay import DAY
 from graphcf.model.model import load as load_alone
@@ -237,7 +238,7 @@ def test_a_fit_says_what_a_journal_without_its_model_brought(path):
     path.unlink()
     model = journal.refit(counts(OLD), fit, path)
     assert model.hidden == ["mug"]
-    assert "hidden, ignored or set in shop.graphcf.journal" in model.graph.notes[-1]
+    assert "hidden, ignored or set in shop.graphcf.store" in model.graph.notes[-1]
 
 
 def test_a_refit_says_that_it_left_out_a_forgotten_user(path):
@@ -348,7 +349,7 @@ def test_a_forgotten_user_stays_out_for_as_long_as_exports_hold_them(after, path
         take(export, path)
         assert list(graphcf.load(path).graph.users) == ["ada"]
     take(counts(OLD), path)
-    assert b"forgotten" not in path.with_suffix(".graphcf.journal").read_bytes()
+    assert b"forgotten" not in path.with_suffix(".graphcf.store").read_bytes()
 
 
 def event(amount=1, time=float("nan"), **more):

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from graphcf import RatingGraph
-from graphcf.graph.changes import Event, Forget, Rate, Undo, Unrate
+from graphcf.events.changes import Event, Forget, Rate, Undo, Unrate
 from tests.events import shop
 from tests.events.homes import FittedInTurns, InMemory, InNeo4j, Refitted, Replaced
 

@@ -6,7 +6,7 @@ import pytest
 
 import graphcf
 from graphcf import InputError, Neo4jStore, Schema, UnknownIdError
-from graphcf.graph.changes import Event, Hide, Rate, Undo, Unrate
+from graphcf.events.changes import Event, Hide, Rate, Undo, Unrate
 from tests.neo4j_home.database import assert_kept, edges_of, run, snapshot, values
 
 SHOP = Schema(

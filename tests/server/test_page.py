@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from starlette.responses import HTMLResponse
 
 import graphcf
-from graphcf.graph.changes import Event, Rate
+from graphcf.events.changes import Event, Rate
 from graphcf.server.app import create_app
 from tests.datasets import ROOT, unavailable
 from tests.graphs import edges

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from graphcf.events.feedback import NEUTRAL_VERB
 from graphcf.graph import Feedback
-from graphcf.graph.feedback import NEUTRAL_VERB
 from graphcf.model.explain.attribution import ATTRIBUTE, PEOPLE, Path, Reason, Recency, Step, Trend
 from graphcf.model.explain.sharing import shared, some
 from graphcf.model.explain.wording import Wording, listed

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
+from graphcf.events.types import RATING
 from graphcf.graph import RatingGraph
-from graphcf.graph.event_types import RATING
 from graphcf.model.explain.attribution import Attribution, ExplainedScore, Step
 from graphcf.model.ranking import Scores, dense
 from graphcf.model.user_batch import UserBatch

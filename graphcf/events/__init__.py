@@ -1,0 +1,1 @@
+"""Events, and the rules that decide which of them count. Both homes use them."""

@@ -1,0 +1,1 @@
+"""Writing files safely: model archives, and tables of recommendations."""

@@ -1,0 +1,100 @@
+"""One file that holds a JSON description and NumPy arrays, and can be memory-mapped.
+
+    "graphcf\\0" | version: u32 | CRC-32 of the rest: u32 | JSON length: u64 | JSON | arrays
+
+Numbers are little-endian and each array starts on a multiple of 64 bytes. Versions 1 and 2 differ
+only in what the description may hold.
+"""
+
+import json
+import math
+import mmap
+import shutil
+import struct
+import zlib
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphcf.errors import InputError
+from graphcf.files.atomic import replacing
+from graphcf.files.outputs import MODEL_MAGIC, check_replaceable
+
+VERSION = 2
+HEAD = struct.Struct("<8sIIQ")
+ALIGNMENT = 64
+_NONSENSE = (ValueError, TypeError, KeyError, OverflowError, RecursionError, SyntaxError)
+
+
+def is_archive(path: str | PathLike[str]) -> bool:
+    """Whether a file is meant to be an archive, sound or not."""
+    path = Path(path).expanduser()
+    if path.suffix == ".graphcf" or not path.is_file():
+        return path.suffix == ".graphcf"
+    with path.open("rb") as file:
+        return file.read(len(MODEL_MAGIC)) == MODEL_MAGIC
+
+
+def write_archive(path: str | PathLike[str], content: Any, arrays: list[NDArray[Any]]) -> None:
+    check_replaceable(path, "model")
+    arrays = [np.ascontiguousarray(a, a.dtype.newbyteorder("<")) for a in arrays]
+    layout = [[array.dtype.str, array.shape] for array in arrays]
+    description = json.dumps({"content": content, "arrays": layout}).encode()
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.seek(HEAD.size)
+        checksum = 0
+        for part in [memoryview(description), *(array.reshape(-1).data for array in arrays)]:
+            checksum = zlib.crc32(part, checksum)
+            file.write(part)
+            padding = bytes(-file.tell() % ALIGNMENT)
+            checksum = zlib.crc32(padding, checksum)
+            file.write(padding)
+        file.seek(0)
+        file.write(HEAD.pack(MODEL_MAGIC, VERSION, checksum, len(description)))
+
+
+def read_archive(path: str | PathLike[str], mapped: bool = False) -> tuple[Any, list[NDArray[Any]]]:
+    """The description and the arrays. Neither depends on the file once this has returned."""
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            head = file.read(HEAD.size)
+            if len(head) < HEAD.size or not head.startswith(MODEL_MAGIC):
+                raise InputError(f"{path} is not a graphcf model file, or is damaged")
+            file.seek(0)
+            # A memoryview, since SciPy copies an array that is a small part of a larger one.
+            data = _mapped_copy(file) if mapped else np.fromfile(file, np.uint8).data
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+    _, version, checksum, length = HEAD.unpack(head)
+    if not 1 <= version <= VERSION:
+        raise InputError(
+            f"{path} has model format {version} and this graphcf reads 1 to {VERSION}; "
+            "upgrade graphcf"
+        )
+    try:
+        # Kernels do not check bounds, so a damaged index must never reach them.
+        if zlib.crc32(data[HEAD.size :]) != checksum:
+            raise ValueError("its checksum does not match")
+        offset = HEAD.size + length
+        description = json.loads(bytes(data[HEAD.size : offset]))
+        arrays = []
+        for dtype, shape in description["arrays"]:
+            offset += -offset % ALIGNMENT
+            arrays.append(np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape))
+            offset += arrays[-1].nbytes
+        return description["content"], arrays
+    except _NONSENSE as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+
+
+def _mapped_copy(file: IO[bytes]) -> memoryview:
+    """A map of the file itself would crash the process when someone copies over that file."""
+    with TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        copy.flush()
+        return memoryview(mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_COPY))

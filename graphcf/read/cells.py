@@ -1,0 +1,97 @@
+"""What the first cells of a column look like, as text."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from statistics import median
+
+from graphcf.read import names
+from graphcf.read.values import MISSING, TRUTH
+
+_FIGURE = re.compile(r"[-+]?\.?\d[\d\s.,:/eETZ+-]*|[-+]?inf(inity)?", re.IGNORECASE)
+_FRACTION = re.compile(r"[-+]?\d*(\.\d*[1-9]\d*|,(\d?[1-9]|[1-9]0))")
+_CLOCK = re.compile(r"\d\d?:\d\d[:.\d]*( ?[AaPp][Mm])?")
+_EPOCH = re.compile(r"\d{9,}(\.\d*)?")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = re.compile(
+    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.] ?\d\d?|[-/. ]+{_MONTH})[-/., ]+(\d\d){{1,2}}"
+    rf"|([a-z]{{3}},? )?{_MONTH}[-/. ]+\d\d?[-/., ]+(\d\d){{1,2}})([ T,:].*)?",
+    re.IGNORECASE,
+)
+
+
+def filled(cells: Sequence[str]) -> list[str]:
+    return [cell for cell in cells if cell.lower() not in MISSING]
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell holds a number, or a date in digits."""
+    return bool(_FIGURE.fullmatch(cell))
+
+
+def is_figure(cell: str, words: Sequence[str] = ()) -> bool:
+    """Whether a cell holds a number, a date in digits, a truth value or a word of the scale."""
+    return is_number(cell) or cell.lower() in [*TRUTH, *map(str.lower, words)]
+
+
+def are_figures(cells: Sequence[str], words: Sequence[str] = ()) -> bool:
+    return _mostly(cells, lambda cell: is_figure(cell, words))
+
+
+def are_dates(cells: Sequence[str]) -> bool:
+    return _mostly(cells, _DATE.fullmatch)
+
+
+def are_times(cells: Sequence[str]) -> bool:
+    """Whether a column holds dates, or numbers that may count the seconds since 1970."""
+    present = filled(cells)
+    return are_dates(cells) or (bool(present) and all(map(_EPOCH.fullmatch, present)))
+
+
+def are_recent_instants(cells: Sequence[str]) -> bool:
+    """Whether a column holds seconds or milliseconds of the years 2001 to 2033, few twice."""
+    are_instants = all(re.fullmatch(r"1\d{9}(\d{3})?", cell) for cell in cells)
+    return are_instants and len(set(cells)) > max(5, 0.9 * len(cells))
+
+
+def are_compact_dates(cells: Sequence[str]) -> bool:
+    return _mostly(cells, lambda cell: re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", cell))
+
+
+def are_clock_times(cells: Sequence[str]) -> bool:
+    return _mostly(cells, _CLOCK.fullmatch)
+
+
+def are_event_types(cells: Sequence[str]) -> bool:
+    return _mostly(cells, lambda cell: names.is_named(cell, names.EVENT_TYPE))
+
+
+def have_fractions(cells: Sequence[str]) -> bool:
+    return are_figures(cells) and any(map(_FRACTION.fullmatch, cells))
+
+
+def are_small_numbers(cells: Sequence[str]) -> bool:
+    """Whether they are as small as ratings are."""
+    return all(re.fullmatch(r"-?(\d|10)([.,]\d*)?", cell) for cell in filled(cells))
+
+
+def whole_numbers(cells: Sequence[str]) -> list[int]:
+    """The cells as numbers, if every one is a whole number; else none."""
+    return list(map(int, cells)) if all(re.fullmatch(r"\d{1,18}", cell) for cell in cells) else []
+
+
+def may_be_ids(cells: Sequence[str]) -> bool:
+    """Whether whole numbers are too large for a scale, and too evenly spread for counts."""
+    numbers = whole_numbers(cells)
+    return bool(numbers) and median(numbers) > max(100, max(numbers) / 5)
+
+
+def may_count(cells: Sequence[str]) -> bool:
+    """Whether they may count things or number them: whole numbers, and not only flags."""
+    return not have_fractions(cells) and not set(filter(is_number, cells)) <= {"0", "1"}
+
+
+def _mostly(cells: Sequence[str], fits: Callable[[str], object]) -> bool:
+    """One bad cell is an error to report, and no reason to read its column as something else."""
+    counts = Counter(filled(cells))
+    return sum(count for cell, count in counts.items() if fits(cell)) > counts.total() / 2

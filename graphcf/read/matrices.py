@@ -1,0 +1,194 @@
+"""From a table with a row for each user or basket, and a column for each item, to records."""
+
+import numpy as np
+import pyarrow as pa
+
+from graphcf.read import names
+from graphcf.read.cells import are_figures, are_times, filled, whole_numbers
+from graphcf.read.column import NO_ID, Column
+from graphcf.read.layout import LIST_WIDTH
+from graphcf.read.options import ROLES, ReadOptions, spelled
+from graphcf.read.records import Coded, Records
+from graphcf.read.report import listed_columns
+from graphcf.read.rows import TOTALS, complete_rows
+from graphcf.read.table import Table
+from graphcf.read.values import labelled, to_ids, to_ratings
+from graphcf.types import Floats
+
+_LEVELS = 21  # a usual scale has no more, while a column of ids soon has
+
+
+def is_wide(table: Table, options: ReadOptions) -> bool:
+    """Whether the table is a matrix of users and items."""
+    if (wide := options.get("wide")) is not None:
+        return wide
+    if any(options.get(role) is not None for role in ROLES[1:] if role != "basket"):
+        return False
+    if options.get("context") or _is_named_as_list(table):
+        return False
+    header, words = table.header, options.get("words") or ()
+    columns = [table.cells(at) for at in range(1, len(table.names))]
+    if columns and not any(columns[-1]) and not (header and header[-1]):
+        columns.pop()
+    if len(columns) < 2:
+        return False
+    if any(are_times(c) or (filled(c) and not are_figures(c, words)) for c in columns):
+        return False
+    if _is_one_hot(table) and header:
+        return True
+
+    is_narrow = len(columns) < LIST_WIDTH
+    has_levels = len(filled(list({cell for cells in columns for cell in cells}))) <= _LEVELS
+    if header and _has_row_ids(table):
+        holds_no_ids = not all(map(str.isdecimal, columns[0]))
+        is_framed = len(columns) > 2 or (not header[0] and not header[1].isdecimal())
+        looks_wide = not is_narrow or (has_levels and is_framed)
+        if holds_no_ids or (looks_wide and _share_a_scale(columns)):
+            return True
+        if header[0] and not names.is_key(header[0]):
+            return False
+    elif header and names.is_key(header[0]) and _recur(table.cells(0)):
+        return False
+    elif is_narrow or has_levels:
+        return not is_narrow
+    return table.fail(
+        f"may be a matrix of users and items or a list of ratings; give {spelled('wide')} or "
+        f"{spelled('item')}. Its columns are {listed_columns(table)}"
+    )
+
+
+def matrix_records(table: Table, options: ReadOptions) -> Records:
+    key = 0 if _has_corner(table) or _has_row_ids(table) else None
+    if given := options.get("user") or options.get("item") or options.get("basket"):
+        key = table.find(given)
+    corner = "" if key is None else table.names[key]
+    down, across, cells = _filled_cells(table, key, _labels(table, key, options))
+    values = to_ratings(cells, options, table.separator)
+    if np.isnan(values).all():
+        table.fail("has no ratings")
+    lengths = np.bincount(down.codes[~np.isnan(values)])
+    has_gaps = bool((lengths % len(across.labels)).any())
+    if options.get("unrated") is None and _pads_with_zeros(table, corner, values, has_gaps):
+        values[values == 0] = np.nan
+        table.notes.append(
+            f"Read 0 and false as no event; if they are ratings, set {spelled('unrated')} to none."
+        )
+
+    is_basket = bool(options.get("basket") or names.usual("basket", [corner]))
+    is_by_item = options.get("item") or (not options.get("user") and names.usual("item", [corner]))
+    row, column = ("item", "user") if is_by_item else ("basket" if is_basket else "user", "item")
+    records = Records(
+        users=across if is_by_item else down,
+        items=down if is_by_item else across,
+        values=values,
+        baskets=down if row == "basket" else None,
+        implied_type="purchase" if row == "basket" else None,
+        counted=row == "basket" and bool(np.nanmax(values) > 1),
+        unrated_given=options.get("unrated") is not None,
+        layout=f"Read a matrix with a row for each {row} and a column for each {column}.",
+        notes=tuple(table.notes),
+        locate=cells.locate,
+    )
+    return records.select(~np.isnan(values))
+
+
+def _filled_cells(
+    table: Table, key: int | None, labels: dict[int, str]
+) -> tuple[Coded, Coded, Column]:
+    """For each cell that is not empty, the id of its row, the id of its column and its value."""
+    named = {at: label for at, label in labels.items() if label}
+    if not named:
+        table.fail("has no ratings")
+    entries = table.entries(list(labels))
+    if key is None:
+        rows = labelled("user", pa.array(range(1, entries.height + 1)))
+        kept = np.ones(entries.height, bool)
+    else:
+        ids = table.load([key])[key]
+        kept = complete_rows(table, {"id": ids})
+        rows = to_ids(ids.select(kept))
+    has_id = np.isin(entries.columns, list(named))
+    nameless = entries.cells.select(kept[entries.rows] & ~has_id)
+    nameless.refuse(~nameless.among(NO_ID), "has no id above it")
+    inside = kept[entries.rows] & has_id
+    columns = labelled("item", pa.array(list(named.values())))
+    return (
+        rows.select((np.cumsum(kept) - 1)[entries.rows[inside]]),
+        columns.select(np.searchsorted(list(named), entries.columns[inside])),
+        entries.cells.select(inside),
+    )
+
+
+def _labels(table: Table, key: int | None, options: ReadOptions) -> dict[int, str]:
+    """The id above each column of values."""
+    positions = [at for at in range(len(table.names)) if at != key]
+    if not table.header:
+        if _starts_with_count(table, options):
+            table.notes.append("Left out the first column, which counts each row's ratings.")
+            positions = [at for at in positions if at]
+        return {at: str(number) for number, at in enumerate(positions, 1)}
+    if positions and (last := table.header[positions[-1]]).lower() in TOTALS:
+        table.notes.append(f"Left out the column {last!r}.")
+        positions.pop()
+    return {at: "" if table.header[at] in NO_ID else table.header[at] for at in positions}
+
+
+def _starts_with_count(table: Table, options: ReadOptions) -> bool:
+    """As in Jester, where 99 is no rating."""
+    absent = {str(options.get("unrated")), "99", "99.0", "99.00"}
+    counts = [str(sum(cell not in absent for cell in filled(row[1:]))) for row in table.sample]
+    return len(table.names) > 10 and len(counts) > 2 and counts == table.cells(0)
+
+
+def _pads_with_zeros(table: Table, corner: str, values: Floats, has_gaps: bool) -> bool:
+    """Whether zero fills the gaps of a matrix that has none, as after `fillna(0)`."""
+    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if levels[0] != 0 or len(levels) == 1 or names.is_named(corner, names.STUDENT):
+        return False
+    if names.usual("basket", [corner]):
+        return True
+    if has_gaps or _is_one_hot(table):
+        return not has_gaps
+    if levels.tolist() == [0, 1]:  # a matrix with no ids is as likely to hold an exam's answers
+        return bool(counts[0] > counts.sum() * (0.5 if table.header else 0.75))
+    return bool(counts[0] == counts.max())
+
+
+def _share_a_scale(columns: list[list[str]]) -> bool:
+    """A column of large numbers with no gap, beside one of small numbers, rather holds ids."""
+    full = [numbers for numbers in map(whole_numbers, columns) if numbers and all(numbers)]
+    tops = [max(numbers) for numbers in full]
+    return len(tops) < 2 or max(tops) <= 10 * min(tops)
+
+
+def _recur(ids: list[str]) -> bool:
+    """Whether they recur more often than a few rows that were entered twice would explain."""
+    return len(set(ids)) < 0.8 * len(ids)
+
+
+def _is_one_hot(table: Table) -> bool:
+    return {cell.lower() for row in table.sample for cell in row[1:]} == {"true", "false"}
+
+
+def _is_named_as_list(table: Table) -> bool:
+    """A matrix may have a film called "Game", but none called "item" or "movieId"."""
+    others = table.names[1:] if table.header else []
+    if any(names.is_named(name, names.SURE_ID) for name in others):
+        return True
+    named = {at for role in ROLES for at in names.usual(role, others)}
+    return len(named) > len(others) / 10 and not _is_one_hot(table)
+
+
+def _has_corner(table: Table) -> bool:
+    """Whether the header says that the first column holds ids."""
+    return table.header is not None and (not table.header[0] or names.is_key(table.header[0]))
+
+
+def _has_row_ids(table: Table) -> bool:
+    """Whether the first column holds a different id in each row."""
+    first = filled(table.cells(0))
+    if not first or len(set(first)) < len(first):
+        return False
+    if _has_corner(table) or not any(cell[0].isdigit() for cell in first):
+        return not _is_one_hot(table) or not are_figures(first) or first[0].isdecimal()
+    return not are_figures(first) or (len(first) > 10 and all(map(str.isdecimal, first)))

@@ -5,8 +5,9 @@ python -m tools.cypher_files
 
 from pathlib import Path
 
-from graphcf.neo4j import Schema, forms
-from graphcf.neo4j.profile import Profile
+from graphcf.neo4j import Schema
+from graphcf.neo4j.query import rendering
+from graphcf.neo4j.query.profile import Profile
 
 CYPHER = Path(__file__).parent.parent / "cypher"
 
@@ -27,12 +28,14 @@ SIMPLE = {
 def rendered() -> dict[Path, str]:
     """Each file as it should be."""
     files = {
-        CYPHER / f"{query}.cypher": forms.documented(query, Schema())
-        for query in (*forms.OPTIONS, *forms.WRITES)
+        CYPHER / f"{query}.cypher": rendering.documented(query, Schema())
+        for query in (*rendering.OPTIONS, *rendering.WRITES)
     }
     for query, purpose in SIMPLE.items():
-        use = _FOR_STARS if query in forms.WITHOUT_MODEL else _FOR_THE_DEFAULT.format(query=query)
-        text = forms.short(query, Schema(), Profile())
+        use = (
+            _FOR_STARS if query in rendering.WITHOUT_MODEL else _FOR_THE_DEFAULT.format(query=query)
+        )
+        text = rendering.short(query, Schema(), Profile())
         files[CYPHER / "simple" / f"{query}.cypher"] = f"// {purpose}\n{use}{text}"
     return files
 

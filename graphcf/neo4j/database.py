@@ -11,7 +11,7 @@ from neo4j import exceptions
 
 from graphcf.errors import GraphcfError, InputError
 from graphcf.graph import RatingGraph
-from graphcf.neo4j import queries
+from graphcf.neo4j import templating
 from graphcf.neo4j.schema import Schema
 
 Result = TypeVar("Result")
@@ -54,11 +54,11 @@ class Database:
 
     def cypher(self, text: str, /, **variables: Hashable) -> str:
         """A template of a few lines, in this graph's names."""
-        return queries.render_text(text, self.schema, **variables)
+        return templating.render_text(text, self.schema, **variables)
 
     def template(self, name: str, /, **variables: Hashable) -> str:
         """A file of templates/, in this graph's names."""
-        return queries.render(name, self.schema, **variables)
+        return templating.render(name, self.schema, **variables)
 
     def check(self) -> None:
         """Fail at once, with no second try, if the address, the login or the name is wrong."""

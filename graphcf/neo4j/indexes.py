@@ -5,8 +5,8 @@ from typing import get_args
 
 from graphcf.errors import InputError
 from graphcf.neo4j.database import Database, Row, StoreError
-from graphcf.neo4j.queries import quoted
 from graphcf.neo4j.schema import Schema
+from graphcf.neo4j.templating import quoted
 from graphcf.types import Side
 
 FOR_MODELS = "graphcf_models_"  # what is named so goes when the last model does

@@ -28,17 +28,20 @@ from graphcf.model.results import (
     ScoredUser,
 )
 from graphcf.model.together import no_baskets
-from graphcf.neo4j import answers, event_table, forms, status, updating, walks, writing
-from graphcf.neo4j.answers import Answers
-from graphcf.neo4j.asking import Question
-from graphcf.neo4j.attributes import checked_attributes, related_attributes, related_types
-from graphcf.neo4j.chains import add_chains
+from graphcf.neo4j import status
 from graphcf.neo4j.database import Database, Row
-from graphcf.neo4j.overview import overview_in
-from graphcf.neo4j.reading import read_graph
+from graphcf.neo4j.events import live
+from graphcf.neo4j.events.reading import read_graph
+from graphcf.neo4j.publish import event_types, updating
+from graphcf.neo4j.query import answers, rendering, walks
+from graphcf.neo4j.query.answers import Answers
+from graphcf.neo4j.query.attributes import checked_attributes, related_attributes, related_types
+from graphcf.neo4j.query.chains import add_chains
+from graphcf.neo4j.query.overview import overview_in
+from graphcf.neo4j.query.question import Question
+from graphcf.neo4j.query.search import search
+from graphcf.neo4j.query.served import Generation, capped, unknown
 from graphcf.neo4j.schema import Schema
-from graphcf.neo4j.search import search
-from graphcf.neo4j.served import Generation, capped, unknown
 from graphcf.types import AttributeValue, Id, Side, Task
 
 _CHECK = """
@@ -88,7 +91,7 @@ class PublishedModel(Recommender):
         """
         self.refresh()
         served, model = self._served, self._served.properties
-        return forms.short(
+        return rendering.short(
             query,
             served.schema,
             served.profile,
@@ -122,14 +125,14 @@ class PublishedModel(Recommender):
         model = self._served.properties
         if "worths" not in model:  # it was published before events had types
             types = (change.event for change in changes if isinstance(change, Event))
-            event_table.add_spellings(self._database, types)
+            event_types.add_spellings(self._database, types)
         spelled = [
-            replace(change, event=event_table.known_spelling(change.event, model))
+            replace(change, event=event_types.known_spelling(change.event, model))
             if isinstance(change, Event) and isinstance(change.event, str) and change.event
             else change
             for change in changes
         ]
-        return writing.apply_changes(self._database, self.name, spelled)
+        return live.apply_changes(self._database, self.name, spelled)
 
     def freshness(self) -> Freshness:
         return status.freshness(self._database, self.name)

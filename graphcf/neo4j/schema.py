@@ -10,8 +10,8 @@ from typing import Self
 
 from graphcf.errors import InputError
 from graphcf.events.types import RATING, usual_type
-from graphcf.neo4j import forms
-from graphcf.neo4j.queries import quoted
+from graphcf.neo4j.query import rendering
+from graphcf.neo4j.templating import quoted
 from graphcf.types import Side
 
 OURS = re.compile(r"Graphcf\w*|GRAPHCF_\w+|SIMILAR|RANKS|FITTED|HAS_PART")
@@ -159,7 +159,7 @@ class Schema:
 
     def cypher(self, query: str = "recommend") -> str:
         """A query of cypher/ in these names, ready to paste."""
-        return forms.documented(query, self)
+        return rendering.documented(query, self)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

@@ -14,12 +14,13 @@ from graphcf.events.feedback import Kind, Scale
 from graphcf.graph import RatingGraph
 from graphcf.ids import id_order
 from graphcf.model import Model
-from graphcf.neo4j import connection, generations
+from graphcf.neo4j import connection
 from graphcf.neo4j.database import Database, Row
-from graphcf.neo4j.importing import Imported, write_graph
+from graphcf.neo4j.events.importing import Imported, write_graph
+from graphcf.neo4j.events.reading import read_graph
+from graphcf.neo4j.publish import generations
+from graphcf.neo4j.publish.publishing import Footprint, publish
 from graphcf.neo4j.published import PublishedModel
-from graphcf.neo4j.publishing import Footprint, publish
-from graphcf.neo4j.reading import read_graph
 from graphcf.neo4j.schema import Schema
 from graphcf.neo4j.status import Status, count_events, status
 from graphcf.types import Id

@@ -8,8 +8,8 @@ import neo4j.graph
 import pytest
 
 import graphcf
-from graphcf.neo4j import forms
-from graphcf.neo4j.profile import Profile
+from graphcf.neo4j.query import rendering
+from graphcf.neo4j.query.profile import Profile
 from graphcf.options import declared
 from tests.contract.checks import answers, assert_same
 from tests.contract.test_random_parity import TIMED, random_graph
@@ -21,7 +21,9 @@ from tools.cypher_files import rendered
 LINKS = [graphcf.ItemKNN(), graphcf.UserKNN()]
 FILES = sorted((ROOT / "cypher").glob("*.cypher"))
 # The three-hop walks need no model, so their graph may have no index.
-SERVING = [query for query in forms.OPTIONS if query not in (*forms.WITHOUT_MODEL, "trending")]
+SERVING = [
+    query for query in rendering.OPTIONS if query not in (*rendering.WITHOUT_MODEL, "trending")
+]
 
 
 def published(store, method, name="home"):
@@ -59,7 +61,7 @@ def test_a_file_has_a_header_and_is_the_default_schemas_query(file):
 
 @pytest.mark.parametrize("option", declared())
 def test_every_option_of_a_list_reaches_cypher(option):
-    assert f"${option}" in forms.short(
+    assert f"${option}" in rendering.short(
         "recommend", graphcf.Schema(), Profile(contexts=True), [option]
     )
 
@@ -70,7 +72,7 @@ def test_every_option_of_a_list_reaches_cypher(option):
 def test_the_defaults_short_query_fits_a_screen_and_takes_two_parameters(kind, typed, timed):
     repeats = timed and (typed or kind != "ratings")
     profile = Profile(kind=kind, typed=typed, timed=timed, dated=timed, repeats=repeats)
-    query = forms.short("recommend", graphcf.Schema(), profile)
+    query = rendering.short("recommend", graphcf.Schema(), profile)
     assert len(query.splitlines()) <= 35
     assert set(re.findall(r"\$\w+", query)) == {"$model", "$user"}
 

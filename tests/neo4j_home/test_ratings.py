@@ -6,7 +6,7 @@ import pytest
 
 import graphcf
 from graphcf import InputError, RatingGraph
-from graphcf.neo4j import importing
+from graphcf.neo4j.events import importing
 from tests.graphs import SAMPLE, edges
 from tests.neo4j_home.database import census, run, snapshot
 

@@ -10,8 +10,8 @@ import pytest
 
 import graphcf
 from graphcf import Neo4jStore, StoreError
-from graphcf.neo4j import drafts, generations
 from graphcf.neo4j.batches import spans
+from graphcf.neo4j.publish import drafts, generations
 from tests.graphs import SAMPLE
 from tests.neo4j_home.database import census, impatient, listed, query_file, run
 from tools.proxy import Proxy, nth

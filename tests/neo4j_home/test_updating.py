@@ -6,7 +6,7 @@ import pytest
 
 import graphcf
 from graphcf import Neo4jStore, StoreError
-from graphcf.neo4j import generations
+from graphcf.neo4j.publish import generations
 from tests.contract.checks import assert_same
 from tests.neo4j_home.database import census, impatient, listed, query_file, run, snapshot
 from tools.proxy import COMMIT, Proxy, nth

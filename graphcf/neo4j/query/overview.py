@@ -2,8 +2,8 @@
 
 from graphcf.graph import Feedback
 from graphcf.model.overview import SAMPLE, Overview, levels_among, summaries
-from graphcf.neo4j.attributes import related_attributes
 from graphcf.neo4j.database import Database
+from graphcf.neo4j.query.attributes import related_attributes
 
 _OVERVIEW = """
 % set types = schema.relationships | map("quoted") | join("|")

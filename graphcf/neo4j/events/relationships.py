@@ -14,9 +14,9 @@ from graphcf.events.changes import Event
 from graphcf.events.table import factorised
 from graphcf.events.types import usual_type
 from graphcf.graph import Feedback
-from graphcf.neo4j import conventions
+from graphcf.neo4j import encoding
 from graphcf.neo4j.database import Database, Row, Transaction
-from graphcf.neo4j.pair_history import Entry, Origin, PairHistory
+from graphcf.neo4j.events.pair_history import Entry, Origin, PairHistory
 from graphcf.types import Id
 
 Actor = Literal["user", "guest"]  # a guest's basket takes the place of a user
@@ -140,7 +140,7 @@ class Relationships:
         properties = {
             schema.rating: _listed(table["rating"]),  # which counts take the place of
             schema.amount or counted or "countsAs": _listed(amounts),
-            schema.time: conventions.stored_times(self.clock, times.tolist()),
+            schema.time: encoding.stored_times(self.clock, times.tolist()),
             schema.event: [] if is_said else [spelling] * len(times),
             schema.basket: table["basket"].tolist(),
             schema.event_id: table["id"].tolist(),
@@ -156,13 +156,13 @@ class Relationships:
         situation = zip(self.contexts, row["situation"], strict=True)
         event = Event(
             user=user,
-            item=conventions.whole(row["item"]),
+            item=encoding.whole(row["item"]),
             event=row["event"],
             amount=counted if row["amount"] is None else row["amount"],
             rating=value if self.feedback.scale else None,
             time=math.nan if row["time"] is None else row["time"],
-            basket=conventions.whole(row["basket"]),
-            id=conventions.whole(row["id"]),
+            basket=encoding.whole(row["basket"]),
+            id=encoding.whole(row["id"]),
             context={name: text for name, text in situation if text is not None},
         )
         return Entry(event, row["origin"], row["replaced"], row["write"], row["element"])

@@ -24,11 +24,11 @@ from graphcf.model.explain.attribution import cut, summed
 from graphcf.model.request import Query
 from graphcf.model.shapes import Walk
 from graphcf.model.user_batch import UserBatch
-from graphcf.neo4j.answers import Answers
-from graphcf.neo4j.asking import Question
-from graphcf.neo4j.chains import add_chains
 from graphcf.neo4j.database import Row, StoreError
-from graphcf.neo4j.served import Generation
+from graphcf.neo4j.query.answers import Answers
+from graphcf.neo4j.query.chains import add_chains
+from graphcf.neo4j.query.question import Question
+from graphcf.neo4j.query.served import Generation
 from graphcf.sparse import with_data
 from graphcf.types import Id
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from graphcf.errors import InputError, suggest
-from graphcf.neo4j.profile import ANY_MODEL, Profile
-from graphcf.neo4j.queries import Names, render
+from graphcf.neo4j.query.profile import ANY_MODEL, Profile
+from graphcf.neo4j.templating import Names, render
 from graphcf.options import declared
 
 Related = tuple[tuple[str, str], ...]  # an attribute, and a relationship type that gives it

@@ -8,8 +8,8 @@ import numpy as np
 from graphcf import progress
 from graphcf.model.shapes.links import Links
 from graphcf.neo4j.batches import BATCH, ends, spans
-from graphcf.neo4j.generations import Draft
-from graphcf.neo4j.parts import Columns, StoredPart
+from graphcf.neo4j.publish.generations import Draft
+from graphcf.neo4j.publish.stored_shapes import Columns, StoredPart
 from graphcf.types import Id, Ints, Side
 
 _PART = """

@@ -26,7 +26,7 @@ from graphcf.model.shapes.chains import unfolded
 from graphcf.model.shapes.factors import TASTE
 from graphcf.model.user_batch import REQUESTED, verb_of_history
 from graphcf.neo4j.database import Row
-from graphcf.neo4j.served import Generation
+from graphcf.neo4j.query.served import Generation
 from graphcf.types import Id, Node
 
 

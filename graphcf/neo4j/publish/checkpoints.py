@@ -11,7 +11,7 @@ from graphcf.model import storage
 from graphcf.model.shapes import ItemLinks
 from graphcf.neo4j.batches import spans
 from graphcf.neo4j.database import Database
-from graphcf.neo4j.generations import Draft
+from graphcf.neo4j.publish.generations import Draft
 from graphcf.types import Floats, Id
 
 PIECE = 16_000_000  # bytes in one transaction

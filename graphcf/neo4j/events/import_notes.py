@@ -7,9 +7,9 @@ import numpy as np
 
 from graphcf.errors import InputError
 from graphcf.graph import Feedback, RatingGraph
-from graphcf.neo4j import conventions
+from graphcf.neo4j import encoding
 from graphcf.neo4j.database import Database, Row, Transaction
-from graphcf.neo4j.generations import VERSION
+from graphcf.neo4j.publish.generations import VERSION
 
 MOST_GROWTH = 0.25  # of an inferred scale, at either end; a rating further out is a stray
 
@@ -41,9 +41,9 @@ def begin(database: Database, graph: RatingGraph, *, has_events: bool) -> Row:
         }
         is_given = graph.reading.get("scale") is not None
         if "kind" in known and has_events:
-            notes |= conventions.feedback_properties(_joined(known, graph, is_given))
+            notes |= encoding.feedback_properties(_joined(known, graph, is_given))
         elif is_given or not has_events:  # else someone else wrote the ratings there
-            notes |= conventions.feedback_properties(_lasting(graph))
+            notes |= encoding.feedback_properties(_lasting(graph))
         if is_given or not has_events:
             notes["scaleGiven"] = is_given or None
         tx.run(_NOTE, pattern=str(tx.schema), notes=notes)
@@ -79,7 +79,7 @@ def _lasting(graph: RatingGraph) -> Feedback:
 
 def _joined(known: Row, graph: RatingGraph, is_given: bool) -> Feedback:
     """The feedback that covers what is stored and what arrives."""
-    old, new = conventions.feedback_from(known), _lasting(graph)
+    old, new = encoding.feedback_from(known), _lasting(graph)
     kept = replace(old, event=old.event or new.event, worth=old.worth | new.worth)
     if old.scale and new.scale and is_given:
         return replace(kept, kind=new.kind, scale=new.scale, words=new.words)

@@ -21,12 +21,12 @@ from graphcf.events.changes import (
     checked,
 )
 from graphcf.ids import typed_id
-from graphcf.neo4j import conventions
+from graphcf.neo4j import encoding
 from graphcf.neo4j.database import Database, Row, Transaction
-from graphcf.neo4j.generations import served_properties
-from graphcf.neo4j.pair_history import PairHistory
-from graphcf.neo4j.relationships import Relationships
-from graphcf.neo4j.side_data import node_properties
+from graphcf.neo4j.events.pair_history import PairHistory
+from graphcf.neo4j.events.relationships import Relationships
+from graphcf.neo4j.events.write_nodes import node_properties
+from graphcf.neo4j.publish.generations import served_properties
 from graphcf.types import Id, Side
 
 _MISSING = """
@@ -41,7 +41,7 @@ def apply_changes(database: Database, name: str, changes: Sequence[Change]) -> l
     Returns them without the events that had arrived before.
     """
     model = served_properties(database, name)
-    feedback, contexts = conventions.feedback_from(model), model.get("contexts", [])
+    feedback, contexts = encoding.feedback_from(model), model.get("contexts", [])
     stored = Relationships(database, feedback, contexts, model.get("clock", "seconds"))
     changes = [_spelled(checked(change, feedback, contexts), model) for change in changes]
     _refuse_unknown(database, changes)
@@ -64,7 +64,7 @@ def apply_changes(database: Database, name: str, changes: Sequence[Change]) -> l
             made.append(change)
         return [*made, *write_pairs(tx, stored, waiting)]
 
-    with conventions.readable_times(database.schema):
+    with encoding.readable_times(database.schema):
         return database.transact(work, writes=True)
 
 

@@ -1,10 +1,10 @@
 """Users and items come out of Neo4j, with their attributes and friendships."""
 
 from graphcf.errors import InputError
-from graphcf.neo4j.attributes import related_attributes
-from graphcf.neo4j.conventions import whole
 from graphcf.neo4j.database import Database
+from graphcf.neo4j.encoding import whole
 from graphcf.neo4j.indexes import duplicate
+from graphcf.neo4j.query.attributes import related_attributes
 from graphcf.types import Attributes, Friends, Side
 
 _FRIENDS = """

@@ -25,8 +25,8 @@ from graphcf.model.shapes.links import Links
 from graphcf.model.shapes.normaliser import Moments, Normaliser
 from graphcf.model.shapes.predictor import Predictor
 from graphcf.neo4j.database import Row
-from graphcf.neo4j.event_table import event_properties
-from graphcf.neo4j.profile import Profile
+from graphcf.neo4j.publish.event_types import event_properties
+from graphcf.neo4j.query.profile import Profile
 from graphcf.neo4j.schema import Schema
 from graphcf.types import Ints, Side
 

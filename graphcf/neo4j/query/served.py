@@ -12,11 +12,11 @@ from graphcf.graph.where import Requirement
 from graphcf.ids import plain_id, typed_id
 from graphcf.model import ModelInfo
 from graphcf.model.request import Query, Request
-from graphcf.neo4j import conventions
-from graphcf.neo4j.attributes import property_of
+from graphcf.neo4j import encoding
 from graphcf.neo4j.database import Database, Row, StoreError
-from graphcf.neo4j.generations import VERSION, missing_model
-from graphcf.neo4j.profile import Profile
+from graphcf.neo4j.publish.generations import VERSION, missing_model
+from graphcf.neo4j.query.attributes import property_of
+from graphcf.neo4j.query.profile import Profile
 from graphcf.neo4j.schema import Schema
 from graphcf.options import ListOptions
 from graphcf.types import Id, Side
@@ -66,7 +66,7 @@ class Generation:
 
     @cached_property
     def feedback(self) -> Feedback:
-        return conventions.feedback_from(self.properties)
+        return encoding.feedback_from(self.properties)
 
     @cached_property
     def schema(self) -> Schema:

@@ -12,13 +12,13 @@ from graphcf.methods.updating import updated
 from graphcf.model import Model
 from graphcf.model.recommender import Recommender
 from graphcf.model.shapes.links import Links
-from graphcf.neo4j import drafts, generations, publishing, rereading
 from graphcf.neo4j.batches import spans
-from graphcf.neo4j.checkpoints import Checkpoint, read_checkpoint
 from graphcf.neo4j.database import Database, StoreError
-from graphcf.neo4j.generations import Draft
-from graphcf.neo4j.parts import rank_columns, stored_parts
-from graphcf.neo4j.served import Generation
+from graphcf.neo4j.publish import drafts, generations, graph_cache, publishing
+from graphcf.neo4j.publish.checkpoints import Checkpoint, read_checkpoint
+from graphcf.neo4j.publish.generations import Draft
+from graphcf.neo4j.publish.stored_shapes import rank_columns, stored_parts
+from graphcf.neo4j.query.served import Generation
 from graphcf.types import Bools, Id, Ints
 
 _SHARE = "MATCH (old:GraphcfGeneration {id: $old}) SET old.updating = true"
@@ -28,7 +28,7 @@ def update(database: Database, name: str, published: Recommender) -> None:
     """`published` is the model that is served under the name."""
     served = Generation.served(database, name)
     database = database.using(served.schema)
-    graph = rereading.current_graph(database, name, served)
+    graph = graph_cache.current_graph(database, name, served)
     checkpoint = read_checkpoint(database, served.id)
     if checkpoint is None:
         method, task = method_of(published)
@@ -74,7 +74,7 @@ def _write_difference(
             else:
                 drafts.write_whole_part(draft, generations.new_id(), part, ids)
         draft.serve()
-    rereading.remember(database, name, draft.id, model.graph)
+    graph_cache.remember(database, name, draft.id, model.graph)
 
 
 def _replace_links(draft: Draft, served: int, old: Checkpoint, new: Checkpoint) -> None:

@@ -1,7 +1,7 @@
 """Horting's reasons, each with the chain of users that its link stands for."""
 
-from graphcf.neo4j.asking import Question
 from graphcf.neo4j.database import Row
+from graphcf.neo4j.query.question import Question
 from graphcf.types import Id
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from graphcf.model.results import FoundItem
 from graphcf.model.search import TitleIndex, slips_allowed, typed_words
-from graphcf.neo4j import answers
 from graphcf.neo4j.database import Database
 from graphcf.neo4j.indexes import title_index
-from graphcf.neo4j.queries import render, render_text
+from graphcf.neo4j.query import answers
+from graphcf.neo4j.templating import render, render_text
 from graphcf.types import Side
 
 MOST_CANDIDATES = 5000

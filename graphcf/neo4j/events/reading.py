@@ -13,10 +13,11 @@ from graphcf.events.feedback import Kind, Scale
 from graphcf.events.table import GUEST
 from graphcf.graph import Feedback, RatingGraph
 from graphcf.ids import id_order
-from graphcf.neo4j import conventions, import_notes
+from graphcf.neo4j import encoding
 from graphcf.neo4j.batches import spans
 from graphcf.neo4j.database import Database, Row
-from graphcf.neo4j.nodes import read_friends, read_nodes
+from graphcf.neo4j.events import import_notes
+from graphcf.neo4j.events.read_nodes import read_friends, read_nodes
 from graphcf.read.inference import feedback_of
 from graphcf.read.names import rank
 from graphcf.read.records import Coded, Records
@@ -53,7 +54,7 @@ def read_graph(
     rows = rows if rows.empty else rows[rows["item"] != ""]  # a node with no id is no item
     if rows.empty:
         raise InputError(f"Neo4j has no {database.schema}; {_what_is_there(database)}")
-    imported = conventions.feedback_from(known) if "kind" in known else None
+    imported = encoding.feedback_from(known) if "kind" in known else None
     if feedback is None:
         worth = {**(imported.worth if imported else {}), **database.schema.worth, **(worth or {})}
         feedback = imported if kind is None and scale is None else None
@@ -95,7 +96,7 @@ def _event_rows(
     of_guests = database.template("store/read_events", side="guest", **columns)
     places, chosen = pd.Index(users), users if only is None else list(only)
     with (
-        conventions.readable_times(database.schema),
+        encoding.readable_times(database.schema),
         progress.step("Reading events", len(chosen)) as advance,
     ):
         guests = database.read(of_guests) if only is None else []
@@ -161,7 +162,7 @@ def _coded(rows: pd.DataFrame, column: str) -> Coded | None:
     if column not in rows:
         return None
     codes, found = pd.factorize(rows[column].where(rows[column] != ""))
-    labels: list[Any] = [conventions.whole(label) for label in found.tolist()]
+    labels: list[Any] = [encoding.whole(label) for label in found.tolist()]
     order = sorted(range(len(labels)), key=lambda at: id_order(labels[at]))
     places = np.append(np.argsort(order), -1)
     return Coded([labels[at] for at in order], places[codes]) if labels else None

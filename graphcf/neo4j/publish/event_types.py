@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from graphcf.events.types import USUAL, EventType, usual_type
 from graphcf.graph import Feedback
-from graphcf.neo4j import conventions
+from graphcf.neo4j import encoding
 from graphcf.neo4j.database import Database, Row
 
 # Neo4j never forgets a property's name, so other synonyms are stored only where the data has them.
@@ -57,7 +57,7 @@ def add_spellings(database: Database, spellings: Iterable[str | None]) -> None:
         return
     for row in database.read(_GENERATIONS):
         model = row["model"]
-        wanted = event_properties(conventions.feedback_from(model), arriving)
+        wanted = event_properties(encoding.feedback_from(model), arriving)
         if missing := {key: value for key, value in wanted.items() if key not in model}:
             database.write(_ADD, id=model["id"], properties=missing)
 

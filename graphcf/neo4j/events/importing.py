@@ -15,14 +15,15 @@ from graphcf.events.changes import Covered
 from graphcf.events.table import GUEST, EventLog, factorised, pair_keys
 from graphcf.graph import RatingGraph
 from graphcf.graph.zones import is_in_local_time
-from graphcf.neo4j import conventions, import_notes
+from graphcf.neo4j import encoding
 from graphcf.neo4j.batches import BATCH, spans
 from graphcf.neo4j.database import Database, Transaction
-from graphcf.neo4j.event_table import add_spellings
+from graphcf.neo4j.events import import_notes
+from graphcf.neo4j.events.live import write_name, write_pairs
+from graphcf.neo4j.events.relationships import Relationships, Table, events_of
+from graphcf.neo4j.events.write_nodes import write_friends, write_guests, write_nodes
 from graphcf.neo4j.indexes import prepare_for_events
-from graphcf.neo4j.relationships import Relationships, Table, events_of
-from graphcf.neo4j.side_data import write_friends, write_guests, write_nodes
-from graphcf.neo4j.writing import write_name, write_pairs
+from graphcf.neo4j.publish.event_types import add_spellings
 from graphcf.types import Id, Ints, Side
 
 WRITERS = 3
@@ -52,9 +53,9 @@ def write_graph(database: Database, graph: RatingGraph) -> Imported:
     baskets, places = factorised(log.baskets[is_guest])
 
     prepare_for_events(database, guests=bool(baskets))
-    found = conventions.survey(database)
+    found = encoding.survey(database)
     known = import_notes.begin(database, graph, has_events=found["any"])
-    feedback = conventions.feedback_from(known) if "kind" in known else graph.feedback
+    feedback = encoding.feedback_from(known) if "kind" in known else graph.feedback
     stored = Relationships(database, feedback, known["contexts"], found["clock"] or "seconds")
     add_spellings(database, factorised(graph.log.types)[0])
     write_nodes(database, graph, "user", users)
@@ -64,7 +65,7 @@ def write_graph(database: Database, graph: RatingGraph) -> Imported:
 
     merged = bool(known.get("merged"))
     guests_log = replace(log.take(is_guest), users=places).by_pair()
-    with conventions.readable_times(schema):
+    with encoding.readable_times(schema):
         added = _Import(stored, graph, log.take(~is_guest), users, items, merged).run()
         added += _Import(replace(stored, actor="guest"), graph, guests_log, baskets, items).run()
         _write_live(stored, graph, users, items)
@@ -216,7 +217,7 @@ def _write_live(
 
 
 def _checked_ids(database: Database, graph: RatingGraph, side: Side) -> Sequence[Id]:
-    ids = conventions.as_stored(database, side, graph.ids(side))
+    ids = encoding.as_stored(database, side, graph.ids(side))
     for label in ids:
         if isinstance(label, str) and len(label.encode()) > LONGEST_ID:
             raise InputError(f"the {side} id {label[:30]!r}… is over {LONGEST_ID:,} bytes long")

@@ -8,11 +8,11 @@ import numpy as np
 from graphcf.events.table import GUEST
 from graphcf.graph import RatingGraph
 from graphcf.graph.edits import folded
-from graphcf.neo4j.conventions import whole
 from graphcf.neo4j.database import Database
-from graphcf.neo4j.generations import served_properties
-from graphcf.neo4j.reading import read_graph
-from graphcf.neo4j.served import Generation
+from graphcf.neo4j.encoding import whole
+from graphcf.neo4j.events.reading import read_graph
+from graphcf.neo4j.publish.generations import served_properties
+from graphcf.neo4j.query.served import Generation
 from graphcf.types import Ints
 
 MOST_EVENTS = 5_000_000  # of a graph that is held in memory for this

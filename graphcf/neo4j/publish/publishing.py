@@ -12,12 +12,18 @@ from graphcf.errors import GraphcfWarning, InputError
 from graphcf.ids import id_order, typed_id
 from graphcf.methods.updating import kept_for_update
 from graphcf.model import Model
-from graphcf.neo4j import conventions, drafts, generations, rereading
+from graphcf.neo4j import encoding
 from graphcf.neo4j.batches import spans
-from graphcf.neo4j.checkpoints import Checkpoint
 from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.indexes import prepare_for_models
-from graphcf.neo4j.parts import StoredPart, query_properties, rank_columns, stored_parts
+from graphcf.neo4j.publish import drafts, generations, graph_cache
+from graphcf.neo4j.publish.checkpoints import Checkpoint
+from graphcf.neo4j.publish.stored_shapes import (
+    StoredPart,
+    query_properties,
+    rank_columns,
+    stored_parts,
+)
 from graphcf.neo4j.status import count_events
 from graphcf.types import Id, Side
 
@@ -76,7 +82,7 @@ def publish(
         )
         draft.serve(hidden, ignored, replacing=fresh)
     if kept_for_update(model):
-        rereading.remember(database, name, draft.id, model.graph)
+        graph_cache.remember(database, name, draft.id, model.graph)
 
 
 def checkpoint_of(
@@ -91,7 +97,7 @@ def checkpoint_of(
 
 def stored_ids(database: Database, model: Model) -> StoredIds:
     graph = model.graph
-    return {side: conventions.as_stored(database, side, graph.ids(side)) for side in get_args(Side)}
+    return {side: encoding.as_stored(database, side, graph.ids(side)) for side in get_args(Side)}
 
 
 def description(
@@ -121,7 +127,7 @@ def description(
         "links": _count_links(parts),
         "fitted": model.freshness().fitted or time.time(),
         "events": count_events(database),
-        **conventions.feedback_properties(model.feedback),
+        **encoding.feedback_properties(model.feedback),
     }
     return described | query_properties(model, parts, described, database.schema)
 
@@ -145,7 +151,7 @@ def _require(database: Database, side: Side, ids: Sequence[Id]) -> None:
 
 def _checked_clock(database: Database, model: Model) -> str | None:
     """With a wrong name in the schema, every user would silently get the fallback."""
-    schema, found = database.schema, conventions.survey(database, valued=True)
+    schema, found = database.schema, encoding.survey(database, valued=True)
     if not found["any"]:
         message = f"Neo4j has no {schema} yet, so only a history gets a personal answer."
         warnings.warn(message, GraphcfWarning, stacklevel=4)
@@ -160,6 +166,6 @@ def _checked_clock(database: Database, model: Model) -> str | None:
             f"{schema.rating!r}; name the rating property in the schema"
         )
     if found["clock"] and found["clock"].endswith("text"):
-        with conventions.readable_times(schema):
+        with encoding.readable_times(schema):
             database.read(database.template("store/parse_times"))
     return found["clock"]

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from graphcf.neo4j import forms
 from graphcf.neo4j.database import Database, Row
-from graphcf.neo4j.served import Generation
+from graphcf.neo4j.query import rendering
+from graphcf.neo4j.query.served import Generation
 
 
 @dataclass
@@ -14,13 +14,13 @@ class Question:
     database: Database
     model: str
     served: Generation
-    related: forms.Related = ()
+    related: rendering.Related = ()
     seconds: float | None = None  # that each statement may take
     statements: int = field(default=0, init=False)
 
     def rows(self, query: str, parameters: Row) -> list[Row]:
         served = self.served
-        text = forms.full(query, served.schema, served.profile, parameters, self.related)
+        text = rendering.full(query, served.schema, served.profile, parameters, self.related)
         options = {"offset": 0, **parameters}
         given = {"model": self.model, "generation": served.id, "options": options}
         self.statements += 1

@@ -7,7 +7,7 @@ from graphcf.graph.place import NO_PLACES
 from graphcf.graph.where import no_attribute, not_numbers
 from graphcf.model.request import Request
 from graphcf.neo4j.database import Database
-from graphcf.neo4j.forms import Related
+from graphcf.neo4j.query.rendering import Related
 from graphcf.neo4j.schema import OURS
 from graphcf.types import Id, Side
 

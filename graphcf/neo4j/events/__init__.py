@@ -1,0 +1,1 @@
+"""Events in Neo4j: importing, live writes, erasing and reading."""

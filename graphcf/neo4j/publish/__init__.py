@@ -1,0 +1,1 @@
+"""Writing a fitted model into Neo4j, and updating it there."""

@@ -1,0 +1,1 @@
+"""Asking a published model: rendering a query, running it and reading its rows."""

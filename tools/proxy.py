@@ -43,6 +43,7 @@ class Proxy:
         self.cut: Trigger = never  # the connection breaks before the server hears the message
         self.lose_reply: Trigger = never  # it breaks after the server has acted on the message
         self.outage = 0.0  # for how many seconds after a fault no connection lasts
+        self.frozen = False  # connections open and stay open, and nothing comes through them
         self.faults = 0
         self.unanswered: list[bytes] = []  # what was sent on dropped connections
         self._down_until = self._silent_before = 0.0
@@ -77,6 +78,8 @@ class Proxy:
         opened = time.monotonic()
         while time.monotonic() >= self._down_until:
             for source in select.select([client, server], [], [], 0.1)[0]:
+                while self.frozen and time.monotonic() >= self._down_until:
+                    time.sleep(0.05)
                 if not (data := source.recv(1 << 16)):
                     return
                 if opened < self._silent_before:

@@ -4,14 +4,16 @@ import logging
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from threading import Event
 from typing import Any, TypeAlias, TypeVar
 
 import neo4j
 from neo4j import exceptions
 
-from graphcf.errors import GraphcfError, InputError
+from graphcf.errors import InputError
 from graphcf.graph import RatingGraph
 from graphcf.neo4j import templating
+from graphcf.neo4j.connection import Connection, StoreError, UnreachableError
 from graphcf.neo4j.schema import Schema
 
 Result = TypeVar("Result")
@@ -21,14 +23,6 @@ MOST_REPEATS = 10  # of a transaction that fails in a way that the driver leaves
 
 # Every failure is raised, so the driver need not print it too, unless the program sets up logging.
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
-
-
-class StoreError(GraphcfError):
-    """Neo4j cannot be reached, or refuses."""
-
-
-class UnreachableError(StoreError):
-    """Neo4j did not answer for as long as the driver tried."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +36,10 @@ class Transaction:
 
 @dataclass(frozen=True)
 class Database:
-    driver: neo4j.Driver
+    connection: Connection
     name: str | None
     schema: Schema
-    address: str = "the driver's address"
+    follower_reads: bool = False
     # By a model's name, its generation and that one's graph, which spare an update most reading.
     graphs: dict[str, tuple[int, RatingGraph]] = field(default_factory=dict, compare=False)
 
@@ -62,8 +56,7 @@ class Database:
 
     def check(self) -> None:
         """Fail at once, with no second try, if the address, the login or the name is wrong."""
-        with self.plain_errors(), self._session() as session:
-            session.run("RETURN 1").consume()
+        self._call(lambda session: session.run("RETURN 1").consume())
 
     def read(self, query: str, /, **parameters: Any) -> list[Row]:
         return self.ask(query, parameters)
@@ -72,59 +65,87 @@ class Database:
         self, query: str, parameters: Mapping[str, Any], seconds: float | None = None
     ) -> list[Row]:
         """Read in one round trip. Only a query that fails pays for a transaction with retries."""
-        with self.plain_errors(), self._session() as session:
+
+        def read(session: neo4j.Session) -> list[Row]:
             try:
                 return _rows(session.run(neo4j.Query(query, timeout=seconds), dict(parameters)))
             except (exceptions.Neo4jError, exceptions.DriverError) as error:
                 if not (error.is_retryable() or _is_left_to_us(error)):
                     raise
-        return self.transact(
-            lambda tx: _rows(tx.native.run(query, dict(parameters))), writes=False, seconds=seconds
-        )
+            return self._retried(
+                session, lambda tx: _rows(tx.run(query, dict(parameters))), False, seconds
+            )
+
+        return self._call(read)
 
     def write(self, query: str, /, **parameters: Any) -> list[Row]:
         return self.transact(lambda tx: tx.run(query, **parameters), writes=True)
 
-    def transact(
-        self, work: Callable[[Transaction], Result], *, writes: bool, seconds: float | None = None
-    ) -> Result:
+    def transact(self, work: Callable[[Transaction], Result], *, writes: bool) -> Result:
         """Do `work` in a transaction. It may run again, even after it was committed."""
+        caller_left = Event()
 
-        @neo4j.unit_of_work(timeout=seconds)
         def unit(native: neo4j.ManagedTransaction) -> Result:
-            return work(Transaction(native, self.schema))
+            result = work(Transaction(native, self.schema))
+            if caller_left.is_set():  # it got an error, so a server that wakes up must not commit
+                raise UnreachableError("the call was given up")
+            return result
 
-        with self.plain_errors(), self._session() as session:
-            execute = session.execute_write if writes else session.execute_read
-            for _ in range(MOST_REPEATS):
-                try:
-                    return execute(unit)
-                except (exceptions.Neo4jError, exceptions.DriverError) as error:
-                    if not _is_left_to_us(error):
-                        raise
-            return execute(unit)
+        try:
+            return self._call(lambda session: self._retried(session, unit, writes))
+        finally:
+            caller_left.set()
+
+    def _retried(
+        self,
+        session: neo4j.Session,
+        unit: Callable[[neo4j.ManagedTransaction], Result],
+        writes: bool,
+        seconds: float | None = None,
+    ) -> Result:
+        unit = neo4j.unit_of_work(timeout=seconds)(unit)
+        on_leader = writes or not self.follower_reads
+        execute = session.execute_write if on_leader else session.execute_read
+        for _ in range(MOST_REPEATS):
+            try:
+                return execute(unit)
+            except (exceptions.Neo4jError, exceptions.DriverError) as error:
+                if not _is_left_to_us(error):
+                    raise
+        return execute(unit)
+
+    def _call(self, work: Callable[[neo4j.Session], Result]) -> Result:
+        def in_session() -> Result:
+            with self._session() as session:
+                return work(session)
+
+        with self._plain_errors():
+            return self.connection.call(in_session)
 
     @contextmanager
-    def plain_errors(self) -> Iterator[None]:
+    def _plain_errors(self) -> Iterator[None]:
+        address = self.connection.address
         try:
             yield
         except exceptions.AuthError:
             hint = "check NEO4J_USERNAME and NEO4J_PASSWORD"
-            raise StoreError(f"Neo4j at {self.address} refused the login; {hint}") from None
+            raise StoreError(f"Neo4j at {address} refused the login; {hint}") from None
         except exceptions.Neo4jError as error:
-            raise StoreError(f"Neo4j at {self.address}: {_first_line(error.message)}") from error
+            raise StoreError(f"Neo4j at {address}: {_first_line(error.message)}") from error
         except (exceptions.DriverError, OSError) as error:
-            problem = f"cannot reach Neo4j at {self.address}: {_first_line(error)}"
+            problem = f"cannot reach Neo4j at {address}: {_first_line(error)}"
             raise UnreachableError(problem) from error
         except (OverflowError, UnicodeEncodeError) as error:
             raise InputError(f"Neo4j cannot hold this value: {_first_line(error)}") from error
 
     def _session(self) -> neo4j.Session:
-        return self.driver.session(
+        # Bookmarks belong to one driver. Only a cluster's leader has what other processes wrote.
+        driver = self.connection.driver
+        return driver.session(
             database=self.name,
-            default_access_mode=neo4j.READ_ACCESS,
+            default_access_mode=neo4j.READ_ACCESS if self.follower_reads else neo4j.WRITE_ACCESS,
             fetch_size=-1,
-            bookmark_manager=self.driver.execute_query_bookmark_manager,  # see our own writes
+            bookmark_manager=driver.execute_query_bookmark_manager,
             notifications_min_severity="OFF",
         )
 

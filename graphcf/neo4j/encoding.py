@@ -11,7 +11,8 @@ from graphcf.errors import InputError
 from graphcf.events.feedback import DISLIKED_UP_TO
 from graphcf.graph import Feedback, Ids
 from graphcf.ids import typed_id
-from graphcf.neo4j.database import Database, Row, StoreError
+from graphcf.neo4j.connection import StoreError
+from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.schema import Schema
 from graphcf.types import Id, Side
 

@@ -4,7 +4,8 @@ import hashlib
 from typing import get_args
 
 from graphcf.errors import InputError
-from graphcf.neo4j.database import Database, Row, StoreError
+from graphcf.neo4j.connection import StoreError
+from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.schema import Schema
 from graphcf.neo4j.templating import quoted
 from graphcf.types import Side

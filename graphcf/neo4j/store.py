@@ -15,6 +15,7 @@ from graphcf.graph import RatingGraph
 from graphcf.ids import id_order
 from graphcf.model import Model
 from graphcf.neo4j import connection
+from graphcf.neo4j.connection import Connection
 from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.events.importing import Imported, write_graph
 from graphcf.neo4j.events.reading import read_graph
@@ -38,6 +39,7 @@ class Neo4jStore:
         driver: A driver of the `neo4j` package. Its settings decide the retries and timeouts.
         database: The database's name, if it is not the server's default one.
         schema: The names that the graph uses.
+        follower_reads: Let a cluster's followers answer, who may lack other processes' writes.
         **names: Single fields of the schema.
     """
 
@@ -47,10 +49,12 @@ class Neo4jStore:
         *,
         database: str | None = None,
         schema: Schema | None = None,
+        follower_reads: bool = False,
         **names: Any,
     ) -> None:
-        self._database = Database(driver, database, _schema(schema, names))
-        self._owns_driver = False
+        self._database = Database(
+            Connection(driver), database, _schema(schema, names), follower_reads
+        )
 
     @classmethod
     def connect(
@@ -63,6 +67,7 @@ class Neo4jStore:
         schema: Schema | None = None,
         credentials: str | PathLike[str] | None = None,
         retry_seconds: float = connection.RETRY_SECONDS,
+        follower_reads: bool = False,
         **names: Any,
     ) -> Self:
         """Open a driver. A wrong address or login fails at once.
@@ -76,20 +81,22 @@ class Neo4jStore:
             credentials: A file with those variables, such as the one that Aura gives, to use in
                 place of the environment.
             retry_seconds: For how long a later call is tried again while Neo4j is out of reach.
+            follower_reads: Let a cluster's followers answer, who may lack other processes' writes.
             **names: Single fields of the schema, such as `item_label="Movie"`.
         """
         schema, given = _schema(schema, names), connection.settings(credentials)
         username = username or given.get("NEO4J_USERNAME") or "neo4j"
         password = password or given.get("NEO4J_PASSWORD")
-        opened = connection.connected(
-            uri or given.get("NEO4J_URI"),
-            login=(username, password) if password else None,
-            name=database or given.get("NEO4J_DATABASE") or None,
-            schema=schema,
-            retry_seconds=retry_seconds,
-        )
-        store = cls(opened.driver)
-        store._database, store._owns_driver = opened, True
+        login = (username, password) if password else None
+        opened = Connection.open(uri or given.get("NEO4J_URI"), login, retry_seconds)
+        name = database or given.get("NEO4J_DATABASE") or None
+        store = cls(opened.driver, database=name, schema=schema, follower_reads=follower_reads)
+        store._database = replace(store._database, connection=opened)
+        try:
+            store._database.check()
+        except BaseException:
+            opened.close()
+            raise
         return store
 
     @property
@@ -98,7 +105,7 @@ class Neo4jStore:
 
     @property
     def driver(self) -> neo4j.Driver:
-        return self._database.driver
+        return self._database.connection.driver
 
     def write(self, graph: Any) -> Imported:
         """Add a graph's events, nodes and attributes. What is there already is not added again.
@@ -207,8 +214,7 @@ class Neo4jStore:
 
     def close(self) -> None:
         """Close the driver, if `connect` opened it."""
-        if self._owns_driver:
-            self.driver.close()
+        self._database.connection.close()
 
     def __enter__(self) -> Self:
         return self

@@ -16,7 +16,8 @@ from typing import Any
 from graphcf import progress
 from graphcf.errors import InputError, suggest
 from graphcf.neo4j.batches import BATCH
-from graphcf.neo4j.database import Database, Row, StoreError, Transaction, UnreachableError
+from graphcf.neo4j.connection import StoreError, UnreachableError
+from graphcf.neo4j.database import Database, Row, Transaction
 from graphcf.neo4j.indexes import remove_for_models
 from graphcf.types import Id
 

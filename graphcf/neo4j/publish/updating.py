@@ -13,7 +13,8 @@ from graphcf.model import Model
 from graphcf.model.recommender import Recommender
 from graphcf.model.shapes.links import Links
 from graphcf.neo4j.batches import spans
-from graphcf.neo4j.database import Database, StoreError
+from graphcf.neo4j.connection import StoreError
+from graphcf.neo4j.database import Database
 from graphcf.neo4j.publish import drafts, generations, graph_cache, publishing
 from graphcf.neo4j.publish.checkpoints import Checkpoint, read_checkpoint
 from graphcf.neo4j.publish.generations import Draft

@@ -13,7 +13,8 @@ from graphcf.ids import plain_id, typed_id
 from graphcf.model import ModelInfo
 from graphcf.model.request import Query, Request
 from graphcf.neo4j import encoding
-from graphcf.neo4j.database import Database, Row, StoreError
+from graphcf.neo4j.connection import StoreError
+from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.publish.generations import VERSION, missing_model
 from graphcf.neo4j.query.attributes import property_of
 from graphcf.neo4j.query.profile import Profile

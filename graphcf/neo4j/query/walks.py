@@ -24,7 +24,8 @@ from graphcf.model.explain.attribution import cut, summed
 from graphcf.model.request import Query
 from graphcf.model.shapes import Walk
 from graphcf.model.user_batch import UserBatch
-from graphcf.neo4j.database import Row, StoreError
+from graphcf.neo4j.connection import StoreError
+from graphcf.neo4j.database import Row
 from graphcf.neo4j.query.answers import Answers
 from graphcf.neo4j.query.chains import add_chains
 from graphcf.neo4j.query.question import Question

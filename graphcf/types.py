@@ -1,5 +1,6 @@
 """Type names that every layer shares."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ Node: TypeAlias = tuple[str, Id]
 Task: TypeAlias = Literal["ranking", "rating"]
 
 AttributeValue: TypeAlias = str | int | float | list[str]
-Attributes: TypeAlias = dict[Id, dict[str, AttributeValue]]
+Attributes: TypeAlias = Mapping[Id, Mapping[str, AttributeValue]]
 Friends: TypeAlias = dict[Id, dict[Id, float]]
 
 Floats: TypeAlias = NDArray[np.float64]

@@ -35,10 +35,6 @@ class Event:
     context: Mapping[str, str] = field(default_factory=dict)
 
 
-class Covered(Event):
-    """An event that an export now accounts for. It is kept only to know a late retry by."""
-
-
 @dataclass(frozen=True)
 class Rate:
     """A pair's rating, or its whole count, from now on."""
@@ -70,9 +66,18 @@ class Undo:
 
 @dataclass(frozen=True)
 class Forget:
-    """A user is erased, with all that they did."""
+    """A user is erased for good, with all that they did. They need not be known yet."""
 
     user: Id
+    everything: bool | None = None  # in Neo4j: whether nodes that the owner wrote go too
+
+
+@dataclass(frozen=True)
+class Merge:
+    """A visitor's events, past and future, belong to an account."""
+
+    visitor: Id
+    account: Id
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,7 @@ class SetItems:
 
 
 PairChange: TypeAlias = Event | Rate | Unrate
-Change: TypeAlias = PairChange | Undo | Forget | Hide | Ignore | SetItems
+Change: TypeAlias = PairChange | Undo | Forget | Merge | Hide | Ignore | SetItems
 
 
 def checked(change: Change, feedback: Feedback, context_names: Collection[str] = ()) -> Change:
@@ -109,9 +114,11 @@ def checked(change: Change, feedback: Feedback, context_names: Collection[str] =
     if isinstance(change, SetItems):
         items = change.attributes.items()
         return SetItems({checked_id(item, "item"): _attributes(given) for item, given in items})
+    if isinstance(change, Merge):
+        return Merge(checked_id(change.visitor, "user"), checked_id(change.account, "user"))
     user = checked_id(change.user, "user")
     if isinstance(change, Forget):
-        return Forget(user)
+        return replace(change, user=user)
     item, time = checked_id(change.item, "item"), _time(change.time)
     if isinstance(change, Unrate | Undo):
         return type(change)(user, item, time)
@@ -123,7 +130,7 @@ def checked(change: Change, feedback: Feedback, context_names: Collection[str] =
         return Rate(user, item, rating, context, time)
     if change.rating is not None and feedback.scale is None:
         raise InputError("this data has events and no ratings; give an amount in place of a rating")
-    return type(change)(
+    return Event(
         user=user,
         item=item,
         event=None if change.event is None else _type_name(change.event),

@@ -1,5 +1,6 @@
 """The situations in which ratings were given. One pair may have a rating in each of several."""
 
+import json
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
@@ -58,11 +59,17 @@ class Contexts:
         named = zip(self.names, self.situations[code], strict=True)
         return {name: value for name, value in named if value is not None}
 
+    def as_json(self) -> list[str | None]:
+        """Return each situation as a live event's row holds it."""
+        contexts = map(self.context, range(len(self.situations)))
+        return [json.dumps(context, sort_keys=True) if context else None for context in contexts]
+
     def including(self, contexts: Iterable[Context]) -> tuple["Contexts", list[int]]:
         """With these contexts among the situations, and the place of each."""
         places = {situation: code for code, situation in enumerate(self.situations)}
         codes = [places.setdefault(tuple(map(c.get, self.names)), len(places)) for c in contexts]
-        return Contexts(self.names, list(places)), codes
+        is_same = len(places) == len(self.situations)
+        return self if is_same else Contexts(self.names, list(places)), codes
 
     def fitting(self, context: Context) -> tuple[Bools, Bools]:
         """The situations that may be this context, and those that are known to be."""

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from graphcf.errors import InputError, suggest
-from graphcf.events.types import PURCHASE, EventType, usual_type
+from graphcf.events.types import PURCHASE, USUAL, EventType, usual_type
 from graphcf.types import Bools, Floats
 
 Kind = Literal["continuous", "interval", "ordinal", "binary", "unary", "counts"]
@@ -18,6 +19,7 @@ Scale = Sequence[float] | Sequence[str]
 DISLIKED_UP_TO = 0.25
 LIKED_FROM = 0.7
 NEUTRAL_VERB = "picked"
+MOST_CACHED_TYPES = 1024
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,26 @@ class Feedback:
         >>> shop.type_of(None).verb, shop.type_of("VIEWED").worth
         ('bought', 5.0)
         """
+        if spelling not in self._types and len(self._types) < MOST_CACHED_TYPES:
+            self._types[spelling] = self._type_of(spelling)
+        return self._types.get(spelling) or self._type_of(spelling)
+
+    def is_unknown(self, spelling: str) -> bool:
+        """Whether events of this type have no weight for want of a worth."""
+        name = usual_type(spelling).name
+        return name not in USUAL and name not in self.worth and name != self.event
+
+    @cached_property
+    def _types(self) -> dict[str | None, EventType]:
+        return {}
+
+    def _type_of(self, spelling: str | None) -> EventType:
         spelling = spelling or self.event
         meaning = usual_type(spelling) if spelling else replace(PURCHASE, verb=None)
         if meaning.name == self.event:  # in a log of nothing but views, a view is all there is
-            meaning = replace(meaning, has=True, worth=1.0)
+            meaning = replace(meaning, has=True, worth=1.0, is_evidence=True)
+        elif not meaning.is_evidence and self.worth.get(meaning.name):
+            meaning = EventType(meaning.name, NEUTRAL_VERB, has=meaning.name not in USUAL)
         # The worths of the steps towards a purchase are shares of a purchase's.
         usual = meaning.worth * (1.0 if meaning.has else self.worth.get(PURCHASE.name, 1.0))
         return replace(meaning, worth=self.worth.get(meaning.name, usual))

@@ -2,197 +2,224 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphcf.events.changes import Covered, Event, PairChange, Rate, Unrate
+from graphcf.events.changes import Event, PairChange, Rate
+from graphcf.events.columns import DictionaryColumn, Selection, joined, ranges, taken
 from graphcf.events.contexts import Contexts
-from graphcf.id_index import Ids
-from graphcf.types import Bools, Floats, Ints
-
-Objects: TypeAlias = NDArray[np.object_]
+from graphcf.packed import constant
+from graphcf.types import Bools, Floats, Id, Ints
 
 GUEST = -1  # in place of a user's index
-EVENT, RATE, UNRATE, COVERED = range(4)  # the marks of rows
 
-_MARKS = {Event: EVENT, Rate: RATE, Unrate: UNRATE, Covered: COVERED}
-_ABSENT: dict[str, NDArray[Any]] = {
-    **dict.fromkeys(("times", "amounts", "ratings"), np.array(np.nan)),
-    **dict.fromkeys(("types", "baskets", "ids"), np.array(None)),
+# A row's mark. All but the first are live. An undo has the complement of its target's key.
+IMPORTED, RECORDED, RATE, UNRATE, UNDO = range(5)
+
+_MISSING: dict[str, NDArray[Any]] = {
+    **dict.fromkeys(("times", "amounts", "ratings", "arrived"), np.array(np.nan)),
     "situations": np.array(0, np.int32),
-    "marks": np.array(EVENT, np.int8),
+    "marks": np.array(IMPORTED, np.int8),
+    "keys": np.array(0, np.int64),
 }
+_LABELLED = ("types", "baskets", "ids")
 
 
-class Labels(Protocol):
-    """What a log's numbers stand for. A graph is one."""
+class EventRow(NamedTuple):
+    """One live event in plain values, as a journal stores it. None is a missing value."""
 
-    @property
-    def users(self) -> Ids: ...
-    @property
-    def items(self) -> Ids: ...
-    @property
-    def contexts(self) -> Contexts | None: ...
-    @property
-    def scale(self) -> tuple[float, float] | None: ...
+    key: int
+    mark: int
+    user: Id
+    item: Id
+    type: str | None = None
+    amount: float | None = None
+    rating: float | None = None
+    time: float | None = None
+    basket: Id | None = None
+    id: Id | None = None
+    context: str | None = None  # as JSON
+    arrived: float | None = None
+
+    @classmethod
+    def of(cls, change: PairChange, key: int, arrived: float | None, has_scale: bool) -> EventRow:
+        """Make the row of a checked change. Without a scale, `Rate` gives an amount."""
+        user, item, time = change.user, change.item, change.time
+        if not isinstance(change, Event | Rate):
+            return cls(key, UNRATE, user, item, time=time, arrived=arrived)
+        context = json.dumps(dict(change.context), sort_keys=True) if change.context else None
+        if isinstance(change, Rate):
+            values = (None, change.rating) if has_scale else (change.rating, None)
+            return cls(key, RATE, user, item, None, *values, time, None, None, context, arrived)
+        values, names = (change.amount, change.rating), (change.basket, change.id)
+        return cls(key, RECORDED, user, item, change.event, *values, time, *names, context, arrived)
 
 
 @dataclass(frozen=True, eq=False)
-class EventLog:
-    """One row for each event. An unknown number is NaN, and an unknown name is None."""
+class EventTable:
+    """One row for each event. A missing number is NaN."""
 
     users: Ints
     items: Ints
     times: Floats
     amounts: Floats
     ratings: Floats
-    types: Objects  # as they were spelled
-    baskets: Objects
-    ids: Objects
+    types: DictionaryColumn  # as they were spelled
+    baskets: DictionaryColumn
+    ids: DictionaryColumn
     situations: Ints  # places in the graph's contexts
     marks: Ints
+    arrived: Floats  # when its import began, or when a live event was accepted
+    keys: Ints  # a random number that names a live row in every copy of it
 
     @classmethod
-    def of(cls, users: Ints, items: Ints, **columns: NDArray[Any] | None) -> EventLog:
-        """From the columns that the data has."""
-        filled = {
-            name: constant(absent, len(users)) if (given := columns.get(name)) is None else given
-            for name, absent in _ABSENT.items()
-        }
-        return cls(users.astype(np.int32, copy=False), items.astype(np.int32, copy=False), **filled)
+    def of(cls, users: Ints, items: Ints, **given: Any) -> EventTable:
+        """Make a table from the columns that the data has. A number stands for a whole column."""
+        columns: dict[str, Any] = {}
+        for name, missing in _MISSING.items():
+            column = np.asarray(missing if given.get(name) is None else given[name], missing.dtype)
+            columns[name] = column if column.ndim else constant(column, len(users))
+        for name in _LABELLED:
+            columns[name] = given.get(name) or DictionaryColumn.missing(len(users))
+        return cls(np.asarray(users, np.int32), np.asarray(items, np.int32), **columns)
 
     @classmethod
-    def of_changes(
-        cls, changes: Sequence[PairChange], graph: Labels, situations: Sequence[int] | None
-    ) -> EventLog:
-        """From changes to the graph's nodes. Without a scale, `Rate` gives an amount."""
-
-        def column(name: str, dtype: type) -> NDArray[Any]:
-            return np.array([getattr(change, name, None) for change in changes], dtype)
-
-        amounts, ratings = column("amount", float), column("rating", float)
-        marks = np.array([_MARKS[type(change)] for change in changes], np.int8)
-        return cls.of(
-            graph.users.indices(change.user for change in changes),
-            graph.items.indices(change.item for change in changes),
-            times=column("time", float),
-            amounts=amounts if graph.scale else np.where(marks == RATE, ratings, amounts),
-            ratings=ratings if graph.scale else None,
-            types=column("event", object),
-            baskets=column("basket", object),
-            ids=column("id", object),
-            situations=None if situations is None else np.array(situations, np.int32),
-            marks=marks,
-        )
-
-    def changes(self, graph: Labels) -> list[PairChange]:
-        """The rows as values. A guest's id is empty."""
-        changes: list[PairChange] = []
-        for row in zip(*(column.tolist() for column in self._columns()), strict=True):
-            who, what, time, amount, rating, event, basket, id, situation, mark = row
-            user, item = "" if who == GUEST else graph.users.labels[who], graph.items.labels[what]
-            context = graph.contexts.context(situation) if graph.contexts else {}
-            if mark == UNRATE:
-                changes.append(Unrate(user, item, time))
-            elif mark == RATE:
-                changes.append(Rate(user, item, rating if graph.scale else amount, context, time))
-            else:
-                changes.append(
-                    (Covered if mark == COVERED else Event)(
-                        user=user,
-                        item=item,
-                        event=event,
-                        amount=None if math.isnan(amount) else amount,
-                        rating=None if math.isnan(rating) else rating,
-                        time=time,
-                        basket=basket,
-                        id=id,
-                        context=context,
-                    )
-                )
-        return changes
+    def joined(cls, tables: Sequence[EventTable]) -> EventTable:
+        """Return the tables' rows, one table after another."""
+        filled = [table for table in tables if len(table)]
+        if len(filled) < 2:
+            return filled[0] if filled else NO_EVENTS
+        columns = zip(*(table._columns() for table in filled), strict=True)
+        return cls(*map(_joined, columns))
 
     @cached_property
     def pairs(self) -> Ints:
         return pair_keys(self.users, self.items)
 
-    def take(self, rows: Ints | Bools | slice) -> EventLog:
+    @property
+    def is_live(self) -> Bools:
+        return self.marks != IMPORTED
+
+    def take(self, rows: Selection) -> EventTable:
         size = len(self.users[rows])
-        return self._mapped(lambda one: constant(one[:1], size) if is_constant(one) else one[rows])
+        return EventTable(*(_taken(column, rows, size) for column in self._columns()))
 
-    def by_pair(self) -> EventLog:
-        """Sorted by user and item. A pair's events stay in their order."""
-        return self.take(np.argsort(self.pairs, kind="stable"))
+    def by_pair(self) -> EventTable:
+        """Sort by user and item. A pair's events stay in their order."""
+        return self.take(np.argsort(pair_keys(self.users, self.items), kind="stable"))
 
-    def of_pairs(self, pairs: Ints) -> EventLog:
-        return self.take(np.flatnonzero(np.isin(self.pairs, pairs, kind="sort")))
+    def by_user(self) -> EventTable:
+        return self.take(np.argsort(self.users, kind="stable"))
 
-    def between(self, low: Ints, high: Ints) -> EventLog:
-        """Of a log that is sorted by pair, the rows in these closed ranges of keys."""
-        starts, stops = self.pairs.searchsorted(low), self.pairs.searchsorted(high, "right")
-        return self.take(ranges(starts, stops))
+    def of_users(self, users: Ints) -> EventTable:
+        """Return these users' rows of a table that is sorted by user."""
+        users = users.astype(np.int32)  # with another type, NumPy would convert the whole column
+        starts, stops = self.users.searchsorted(users), self.users.searchsorted(users, "right")
+        if not (stops > starts).any():
+            return NO_EVENTS
+        return self.take(slice(starts[0], stops[0]) if len(users) == 1 else ranges(starts, stops))
 
-    def renumbered(self, users: Ints, items: Ints) -> EventLog:
-        """With each node's index looked up. The events of one that gets -1 are dropped."""
+    def without(self, *names: str) -> EventTable:
+        """Blank the baskets or the ids, whose many labels make joining tables slow."""
+        return replace(self, **dict.fromkeys(names, DictionaryColumn.missing(len(self))))  # type: ignore[arg-type]
+
+    def compacted(self) -> EventTable:
+        """Return the table without the labels of rows that it no longer has."""
+        return replace(self, **{name: getattr(self, name).compacted() for name in _LABELLED})
+
+    def renumbered(self, users: Ints, items: Ints) -> EventTable:
+        """Look up each node's new index. The events of a node that gets -1 are dropped."""
         new_users, new_items = np.append(users, GUEST)[self.users], items[self.items]
-        log = replace(self, users=new_users.astype(np.int32), items=new_items.astype(np.int32))
-        return log.take(((new_users >= 0) | (self.users == GUEST)) & (new_items >= 0))
+        table = replace(self, users=new_users.astype(np.int32), items=new_items.astype(np.int32))
+        kept = ((new_users >= 0) | (self.users == GUEST)) & (new_items >= 0)
+        return table if kept.all() else table.take(kept).compacted()
 
-    def __add__(self, later: EventLog) -> EventLog:
-        if not len(later) or not len(self):
-            return self if len(self) else later
-        return EventLog(*map(_joined, self._columns(), later._columns()))
+    def rows(
+        self, users: Sequence[Id], items: Sequence[Id], contexts: Contexts | None
+    ) -> Iterator[EventRow]:
+        """Return the rows of a table that has no guests, with the ids that its indices stand for."""
+        return map(
+            EventRow,
+            self.keys.tolist(),
+            self.marks.tolist(),
+            DictionaryColumn(users, self.users).tolist(),
+            DictionaryColumn(items, self.items).tolist(),
+            self.types.tolist(),
+            *map(_or_none, (self.amounts, self.ratings, self.times)),
+            self.baskets.tolist(),
+            self.ids.tolist(),
+            map((contexts.as_json() if contexts else [None]).__getitem__, self.situations.tolist()),
+            _or_none(self.arrived),
+        )
+
+    def __add__(self, later: EventTable) -> EventTable:
+        return EventTable.joined([self, later])
 
     def __len__(self) -> int:
         return len(self.users)
 
-    def _columns(self) -> list[NDArray[Any]]:
-        return [getattr(self, column.name) for column in fields(self)]
+    def _columns(self) -> list[Any]:
+        return [getattr(self, name) for name in _NAMES]
 
-    def _mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> EventLog:
-        return EventLog(*map(function, self._columns()))
+
+class LabelledEvents(NamedTuple):
+    """A table whose users, items and situations are places in lists of its own."""
+
+    table: EventTable
+    users: Sequence[Id]
+    items: Sequence[Id]
+    contexts: list[dict[str, str]]
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[Any]]) -> LabelledEvents:
+        """Read rows that have the fields of `EventRow`."""
+        columns = ([row[at] for row in rows] for at in range(len(EventRow._fields)))
+        key, mark, user, item, type, amount, rating, time, basket, id, context, arrived = columns
+        users, items, contexts = map(DictionaryColumn.of, (user, item, context))
+        table = EventTable.of(
+            users.codes,
+            items.codes,
+            times=time,
+            amounts=amount,
+            ratings=rating,
+            types=DictionaryColumn.of(type),
+            baskets=DictionaryColumn.of(basket),
+            ids=DictionaryColumn.of(id),
+            situations=contexts.codes + 1,
+            marks=mark,
+            arrived=arrived,
+            keys=key,
+        )
+        named = [json.loads(str(text)) for text in contexts.labels]
+        return cls(table, users.labels, items.labels, [{}, *named])
 
 
 def pair_keys(users: Ints, items: Ints) -> Ints:
-    """One number for each pair, which sorts as the graph stores its edges."""
+    """Return one number for each pair, which sorts as the graph stores its edges."""
     return (users.astype(np.int64) << 32) + items
 
 
-def ranges(starts: Ints, stops: Ints) -> Ints:
-    """The numbers of several ranges, one range after another."""
-    lengths = stops - starts
-    return np.repeat(stops - lengths.cumsum(), lengths) + np.arange(lengths.sum())
+def _taken(column: Any, rows: Selection, size: int) -> Any:
+    if isinstance(column, DictionaryColumn):
+        return DictionaryColumn(column.labels, taken(column.codes, rows, size))
+    return taken(column, rows, size)
 
 
-def constant(value: NDArray[Any], size: int) -> NDArray[Any]:
-    return np.broadcast_to(value, (size,))
+def _joined(parts: Sequence[Any]) -> Any:
+    return (
+        DictionaryColumn.joined(parts) if isinstance(parts[0], DictionaryColumn) else joined(parts)
+    )
 
 
-def is_constant(column: NDArray[Any]) -> bool:
-    return column.strides == (0,) and len(column) > 1
+def _or_none(numbers: Floats) -> list[float | None]:
+    return [None if number != number else number for number in numbers.tolist()]
 
 
-def factorised(column: Objects) -> tuple[list[Any], Ints]:
-    """The distinct values in the order of their first rows, and each row's place among them."""
-    if is_constant(column):
-        return [column[0]], np.zeros(len(column), np.int32)
-    values = column.tolist()
-    places = {value: place for place, value in enumerate(dict.fromkeys(values))}
-    return list(places), np.fromiter(map(places.__getitem__, values), np.int32, len(values))
-
-
-def _joined(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
-    if is_constant(first) or len(first) == 1:
-        value = first[0]
-        if (second == value).all() or (value != value and np.isnan(second).all()):
-            return constant(first[:1], len(first) + len(second))
-    return np.concatenate([first, second])
-
-
-NO_EVENTS = EventLog.of(np.empty(0, np.int32), np.empty(0, np.int32))
+_NAMES = [column.name for column in fields(EventTable)]
+NO_EVENTS = EventTable.of(np.empty(0, np.int32), np.empty(0, np.int32))

@@ -22,6 +22,7 @@ class EventType:
         worth: How many plain events it counts as.
         has: Whether the user then has the item, so that it is no longer recommended.
         cancels: Whether it undoes an event of this name, as a return undoes a purchase.
+        is_evidence: If not, the event is stored but makes no edge.
     """
 
     name: str
@@ -29,43 +30,56 @@ class EventType:
     worth: float = 1.0
     has: bool = True
     cancels: bool = False
+    is_evidence: bool = True
 
     @property
     def precedence(self) -> tuple[bool, float, bool, str]:
         """Of a pair's types, the greatest gives its edge a verb and a count."""
         return self.has, self.worth, self.verb is not None, self.name
 
-    def signed(self, amount: float | None) -> float:
-        """What an event of this type adds to its total."""
-        amount = 1.0 if amount is None else amount
-        return -abs(amount) if self.cancels else amount
+    @property
+    def added(self) -> "EventType":
+        """The type whose total an event of this type changes."""
+        return replace(self, cancels=False) if self.cancels else self
 
 
 PURCHASE = EventType("purchase", "bought")
 RATING = EventType("rating", "rated")
 CART = EventType("cart", "added to the cart", 0.9, has=False)
 WISH = EventType("wish", "saved", 0.9, has=False)
+DISLIKE = EventType("dislike", "disliked", 0.0)
+IMPRESSION = EventType("impression", None, 0.0, has=False, is_evidence=False)
 
+# These include the names that GA4, Segment, Snowplow and Shopify give their events.
 _SYNONYMS = {
-    PURCHASE: "purchase purchased buy bought order ordered transaction sale sold paid payment",
+    PURCHASE: "purchase purchased buy bought order ordered transaction sale sold paid payment "
+    "order_completed completed_order checkout_completed transaction_item in_app_purchase",
     replace(PURCHASE, cancels=True): "return returned refund refunded cancel cancelled canceled "
-    "cancellation",
-    CART: "cart carted add_to_cart added_to_cart add_cart cart_add basket add_to_basket add_to_bag",
+    "cancellation order_refunded order_cancelled order_canceled",
+    CART: "cart carted add_to_cart added_to_cart add_cart cart_add basket add_to_basket add_to_bag "
+    "product_added added_product product_added_to_cart begin_checkout checkout_started "
+    "checkout_step",
     replace(CART, cancels=True): "remove_from_cart removed_from_cart cart_remove remove_cart "
-    "uncart remove_from_basket remove_from_bag",
+    "uncart remove_from_basket remove_from_bag product_removed removed_product "
+    "product_removed_from_cart",
     WISH: "wish wished wishlist wishlisted add_to_wishlist fav favorite favourite save saved "
-    "bookmark bookmarked",
-    replace(WISH, cancels=True): "remove_from_wishlist unwish unfavorite unfavourite unsave",
+    "bookmark bookmarked product_added_to_wishlist",
+    replace(WISH, cancels=True): "remove_from_wishlist unwish unfavorite unfavourite unsave "
+    "product_removed_from_wishlist",
     EventType("view", "viewed", 0.5, has=False): "view viewed pv page_view product_view view_item "
-    "item_view view_product product_viewed detail detail_view browse browsed",
-    EventType("click", "clicked", 0.5, has=False): "click clicked select_item",
+    "item_view view_product product_viewed viewed_product page_viewed detail detail_view browse "
+    "browsed",
+    EventType("click", "clicked", 0.5, has=False): "click clicked select_item select_content "
+    "product_clicked list_click",
+    IMPRESSION: "impression shown view_item_list product_list_viewed list_view collection_viewed "
+    "view_promotion promotion_viewed promo_view view_cart cart_viewed",
     EventType("play", "played"): "play played listen listened stream streamed",
     EventType("watch", "watched"): "watch watched",
     EventType("visit", "visited"): "visit visited check_in",
     EventType("like", "liked"): "like liked",
     EventType("like", "liked", cancels=True): "unlike unliked",
-    EventType("dislike", "disliked", 0.0): "dislike disliked",
-    RATING: "rating rate rated review reviewed",
+    DISLIKE: "dislike disliked",
+    RATING: "rating rate rated review reviewed product_reviewed",
 }
 USUAL = {
     spelling: meaning
@@ -77,14 +91,14 @@ USUAL = {
 
 @lru_cache(1024)
 def usual_type(spelling: str) -> EventType:
-    """The meaning of a name in any case and spelling. An unknown one is a type of its own.
+    """The meaning of a name in any case and spelling. An unknown one is no evidence.
 
     >>> usual_type("Add-To-Cart").name, usual_type("Refunds").cancels, usual_type("Share").name
     ('cart', True, 'share')
     """
     letters = re.sub(r"[\W_]", "", spelling).lower()
     known = USUAL.get(letters) or USUAL.get(letters.removesuffix("s"))
-    return known or EventType(spelling.strip().lower())
+    return known or replace(IMPRESSION, name=spelling.strip().lower())
 
 
 def checked_worth(given: Any) -> dict[str, float]:

@@ -78,7 +78,6 @@ class Observer:
         finally:
             seconds = time.perf_counter() - started
             path = scope["path"] if scope["path"] in self._paths else "other"
-            self._metrics.requests.labels(path, status).inc()
-            self._metrics.seconds.labels(path).observe(seconds)
+            self._metrics.count_request(path, status, seconds)
             if self._log:
                 self._log.add(scope, status, seconds)

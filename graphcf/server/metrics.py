@@ -1,17 +1,26 @@
-"""Prometheus metrics. Workers keep their counts in one folder, so that any can give the sums."""
+"""Prometheus metrics. Any worker gives the sums over all of them."""
 
-import os
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
-from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client import Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
 from graphcf.model.backend import Freshness
+from graphcf.server.counters import Block, Counters, Key
 
-FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"  # read when a process imports prometheus_client
-SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0)
+BUCKETS = (*map(str, SECONDS), "+Inf")
+COUNTERS = {  # each with its meaning and its labels
+    "requests": ("Requests that have ended.", ["path", "status"]),
+    "lists": ("Lists that were given out.", ["model", "slot"]),
+    "clicks": ("Events that named a list.", ["model", "slot"]),
+    "fallbacks": ("Lists that held only the fallback.", ["model"]),
+    "failed_reloads": ("Model files that were unusable.", ["model"]),
+    "failed_updates": ("Updates that failed.", ["model"]),
+}
 
 
 @dataclass(frozen=True)
@@ -25,39 +34,52 @@ class Condition:
 class Metrics:
     SLOTS = ("recommend", "similar", "together", "trending")
 
-    def __init__(self) -> None:
-        self._registry = CollectorRegistry()
+    def __init__(self, counters: Counters | None = None) -> None:
+        self._counters = counters or Counters([Block()], 0)
 
-        def counter(name: str, meaning: str, *labels: str) -> Counter:
-            return Counter(f"graphcf_{name}", meaning, labels, registry=self._registry)
+    def count(self, name: str, *labels: str) -> None:
+        """Add one to a series of `COUNTERS`."""
+        self._counters.add((name, *labels))
 
-        self.requests = counter("requests", "Requests that have ended.", "path", "status")
-        self.lists = counter("lists", "Lists that were given out.", "model", "slot")
-        self.clicks = counter("clicks", "Events that named a list.", "model", "slot")
-        self.fallbacks = counter("fallbacks", "Lists that held only the fallback.", "model")
-        self.failed_reloads = counter("failed_reloads", "Model files that were unusable.", "model")
-        self.failed_updates = counter("failed_updates", "Updates that failed.", "model")
-        self.seconds = Histogram(
-            "graphcf_request_duration_seconds",
-            "From a request's arrival to its reply.",
-            ["path"],
-            registry=self._registry,
-            buckets=SECONDS,
-        )
+    def count_request(self, path: str, status: int, seconds: float) -> None:
+        self.count("requests", path, str(status))
+        self._counters.add(("bucket", path, BUCKETS[bisect_left(SECONDS, seconds)]))
+        self._counters.add(("seconds", path), seconds)
 
     def start_at_zero(self, model: str) -> None:
         """Prometheus sees no rise in a series that first appears with 1."""
-        for counter in (self.fallbacks, self.failed_reloads, self.failed_updates):
-            counter.labels(model)
+        for name in ("fallbacks", "failed_reloads", "failed_updates"):
+            self._counters.add((name, model), 0)
         for slot in self.SLOTS:
-            self.lists.labels(model, slot)
-            self.clicks.labels(model, slot)
+            self._counters.add(("lists", model, slot), 0)
+            self._counters.add(("clicks", model, slot), 0)
 
     def text(self, conditions: Mapping[str, Condition]) -> bytes:
-        counts = self._registry
-        if FOLDER_VARIABLE in os.environ:
-            MultiProcessCollector(counts := CollectorRegistry())  # type: ignore[no-untyped-call]
+        counts = _Counts(dict(self._counters.sums()))
         return generate_latest(counts) + generate_latest(_Gauges(conditions))
+
+
+@dataclass(frozen=True)
+class _Counts:
+    sums: Mapping[Key, float]
+
+    def collect(self) -> Iterable[Metric]:
+        counters = {
+            name: CounterMetricFamily(f"graphcf_{name}", meaning, labels=labels)
+            for name, (meaning, labels) in COUNTERS.items()
+        }
+        durations = HistogramMetricFamily(
+            "graphcf_request_duration_seconds",
+            "From a request's arrival to its reply.",
+            labels=["path"],
+        )
+        for (name, *labels), value in sorted(self.sums.items()):
+            if name in counters:
+                counters[name].add_metric(labels, value)
+            elif name == "seconds":
+                counts = accumulate(self.sums.get(("bucket", *labels, top), 0) for top in BUCKETS)
+                durations.add_metric(labels, list(zip(BUCKETS, counts, strict=True)), value)
+        return [*counters.values(), durations]
 
 
 @dataclass(frozen=True)

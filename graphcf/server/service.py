@@ -66,16 +66,16 @@ class Service:
 
     def new_list(self, slot: str, is_fallback: bool = False) -> str:
         """Count a list and name it. The name says all that any worker needs to count its click."""
-        self.metrics.lists.labels(self.name, slot).inc()
+        self.metrics.count("lists", self.name, slot)
         if is_fallback:
-            self.metrics.fallbacks.labels(self.name).inc()
+            self.metrics.count("fallbacks", self.name)
         return f"{self.name}.{slot}.{secrets.token_hex(8)}"
 
     def count_click(self, list_id: str) -> None:
         """An id that no list of this service can have is left out; its event still counts."""
         name, _, slot = list_id.rpartition(".")[0].rpartition(".")
         if name in self.models and slot in self.metrics.SLOTS:
-            self.metrics.clicks.labels(name, slot).inc()
+            self.metrics.count("clicks", name, slot)
 
     def _written(self) -> list[Served]:
         return [self.served] if self.chosen else list(self.models.values())

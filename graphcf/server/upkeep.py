@@ -22,7 +22,7 @@ def reload(service: Service, name: str) -> None:
             log.info("Serving the new %s.", name)
     except Exception as error:  # whatever went wrong, a later file may be sound
         served.reload_failed = True
-        service.metrics.failed_reloads.labels(name).inc()
+        service.metrics.count("failed_reloads", name)
         log.warning("Still serving the earlier %s: %s", name, error, exc_info=_is_fault(error))
 
 
@@ -30,7 +30,7 @@ def update(service: Service, name: str) -> None:
     try:
         service.models[name].update()
     except Exception as error:
-        service.metrics.failed_updates.labels(name).inc()
+        service.metrics.count("failed_updates", name)
         log.warning("Could not update %s: %s", name, error, exc_info=_is_fault(error))
 
 

@@ -14,7 +14,6 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import NoReturn
 
@@ -26,7 +25,8 @@ from graphcf.resources import free_memory, usable_cores
 from graphcf.server.access import AccessLog
 from graphcf.server.accounts import trusted_accounts
 from graphcf.server.app import create_app
-from graphcf.server.metrics import FOLDER_VARIABLE
+from graphcf.server.counters import Block, Counters
+from graphcf.server.metrics import Metrics
 from graphcf.server.served import Served, warm
 from graphcf.server.service import Service
 from graphcf.server.upkeep import kept_up
@@ -58,15 +58,15 @@ class Plan:
     update_every: float | None = None
 
     @contextmanager
-    def opened(self) -> Iterator[Service]:
+    def opened(self, counters: Counters | None = None) -> Iterator[Service]:
         with ExitStack() as stack:
             models = {
-                name: stack.enter_context(closing(one())) for name, one in self.models.items()
+                name: stack.enter_context(closing(opener())) for name, opener in self.models.items()
             }
             for served in models.values():
                 for model in {served.model("ranking"), served.model("rating")}:
                     warm(model)
-            yield Service(models, self.show_users, self.read_only)
+            yield Service(models, self.show_users, self.read_only, Metrics(counters))
 
 
 def run(
@@ -151,32 +151,30 @@ def _supervise(plan: Plan, listener: socket.socket, count: int, greeting: str) -
     # A fork would inherit locks that other threads hold, and the connections to the database.
     spawning = multiprocessing.get_context("spawn")
     workers: dict[int, BaseProcess] = {}
+    blocks = [Block.shared() for _ in range(count)]
 
     def start(place: int, ready: Connection | None = None) -> None:
-        worker = spawning.Process(target=_work, args=(plan, listener, place == 0, ready))
+        worker = spawning.Process(target=_work, args=(plan, listener, blocks, place, ready))
         worker.start()
         workers[place] = worker
 
-    with TemporaryDirectory(prefix="graphcf-metrics-") as folder:
-        os.environ[FOLDER_VARIABLE] = folder
-        try:
-            started, ready = spawning.Pipe(duplex=False)
-            with ready:
-                for place in range(count):
-                    start(place, ready)
-            wait([started])  # until every worker has closed its end
-            log.info(greeting)
-            while True:
-                wait([worker.sentinel for worker in workers.values()])
-                time.sleep(SECONDS_BEFORE_RESTART)
-                for place, worker in workers.items():
-                    if not worker.is_alive():
-                        log.warning("Worker %s has ended; starting another.", worker.pid)
-                        start(place)
-        finally:
-            del os.environ[FOLDER_VARIABLE]
-            listener.close()
-            _stop(list(workers.values()))
+    try:
+        started, ready = spawning.Pipe(duplex=False)
+        with ready:
+            for place in range(count):
+                start(place, ready)
+        wait([started])  # until every worker has closed its end
+        log.info(greeting)
+        while True:
+            wait([worker.sentinel for worker in workers.values()])
+            time.sleep(SECONDS_BEFORE_RESTART)
+            for place, worker in workers.items():
+                if not worker.is_alive():
+                    log.warning("Worker %s has ended; starting another.", worker.pid)
+                    start(place)
+    finally:
+        listener.close()
+        _stop(list(workers.values()))
 
 
 def _stop(workers: list[BaseProcess]) -> None:
@@ -188,14 +186,16 @@ def _stop(workers: list[BaseProcess]) -> None:
         worker.kill()
 
 
-def _work(plan: Plan, listener: socket.socket, is_first: bool, ready: Connection | None) -> None:
+def _work(
+    plan: Plan, listener: socket.socket, blocks: list[Block], place: int, ready: Connection | None
+) -> None:
     with suppress(KeyboardInterrupt), _prepared():
         Thread(target=_end_with_parent, daemon=True).start()
         try:
-            with plan.opened() as service:
+            with plan.opened(Counters(blocks, place)) as service:
                 if ready:
                     ready.close()
-                _answer(plan, service, listener, is_first)
+                _answer(plan, service, listener, is_first=place == 0)
         except GraphcfError as error:  # the other workers go on with the model that they have
             log.warning("A worker could not start: %s", error)
             time.sleep(SECONDS_AFTER_FAILURE)

@@ -35,8 +35,12 @@ def connected_to(worker, command):
     return http
 
 
-def test_workers_share_events_and_metrics_through_a_new_file_and_a_kill(films, tmp_path):
+def test_workers_share_events_and_metrics_through_a_new_file_a_cleaner_and_a_kill(
+    films, tmp_path, monkeypatch
+):
     served, log = tmp_path / "home.graphcf", tmp_path / "access.log"
+    (temp := tmp_path / "temp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temp))
     graphcf.ItemKNN().fit(films).save(served)
     with log.open("w") as stdout, as_a_command(served, "--workers", 2, stdout=stdout) as command:
         workers = command.workers()
@@ -45,7 +49,9 @@ def test_workers_share_events_and_metrics_through_a_new_file_and_a_kill(films, t
             writer, reader = clients if turn % 2 else clients[::-1]
             writer.post("/events", json=[{"user": "eve", "item": f"{turn}"}]).raise_for_status()
             assert f"{turn}" in rated(reader, "eve")
+        shutil.rmtree(temp)
         assert metric(first, "requests_total", path="/events", status="200") == 10
+        assert metric(second, "request_duration_seconds_bucket", path="/events", le="+Inf") == 10
 
         shoppers = Shoppers(first)
         with meanwhile(shoppers.read, shoppers.write):

@@ -4,6 +4,7 @@ import gc
 import logging
 import multiprocessing
 import os
+import secrets
 import signal
 import socket
 import sys
@@ -11,7 +12,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from threading import Thread
@@ -46,11 +47,13 @@ class Plan:
 
     Args:
         models: How to open each model, by its name.
+        accounts: Without a token, the only accounts of this machine that may call.
         update_every: The seconds between updates of the links.
     """
 
     models: Mapping[str, Callable[[], Served]]
     token: str | None = None
+    accounts: frozenset[int] = frozenset()
     root_path: str = ""
     show_users: bool = False
     read_only: bool = False
@@ -75,6 +78,7 @@ def run(
     """Listen, log what `announce` says of the address, and answer until SIGTERM or Ctrl-C."""
     with _listening(host, port) as listener, suppress(KeyboardInterrupt), _prepared():
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        plan = _guarded(plan, listener)
         # Opening them here reports a mistake once, and compiles kernels once for all workers.
         with plan.opened() as service:
             greeting = announce(service, address)
@@ -93,6 +97,21 @@ def default_workers() -> int:
     cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count()
     copies = int(free_memory() / (2 * process.memory_info().rss))  # a reload holds two models
     return max(1, min(usable_cores(cores or 1), MOST_WORKERS_BY_DEFAULT, copies))
+
+
+def _guarded(plan: Plan, listener: socket.socket) -> Plan:
+    """Return the plan with a way to tell its owner from others: their account, or a new token."""
+    if plan.token:
+        return plan
+    if accounts := trusted_accounts(listener):
+        return replace(plan, accounts=accounts)
+    token = secrets.token_hex(16)
+    log.warning(
+        "This system does not say which account is calling, so callers need a token. "
+        "Set GRAPHCF_TOKEN to choose one. Until the next start, it is %s",
+        token,
+    )
+    return replace(plan, token=token)
 
 
 def _listening(host: str, port: int) -> socket.socket:
@@ -130,7 +149,7 @@ def _answer(plan: Plan, service: Service, listener: socket.socket, is_first: boo
     app = create_app(
         service,
         token=plan.token,
-        accounts=trusted_accounts(listener),
+        accounts=plan.accounts,
         root_path=plan.root_path,
         access_log=access_log if plan.access_log else None,
     )

@@ -1,14 +1,16 @@
 """Without a token, the server answers its own account. These are real connections on loopback."""
 
 import os
+import re
 import socket
 import sys
 
 import pytest
 
+from graphcf.server import workers
 from graphcf.server.accounts import account_of, trusted_accounts
 from graphcf.server.app import create_app
-from tests.server.hosts import http_to, in_a_thread
+from tests.server.hosts import client_of, http_to, in_a_thread, on_file
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux names a caller")
 
@@ -38,3 +40,18 @@ def test_another_account_needs_the_token_except_for_a_probe(service, token, stat
         for path in ("/ratings?user=ada", "/openapi.json", "/metrics"):
             assert http.get(path, headers={"authorization": "Bearer sesame"}).status_code == status
         assert http.get("/ready").status_code == 200
+
+
+def test_where_no_caller_has_a_name_the_server_makes_a_token(model, tmp_path, monkeypatch, caplog):
+    started = []
+    monkeypatch.setattr(socket, "AF_NETLINK", -7)  # as in a sandbox that has no such sockets
+    monkeypatch.setattr(workers, "_answer", lambda plan, *_, **__: started.append(plan))
+    given = workers.Plan(models={"home": lambda: on_file(model, tmp_path)})
+    workers.run(given, "127.0.0.1", 0, 1, lambda *_: "")
+    (plan,), (token,) = started, re.findall(r"it is (\w{32})", caplog.text)
+    with plan.opened() as service:
+        http = client_of(service, token=plan.token, accounts=plan.accounts)
+        assert http.get("/ratings?user=ada").status_code == 401
+        assert http.get(
+            "/ratings?user=ada", headers={"authorization": f"Bearer {token}"}
+        ).is_success

@@ -43,6 +43,25 @@ def test_a_change_goes_to_every_model_unless_it_names_one(http):
         assert knowing(user) == []
 
 
+@pytest.mark.parametrize(
+    ("scale", "own_items", "status"),
+    [(None, 0, 422), ((1, 10), 0, 422), ((1, 5), 3, 422), ((1, 5), 2, 200)],
+)
+def test_a_change_that_names_no_model_is_refused_unless_they_share_their_data(
+    model, tmp_path, scale, own_items, status
+):
+    items = ["Up", "Heat", "Moon", *(f"mug {number}" for number in range(own_items))]
+    options = {"scale": scale} if scale else {"kind": "counts"}
+    other = graphcf.RatingGraph.from_edges([("bo", item, 4) for item in items], **options)
+    models = {"films": model, "other": graphcf.Popular().fit(other)}
+    http = client_of(Service({name: on_file(models[name], tmp_path, name) for name in models}))
+    event = [{"user": "eve", "item": "Up", "event": "purchase"}]
+    reply = http.post("/events", json=event)
+    assert (reply.status_code, "?model=" in reply.text) == (status, status == 422)
+    assert http.post("/events?model=other", json=event).is_success
+    assert http.get("/ratings?user=eve&model=films").is_success == (status == 200)
+
+
 def test_a_file_that_fails_to_reload_shows_in_readiness_and_metrics(
     service, client, films, tmp_path
 ):

@@ -81,7 +81,7 @@ class Endpoints:
     def _lane(self, service: Service, call: Call, question: Any) -> Lane:
         lanes = self._lanes[service.name]
         if call.writes:
-            return lanes.writes
+            return lanes.erasures if call.path == "/forget" else lanes.writes
         return lanes.costly if call.is_costly else lanes.for_cost(question.cost)
 
     async def _conditions(self, request: Request) -> dict[str, Condition]:

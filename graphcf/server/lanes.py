@@ -17,6 +17,7 @@ MOST_CHEAP = 500  # items and reasons in a request that is not costly
 LONGEST_WAIT = 10.0  # seconds, for a turn
 MOST_WAITING, MOST_COSTLY_WAITING = 256, 16
 BATCH_SECONDS = 0.005
+ERASURES_AT_ONCE = 32
 
 
 class OverloadedError(Exception):
@@ -116,6 +117,8 @@ class Lanes:
         self.cheap = Lane(threads, MOST_WAITING)
         self.costly = Lane(1, MOST_COSTLY_WAITING, recheck_after=0)
         self.writes = Lane(threads, MOST_WAITING)
+        # An erasure takes effect as it starts, and then spends seconds on rewriting files.
+        self.erasures = Lane(ERASURES_AT_ONCE, MOST_WAITING)
         self.checks = Lane(2, MOST_WAITING)
 
     def for_cost(self, cost: int) -> Lane:

@@ -7,10 +7,13 @@ from threading import Event
 
 import pytest
 
+from graphcf.events.changes import Forget
 from graphcf.model import Model
 from graphcf.server import lanes
 from graphcf.server.app import create_app
-from tests.server.hosts import http_to, in_a_thread, metric, until
+from graphcf.server.served import Journaled
+from graphcf.server.service import Service
+from tests.server.hosts import http_to, in_a_thread, metric, on_file, until
 
 COSTLY = "/recommend?user=ada&n=200&reasons=50"
 
@@ -64,3 +67,31 @@ def test_a_request_that_would_wait_too_long_is_shed(service, held, monkeypatch):
         assert http.get(COSTLY).status_code == 503
         held.set()
         assert first.result().status_code == 200
+
+
+def test_a_slow_erasure_holds_up_no_other_call_and_no_other_model(model, tmp_path, monkeypatch):
+    rewritten, erasing, apply = Event(), [], Journaled.apply
+
+    def slow(self, changes):
+        made = apply(self, changes)
+        if isinstance(changes[0], Forget):
+            erasing.append(changes[0].user)
+            assert rewritten.wait(120)
+        return made
+
+    monkeypatch.setattr(Journaled, "apply", slow)
+    service = Service({name: on_file(model, tmp_path, name) for name in ("home", "trial")})
+    with (
+        in_a_thread(create_app(service)) as address,
+        http_to(address) as http,
+        ThreadPoolExecutor(2) as pool,
+    ):
+        replies = [pool.submit(http.post, "/forget", json={"user": user}) for user in ("ada", "bo")]
+        try:
+            until(lambda: len(erasing) == 4)
+            assert http.post("/events", json=[{"user": "eve", "item": "Up"}]).status_code == 200
+            assert http.get("/recommend?user=ada&model=trial").json()["unknown_user"]
+            assert not any(reply.done() for reply in replies)
+        finally:
+            rewritten.set()
+        assert [reply.result().json() for reply in replies] == [{"forgotten": True}] * 2

@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from threading import Thread
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import psutil
 import uvicorn
@@ -167,18 +167,21 @@ def _answer(plan: Plan, service: Service, listener: socket.socket, is_first: boo
 
 
 def _supervise(plan: Plan, listener: socket.socket, count: int, greeting: str) -> None:
-    # A fork would inherit locks that other threads hold, and the connections to the database.
-    spawning = multiprocessing.get_context("spawn")
+    # Forks share this process's modules and compiled kernels, which are most of a worker's memory.
+    # It has closed its models and runs no Python threads. macOS's libraries do not survive a fork.
+    starting: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    gc.collect()
+    gc.freeze()  # else a worker's collector writes to every shared page
     workers: dict[int, BaseProcess] = {}
     blocks = [Block.shared() for _ in range(count)]
 
     def start(place: int, ready: Connection | None = None) -> None:
-        worker = spawning.Process(target=_work, args=(plan, listener, blocks, place, ready))
+        worker = starting.Process(target=_work, args=(plan, listener, blocks, place, ready))
         worker.start()
         workers[place] = worker
 
     try:
-        started, ready = spawning.Pipe(duplex=False)
+        started, ready = starting.Pipe(duplex=False)
         with ready:
             for place in range(count):
                 start(place, ready)

@@ -88,8 +88,8 @@ class Command:
 
     def workers(self):
         children = psutil.Process(self.process.pid).children()
-        alive = [one for one in children if one.status() != psutil.STATUS_ZOMBIE]
-        return [one for one in alive if "spawn_main" in " ".join(one.cmdline())]
+        alive = [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
+        return [child for child in alive if "resource_tracker" not in " ".join(child.cmdline())]
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from pathlib import Path
 from tools.check_installs import RELEASE
 
 ROOT = Path(__file__).resolve().parent.parent
+SECOND_RELEASE = "96d0f7c"
 DATA = Path(os.environ.get("GRAPHCF_DATA", ROOT.parent / "shared" / "data"))
 
 
@@ -19,10 +20,10 @@ def data_file(name: str) -> Path:
     return DATA / name
 
 
-def unpack_release(folder: Path) -> Path:
-    """The first release's source. A Python that starts in this folder imports that graphcf."""
+def unpack_release(folder: Path, commit: str = RELEASE) -> Path:
+    """Unpack a release, by default the first. A Python that starts in the folder imports it."""
     folder.mkdir(exist_ok=True)
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     return folder
 

@@ -1,8 +1,9 @@
 """One side's ids, and the way between an id and its index."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,14 @@ from numpy.typing import NDArray
 
 from graphcf.errors import UnknownIdError
 from graphcf.ids import LONGEST_ID, id_order, new_id, plain_id, typed_id
+from graphcf.packed import PackedIds
 from graphcf.types import Id, Ints
 
+CACHED_LOOK_UPS = 4096
+SEARCH_COST = 50  # a search among packed ids takes as long as putting so many in a table
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Ids(Sequence[Id]):
     """The users or the items of a graph: sorted when read, with later ones at the end.
 
@@ -23,32 +28,49 @@ class Ids(Sequence[Id]):
     """
 
     side: str
-    labels: list[Id]
+    labels: Sequence[Id]
+    stored_order: Ints | None = None  # lets packed labels be searched where they lie
+
+    def for_storage(self) -> "Ids":
+        """Users are packed, since they grow with the history and a request needs only one."""
+        return (
+            Ids(self.side, PackedIds.of(self.labels), self.order) if self.side == "user" else self
+        )
 
     @cached_property
     def _types(self) -> set[type]:
+        if self.stored_order is not None and len(self):  # text sorts first
+            return {type(self.labels[self.stored_order.item(end)]) for end in (0, -1)}
         return set(map(type, self.labels))
 
     @property
     def integers(self) -> bool:
         """Whether whole numbers are integers here. Text ids may have joined them."""
-        return int in self._types or not self.labels
+        return int in self._types or not len(self.labels)
 
     @cached_property
     def _indices(self) -> dict[Id, int]:
         return dict(zip(self.labels, range(len(self.labels)), strict=True))
 
     @cached_property
+    def _look_up(self) -> Callable[[Id], int | None]:
+        if self.stored_order is None:
+            return self._indices.get
+        return lru_cache(CACHED_LOOK_UPS)(partial(_bisected, self.labels, self.stored_order))
+
+    @cached_property
     def array(self) -> NDArray[Any]:
         """The ids as a column of one type."""
         if self._types == {int}:
-            return np.array(self.labels, np.int64)
+            return np.fromiter(self.labels, np.int64, len(self))
         return np.array(list(map(str, self.labels)), object)
 
     @cached_property
     def order(self) -> Ints:
         """The indices, by ascending id."""
-        keys: list[Any] = list(map(id_order, self.labels)) if len(self._types) > 1 else self.labels
+        if self.stored_order is not None:
+            return self.stored_order
+        keys: list[Any] = list(map(id_order, self.labels) if len(self._types) > 1 else self.labels)
         return np.array(sorted(range(len(self)), key=keys.__getitem__), np.intp)
 
     @cached_property
@@ -62,10 +84,20 @@ class Ids(Sequence[Id]):
         return {}
 
     def find(self, value: object) -> int | None:
-        if isinstance(value, int | str) and value in self._indices:
-            return self._indices[value]
-        found = self._indices.get(typed_id(value, self.integers))
-        return self._indices.get(str(plain_id(value))) if found is None else found
+        return self._found(value, self._look_up)
+
+    def find_all(self, values: Sequence[object]) -> list[int | None]:
+        """Like `find`, for many. A table that is made for them is not kept."""
+        look_up = self._look_up
+        if self.stored_order is not None and len(values) * SEARCH_COST > len(self):
+            look_up = Ids(self.side, self.labels)._look_up
+        return [self._found(value, look_up) for value in values]
+
+    def _found(self, value: object, look_up: Callable[[Id], int | None]) -> int | None:
+        if isinstance(value, int | str) and (found := look_up(value)) is not None:
+            return found
+        found = look_up(typed_id(value, self.integers))
+        return look_up(str(plain_id(value))) if found is None else found
 
     def index(self, value: object, *_: int) -> int:
         found = self.find(value)
@@ -99,23 +131,36 @@ class Ids(Sequence[Id]):
         return new_id(value, self.side, self.integers) if found is None else self.labels[found]
 
     def indices(self, values: Iterable[object]) -> Ints:
-        known = self._indices
-        return np.array([known[v] if v in known else self.index(v) for v in values], np.intp)
+        given = list(values)
+        found = self.find_all(given)
+        if None in found:
+            self.index(given[found.index(None)])
+        return np.array(found, np.intp)
 
     def at(self, indices: Ints) -> list[Id]:
-        return [self.labels[index] for index in indices.tolist()]
+        is_many = self.stored_order is not None and len(indices) > len(self) // 4
+        labels = list(self.labels) if is_many else self.labels
+        return [labels[index] for index in indices.tolist()]
 
     def including(self, values: Iterable[object]) -> "Ids":
         """These ids, followed by those of `values` that are new."""
-        new = {new_id(v, self.side, self.integers) for v in set(values) if v not in self}
+        given = list(set(values))
+        found = zip(given, self.find_all(given), strict=True)
+        new = {new_id(value, self.side, self.integers) for value, at in found if at is None}
         if not new:
             return self
         added = sorted(new, key=id_order)
-        grown = Ids(self.side, self.labels + added)
+        grown = Ids(self.side, [*self.labels, *added])
         # Extending the look-up tables is ten times as fast as building them again.
         places = {label: index for index, label in enumerate(added, len(self))}
         vars(grown).update(_indices=self._indices | places, _types={*self._types, *map(type, new)})
         return grown
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Ids) and (self.side, list(self)) == (other.side, list(other))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ids, (self.side, self.labels, self.stored_order)
 
     def __contains__(self, value: object) -> bool:
         return self.find(value) is not None
@@ -132,3 +177,8 @@ class Ids(Sequence[Id]):
     def __repr__(self) -> str:
         first = ", ".join(map(repr, self.labels[:5]))
         return f"<{len(self):,} {self.side}s: {first}{', …' if len(self) > 5 else ''}>"
+
+
+def _bisected(labels: Sequence[Id], order: Ints, label: Id) -> int | None:
+    place = bisect_left(order.data, id_order(label), key=lambda index: id_order(labels[index]))
+    return order.item(place) if place < len(order) and labels[order.item(place)] == label else None

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphcf.types import Attributes, AttributeValue, Id, Ints
+from graphcf.types import AttributeMap, AttributeValue, Id, Ints
 
 DECODED_ROWS = 20_000  # how many nodes' attributes a process keeps ready
 
@@ -81,7 +81,7 @@ class PackedAttributes(Mapping[Id, Mapping[str, AttributeValue]]):
     rows: PackedIds
 
     @classmethod
-    def of(cls, attributes: Attributes) -> PackedAttributes:
+    def of(cls, attributes: AttributeMap) -> PackedAttributes:
         if isinstance(attributes, PackedAttributes):
             return attributes
         encode = json.JSONEncoder(default=lambda value: value.tolist()).encode

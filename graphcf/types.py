@@ -12,7 +12,8 @@ Node: TypeAlias = tuple[str, Id]
 Task: TypeAlias = Literal["ranking", "rating"]
 
 AttributeValue: TypeAlias = str | int | float | list[str]
-Attributes: TypeAlias = Mapping[Id, Mapping[str, AttributeValue]]
+Attributes: TypeAlias = dict[Id, dict[str, AttributeValue]]
+AttributeMap: TypeAlias = Mapping[Id, Mapping[str, AttributeValue]]  # the same, to read only
 Friends: TypeAlias = dict[Id, dict[Id, float]]
 
 Floats: TypeAlias = NDArray[np.float64]

@@ -31,9 +31,12 @@ COMMANDS: dict[str, list[Any]] = {
         scores.predict,
         scores.explain,
     ],
-    "Build and run": [files.info, files.fit, serve.serve],
+    "Build and run": [files.info, files.fit, serve.serve, files.backup],
     "Change a model": [
         changes.record,
+        changes.rate,
+        changes.unrate,
+        changes.merge,
         changes.forget,
         changes.hide,
         changes.ignore,

@@ -1,8 +1,8 @@
 """The commands that change a saved or a published model."""
 
 import json
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,13 +18,16 @@ from graphcf.errors import InputError
 from graphcf.options import key_and_value
 
 if TYPE_CHECKING:
-    from graphcf.events.changes import Change
     from graphcf.model import Recommender
+    from graphcf.server.served import Served
     from graphcf.types import Id
 
 Items = Annotated[list[str] | None, values("The items' ids or whole titles.", "ITEM")]
+Item = Annotated[str, value("The item's id or whole title.", "ITEM")]
 User = Annotated[str, value("The user's id.", "ID")]
 Undo = Annotated[bool, switch("Let the items back in.")]
+
+NEW_ITEM = "is new, and is added"
 
 
 @Parameter(name="*")
@@ -38,31 +41,26 @@ class Home:
     published: ModelOption = None
     connection: Connection = Connection()
 
-    def open(self) -> "Recommender":
+    @contextmanager
+    def opened(self) -> "Iterator[Served]":
+        """The model, in the form that makes its changes last."""
         from graphcf.files.archive import is_archive
-        from graphcf.store import load
+        from graphcf.server.served import Journaled, Served
 
         if is_uri(self.source):
             store = self.connection.store(self.source)
             model = store.open(self.published) if self.published else only_model(store, "ranking")
             if model is None:
                 raise InputError("no model is published there; see `graphcf neo4j publish`")
-            return model
+            yield Served(model, model)
+            return
         if self.published or not is_archive(self.source):
             raise InputError(
                 f"this needs a saved or a published model, and {self.source} is neither; "
                 "make one with `graphcf fit -o`"
             )
-        return load(self.source, journal=self.journal)
-
-    def apply(self, model: "Recommender", changes: "Sequence[Change]") -> "Sequence[Change]":
-        """Change the open model and its home. Returns the changes that were not retries."""
-        from graphcf.store import apply_to_file
-
-        accepted = model.apply(changes)
-        if accepted and not is_uri(self.source):
-            apply_to_file(self.source, changes, self.journal)
-        return accepted
+        with closing(Journaled(self.source, self.journal)) as served:
+            yield served
 
 
 def record(
@@ -81,33 +79,74 @@ def record(
     """Add an event to those that happened before."""
     from graphcf.model.writing import checked_event
 
-    model = home.open()
-    items = _named(model, item, "is new, and is added")
-    events = [
-        checked_event(
-            model,
-            user,
-            one,
-            event,
-            amount=amount,
-            rating=rating,
-            time=time and number_or_text(time),
-            basket=basket,
-            id=id,
-            context=dict(map(key_and_value, context or ())),
-        )
-        for one in items
-    ]
-    added = len(home.apply(model, events))
+    details = {"amount": amount, "rating": rating, "basket": basket, "id": id}
+    when, situation = time and number_or_text(time), dict(map(key_and_value, context or ()))
+    with home.opened() as served:
+        model = served.model()
+        events = [
+            checked_event(model, user, label, event, time=when, context=situation, **details)
+            for label in _named(model, item, NEW_ITEM)
+        ]
+        added = len(served.apply(events))
     known = f"; {len(events) - added:,} had been recorded before" if added < len(events) else ""
     note(f"Recorded {counted(added, 'event')}{known}.")
 
 
-def forget(home: Home, *, user: User) -> None:
-    """Erase a user: their events, attributes, friendships and links."""
-    from graphcf.events.changes import Forget
+def rate(
+    home: Home,
+    *,
+    user: User,
+    item: Item,
+    rating: Annotated[Text, value("Default: the top rating, or one more.", "RATING")] = None,
+    context: ContextOption = None,
+) -> None:
+    """Set a user's rating of an item, or their whole count of it."""
+    from graphcf.model.writing import checked_rating
 
-    home.apply(home.open(), [Forget(user)])
+    with home.opened() as served:
+        (label,) = _named(served.model(), [item], NEW_ITEM)
+        situation = dict(map(key_and_value, context or ()))
+        served.apply([checked_rating(served.model(), user, label, rating, situation)])
+    note(f"Stored {user}'s rating of {label}.")
+
+
+def unrate(home: Home, *, user: User, item: Item) -> None:
+    """Make a user's rating of an item, or all their events with it, stop counting."""
+    from graphcf.events.changes import Unrate
+
+    with home.opened() as served:
+        (label,) = _named(served.model(), [item], None)
+        served.apply([Unrate(user, label)])
+    note(f"Removed {user}'s events with {label}.")
+
+
+def merge(
+    home: Home, *, user: User, into: Annotated[str, value("The account's id.", "ID")]
+) -> None:
+    """Give a visitor's events to the account that they have signed in to."""
+    from graphcf.events.changes import Merge
+
+    with home.opened() as served:
+        served.apply([Merge(user, into)])
+    note(f"Merged {user} into {into}.")
+
+
+def forget(
+    home: Home,
+    *,
+    user: User,
+    everything: Annotated[
+        bool | None, Parameter(help="In Neo4j, whether your own nodes, such as orders, go too.")
+    ] = None,
+) -> None:
+    """Erase a user for good: their events, attributes, friendships and links."""
+    from graphcf.events.changes import Forget
+    from graphcf.model.writing import is_known_user
+
+    with home.opened() as served:
+        if not is_known_user(served.model(), user):
+            note(f"The user {user!r} is not known yet, and is left out of later imports.")
+        served.apply([Forget(user, everything)])
     note(f"Forgot {user}. graphcf does not edit your exports, so take them out of those too.")
 
 
@@ -115,22 +154,22 @@ def hide(home: Home, *, item: Items = None, undo: Undo = False) -> None:
     """Keep items out of every list, and print all that are hidden."""
     from graphcf.events.changes import Hide
 
-    model = home.open()
-    if item:
-        items = _named(model, item, None if undo else "is not known yet, and is hidden when it is")
-        home.apply(model, [Hide(items, hidden=not undo)])
-    _print_ids(model.hidden)
+    with home.opened() as served:
+        if item:
+            if_unknown = None if undo else "is not known yet, and is hidden when it is"
+            served.apply([Hide(_named(served.model(), item, if_unknown), hidden=not undo)])
+        _print_ids(served.model().hidden)
 
 
 def ignore(home: Home, *, item: Items = None, undo: Undo = False) -> None:
     """Keep items such as postage out of lists and evidence, and print all that are ignored."""
     from graphcf.events.changes import Ignore
 
-    model = home.open()
-    if item:
-        items = _named(model, item, None if undo else "is not known yet, and is ignored when it is")
-        home.apply(model, [Ignore(items, ignored=not undo)])
-    _print_ids(model.ignored)
+    with home.opened() as served:
+        if item:
+            if_unknown = None if undo else "is not known yet, and is ignored when it is"
+            served.apply([Ignore(_named(served.model(), item, if_unknown), ignored=not undo)])
+        _print_ids(served.model().ignored)
 
 
 def set_items(
@@ -148,27 +187,21 @@ def set_items(
 
     if bool(item) != bool(attributes) or bool(item) == bool(catalogue.items):
         raise InputError("give --items FILE, or --item with --set NAME=VALUE")
-    model = home.open()
-    if item and attributes:
-        given = {name: _typed(name, text) for name, text in map(key_and_value, attributes)}
-        change = checked_items(dict.fromkeys(_named(model, item, "is new, and is added"), given))
-    else:
-        change = checked_items(catalogue.items, **catalogue.options())
-    home.apply(model, [change])
+    with home.opened() as served:
+        if item and attributes:
+            given = {name: _typed(name, text) for name, text in map(key_and_value, attributes)}
+            change = checked_items(dict.fromkeys(_named(served.model(), item, NEW_ITEM), given))
+        else:
+            change = checked_items(catalogue.items, **catalogue.options())
+        served.apply([change])
     note(f"Set {counted(len(change.attributes), 'item')}.")
 
 
 def update(home: Home) -> None:
     """Give new and changed items their links, without a full fit."""
-    from graphcf.store import LiveModel
-
-    model = home.open()
-    events = model.freshness().events
-    if is_uri(home.source):
-        model.update()
-    else:
-        with closing(LiveModel(home.source, home.journal)) as live:
-            live.update()
+    with home.opened() as served:
+        events = served.model().freshness().events
+        served.update()
     note(f"Updated the links, after {counted(events, 'new event')}.")
 
 

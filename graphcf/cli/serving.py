@@ -12,9 +12,10 @@ from graphcf.cli.output import note
 from graphcf.cli.source import Source
 from graphcf.errors import InputError
 from graphcf.files.archive import is_archive
-from graphcf.model.model import Model, load
+from graphcf.model import Model
 from graphcf.refitting import Decisions
 from graphcf.server.served import Journaled, Published, Served
+from graphcf.store import load
 
 Opener = Callable[[], Served]
 
@@ -61,7 +62,6 @@ def _from_file(source: Source, fitting: Fitting, journal: str | None) -> Opener:
 
 
 def _with_side_data(source: Source) -> Model:
-    """Without the journal, which then comes on top, so that its attributes win."""
     model = load(source.source)
     return model.with_graph(source.side_data.added_to(model.graph, Decisions()))
 

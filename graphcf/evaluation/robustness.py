@@ -77,4 +77,4 @@ def attack(graph: RatingGraph, seed: int) -> tuple[RatingGraph, Ints]:
         return [Rate(user, graph.items[item], ratings[item], time=latest) for item in ratings]
 
     fakes = new_ids(graph.users, int(np.ceil(FAKE_SHARE * len(lengths))))
-    return graph.with_accepted([rate for user in fakes for rate in profile(user)]), targets
+    return graph.with_changes([rate for user in fakes for rate in profile(user)]), targets

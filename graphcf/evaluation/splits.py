@@ -173,8 +173,8 @@ def _training_part(graph: RatingGraph, kept: Bools) -> RatingGraph:
     users = _known(graph.users, [*graph.user_attributes, *graph.befriended], graph.log.users, kept)
     items = _known(graph.items, catalogued, graph.log.items, kept)
     train = reindexed(graph.with_events(kept), users, items)
-    attributes = {item: own for item, own in graph.item_attributes.items() if item in train.items}
-    return replace(train, item_attributes=attributes)
+    attributes = {item: own for item, own in graph.catalogue.items() if item in train.items}
+    return replace(train, catalogue=attributes)
 
 
 def _known(ids: Ids, described: Iterable[Id], ends: Ints, kept: Bools) -> Ints:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -32,7 +33,7 @@ class DictionaryColumn:
     @classmethod
     def of(cls, values: Sequence[Id | None]) -> DictionaryColumn:
         labels = [value for value in dict.fromkeys(values) if value is not None]
-        places = {None: -1, **dict(zip(labels, range(len(labels)), strict=True))}
+        places: dict[Id | None, int] = dict(zip([None, *labels], count(-1)))
         return cls(labels, np.fromiter(map(places.__getitem__, values), np.int32, len(values)))
 
     @classmethod
@@ -97,7 +98,8 @@ def joined(columns: Sequence[NDArray[Any]]) -> NDArray[Any]:
     if is_constant(first := columns[0]):
         value = first[:1].tobytes()  # NaN equals itself as bytes
         if all(
-            is_constant(part) and part[:1].tobytes() == value or part.tobytes() == value * len(part)
+            (is_constant(part) and part[:1].tobytes() == value)
+            or part.tobytes() == value * len(part)
             for part in columns[1:]
         ):
             return constant(first[:1], sum(map(len, columns)))

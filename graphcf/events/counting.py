@@ -4,7 +4,8 @@
 2. Two imports: `upsert`.
 3. A live event and an import: `Verdicts.superseded`.
 
-`calendar` says whether the imported times are dates, and not only an order.
+`calendar` says whether the imported times are dates, and not only an order. Rows that an earlier
+format stored have no time of arrival: they count from their own time, and supersede nothing.
 """
 
 from collections.abc import Hashable
@@ -71,7 +72,8 @@ def dates_of(table: EventTable, calendar: bool) -> Floats:
     times, is_live = table.times, table.is_live
     if not calendar:
         return np.where(is_live & (np.abs(times) >= FIRST_DATE), times, np.nan)
-    return np.where(~is_live & (np.floor(times / DAY) * DAY == times), times + DAY / 2, times)
+    is_day = ~is_live & ~np.isnan(table.arrived) & (np.floor(times / DAY) * DAY == times)
+    return np.where(is_day, times + DAY / 2, times)
 
 
 def moments_of(table: EventTable, calendar: bool) -> Floats:

@@ -1,7 +1,7 @@
 """What the number on an edge means: its kind, its scale and its weight as evidence."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -61,6 +61,15 @@ class Feedback:
         """Whether events of this type have no weight for want of a worth."""
         name = usual_type(spelling).name
         return name not in USUAL and name not in self.worth and name != self.event
+
+    def note_on_unknown(self, spellings: Iterable[str]) -> str | None:
+        """Return a sentence on those of these types that have no weight, if there are any."""
+        if not (unknown := sorted(set(filter(self.is_unknown, spellings)))):
+            return None
+        names = ", ".join(map(repr, unknown[:10]))
+        return (
+            f"Events of an unknown type ({names}) have no weight until worth= (--worth) gives one."
+        )
 
     @cached_property
     def _types(self) -> dict[str | None, EventType]:

@@ -50,15 +50,15 @@ class EventRow(NamedTuple):
     @classmethod
     def of(cls, change: PairChange, key: int, arrived: float | None, has_scale: bool) -> EventRow:
         """Make the row of a checked change. Without a scale, `Rate` gives an amount."""
-        user, item, time = change.user, change.item, change.time
+        row = cls(key, UNRATE, change.user, change.item, time=change.time, arrived=arrived)
         if not isinstance(change, Event | Rate):
-            return cls(key, UNRATE, user, item, time=time, arrived=arrived)
+            return row
         context = json.dumps(dict(change.context), sort_keys=True) if change.context else None
         if isinstance(change, Rate):
-            values = (None, change.rating) if has_scale else (change.rating, None)
-            return cls(key, RATE, user, item, None, *values, time, None, None, context, arrived)
-        values, names = (change.amount, change.rating), (change.basket, change.id)
-        return cls(key, RECORDED, user, item, change.event, *values, time, *names, context, arrived)
+            amount, rating = (None, change.rating) if has_scale else (change.rating, None)
+            return row._replace(mark=RATE, amount=amount, rating=rating, context=context)
+        details = (change.event, change.amount, change.rating, row.time, change.basket, change.id)
+        return cls(key, RECORDED, row.user, row.item, *details, context, arrived)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +106,11 @@ class EventTable:
     def is_live(self) -> Bools:
         return self.marks != IMPORTED
 
+    @property
+    def came(self) -> Floats:
+        """When each row arrived or, where that was not stored, its own time."""
+        return np.where(np.isnan(self.arrived), self.times, self.arrived)
+
     def take(self, rows: Selection) -> EventTable:
         size = len(self.users[rows])
         return EventTable(*(_taken(column, rows, size) for column in self._columns()))
@@ -143,7 +148,7 @@ class EventTable:
     def rows(
         self, users: Sequence[Id], items: Sequence[Id], contexts: Contexts | None
     ) -> Iterator[EventRow]:
-        """Return the rows of a table that has no guests, with the ids that its indices stand for."""
+        """Return the rows of a table with no guests, with the ids that its indices stand for."""
         return map(
             EventRow,
             self.keys.tolist(),

@@ -2,8 +2,8 @@
 
     "graphcf\\0" | version: u32 | CRC-32 of the rest: u32 | JSON length: u64 | JSON | arrays
 
-Numbers are little-endian and each array starts on a multiple of 64 bytes. Versions 1 and 2 differ
-only in what the description may hold.
+Numbers are little-endian and each array starts on a multiple of 64 bytes. Versions differ only
+in what the description may hold.
 """
 
 import json
@@ -15,19 +15,30 @@ import zlib
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphcf.errors import InputError
-from graphcf.files.atomic import replacing
-from graphcf.files.outputs import MODEL_MAGIC, check_replaceable
+from graphcf.files.outputs import MODEL_MAGIC
 
-VERSION = 2
+VERSION = 3
 HEAD = struct.Struct("<8sIIQ")
 ALIGNMENT = 64
 _NONSENSE = (ValueError, TypeError, KeyError, OverflowError, RecursionError, SyntaxError)
+
+
+# "read" and "copied" check the file and then do not depend on it. "shared" maps the file itself, so
+# it is for one that this program wrote and never writes in place.
+Access = Literal["read", "copied", "shared"]
+
+
+class Archive(NamedTuple):
+    version: int
+    checksum: int
+    content: Any
+    arrays: list[NDArray[Any]]
 
 
 def is_archive(path: str | PathLike[str]) -> bool:
@@ -39,12 +50,11 @@ def is_archive(path: str | PathLike[str]) -> bool:
         return file.read(len(MODEL_MAGIC)) == MODEL_MAGIC
 
 
-def write_archive(path: str | PathLike[str], content: Any, arrays: list[NDArray[Any]]) -> None:
-    check_replaceable(path, "model")
+def write_archive(draft: Path, content: Any, arrays: list[NDArray[Any]]) -> None:
     arrays = [np.ascontiguousarray(a, a.dtype.newbyteorder("<")) for a in arrays]
     layout = [[array.dtype.str, array.shape] for array in arrays]
     description = json.dumps({"content": content, "arrays": layout}).encode()
-    with replacing(path) as draft, draft.open("wb") as file:
+    with draft.open("wb") as file:
         file.seek(HEAD.size)
         checksum = 0
         for part in [memoryview(description), *(array.reshape(-1).data for array in arrays)]:
@@ -57,16 +67,14 @@ def write_archive(path: str | PathLike[str], content: Any, arrays: list[NDArray[
         file.write(HEAD.pack(MODEL_MAGIC, VERSION, checksum, len(description)))
 
 
-def read_archive(path: str | PathLike[str], mapped: bool = False) -> tuple[Any, list[NDArray[Any]]]:
-    """The description and the arrays. Neither depends on the file once this has returned."""
+def read_archive(path: str | PathLike[str], access: Access = "read") -> Archive:
     try:
         with Path(path).expanduser().open("rb") as file:
             head = file.read(HEAD.size)
             if len(head) < HEAD.size or not head.startswith(MODEL_MAGIC):
                 raise InputError(f"{path} is not a graphcf model file, or is damaged")
             file.seek(0)
-            # A memoryview, since SciPy copies an array that is a small part of a larger one.
-            data = _mapped_copy(file) if mapped else np.fromfile(file, np.uint8).data
+            data = _READERS[access](file)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
@@ -78,7 +86,7 @@ def read_archive(path: str | PathLike[str], mapped: bool = False) -> tuple[Any, 
         )
     try:
         # Kernels do not check bounds, so a damaged index must never reach them.
-        if zlib.crc32(data[HEAD.size :]) != checksum:
+        if access != "shared" and zlib.crc32(data[HEAD.size :]) != checksum:
             raise ValueError("its checksum does not match")
         offset = HEAD.size + length
         description = json.loads(bytes(data[HEAD.size : offset]))
@@ -87,7 +95,7 @@ def read_archive(path: str | PathLike[str], mapped: bool = False) -> tuple[Any, 
             offset += -offset % ALIGNMENT
             arrays.append(np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape))
             offset += arrays[-1].nbytes
-        return description["content"], arrays
+        return Archive(version, checksum, description["content"], arrays)
     except _NONSENSE as error:
         raise InputError(f"{path} is damaged: {error}") from error
 
@@ -97,4 +105,16 @@ def _mapped_copy(file: IO[bytes]) -> memoryview:
     with TemporaryFile() as copy:
         shutil.copyfileobj(file, copy)
         copy.flush()
-        return memoryview(mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_COPY))
+        return _mapped(copy)
+
+
+def _mapped(file: IO[bytes]) -> memoryview:
+    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+
+
+def _read(file: IO[bytes]) -> memoryview:
+    """A memoryview, since SciPy copies an array that is a small part of a larger one."""
+    return np.fromfile(file, np.uint8).data
+
+
+_READERS = {"read": _read, "copied": _mapped_copy, "shared": _mapped}

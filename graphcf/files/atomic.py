@@ -2,7 +2,6 @@
 
 import glob
 import os
-import shutil
 import sys
 import uuid
 from collections.abc import Iterator
@@ -10,20 +9,24 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from graphcf.errors import InputError
+from graphcf.files.permissions import EVERYONE, OWNER, follow
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a draft to write; it takes the place of `path` only if the block succeeds."""
+def replacing(path: str | os.PathLike[str], permissions: int = EVERYONE) -> Iterator[Path]:
+    """Yield a draft to write; it takes the place of `path` only if the block succeeds.
+
+    It has the owner and the mode of the file that it replaces, and else at most `permissions`.
+    """
     target = Path(path).expanduser().resolve()
     if target.exists() and not target.is_file():
         raise InputError(f"cannot write {path}: it is not a regular file")
     draft = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
     try:
         with _drafting(target):
-            draft.touch()
+            draft.touch(OWNER if target.exists() else permissions)
             if target.exists():
-                shutil.copymode(target, draft)
+                follow(draft, old := target.stat(), old.st_mode & 0o7777)
             yield draft
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())

@@ -10,13 +10,13 @@ from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import issparse
 
 from graphcf.errors import InputError
 from graphcf.events.feedback import Feedback, Kind, Scale
+from graphcf.files.permissions import permissions_of
 from graphcf.graph import building
 from graphcf.graph.core import GraphCore
-from graphcf.id_index import Ids
 from graphcf.read import (
     ReadOptions,
     edge_records,
@@ -56,7 +56,7 @@ class GraphConstructors(GraphCore):
         given = _given(**options)
         options["words"] = words_of(scale)
         graph = cls.from_records(read_ratings(path, **options), kind, scale, worth=worth)
-        return replace(graph, reading=graph.reading | given)
+        return replace(graph, reading=graph.reading | given, permissions=permissions_of(path))
 
     @classmethod
     def from_frame(
@@ -149,23 +149,10 @@ class GraphConstructors(GraphCore):
             raise InputError(" ".join(["There are no ratings in the input.", *records.notes]))
         if kind == "unary":  # each row is one event, whatever number it holds
             records = replace(records, values=None)
-        feedback = building.with_types(
-            feedback or feedback_of(records, kind, scale), records, worth
-        )
-        users, items = Ids("user", records.users.labels), Ids("item", records.items.labels)
-        nodes = cls(
-            users,
-            items,
-            csr_array((len(users), len(items))),
-            feedback,
-            item_attributes=records.item_attributes,
-            user_attributes=records.user_attributes,
-            notes=reading_notes(records, feedback),
-            friends=records.friends,
-            calendar=records.calendar,
-            reading=_given(kind=kind, scale=scale, worth=worth),
-        )
-        return building.with_records(nodes, records)
+        feedback = feedback or feedback_of(records, kind, scale)
+        graph = building.built(cls, records, feedback, worth)
+        notes = reading_notes(records, feedback) + graph.notes
+        return replace(graph, notes=notes, reading=_given(kind=kind, scale=scale, worth=worth))
 
     @classmethod
     def of(cls, source: Any, **options: Any) -> Self:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,52 +14,46 @@ from scipy.sparse import csr_array
 from graphcf.events.contexts import Contexts
 from graphcf.events.feedback import Feedback, Kind
 from graphcf.events.fold import EdgeTypes, plain_type
-from graphcf.events.table import NO_EVENTS, EventLog
+from graphcf.events.table import NO_EVENTS, EventTable
 from graphcf.events.types import EventType
+from graphcf.graph.baskets import BasketIndex
+from graphcf.graph.edges import Edges
+from graphcf.graph.rules import OverriddenAttributes, Rules
 from graphcf.graph.time_decay import TimeDecay
 from graphcf.id_index import Ids
-from graphcf.sparse import Rows, from_lengths, grown, transposed, with_data, without_zeros
-from graphcf.types import Attributes, AttributeValue, Bools, Floats, Friends, Id, Ints, Side
+from graphcf.sparse import Rows, transposed, with_data, without_zeros
+from graphcf.types import AttributeMap, Bools, Floats, Friends, Id, Ints, Side
 
 
-@dataclass(frozen=True)
-class JournalPosition:
-    """How much of a journal a graph has taken in."""
-
-    journal: str  # its id
-    row: int
-    # What the latest refit found, so that the journal can drop what its export accounts for.
-    refitted: int = 0  # the last row that it took in
-    revision: int = -1  # of the journal then
-    forgotten: tuple[int, ...] = ()  # the rows of forgotten users whom the export still held
+def new_history_id() -> str:
+    return secrets.token_hex(16)
 
 
 @dataclass(frozen=True, eq=False)
 class GraphCore:
-    """The edges, the events behind them and the side data. `RatingGraph` reads and edits."""
+    """Events, the edges that they fold into, and side data. `RatingGraph` reads and edits it."""
 
     users: Ids
     items: Ids
-    matrix: csr_array  # users × items, columns sorted; a stored zero is a rating
+    edges: Edges
     feedback: Feedback
-    times: Floats | None = None  # of each stored rating, in seconds; NaN where unknown
-    item_attributes: Attributes = field(default_factory=dict)
-    user_attributes: Attributes = field(default_factory=dict)
-    notes: tuple[str, ...] = ()  # what was merged or left out on the way in
-    friends: Friends = field(default_factory=dict)  # whom each user trusts, and how much
+    history: EventTable = NO_EVENTS  # the imported rows, by pair
+    live: EventTable = NO_EVENTS  # by user, and for each in the order of arrival
+    rules: Rules = field(default_factory=Rules)
+    calendar: bool = False  # whether the times are dates, and not only an order
     contexts: Contexts | None = None
     time_decay: TimeDecay | None = None  # set by a fit with a half-life
-    hidden: tuple[Id, ...] = ()  # items that no list may hold, by id; they need not be in the graph
-    ignored: tuple[Id, ...] = ()  # likewise, and their edges weigh nothing
+
+    catalogue: AttributeMap = field(default_factory=dict)  # the items' attributes as they were read
     titles_given: bool = False  # by a catalogue, and not only by a column of the events
-    calendar: bool = False  # whether the times are dates, and not only an order
-    types: EdgeTypes | None = None  # None where the values say it all
-    source: EventLog | None = None  # the events that were read, by pair; None if each is an edge
-    live: EventLog = NO_EVENTS  # the events that have come since, in their order
-    # What the source said of the attributes that were set since.
-    replaced_attributes: dict[Id, dict[str, AttributeValue | None]] = field(default_factory=dict)
+    user_attributes: AttributeMap = field(default_factory=dict)
+    friends: Friends = field(default_factory=dict)  # whom each user trusts, and how much
+
+    notes: tuple[str, ...] = ()  # what was merged or left out on the way in
     reading: dict[str, Any] = field(default_factory=dict)  # the options that it was read with
-    position: JournalPosition | None = None
+    history_id: str = field(default_factory=new_history_id)  # a new one for each import
+    retention: float | None = None  # the days for which a refit keeps events
+    permissions: int = 0o666  # no new file of this data is open to more people than its sources
 
     @property
     def kind(self) -> Kind:
@@ -68,13 +63,51 @@ class GraphCore:
     def scale(self) -> tuple[float, float] | None:
         return self.feedback.scale
 
-    @cached_property
+    @property
     def rows(self) -> Rows:
-        return Rows.of(self.matrix)
+        return self.edges.rows
+
+    @property
+    def times(self) -> Floats | None:
+        return self.edges.times
+
+    @property
+    def types(self) -> EdgeTypes | None:
+        return self.edges.types
+
+    @property
+    def hidden(self) -> tuple[Id, ...]:
+        """The items that no list may hold."""
+        return self.rules.hidden
+
+    @property
+    def ignored(self) -> tuple[Id, ...]:
+        """The items that no list may hold, and whose edges weigh nothing."""
+        return self.rules.ignored
+
+    @cached_property
+    def item_attributes(self) -> AttributeMap:
+        overrides = self.rules.attributes
+        return OverriddenAttributes(self.catalogue, overrides) if overrides else self.catalogue
+
+    @cached_property
+    def log(self) -> EventTable:
+        """Every event: the history, and then the live ones."""
+        return self.history + self.live
+
+    @cached_property
+    def basket_index(self) -> BasketIndex:
+        events = self.history.without("ids") + self.live.without("ids")
+        return BasketIndex.of(events, self.feedback, self.calendar)
+
+    @cached_property
+    def matrix(self) -> csr_array:
+        """The edges as users × items."""
+        return self.rows.matrix(len(self.items))
 
     @cached_property
     def by_item(self) -> csr_array:
-        """The ratings as items × users."""
+        """The edges as items × users."""
         return transposed(self.matrix)
 
     @cached_property
@@ -98,7 +131,9 @@ class GraphCore:
 
     @cached_property
     def _is_ignored(self) -> Bools:
-        return np.bincount(self.indices_of(self.ignored), minlength=len(self.items)) > 0
+        is_ignored = np.zeros(len(self.items), bool)
+        is_ignored[self.indices_of(self.ignored)] = True
+        return is_ignored
 
     def indices_of(self, items: Iterable[Id]) -> Ints:
         """The indices of those of these items that are in the graph."""
@@ -125,25 +160,9 @@ class GraphCore:
     @cached_property
     def owned(self) -> Rows:
         """The edges to the items that users have."""
-        if self.types is None or all(one.has for one in self.types.table):
+        if self.types is None or all(meaning.has for meaning in self.types.table):
             return self.rows
-        has = self.has_at(slice(None))
-        lengths = np.diff(np.flatnonzero(has).searchsorted(self.rows.indptr))
-        return from_lengths(lengths, self.rows.indices[has], self.rows.data[has])
-
-    @cached_property
-    def source_events(self) -> EventLog:
-        """The events that were read, by pair."""
-        if self.source is not None:
-            return self.source
-        values = {"ratings" if self.scale else "amounts": self.rows.data}
-        items = self.rows.indices.view(np.int32)
-        return EventLog.of(self.rows.owners(), items, times=self.times, **values)
-
-    @cached_property
-    def log(self) -> EventLog:
-        """Every event: the source's, and then the live ones."""
-        return self.source_events + self.live
+        return self.edges.where(self.has_at(slice(None))).rows
 
     def ids(self, side: Side) -> Ids:
         return self.users if side == "user" else self.items
@@ -158,8 +177,8 @@ class GraphCore:
         all_users, all_items = self.users.including(users), self.items.including(items)
         if all_users is self.users and all_items is self.items:
             return self
-        matrix = grown(self.matrix, len(all_users), len(all_items))
-        return replace(self, users=all_users, items=all_items, matrix=matrix)
+        edges = self.edges.grown(len(all_users))
+        return replace(self, users=all_users, items=all_items, edges=edges)
 
 
 Graph = TypeVar("Graph", bound=GraphCore)

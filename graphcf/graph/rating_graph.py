@@ -13,12 +13,17 @@ from scipy.sparse import csr_array
 
 from graphcf.events.changes import Change, Rate, Unrate
 from graphcf.events.contexts import checked_context
-from graphcf.graph import applying, edits
+from graphcf.files.permissions import permissions_of
+from graphcf.graph import edits
 from graphcf.graph.constructors import GraphConstructors
-from graphcf.graph.timeline import Timeline, baskets_of, frame_of, timeline_of
-from graphcf.id_index import Ids
+from graphcf.graph.event_frames import frame_of
+from graphcf.graph.imports import joined_attributes
+from graphcf.graph.overlay import Overlay
+from graphcf.graph.rules import Rules
+from graphcf.graph.timeline import Timeline, timeline_of
+from graphcf.graph.validation import accept
 from graphcf.read import read_catalogue, read_friends
-from graphcf.types import Attributes, Bools, Id
+from graphcf.types import Bools, Id
 
 if TYPE_CHECKING:
     import networkx
@@ -46,14 +51,16 @@ class RatingGraph(GraphConstructors):
     @cached_property
     def _rated(self) -> RatingGraph:
         assert self.types is not None
-        return replace(self.subgraph(np.isnan(self.types.strengths)), types=None)
+        graph = self.subgraph(np.isnan(self.types.strengths))
+        return replace(graph, edges=replace(graph.edges, types=None))
 
     @property
     def events(self) -> pd.DataFrame:
         """Every event as a frame: user, item and each other column that some event has.
 
         Times are seconds since 1970. A guest has no user. A count that was set, and a removal,
-        are events of the types "set" and "unrate".
+        are events of the types "set" and "unrate". Live events that an import has superseded are
+        left out.
         """
         return frame_of(self)
 
@@ -64,7 +71,7 @@ class RatingGraph(GraphConstructors):
     @cached_property
     def baskets(self) -> csr_array | None:
         """Baskets × items, guests' too, with a one for each item that a basket holds."""
-        return baskets_of(self)
+        return self.basket_index.matrix(len(self.items)) if len(self.basket_index) else None
 
     def ratings_of(self, user: Id) -> dict[Id, float]:
         """The value of each of a user's edges, by item."""
@@ -75,7 +82,7 @@ class RatingGraph(GraphConstructors):
     def info(self) -> dict[str, Any]:
         """The numbers of users, items and edges, and the kind and scale of the feedback."""
         scale = self.feedback.words or self.scale
-        sizes = {"users": len(self.users), "items": len(self.items), "ratings": self.matrix.nnz}
+        sizes = {"users": len(self.users), "items": len(self.items), "ratings": len(self.rows.data)}
         return {**sizes, "kind": self.kind, "scale": list(scale) if scale else None}
 
     def to_frame(self) -> pd.DataFrame:
@@ -115,11 +122,11 @@ class RatingGraph(GraphConstructors):
             source: A file, a frame or a dict of dicts.
             **options: `id=` and `title=` name columns, and the rest say how a file is laid out.
         """
-        catalogue, notes = read_catalogue(source, "item", self.items.labels, **options)
-        attributes = _joined(self.item_attributes, self.items, catalogue)
+        catalogue, notes = read_catalogue(source, "item", list(self.items), **options)
+        attributes = joined_attributes(self.catalogue, self.items, catalogue)
         titled = any("title" in given for given in catalogue.values())
         graph = replace(self.with_nodes(items=attributes), notes=self.notes + notes)
-        return replace(graph, item_attributes=attributes, titles_given=self.titles_given or titled)
+        return replace(graph, catalogue=attributes, titles_given=self.titles_given or titled)
 
     def with_users(self, source: Any, **options: Any) -> RatingGraph:
         """This graph with the users' attributes. New users join it.
@@ -128,10 +135,11 @@ class RatingGraph(GraphConstructors):
             source: A file, a frame or a dict of dicts.
             **options: `id=` names the column of ids, and the rest say how a file is laid out.
         """
-        catalogue, notes = read_catalogue(source, "user", self.users.labels, **options)
-        attributes = _joined(self.user_attributes, self.users, catalogue)
+        catalogue, notes = read_catalogue(source, "user", list(self.users), **options)
+        attributes = joined_attributes(self.user_attributes, self.users, catalogue)
         graph = self.with_nodes(users=attributes)
-        return replace(graph, user_attributes=attributes, notes=self.notes + notes)
+        graph = replace(graph, user_attributes=attributes, notes=self.notes + notes)
+        return graph._with_personal_data(source)
 
     def with_friends(self, source: Any) -> RatingGraph:
         """This graph with edges from users to those they trust.
@@ -146,7 +154,14 @@ class RatingGraph(GraphConstructors):
             user, friend = (self.users.spelled(end) for end in ends)
             friends.setdefault(user, {})[friend] = strength
         graph = replace(self, friends=friends, notes=self.notes + notes)
-        return graph.with_nodes(users=graph.befriended)
+        return graph.with_nodes(users=graph.befriended)._with_personal_data(source)
+
+    def _with_personal_data(self, source: Any) -> RatingGraph:
+        """What was read is no more open than its source, and brings back no forgotten user."""
+        graph = replace(self, permissions=self.permissions & permissions_of(source))
+        if not self.rules.tombstones and not self.rules.merges:
+            return graph
+        return Overlay.over(replace(graph, rules=Rules())).with_rules(self.rules).graph
 
     @property
     def befriended(self) -> set[Id]:
@@ -168,14 +183,7 @@ class RatingGraph(GraphConstructors):
 
     def with_changes(self, changes: Iterable[Change]) -> RatingGraph:
         """This graph after the changes, in their order. If one is wrong, none is made."""
-        return self.with_accepted(self.accepted(changes))
-
-    def accepted(self, changes: Iterable[Change]) -> list[Change]:
-        """The changes checked, in this graph's spelling, and without events that it has had."""
-        return applying.accepted(self, changes)
-
-    def with_accepted(self, changes: Sequence[Change]) -> RatingGraph:
-        return applying.with_accepted(self, changes)
+        return accept(Overlay.over(self), changes).overlay.graph
 
     def with_events(self, keep: Bools) -> RatingGraph:
         """The same nodes, with the edges that only these rows of `log` give."""
@@ -202,11 +210,3 @@ class RatingGraph(GraphConstructors):
             f"<RatingGraph: {len(self.users):,} users, {len(self.items):,} items, "
             f"{self.matrix.nnz:,} ratings, {self.kind}{scale}>"
         )
-
-
-def _joined(known: Attributes, ids: Ids, catalogue: Attributes) -> Attributes:
-    joined = dict(known)
-    for key, attributes in catalogue.items():
-        label = ids.spelled(key)
-        joined[label] = {**joined.get(label, {}), **attributes}
-    return joined

@@ -8,9 +8,9 @@ from datetime import UTC, date, datetime
 import numpy as np
 
 from graphcf.errors import InputError
+from graphcf.events.counting import DAY as DAY
 from graphcf.types import Floats
 
-DAY = 86_400
 MOST_HALVINGS = 200  # so that a product of a few old weights is still above zero
 
 WILD_GAP = 365 * DAY

@@ -1,25 +1,12 @@
-"""The events that count: by user in the order of time, by basket, and as a frame."""
+"""The events that count, by user and in the order of time."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from graphcf.events.fold import fold, in_force, typed_amounts
-from graphcf.events.table import (
-    COVERED,
-    RATE,
-    UNRATE,
-    factorised,
-    pair_keys,
-)
 from graphcf.graph.core import GraphCore
+from graphcf.graph.edits import fold_of, is_one_row_per_edge
 from graphcf.types import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Timeline(NamedTuple):
@@ -33,15 +20,19 @@ class Timeline(NamedTuple):
 
 
 def timeline_of(graph: GraphCore) -> Timeline:
-    if graph.source is None:
+    if is_one_row_per_edge(graph):
         places: Ints = np.flatnonzero((graph.rows.data > 0) | (graph.scale is not None))
         has = np.ones(len(places), bool)
         times = None if graph.times is None else graph.times[places]
     else:
-        edges = fold(graph.log, graph.feedback)
-        places = pair_keys(edges.users, edges.items).searchsorted(graph.log.pairs[edges.counted])
-        has = np.array([one.has for one in edges.types.table], bool)[edges.counted_types]
-        times = graph.log.times[edges.counted]
+        events, found = fold_of(graph, graph.history, graph.live)
+        edges, pairs = np.append(graph.edges.pairs(), -1), events.pairs[found.counted]
+        places = edges[:-1].searchsorted(pairs)
+        is_edge = edges[places] == pairs  # an older release may have folded otherwise
+        places, times = places[is_edge], events.times[found.counted[is_edge]]
+        has = np.array([meaning.has for meaning in found.types.table], bool)[
+            found.counted_types[is_edge]
+        ]
     if times is None or graph.times is None:  # live events alone give no order
         times = np.full(len(places), np.nan)
     users = graph.rows.owners()[places]
@@ -53,43 +44,3 @@ def timeline_of(graph: GraphCore) -> Timeline:
         times=times[order],
         has=has[order],
     )
-
-
-def baskets_of(graph: GraphCore) -> csr_array | None:
-    """Baskets × items, with a one where a basket holds the item."""
-    if graph.source is None:
-        return None
-    log = graph.log
-    log = log.take(np.not_equal(log.baskets, np.array(None)) & in_force(log, graph.feedback))
-    table, types, amounts = typed_amounts(log, graph.feedback)
-    log = log.take(np.array([one.has for one in table], bool)[types] & (amounts > 0))
-    if not len(log):
-        return None
-    labels, codes = factorised(log.baskets)
-    held = csr_array((np.ones(len(log)), (codes, log.items)), (len(labels), len(graph.items)))
-    held.data[:] = 1
-    return held
-
-
-def frame_of(graph: GraphCore) -> pd.DataFrame:
-    import pandas as pd
-
-    log = graph.log.take(graph.log.marks != COVERED)
-    is_set = (log.marks == RATE) & (graph.scale is None)
-    events = np.where(log.marks == UNRATE, "unrate", np.where(is_set, "set", log.types))
-    users = np.array([*graph.users, None], object)[log.users]
-    columns = {
-        "event": events,
-        "amount": log.amounts,
-        "rating": log.ratings,
-        "time": log.times,
-        "basket": log.baskets,
-        "id": log.ids,
-    }
-    if contexts := graph.contexts:
-        values = np.array(contexts.situations, object)[log.situations]
-        columns |= dict(zip(contexts.names, values.T, strict=True))
-    table = pd.DataFrame({"user": users, "item": graph.items.at(log.items), **columns})
-    table = table.drop(columns=[name for name in columns if table[name].isna().all()])
-    # Ids stay objects where some are missing, lest whole numbers become floats.
-    return table.assign(**{n: table[n].infer_objects() for n in table if table[n].notna().all()})

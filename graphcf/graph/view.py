@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from graphcf.events.feedback import Feedback
 from graphcf.id_index import Ids
 from graphcf.sparse import Rows, transposed, with_data
-from graphcf.types import Attributes, Id, Node
+from graphcf.types import AttributeMap, Id, Node
 
 Data = dict[str, Any]
 
@@ -54,7 +54,7 @@ class Layer:
 
 def networkx_view(
     layers: Sequence[Layer],
-    attributes: Mapping[str, Attributes],
+    attributes: Mapping[str, AttributeMap],
     directed: bool,
     feedback: Feedback,
 ) -> nx.Graph:

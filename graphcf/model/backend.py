@@ -83,11 +83,7 @@ class Backend(ABC):
         """Bring `about` and `feedback` up to date; an error if the model is out of reach."""
 
     @abstractmethod
-    def apply(self, changes: Sequence[Change]) -> Sequence[Change]:
-        """Make changes in their order: all of them or, if one is refused, none.
-
-        Returns those that were made, which leaves out events that had arrived before.
-        """
+    def _apply(self, changes: Sequence[Change]) -> Sequence[Change]: ...
 
     @abstractmethod
     def overview(self) -> Overview:

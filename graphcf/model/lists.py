@@ -1,10 +1,11 @@
 """The lists of a model in memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from graphcf.files.export import Columns
+from graphcf.graph.baskets import BasketIndex
 from graphcf.model.caps import Caps
 from graphcf.model.explain.attribution import Attribution, Step, scaled
 from graphcf.model.gains import Gains
@@ -12,7 +13,7 @@ from graphcf.model.ranking import NO_FILL, Product, Ranked, Scores, by_strength,
 from graphcf.model.request import Query, Request
 from graphcf.model.results import BoughtTogether, Recommendation, ScoredItem
 from graphcf.model.snapshot import Snapshot
-from graphcf.model.together import companions, no_baskets
+from graphcf.model.together import companions
 from graphcf.model.user_batch import UserBatch
 from graphcf.sparse import Rows, from_lengths
 from graphcf.types import Floats, Id, Ints
@@ -84,19 +85,28 @@ def scored_items(
     if len(factors := Gains.of(graph, request).factors):
         allowed = factors[items] > 0
         items, scores = items[allowed], (scores * factors[items])[allowed]
+    length = request.offset + request.n
+    if not (request.variety or request.at_most) and 0 < length < len(items):  # sort only the best
+        lowest = np.partition(scores, -length)[-length]
+        best = scores >= lowest - 1e-6 * abs(lowest)  # what rounds to a tie stays in
+        items, scores = items[best], scores[best]
     order = by_strength(items, scores, graph.items)
     shown = order[Caps(request, graph, model.families).page(items[order].tolist())]
     found = zip(graph.items.at(items[shown]), scores[shown].tolist(), strict=True)
     return [ScoredItem(item, score, graph.title(item)) for item, score in found]
 
 
-def bought_together(model: Snapshot, items: Sequence[Id], request: Request) -> list[BoughtTogether]:
+def bought_together(
+    model: Snapshot,
+    indexes: Iterable[tuple[int, BasketIndex]],
+    items: Sequence[Id],
+    request: Request,
+) -> list[BoughtTogether]:
     graph = model.graph
     given = np.setdiff1d(graph.items.indices(items), graph.indices_of(graph.ignored))
-    if graph.baskets is None:
-        raise no_baskets()
-    scores, baskets = companions(graph.baskets, given)
-    found = scored_items(model, np.flatnonzero(scores), scores[scores != 0], request)
+    scores, baskets = companions(indexes, given, len(graph.items))
+    candidates = np.flatnonzero(baskets)
+    found = scored_items(model, candidates, scores[candidates], request)
     return [
         BoughtTogether(one.item, one.score, one.title, baskets.item(graph.items.index(one.item)))
         for one in found

@@ -6,17 +6,19 @@ import math
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from itertools import islice
 from os import PathLike
-from pkgutil import resolve_name
+from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphcf.events.changes import Change, Forget, PairChange
+from graphcf.events.changes import Change
 from graphcf.events.contexts import Context
 from graphcf.files.export import Columns
 from graphcf.graph import RatingGraph
+from graphcf.graph.overlay import Overlay
 from graphcf.model import lists, pairs, storage
 from graphcf.model.backend import ExplainResult, Freshness, ModelInfo
 from graphcf.model.families import Families
@@ -35,6 +37,7 @@ from graphcf.model.results import (
 from graphcf.model.search import TitleIndex
 from graphcf.model.shapes import Shape
 from graphcf.model.snapshot import Snapshot
+from graphcf.model.state import ModelState
 from graphcf.sparse import Rows
 from graphcf.types import AttributeValue, Floats, Id, Ints, Side, Task
 
@@ -44,19 +47,18 @@ if TYPE_CHECKING:
 storage.stored("About")(ModelInfo)
 storage.stored("Freshness")(Freshness)
 
-# Two steps belong to higher layers, which a model knows only by name.
-_UPDATED = "graphcf.methods.updating:updated"
-_ERASE_FROM_JOURNAL = "graphcf.store.files:erase"
 _WRITING = Lock()
 
 
 class Model(Recommender):
-    """A fitted `shape` and the items' `popularity`, over ratings that are live.
+    """A fitted `shape` and the items' `popularity`, over events that are live.
 
     Threads may share a model. `graphcf.fit`, a method's `fit` and `graphcf.load` make one.
     """
 
-    _forgotten: tuple[Id, ...] = ()  # by this process; a journal may still hold their events
+    state: ModelState
+    loaded_from: tuple[Path, Path] | None = None  # its file and its journal
+    has_changes = False  # that were made here, and that no journal has until it is saved
 
     def __init__(
         self,
@@ -66,108 +68,95 @@ class Model(Recommender):
         popularity: Floats,
         freshness: Freshness | None = None,
     ) -> None:
-        self.about, self.feedback = about, graph.feedback
-        self._now = Snapshot.of(graph, shape, popularity)
-        self._freshness = freshness or Freshness()
+        fitted = Snapshot.of(graph, shape, popularity)
+        self._become(ModelState(about, fitted, Overlay.over(graph), freshness or Freshness()))
+
+    @classmethod
+    def of(cls, state: ModelState) -> Model:
+        return cls.__new__(cls)._become(state)
+
+    def _become(self, state: ModelState) -> Model:
+        self.state, self.about, self.feedback = state, state.about, state.overlay.base.feedback
+        return self
 
     @property
     def graph(self) -> RatingGraph:
-        return self._now.graph
+        return self.state.whole.graph
 
     @property
     def shape(self) -> Shape:
-        return self._now.shape
+        return self.state.whole.shape
 
     @property
     def popularity(self) -> Floats:
-        return self._now.popularity
+        return self.state.fitted.popularity
 
     @property
     def families(self) -> Ints:
         """For each item, the index of the item that stands for its family of near-duplicates."""
-        return self._now.families.labels
+        return self.state.fitted.families.labels
 
     @property
     def hidden(self) -> list[Id]:
-        return list(self.graph.hidden)
+        return list(self.state.items.graph.hidden)
 
     @property
     def ignored(self) -> list[Id]:
-        return list(self.graph.ignored)
+        return list(self.state.items.graph.ignored)
 
     @property
     def nx(self) -> networkx.DiGraph:
         """The ratings and the links, as a read-only NetworkX graph directed as the paths are."""
-        now = self._now
+        now = self.state.whole
         return now.graph.view(now.shape.layers(now.graph), directed=True)
 
     def freshness(self) -> Freshness:
-        return self._freshness
+        return self.state.freshness
 
     def overview(self) -> Overview:
         return overview_of(self.graph)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model with all its events. If that fails, an older file stays whole."""
-        now = self._now
-        fitted = {"about": self.about, "shape": now.shape, "popularity": now.popularity}
-        storage.save(path, {"graph": now.graph, **fitted, "freshness": self._freshness})
-        if self._forgotten:
-            resolve_name(_ERASE_FROM_JOURNAL)(path, now.graph, self._forgotten)
+        """Write the model with all its events. If that fails, an older file stays whole.
+
+        Changes that were made to this model also go into the journal beside the file.
+        """
+        from graphcf.store.local import save
+
+        save(self, path)
 
     def with_items(self, source: Any, **options: Any) -> Model:
         """This model with more titles and attributes; see `RatingGraph.with_items`."""
         model = self.with_graph(self.graph.with_items(source, **options))
-        model._now = replace(model._now, families=Families(model.graph, len(self.popularity)))
-        return model
+        fitted = model.state.fitted._replace(families=Families(model.graph, len(self.popularity)))
+        return model._become(replace(model.state, fitted=fitted))
 
     def with_graph(self, graph: RatingGraph) -> Model:
         """This model over an edited version of its own graph."""
-        model = copy(self)
-        model._now, model.feedback = replace(self._now, graph=graph), graph.feedback
-        return model
+        return copy(self)._become(self.state.with_graph(graph))
 
-    def with_accepted(self, changes: Sequence[Change]) -> Model:
-        """This model after changes that its graph has accepted."""
-        model, start = self, 0
-        for at, change in enumerate(changes):
-            if isinstance(change, Forget):
-                model, start = model._with_changes(changes[start:at])._without(change), at + 1
-        return model._with_changes(changes[start:])
-
-    def _with_changes(self, changes: Sequence[Change]) -> Model:
-        model = self.with_graph(self.graph.with_accepted(changes) if changes else self.graph)
-        events = sum(isinstance(change, PairChange) for change in changes)
-        model._freshness = replace(self._freshness, events=self._freshness.events + events)
-        return model
-
-    def _without(self, forget: Forget) -> Model:
-        index = self.graph.users.find(forget.user)
-        shape = self.shape if index is None else self.shape.without_user(index)
-        graph = self.graph.with_accepted([forget])
-        return Model(self.about, graph, shape, self.popularity, self._freshness)
-
-    def apply(self, changes: Sequence[Change]) -> list[Change]:
+    def _apply(self, changes: Sequence[Change]) -> list[Change]:
         with _WRITING:
-            accepted = self.graph.accepted(changes)
-            vars(self).update(vars(self.with_accepted(accepted)))
-            self._forgotten += tuple(one.user for one in accepted if isinstance(one, Forget))
+            state, accepted, _ = self.state.accepting(changes)
+            self._become(state).has_changes |= bool(accepted)
         return accepted
 
     def update(self) -> None:
+        from graphcf.methods.updating import updated
+
         with _WRITING:
-            vars(self).update(vars(resolve_name(_UPDATED)(self)))
+            self._become(replace(updated(self).state, position=self.state.position))
 
     def known_items(self, items: Sequence[Id]) -> list[Id | None]:
-        ids = self.graph.items
+        ids = self.state.items.graph.items
         return [None if (index := ids.find(item)) is None else ids[index] for item in items]
 
     def attributes_of(self, item: Id) -> dict[str, AttributeValue]:
-        graph = self.graph
+        graph = self.state.items.graph
         return dict(graph.item_attributes.get(graph.items.label(item), {}))
 
     def ratings_of(self, user: Id) -> list[RatedItem]:
-        graph = self.graph
+        graph = self.state.overlay.graph_of(user)
         span = graph.rows.span(graph.users.index(user))
         items, ratings = graph.rows.indices[span], graph.rows.data[span]
         times = np.full(len(items), np.nan) if graph.times is None else graph.times[span]
@@ -179,16 +168,18 @@ class Model(Recommender):
         return found
 
     def _recommend(self, query: Query, request: Request) -> Iterator[Recommendation]:
-        return lists.recommendations(self._now, query, request)
+        now = self.state.for_user(query.user, alone=bool(request.context))
+        return lists.recommendations(now, query, request)
 
     def _recommend_blocks(self, users: Sequence[Id] | None, request: Request) -> Iterator[Columns]:
         if request.reasons == 0:
-            return lists.blocks(self._now, users, request)
+            return lists.blocks(self.state.whole, users, request)
         ids = self.graph.users
         return self._one_by_one(ids.at(ids.order if users is None else ids.indices(users)), request)
 
     def _similar(self, side: Side, label: Id, request: Request) -> list[Any]:
-        now = self._now
+        state = self.state
+        now = state.items if side == "item" and state.fitted.shape.relates_items else state.whole
         ids = now.graph.ids(side)
         nodes, scores = now.shape.neighbours(now.graph, side, ids.index(label))
         if side == "item":
@@ -197,15 +188,16 @@ class Model(Recommender):
         return list(map(ScoredUser, ids.at(nodes[best]), scores[best].tolist()))
 
     def _together(self, items: Sequence[Id], request: Request) -> list[BoughtTogether]:
-        return lists.bought_together(self._now, items, request)
+        state = self.state
+        return lists.bought_together(state.items, state.overlay.baskets(), items, request)
 
     def _trending(self, request: Request) -> list[ScoredItem]:
-        now = self._now
+        now = self.state.items
         items = np.flatnonzero(now.popularity > 0)
         return lists.scored_items(now, items, now.popularity[items], request)
 
     def _audience(self, item: Id, n: int) -> list[ScoredUser]:
-        now = self._now
+        now = self.state.whole
         graph, index = now.graph, now.graph.items.index(item)
         owners = graph.owned.owners()[graph.owned.indices == index]
         scores = now.shape.audience(graph, index)[np.newaxis]
@@ -214,27 +206,28 @@ class Model(Recommender):
         return list(map(ScoredUser, graph.users.at(users), best))
 
     def _search(self, side: Side, text: str, n: int) -> list[Any]:
-        now = self._now
         if side == "item":
+            now = self.state.items
             return TitleIndex.of(now.graph, now.most_popular).search(text, n)
-        users = now.graph.users
-        return [user for user in users.at(users.order) if text in str(user).lower()][:n]
+        users = self.state.overlay.users_by_id()
+        return list(islice((user for user in users if text in str(user).lower()), n))
 
     def _predict_for(self, query: Query, item: Id, context: Context) -> Predictions:
-        return pairs.prediction(self._now, query, item, context)
+        return pairs.prediction(self._for_pair(query, "rating", context), query, item, context)
 
     def _predict_pairs(
         self, users: Sequence[Id], items: Sequence[Id], strict: bool, context: Context
     ) -> Predictions:
-        return pairs.predictions(self._now, users, items, strict, context)
+        return pairs.predictions(self.state.whole, users, items, strict, context)
 
     def _explain(self, query: Query, item: Id, task: Task, request: Request) -> ExplainResult:
-        return pairs.explanation(self._now, query, item, task, request)
+        now = self._for_pair(query, task, request.context)
+        return pairs.explanation(now, query, item, task, request)
+
+    def _for_pair(self, query: Query, task: Task, context: Context) -> Snapshot:
+        """A context, and the choice of ratings among other events, must touch only this user."""
+        is_filtered = bool(context) or (task == "rating" and bool(self.state.overlay.base.types))
+        return self.state.for_user(query.user, alone=is_filtered)
 
     def __repr__(self) -> str:
         return f"<Model: {self.about.method} on {self.graph!r}>"
-
-
-def load(path: str | PathLike[str], mapped: bool = False) -> Model:
-    """Open a model file alone, without its journal. `graphcf.load` opens both."""
-    return Model(**storage.restore(path, mapped))

@@ -75,10 +75,10 @@ class PairCalls(Questions):
         for start in range(0, height, step):
             block = graph.users[start : start + step]
             users = [user for user in block for _ in range(width)]
-            predictions = self._predict_pairs(users, graph.items.labels * len(block), True, {})
+            predictions = self._predict_pairs(users, list(graph.items) * len(block), True, {})
             values[start : start + step] = self._clipped(predictions).values.reshape(-1, width)
         values[graph.rows.owners(), graph.rows.indices] = graph.rows.data
-        return pd.DataFrame(values, graph.users.labels, graph.items.labels, copy=False)
+        return pd.DataFrame(values, list(graph.users), list(graph.items), copy=False)
 
     @takes(ScoreOptions)
     def explain(

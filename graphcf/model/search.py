@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from heapq import nsmallest
+from operator import is_not
 
 from graphcf.graph import RatingGraph
 from graphcf.model.results import FoundItem
@@ -43,11 +44,12 @@ class TitleIndex:
     @classmethod
     def of(cls, graph: RatingGraph, by_popularity: Ints) -> "TitleIndex":
         """It is kept with the items' ids until the titles or the order change."""
-        attributes, order, index = graph.items.derived.get(cls, (None, None, None))
-        if attributes is not graph.item_attributes or order is not by_popularity:
-            items = graph.items.at(by_popularity) + graph.items[len(by_popularity) :]
+        sources = (graph.catalogue, graph.rules.attributes.get("title"), by_popularity)
+        known, index = graph.items.derived.get(cls, ((), None))
+        if index is None or any(map(is_not, sources, known)):
+            items = [*graph.items.at(by_popularity), *graph.items[len(by_popularity) :]]
             index = cls(FoundItem(item, graph.title(item)) for item in items)
-            graph.items.derived[cls] = (graph.item_attributes, by_popularity, index)
+            graph.items.derived[cls] = (sources, index)
         return index
 
     def search(self, text: str, n: int) -> list[FoundItem]:

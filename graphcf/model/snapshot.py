@@ -1,6 +1,6 @@
-"""All that a model in memory knows at one moment."""
+"""What one request sees of a model in memory."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from graphcf.model.shapes import Shape
 from graphcf.types import Floats, Ints
 
 
-@dataclass(frozen=True, eq=False)
-class Snapshot:
+class Snapshot(NamedTuple):
     """It never changes, so a call that takes it once needs no lock."""
 
     graph: RatingGraph
@@ -25,3 +24,6 @@ class Snapshot:
     def of(cls, graph: RatingGraph, shape: Shape, popularity: Floats) -> "Snapshot":
         order = by_strength(np.arange(len(popularity)), popularity, graph.items)
         return cls(graph, shape, popularity, order, Families(graph, len(popularity)))
+
+    def over(self, graph: RatingGraph) -> "Snapshot":
+        return self if graph is self.graph else Snapshot(graph, *self[1:])

@@ -1,12 +1,12 @@
 """Items that are bought together: item → basket → item."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from graphcf.errors import UnsupportedError
-from graphcf.sparse import divided
+from graphcf.graph.baskets import BasketIndex
 from graphcf.types import Floats, Ints
 
 
@@ -17,17 +17,20 @@ class Companions(NamedTuple):
     baskets: Ints
 
 
-def companions(baskets: csr_array, items: Ints) -> Companions:
+def companions(indexes: Iterable[tuple[int, BasketIndex]], items: Ints, width: int) -> Companions:
     """A basket adds to each of its items the share of it that the given `items` make up.
 
     So a small basket says more than a wholesale order, which holds a little of everything.
     """
-    is_given = np.zeros(baskets.shape[1])
-    is_given[items] = 1
-    shares = divided(baskets @ is_given, np.diff(baskets.indptr))
-    touched = baskets[np.flatnonzero(shares)]
-    counts = np.bincount(touched.indices, minlength=len(is_given))
-    return Companions((shares[shares > 0] @ touched) * (1 - is_given), counts)
+    found, baskets = Companions(np.zeros(width), np.zeros(width, np.int32)), 0
+    for sign, index in indexes:
+        if len(index):
+            index.add_companions(items.tolist(), sign, *found)
+            baskets += sign * len(index)
+    if not baskets:
+        raise no_baskets()
+    found.baskets[items] = 0
+    return found
 
 
 def no_baskets() -> UnsupportedError:

@@ -1,13 +1,26 @@
 """The calls that change what a model knows. Each checks its input and applies it as changes."""
 
 import time as clock
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
 from graphcf.arguments import as_ids, one_id
-from graphcf.events.changes import Event, Forget, Hide, Ignore, Rate, SetItems, Unrate
+from graphcf.errors import GraphcfWarning, UnknownIdError
+from graphcf.events.changes import (
+    Change,
+    Event,
+    Forget,
+    Hide,
+    Ignore,
+    Merge,
+    Rate,
+    SetItems,
+    Unrate,
+)
 from graphcf.events.contexts import checked_context
+from graphcf.graph.event_frames import changes_of
 from graphcf.graph.time_decay import in_seconds
 from graphcf.model.backend import Backend
 from graphcf.read import plain_id, read_attributes
@@ -16,6 +29,20 @@ from graphcf.types import Id
 
 class Writer(Backend):
     """The next answer takes in each of these calls. The links wait for `update` or a fit."""
+
+    def apply(self, changes: Any) -> Sequence[Change]:
+        """Make many changes in their order: all of them or, if one is refused, none.
+
+        Returns those that were made, which leaves out retries.
+
+        Args:
+            changes: A frame of events with the columns of `graph.events`, or a list of changes.
+        """
+        is_frame = hasattr(changes, "columns")
+        given = changes_of(changes, self.about.contexts) if is_frame else list(changes)
+        made = self._apply(given)
+        warn_of_unknown_types(self, made)
+        return made
 
     def record(
         self,
@@ -68,9 +95,23 @@ class Writer(Backend):
         """Make a user's rating of an item, or all their events with it, stop counting."""
         self.apply([Unrate(one_id(user), one_id(item))])
 
-    def forget(self, user: Id) -> None:
-        """Erase a user: their events, attributes, friendships and links."""
-        self.apply([Forget(one_id(user))])
+    def forget(self, user: Id, everything: bool | None = None) -> None:
+        """Erase a user for good: their events, attributes, friendships and links.
+
+        Args:
+            user: Whom to forget. They need not be known yet, and no later import brings them back.
+            everything: In Neo4j, whether nodes that you wrote yourself, such as orders, go too.
+        """
+        self.apply([Forget(one_id(user), everything)])
+
+    def merge(self, visitor: Id, into: Id) -> None:
+        """Give a visitor's events to the account that they have signed in to.
+
+        Args:
+            visitor: The id that they had. Later events under it go to the account too.
+            into: The account. It may be new.
+        """
+        self.apply([Merge(one_id(visitor), one_id(into))])
 
     def hide(self, items: Id | Iterable[Id]) -> None:
         """Keep items out of every list. Their ratings still count as evidence.
@@ -103,6 +144,24 @@ class Writer(Backend):
             options: How to read a file, as for `RatingGraph.with_items`.
         """
         self.apply([checked_items(items, **options)])
+
+
+def is_known_user(model: Backend, user: Id) -> bool:
+    try:
+        model.ratings_of(user)
+    except UnknownIdError:
+        return False
+    return True
+
+
+def note_on_unknown_types(model: Backend, changes: Iterable[Change]) -> str | None:
+    types = {change.event for change in changes if isinstance(change, Event) and change.event}
+    return model.feedback.note_on_unknown(types)
+
+
+def warn_of_unknown_types(model: Backend, changes: Iterable[Change]) -> None:
+    if note := note_on_unknown_types(model, changes):
+        warnings.warn(note, GraphcfWarning, stacklevel=3)
 
 
 def checked_event(
@@ -144,7 +203,7 @@ def checked_rating(
 
 def checked_items(items: Any, **options: Any) -> SetItems:
     """The change that `set_items` makes."""
-    attributes: dict[Id, Any] = read_attributes(items, "item", **options)
+    attributes: dict[Id, Any] = dict(read_attributes(items, "item", **options))
     for item, given in items.items() if isinstance(items, Mapping) else ():
         if removed := {name: None for name, value in dict(given).items() if value is None}:
             label = item if item in attributes else plain_id(item)

@@ -8,11 +8,11 @@ from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from graphcf import store as journals
 from graphcf.files.outputs import check_replaceable
 from graphcf.methods import Method
 from graphcf.model import Model
 from graphcf.refitting.decisions import Decisions
+from graphcf.store import refit as refit_store
 from graphcf.types import Task
 
 if TYPE_CHECKING:
@@ -31,6 +31,9 @@ def refit(
     friends: Any = None,
     journal: str | PathLike[str] | None = None,
     fresh: bool = False,
+    add: bool = False,
+    force: bool = False,
+    retain: float | None = None,
     **options: Any,
 ) -> Model:
     """Fit a model and save it, keeping what was decided for the model that the file holds.
@@ -50,6 +53,10 @@ def refit(
         friends: New edges between users.
         journal: The file with the live events, if it is not the one beside the model.
         fresh: Keep nothing but the live events, which are data and no decision.
+        add: Add the source to the model's history, as for one day's file. Otherwise it is the
+            whole history.
+        force: Replace the history even if that loses more than a fifth of its rows.
+        retain: Drop the events that are older than so many days, now and at later refits.
         options: How to read the source, as for `RatingGraph.read`.
     """
     check_replaceable(path, "model")
@@ -57,7 +64,8 @@ def refit(
     chosen, task = decisions.method(method, settings, task)
     graph = decisions.with_items(decisions.read(source, **options), items)
     graph = decisions.with_friends(decisions.with_users(graph, users), friends)
-    model = journals.refit(graph, partial(chosen.fit, task=task), path, journal, fresh)
+    fit = partial(chosen.fit, task=task)
+    model = refit_store(graph, fit, path, journal, fresh, add=add, force=force, retain=retain)
     summary = decisions.summary(model)
     notes = (*model.graph.notes, summary) if summary else model.graph.notes
     return model.with_graph(replace(model.graph, notes=notes))

@@ -15,7 +15,9 @@ from graphcf.methods import Method, default_method, named
 from graphcf.methods.settings import method_of
 from graphcf.model import Model, Recommender
 from graphcf.refitting.side_data import missing_catalogue, with_friends, with_user_attributes
-from graphcf.store.files import FRESH, is_model_file, load
+from graphcf.store import load
+from graphcf.store.model_file import is_model_file
+from graphcf.store.refit import FRESH
 from graphcf.types import Task
 
 if TYPE_CHECKING:

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from graphcf.graph import RatingGraph
-from graphcf.types import Attributes, Id
+from graphcf.types import AttributeMap, Id
 
 
-def missing_catalogue(graph: RatingGraph, earlier: RatingGraph) -> Attributes:
+def missing_catalogue(graph: RatingGraph, earlier: RatingGraph) -> AttributeMap:
     """For a graph with no catalogue: the earlier one, or at least the titles that it lacks."""
     if _has_catalogue(graph):
         return {}
-    attributes = _as_read(earlier)
+    attributes = {item: own for item, own in earlier.catalogue.items() if own}
     if _has_catalogue(earlier):
         return attributes
     return {
@@ -39,20 +39,9 @@ def with_friends(graph: RatingGraph, earlier: RatingGraph) -> RatingGraph:
 
 def _has_catalogue(graph: RatingGraph) -> bool:
     """Whether a file gave the items more than the titles that a column of the events has."""
-    is_title_set = any("title" in replaced for replaced in graph.replaced_attributes.values())
-    has_attributes = any(own.keys() - {"title"} for own in _as_read(graph).values())
-    return has_attributes or (graph.titles_given and not is_title_set)
+    return graph.titles_given or any(own.keys() - {"title"} for own in graph.catalogue.values())
 
 
 def _stays(user: Id, graph: RatingGraph, earlier: RatingGraph) -> bool:
     """Someone whose events were taken out of the export must not come back by another way."""
     return user in graph.users or not earlier.ratings_of(user)
-
-
-def _as_read(graph: RatingGraph) -> Attributes:
-    """The items' attributes without what `set_items` changed, which the journal carries over."""
-    attributes = dict(graph.item_attributes)
-    for item, replaced in graph.replaced_attributes.items():
-        before = {**attributes.get(item, {}), **replaced}
-        attributes[item] = {name: value for name, value in before.items() if value is not None}
-    return {item: own for item, own in attributes.items() if own}

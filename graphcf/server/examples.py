@@ -68,6 +68,7 @@ def _changes(
         "/rate": {"user": nobody, "item": item, **rating},
         "/unrate": {"user": nobody if is_had else user, "item": item},
         "/undo": {"user": nobody, "item": item, "time": 0},
+        "/merge": {"user": nobody, "into": nobody},
         "/forget": {"user": nobody},
         "/hide": {"items": [item], "hidden": item in model.hidden},
         "/ignore": {"items": [item], "ignored": item in model.ignored},

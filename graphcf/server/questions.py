@@ -206,6 +206,17 @@ class PastChange(Pair):
     )
 
 
+class Forgetting(UserQuestion):
+    everything: bool | None = Field(
+        None, description="In Neo4j, whether your own nodes, such as orders, go too."
+    )
+
+
+class Merging(Question):
+    user: GivenId = Field(description="The visitor.")
+    into: GivenId = Field(description="Their account. It may be new.")
+
+
 class NewEvent(Strict):
     user: GivenId
     item: GivenId

@@ -1,7 +1,7 @@
 """What a reply holds. Results go to the JSON encoder as they are, with no copy in between."""
 
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, NotRequired, get_type_hints
 
 import orjson
 from pydantic import Field, create_model
@@ -135,6 +135,7 @@ class Changed(TypedDict):
 
 class Recorded(Changed):
     recorded: Annotated[int, Field(description="How many events were new, and not sent before.")]
+    note: NotRequired[Annotated[str, Field(description="Names the types that have no weight.")]]
 
 
 class Marked(TypedDict):
@@ -144,6 +145,10 @@ class Marked(TypedDict):
 
 class Forgotten(TypedDict):
     forgotten: Annotated[bool, Field(description="False if nothing was known of the user.")]
+
+
+class Merged(TypedDict):
+    merged: Annotated[bool, Field(description="False if the two were one user already.")]
 
 
 class Problem(TypedDict):

@@ -1,14 +1,18 @@
 """One named model, as a worker holds it: in memory over a journal, or in Neo4j."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from os import PathLike
-from pathlib import Path
+from typing import TYPE_CHECKING
 
+from graphcf.errors import UnsupportedError
 from graphcf.events.changes import Change
 from graphcf.model import Model, Recommender
-from graphcf.neo4j import PublishedModel
 from graphcf.store import LiveModel
 from graphcf.types import Task
+
+if TYPE_CHECKING:
+    from graphcf.neo4j import PublishedModel
 
 
 class Served:
@@ -52,7 +56,7 @@ class Published(Served):
     keeps_changes = shares_updates = True
     threads = 4
 
-    def __init__(self, model: PublishedModel) -> None:
+    def __init__(self, model: "PublishedModel") -> None:
         super().__init__(model, model)
         self._labels = (model.schema.user_label, model.schema.item_label)
 
@@ -82,12 +86,11 @@ class Journaled(Served):
     ) -> None:
         self._ranker = LiveModel(path, journal, ranker)
         self._predictor = LiveModel(path, journal, predictor) if predictor else self._ranker
-        self._files = (Path(path).expanduser().resolve(), str(journal))
         self.shares_updates = ranker is None
 
     @property
     def store(self) -> Hashable:
-        return self._files
+        return self._ranker.journal
 
     def model(self, task: Task = "ranking") -> Model:
         return (self._ranker if task == "ranking" else self._predictor).current()
@@ -119,6 +122,8 @@ def warm(model: Recommender) -> None:
         model.recommend(user)
         model.explain(user, found.item, 1)
         model.similar_items(found.item)
+        with suppress(UnsupportedError):  # the events have no baskets
+            model.bought_together(found.item)
         model.recommend(history=[found.item] if model.about.takes_history else [])
         if predicts(model):
             model.predict(user, found.item)

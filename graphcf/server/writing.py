@@ -7,20 +7,27 @@ from typing import Any
 
 from starlette.responses import Response
 
-from graphcf.errors import InputError, UnknownIdError
+from graphcf.errors import InputError
 from graphcf.events.changes import (
     Change,
     Event,
     Forget,
     Hide,
     Ignore,
+    Merge,
     PairChange,
     Rate,
     Undo,
     Unrate,
 )
 from graphcf.model import Recommender
-from graphcf.model.writing import checked_event, checked_items, checked_rating
+from graphcf.model.writing import (
+    checked_event,
+    checked_items,
+    checked_rating,
+    is_known_user,
+    note_on_unknown_types,
+)
 from graphcf.server import questions as ask
 from graphcf.server import replies
 from graphcf.server.calls import Calls
@@ -46,7 +53,10 @@ def record(service: Service, events: ask.NewEvents) -> replies.Recorded:
     new_items = unknown_items(service.model(), list({one.item: None for one in events.root}))
     made = service.write(lambda model: [checked(model, *one) for one in enumerate(events.root)])
     _count_clicks(service, events.root, made)
-    return {"recorded": len(made), "new_items": new_items}
+    reply: replies.Recorded = {"recorded": len(made), "new_items": new_items}
+    if note := note_on_unknown_types(service.model(), made):
+        reply["note"] = note
+    return reply
 
 
 @calls.add("/rate", "POST", reply=replies.Stored)
@@ -77,13 +87,22 @@ def undo(service: Service, change: ask.PastChange) -> replies.Undone:
 
 
 @calls.add("/forget", "POST")
-def forget(service: Service, question: ask.UserQuestion) -> replies.Forgotten:
-    """Erase a user with all that they did. This cannot be undone."""
-    try:
-        service.write(lambda _: [Forget(question.user)])
-    except UnknownIdError:  # as on a retry
-        return {"forgotten": False}
-    return {"forgotten": True}
+def forget(service: Service, question: ask.Forgetting) -> replies.Forgotten:
+    """Erase a user for good, with all that they did. No later import brings them back."""
+    known = []
+
+    def erasure(model: Recommender) -> list[Change]:
+        known.append(is_known_user(model, question.user))
+        return [Forget(question.user, question.everything)]
+
+    service.write(erasure)
+    return {"forgotten": any(known)}
+
+
+@calls.add("/merge", "POST")
+def merge(service: Service, question: ask.Merging) -> replies.Merged:
+    """Give a visitor's events to the account that they have signed in to."""
+    return {"merged": bool(service.write(lambda _: [Merge(question.user, question.into)]))}
 
 
 @calls.add("/hide", "POST")

@@ -1,7 +1,8 @@
-"""Changes to a model that lives in a file: durable, shared by processes, and counted once."""
+"""Where the events of a model file live: durable, shared by processes, and counted once."""
 
-from graphcf.store.database import NotStoredError
-from graphcf.store.files import apply_to_file, load, refit
+from graphcf.store.journal import NotStoredError
 from graphcf.store.live_model import LiveModel
+from graphcf.store.local import backup, load
+from graphcf.store.refit import refit
 
-__all__ = ["LiveModel", "NotStoredError", "apply_to_file", "load", "refit"]
+__all__ = ["LiveModel", "NotStoredError", "backup", "load", "refit"]

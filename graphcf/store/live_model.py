@@ -1,36 +1,25 @@
 """A model that is served from a file, and follows that file and its journal."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple
 
-from graphcf.errors import GraphcfError
+from graphcf.errors import GraphcfError, InputError
 from graphcf.events.changes import Change, Forget
+from graphcf.files.locks import version_of
 from graphcf.model import Model
-from graphcf.model.model import load as load_alone
-from graphcf.store.database import Head, Journal, NotStoredError
-from graphcf.store.files import (
-    FilePath,
-    Version,
-    caught_up,
-    exclusive,
-    is_model_file,
-    journal_of,
-    version_of,
-)
-from graphcf.store.replay import Replay, migrate, with_new_rows, written
-from graphcf.store.retiring import retire
+from graphcf.model.state import ModelState
+from graphcf.model.writing import warn_of_unknown_types
+from graphcf.store.journal import NotStoredError
+from graphcf.store.local import FilePath, LocalStore, ReplacedError
+from graphcf.store.model_file import is_model_file
+from graphcf.store.rebuild import can_follow, followed, position_of
 
 log = logging.getLogger(__name__)
-
-
-class _State(NamedTuple):
-    model: Model
-    head: Head  # of the journal, as far as the model has taken it in
 
 
 class LiveModel:
@@ -39,7 +28,7 @@ class LiveModel:
     Args:
         path: The model file, or the ratings file that `open` fits.
         journal: Where changes are kept, if not at `path` + ".journal".
-        open: Makes the model, without its journal. By default it is loaded from `path`.
+        open: Makes the model. By default it is the one in the file.
     """
 
     def __init__(
@@ -48,45 +37,47 @@ class LiveModel:
         journal: FilePath | None = None,
         open: Callable[[], Model] | None = None,
     ) -> None:
-        self._path, self._journal_path = Path(path).expanduser(), journal
-        self._is_saved = open is None or is_model_file(self._path)
-        self._is_as_saved = open is None
-        self._open = open or (lambda: load_alone(path))
+        self._files, self._open = (path, journal), open
         # A request looks through a connection of its own, so it never waits for a write to sync.
         self._looking, self._window = Lock(), self._connect()
-        self._changing, self._journal = Lock(), self._connect()
-        self._version: Version = None
-        self._state = self._opened()
+        self._changing, self._store = Lock(), self._connect()
+        self._is_saved = open is None or is_model_file(self._store.path)
+        self._model = Model.of(self._opened())
+
+    @property
+    def journal(self) -> Path:
+        return self._store.journal.path
 
     def current(self) -> Model:
-        """The model with every change that any process has acknowledged."""
-        with self._looking, self._window.reading() as head:
-            state = self._state
-        if (head.id, head.last) == (state.head.id, state.head.last):
-            return state.model
+        """Return the model with every change that any process has acknowledged."""
+        with self._looking, self._window.journal.reading() as head:
+            model = self._model
+        if head.id is None or position_of(head) == model.state.position:
+            return model
         with self._changing:
             self._follow()
-            return self._state.model
+            return self._model
 
     def apply(self, changes: Sequence[Change]) -> list[Change]:
         """Make all of the changes or none, and return those that were not retries.
 
         By then they will survive a kill, and are in the next answer of every process.
         """
-        if not self._journal.path.exists():  # a refused change is no reason to make the file
-            self._state.model.graph.accepted(changes)
         with self._changing:
             while (accepted := self._written(changes)) is None:
-                self._follow()
-            if erases := any(isinstance(change, Forget) for change in accepted):
-                self._journal.scrub()
-        if erases:
-            self._save()
+                state = self._model.state
+                state.accepting(changes)  # a refused change is no reason to make a journal
+                self._model = Model.of(self._stored(state if self._open else None))
+        warn_of_unknown_types(self._model, accepted)
+        if any(isinstance(change, Forget) for change in accepted):
+            with closing(self._connect()) as store, store.locked():
+                store.erase(self._model.state)
         return accepted
 
     def reload(self, prepare: Callable[[Model], object] | None = None) -> bool:
         """Take up the model file if it is new. If it is unusable, say so once and keep the old."""
-        if not self._is_saved or version_of(self._path) == self._version:
+        self._store.journal.follow_permissions(self._store.snapshot)
+        if not self._is_saved or self._watched() == self._version:
             self.current()
             return False
         self._replace(self._opened(), prepare)
@@ -94,102 +85,88 @@ class LiveModel:
 
     def update(self) -> None:
         """Give new and changed items their links, in the model file too."""
-        if self._is_as_saved:
-            self._save(update=True)
-            self.reload()
+        if self._open:
+            (model := copy(self.current())).update()
+            self._replace(model.state, None)
             return
-        self.current()
-        state = self._state
-        model = copy(state.model)
-        model.update()
-        self._replace(state._replace(model=model), None)
+        with closing(self._connect()) as store, store.locked("fit"):
+            with store.locked():
+                model, version = Model.of(store.open()), version_of(store.path)
+            model.update()
+            with store.locked(), suppress(ReplacedError):
+                store.write(model.state, over=version)
+        self.reload()
 
     def close(self) -> None:
         with self._looking, self._changing:
             self._window.close()
-            self._journal.close()
+            self._store.close()
 
-    def _connect(self) -> Journal:
-        return journal_of(self._path, self._journal_path)
+    def _connect(self) -> LocalStore:
+        return LocalStore(*self._files)
 
-    def _replace(self, state: _State, prepare: Callable[[Model], object] | None) -> None:
+    def _watched(self) -> object:
+        return self._store.versions()[: 1 if self._open else 2]
+
+    def _replace(self, state: ModelState, prepare: Callable[[Model], object] | None) -> None:
+        model = Model.of(state)
         if prepare:
-            prepare(state.model)
+            prepare(model)
         with self._changing:
-            self._state = state
+            self._model = model
             self._follow()
 
-    def _opened(self) -> _State:
-        """The model made anew. The journal drops the rows that it accounts for."""
-        with closing(self._connect()) as journal:
-            while True:
-                version = self._version = version_of(self._path)
-                model = self._open()
-                with _housekeeping():
-                    migrate(journal, model.graph)
-                    retire(journal, model.graph)
-                replay = Replay.of(model.graph, journal)
-                if not self._is_saved or version_of(self._path) == version:
-                    break
-            if replay.shortening:
-                with _housekeeping():
-                    replay.shortening.make(journal)
-        if replay.erases:  # an export from before the user was forgotten, or a kill midway
-            with _housekeeping():
-                self._save(wait=False)
-        return _State(replay.over(model), replay.head)
+    def _opened(self) -> ModelState:
+        """The model made anew. It is served even if the store's folder cannot be written."""
+        while True:
+            self._version = self._watched()
+            made = self._open().state if self._open else None
+            with closing(self._connect()) as store:
+                try:
+                    state = made if made and not store.exists() else self._stored(made)
+                except NotStoredError as error:
+                    state = store.read(mapped=True, model=made)
+                    log.warning("%s", error)
+            if not self._is_saved or self._watched() == self._version:
+                return state
+
+    def _stored(self, made: ModelState | None) -> ModelState:
+        """The present state from a store that is in order, and so can take changes."""
+        with closing(self._connect()) as store:
+            if made is None and (state := store.mapped()) and not store.is_erasing():
+                return state
+            try:
+                with store.locked():
+                    state = store.attach(made) if made else store.open()
+                    store.erase(state)
+                    return state
+            except InputError as error:
+                raise NotStoredError(f"changes cannot be stored: {error}; see --journal") from error
 
     def _follow(self) -> None:
         """Take in what other processes have written."""
-        with self._journal.reading() as head:
-            if self._can_follow(head):
-                self._state = self._followed(head)
+        state, journal = self._model.state, self._store.journal
+        with journal.reading() as head:
+            if head.id is None:
+                return
+            if can_follow(state, head):
+                self._model = Model.of(followed(state, journal, head))
                 return
         try:
-            self._state = self._opened()
+            self._model = Model.of(self._stored(state) if self._open else self._opened())
         except GraphcfError as error:
             log.warning("Still serving the earlier model, which may lack some events: %s", error)
-            with self._journal.reading() as head:
-                self._state = self._followed(head)
-
-    def _can_follow(self, head: Head) -> bool:
-        """Whether the journal still has all the rows that the model lacks."""
-        known = self._state.head
-        return known.id in (None, head.id) and head.retired <= known.last
-
-    def _followed(self, head: Head) -> _State:
-        model = self._state.model
-        return _State(with_new_rows(model, self._journal, head) if head.id else model, head)
+            self._model = Model.of(replace(state, position=position_of(head)))
 
     def _written(self, changes: Sequence[Change]) -> list[Change] | None:
         """None if the model must first be opened again."""
-        with self._journal.writing() as head:
-            if head.id is None:
-                raise NotStoredError(
-                    "the journal is of format 1 and in use; start the server again"
-                )
-            if not self._can_follow(head):
+        state, journal = self._model.state, self._store.journal
+        if state.position is None or not self._store.exists():
+            return None
+        with journal.writing() as head:
+            if not can_follow(state, head):
                 return None
-            model = self._followed(head).model
-            model, head, accepted = written(model, self._journal, head, changes)
-        self._state = _State(model, head)
+            state, accepted, entries = followed(state, journal, head).accepting(changes)
+            head = journal.append(head, entries)
+        self._model = Model.of(replace(state, position=position_of(head)))
         return accepted
-
-    def _save(self, update: bool = False, wait: bool = True) -> None:
-        """Bring the model file up to date with the journal."""
-        if not self._is_saved:
-            return
-        with exclusive(self._path, wait), closing(self._connect()) as journal:
-            model = caught_up(load_alone(self._path), journal)
-            if update:
-                model.update()
-            model.save(self._path)
-
-
-@contextmanager
-def _housekeeping() -> Iterator[None]:
-    """Work that must not stop a start if it fails, as in a folder that cannot be written."""
-    try:
-        yield
-    except GraphcfError as error:
-        log.warning("%s", error)

@@ -12,7 +12,7 @@ import pytest
 from tests.datasets import ROOT
 
 LAYERS = [
-    "errors types ids id_index arguments options parameters progress resources memory "
+    "errors types ids id_index packed layered_map arguments options parameters progress resources memory "
     "rounding sparse words",
     "kernels",
     "parallel",
@@ -28,6 +28,10 @@ LAYERS = [
     "cli",
     "__main__",
 ]
+# `model.update()` fits and `model.save()` writes to a store, and both of those make models.
+UPWARD = {
+    ("graphcf.model.model", f"graphcf.{name}") for name in ("methods.updating", "store.local")
+}
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
@@ -52,8 +56,9 @@ def imports():
 
 @pytest.fixture(scope="module")
 def own(imports):
-    """Without the package itself, which only names what is public."""
-    return imports.subgraph(MODULES.keys() - {"graphcf"})
+    """Without the package itself, which only names what is public, and the two exceptions."""
+    assert set(imports.edges) >= UPWARD
+    return nx.restricted_view(imports.subgraph(MODULES.keys() - {"graphcf"}), [], UPWARD)
 
 
 def test_no_module_imports_from_a_higher_layer(own):

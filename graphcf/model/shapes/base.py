@@ -32,6 +32,16 @@ class Shape(ABC):
         return True
 
     @property
+    def reads_other_users(self) -> bool:
+        """Whether a user's scores need others' edges. If not, `batch.graph` may lack those."""
+        return False
+
+    @property
+    def relates_items(self) -> bool:
+        """Whether `neighbours` finds an item's nearest in the shape alone, with no edges."""
+        return False
+
+    @property
     def predicts(self) -> bool:
         """Whether `estimates` and `explained_score` are there."""
         return False

@@ -89,6 +89,14 @@ class Sum(Shape):
     def _predicting(self) -> list[Part]:
         return [part for part in self.parts if part.share]
 
+    @property
+    def reads_other_users(self) -> bool:
+        return any(part.shape.reads_other_users for part in self.parts)
+
+    @property
+    def relates_items(self) -> bool:
+        return self.main is not None and self.main.shape.relates_items
+
     def scores(self, batch: UserBatch) -> Floats:
         total = np.zeros((len(batch), len(batch.graph.items)))
         for part in self._ranking:

@@ -42,6 +42,10 @@ class Factors(Shape):
     def predicts(self) -> bool:
         return self.fold_in is not None
 
+    @property
+    def relates_items(self) -> bool:
+        return True
+
     def scores(self, batch: UserBatch) -> Floats:
         width, fitted = len(batch.graph.items), len(self.inward)
         scores = batch.weights.matrix(width)[:, :fitted] @ self.inward @ self.outward.T

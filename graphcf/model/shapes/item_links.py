@@ -30,6 +30,10 @@ class ItemLinks(Neighbourhood):
     symmetric: bool = False
     raters: Ints | None = None  # each item's users when its links were learned, for an update
 
+    @property
+    def relates_items(self) -> bool:
+        return True
+
     def scores(self, batch: UserBatch) -> Product:
         return Product(batch.weights, self.links.rows)
 

@@ -38,6 +38,10 @@ class UserLinks(Neighbourhood):
         """Whether each link is a chain of users, with a linear map for the ratings at its end."""
         return "slope" in self.links.columns
 
+    @property
+    def reads_other_users(self) -> bool:
+        return True
+
     def scores(self, batch: UserBatch) -> Product:
         return Product(self.links.rows.take(batch.users), Rows.of(batch.graph.weights))
 

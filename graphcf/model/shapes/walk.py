@@ -39,6 +39,10 @@ class Walk(Shape):
     popularity: float = 0.0
     time_limit: float = 60.0  # seconds for one question in Neo4j
 
+    @property
+    def reads_other_users(self) -> bool:
+        return True
+
     def scores(self, batch: UserBatch) -> Floats:
         walker, start = self.walker(batch.graph), self.start(batch.weights)
         mass = np.zeros((len(walker.degrees), len(batch)))

@@ -1,0 +1,180 @@
+"""A new export becomes the history: in place of the old one, or added to it."""
+
+from __future__ import annotations
+
+import time as clock
+from dataclasses import replace
+
+import numpy as np
+
+from graphcf.errors import InputError
+from graphcf.events.counting import (
+    DAY,
+    KEEP_SUPERSEDED,
+    MOST_LOST,
+    Verdicts,
+    counts_from_arrival,
+    dates_of,
+    upsert,
+)
+from graphcf.events.table import RECORDED, EventTable
+from graphcf.graph.building import with_types
+from graphcf.graph.core import Graph, GraphCore, new_history_id
+from graphcf.graph.edits import folded, is_one_row_per_edge, refolded, reindexed
+from graphcf.id_index import Ids
+from graphcf.ids import typed_id
+from graphcf.types import AttributeMap, Id, Ints
+
+
+def loses_too_much(old: GraphCore, export: GraphCore) -> bool:
+    return len(export.history) < (1 - MOST_LOST) * len(old.history)
+
+
+def is_same_data(graph: GraphCore, other: GraphCore) -> bool:
+    """Whether two graphs have the same kind of events, and share most of the fewer items."""
+    few, many = sorted((graph.items, other.items), key=len)
+    shared = sum(item in many for item in few)
+    return _mismatch(graph, other) is None and 2 * shared > len(few)
+
+
+def replacing(old: GraphCore, export: Graph) -> Graph:
+    """Return the export, in which an unchanged row with no date is as old as it was."""
+    is_carried = counts_from_arrival(old.history, old.calendar)
+    if not is_carried.any():
+        return export
+    export, rows = _in_terms_of(export, old, old.history.take(is_carried))
+    _, history = upsert(rows, export.history, export.feedback, export.calendar)
+    if history is export.history:
+        return export
+    changed = replace(export, history=history, history_id=new_history_id())
+    return changed if is_one_row_per_edge(changed) else folded(changed)
+
+
+def adding(old: Graph, export: Graph) -> Graph:
+    """Return the old graph with the export's rows, which replace those that have the same key."""
+    if problem := _mismatch(old, export):
+        raise InputError(f"cannot add this data to the model's: {problem}")
+    graph, rows = _in_terms_of(old.with_nodes(export.users, export.items), export, export.history)
+    feedback = old.feedback
+    if export.feedback.worth:
+        feedback = replace(feedback, worth=feedback.worth | export.feedback.worth)
+    if export.kind == "counts":
+        feedback = replace(feedback, kind="counts")
+    replaced, rows = upsert(graph.history, rows, feedback, graph.calendar)
+    history = (graph.history.take(~replaced) + rows).by_pair()
+    if history.types.codes.min() >= 0:  # a day of views alone says little of the data's own type
+        feedback = with_types(replace(feedback, event=None), history.types.labels, True)
+    graph = replace(
+        graph,
+        history=history,
+        history_id=new_history_id(),
+        feedback=feedback,
+        catalogue=joined_attributes(old.catalogue, graph.items, export.catalogue),
+        titles_given=old.titles_given or export.titles_given,
+        user_attributes=joined_attributes(old.user_attributes, graph.users, export.user_attributes),
+        friends=old.friends | export.friends,
+        notes=export.notes,
+        reading=export.reading,
+        permissions=old.permissions & export.permissions,
+    )
+    if feedback != old.feedback:
+        return folded(graph)
+    return refolded(graph, np.unique(rows.users[rows.users >= 0]))
+
+
+def pruned(graph: Graph) -> Graph:
+    """Drop the live events that were superseded a month ago, and all past the retention."""
+    now, live = clock.time(), graph.live
+    is_reset = (live.marks != RECORDED) & np.isnan(live.ratings)
+    is_gone = ~is_reset & (live.came < now - KEEP_SUPERSEDED)
+    if is_gone.any():
+        history = graph.history.of_users(np.unique(live.users[is_gone]))
+        events = history.without("baskets", "ids") + live.without("baskets", "ids")
+        is_gone &= Verdicts.of(events, graph.feedback, graph.calendar).superseded[len(history) :]
+        graph = replace(graph, live=live.take(~is_gone).compacted())
+    if graph.retention is None:
+        return graph
+    if not graph.calendar:
+        raise InputError("retain needs events with dates; name their column with time=")
+    oldest, history, live = now - graph.retention * DAY, graph.history, graph.live
+    dates = dates_of(history, calendar=True)
+    # What was said about an undated row must last as long as that row.
+    is_kept = (live.times >= oldest) | np.isin(live.pairs, history.pairs[np.isnan(dates)])
+    history, live = history.take(~(dates < oldest)).compacted(), live.take(is_kept).compacted()
+    return folded(replace(graph, history=history, live=live))
+
+
+def indexed_like(graph: Graph, fitted: GraphCore, users_too: bool) -> Graph:
+    """Give a graph's items the indices that they have in a fitted one. The others follow."""
+    graph = graph.with_nodes(fitted.users if users_too else (), fitted.items)
+
+    def order(ids: Ids, first: Ids | None) -> Ints:
+        leading = ids.indices(first or ())
+        return np.append(leading, np.setdiff1d(np.arange(len(ids)), leading))
+
+    users = order(graph.users, fitted.users if users_too else None)
+    graph = reindexed(graph, users, order(graph.items, fitted.items))
+    return replace(graph, time_decay=fitted.time_decay)
+
+
+def with_id_types_of(graph: Graph, old: GraphCore) -> Graph:
+    """Make whole numbers integers where they were, and text where they were text."""
+    users, items = _retyped(graph.users, old.users), _retyped(graph.items, old.items)
+    if not users and not items:
+        return graph
+    return replace(
+        graph,
+        users=Ids("user", [users.get(user, user) for user in graph.users]),
+        items=Ids("item", [items.get(item, item) for item in graph.items]),
+        user_attributes={users.get(user, user): a for user, a in graph.user_attributes.items()},
+        catalogue={items.get(item, item): a for item, a in graph.catalogue.items()},
+        friends={
+            users.get(user, user): {users.get(id, id): trust for id, trust in theirs.items()}
+            for user, theirs in graph.friends.items()
+        },
+    )
+
+
+def joined_attributes(known: AttributeMap, ids: Ids, newer: AttributeMap) -> AttributeMap:
+    if not newer:
+        return known
+    joined = dict(known)
+    for key, attributes in newer.items():
+        label = ids.spelled(key)
+        joined[label] = {**joined.get(label, {}), **attributes}
+    return joined
+
+
+def _mismatch(graph: GraphCore, other: GraphCore) -> str | None:
+    def described(data: GraphCore) -> list[str]:
+        times = "no times" if data.times is None else "dates" if data.calendar else "only an order"
+        values = "ratings from {:g} to {:g}".format(*data.scale) if data.scale else "no ratings"
+        names = ", ".join(data.contexts.names) if data.contexts else "none"
+        return [values, times, f"the contexts {names}"]
+
+    found = zip(described(graph), described(other), strict=True)
+    return next(
+        (f"it has {new}, and the model has {own}" for own, new in found if own != new), None
+    )
+
+
+def _in_terms_of(graph: Graph, source: GraphCore, rows: EventTable) -> tuple[Graph, EventTable]:
+    """Another graph's rows with this one's indices, which may need more situations."""
+
+    def indices(ids: Ids, others: Ids) -> Ints:
+        return np.array([-1 if at is None else at for at in ids.find_all(list(others))], np.intp)
+
+    rows = rows.renumbered(indices(graph.users, source.users), indices(graph.items, source.items))
+    if not graph.contexts or not source.contexts:
+        return graph, rows
+    named = map(source.contexts.context, range(len(source.contexts.situations)))
+    contexts, situations = graph.contexts.including(named)
+    rows = replace(rows, situations=np.array(situations, np.int32)[rows.situations])
+    return replace(graph, contexts=contexts), rows
+
+
+def _retyped(ids: Ids, old: Ids) -> dict[Id, Id]:
+    if ids.integers == old.integers or not len(old):
+        return {}
+    labels = {label: typed_id(label, old.integers) for label in ids}
+    return labels if len(set(labels.values())) == len(labels) else {}

@@ -56,7 +56,7 @@ def test_feedback_that_does_not_fit_is_refused(options, message):
 
 def test_ranking_weights():
     assert with_values([1, 2, 3, 4, 5]).weights.data == approx([0, 0, 1 / 3, 2 / 3, 1])
-    assert with_values([0, 1, 7], kind="counts").weights.data == approx([0, 1, 3])
+    assert with_values([0, 1, 7], kind="counts").weights.data == approx([1, 3])  # 0 is no event
 
 
 def test_users_and_items_are_separate_namespaces():
@@ -74,8 +74,8 @@ def test_the_latest_rating_wins():
 def test_counts_and_events_add_up_and_returns_cancel():
     assert RatingGraph.from_edges(edges("a{x,y,x}")).ratings_of("a") == {"x": 2, "y": 1}
     bought = RatingGraph.from_edges(edges("a{x=3,y=2,x=-1,y=-2,z=-4,w=0}"), kind="counts")
-    assert bought.ratings_of("a") == {"w": 0, "x": 2}
-    assert "Left out 2 pairs that returns cancel." in bought.notes
+    assert bought.ratings_of("a") == {"x": 2}
+    assert "Left out 3 pairs that returns cancel or that weigh nothing." in bought.notes
 
 
 def test_edits_give_the_graph_that_a_fresh_read_would():

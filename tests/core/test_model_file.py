@@ -29,7 +29,7 @@ def flipped(data, at):
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: flipped(data, len(data) - 200), "damaged"),
         (lambda data: flipped(data, 16), "damaged"),
-        (lambda data: flipped(data, 9), "format 258"),
+        (lambda data: flipped(data, 9), "format 259"),
     ],
 )
 def test_a_damaged_file_is_named(saved, damage, message):

@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 import pandas as pd
+import polars
+import pyarrow
 import pytest
 from pytest import approx
 
 import graphcf
 from graphcf import InputError, RatingGraph
-from graphcf.events.changes import Event, Forget, Hide, Rate, SetItems, Unrate
+from graphcf.events.changes import Event, Hide, Merge, Rate, SetItems, Unrate
 from graphcf.graph.time_decay import DAY, latest
 
 MAY = 1_714_521_600
@@ -66,7 +68,7 @@ def test_the_value_counts_the_leading_type_and_the_weight_all_types():
     kinds = ["Viewed", "page-view", "AddToCart", "BUY", "transaction", "share"]
     graph = log(*[("a", "x", kind) for kind in kinds], worth={"view": 1, "cart": 2, "bought": 5})
     assert graph.ratings_of("a") == {"x": 2}
-    assert weights(graph, "a") == {"x": approx(math.log2(1 + 2 + 2 + 10 + 1))}
+    assert weights(graph, "a") == {"x": approx(math.log2(1 + 2 + 2 + 10))}
     assert graph.types_at(slice(None))[0].verb == "bought"
     assert any("'share'" in note for note in graph.notes)
 
@@ -98,8 +100,9 @@ def test_a_wrong_worth_is_refused(worth):
         log(("a", "x", "view"), worth=worth)
 
 
-def test_one_row_for_each_pair_keeps_no_log(mugs):
-    assert (mugs.graph.source, mugs.graph.types) == (None, None)
+def test_one_row_for_each_pair_is_stored_once(mugs):
+    assert mugs.graph.types is None
+    assert np.shares_memory(mugs.graph.history.amounts, mugs.graph.matrix.data)
     assert mugs.graph.events.to_numpy().tolist()[0] == ["ada", "mug", 122]
 
 
@@ -123,8 +126,9 @@ def test_an_event_that_the_export_brought_first_counts_once():
     graph = log(
         ("a", "x", MAY + 5, "e1"), ("a", "x", MAY + 5, "e1"), columns=columns, id="event_id"
     )
-    late = [Event(user="a", item="x", id="e1"), Event(user="a", item="x", time=MAY + 5)]
-    assert [graph.with_changes([one]).ratings_of("a") for one in late] == [{"x": 1}] * 2
+    late, new = Event(user="a", item="x", time=MAY + 5), Event(user="a", item="x", id="e1")
+    assert graph.with_changes([late]).ratings_of("a") == {"x": 1}
+    assert graph.with_changes([new]).ratings_of("a") == {"x": 2}  # an export's id is no retry key
 
 
 @pytest.mark.parametrize(
@@ -139,7 +143,7 @@ def test_an_event_that_the_export_brought_first_counts_once():
         Event(user="ada", item="mug", context={"mood": "sad"}),
         Rate("ada", "mug", -1),
         Unrate("nobody", "mug"),
-        Forget("nobody"),
+        Merge("nobody", "ada"),
         Hide((None,)),
         SetItems({"mug": {"size": {"cm": 9}}}),
     ],
@@ -184,6 +188,45 @@ def test_events_are_cut_before_they_are_folded():
     assert graph.with_events(graph.log.times <= MAY).to_frame().to_numpy().tolist() == [
         ["a", "milk", 1, MAY]
     ]
+
+
+def test_a_basket_belongs_to_one_user():
+    rows = [("a", "x", 1), ("a", "y", 1), ("b", "x", 1), ("b", "z", 1), ("c", "y", 1)]
+    model = graphcf.Popular().fit(log(*rows, columns=("user", "item", "basket"), basket="basket"))
+    assert [(found.item, found.baskets) for found in model.bought_together("y")] == [("x", 1)]
+
+
+def test_an_unknown_type_counts_once_it_has_a_worth_or_stands_beside_no_known_one():
+    rows = [("a", "x", "buy"), ("a", "y", "share")]
+    assert log(*rows).ratings_of("a") == {"x": 1}
+    given = log(*rows, worth={"share": 3})
+    assert weights(given, "a") == {"x": 1, "y": 2}
+    assert [meaning.verb for meaning in given.types_at(slice(None))] == ["bought", "picked"]
+    assert log(("a", "x", "enrol"), ("a", "y", "share")).ratings_of("a") == {"x": 1, "y": 1}
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, polars.DataFrame, pyarrow.table])
+def test_a_frame_of_events_is_one_batch(mugs, library):
+    columns = {
+        "user": ["cy", "cy", "cy", "ada", "bo"],
+        "item": ["mug", "mug", "tea", "mug", "tea"],
+        "event": [None, None, "view", "set", "unrate"],
+        "amount": [2, 2, None, 5, None],
+        "id": [7, 7, None, None, None],
+    }
+    assert len(mugs.apply(library(columns))) == 4
+    found = [mugs.graph.ratings_of(user) for user in ("cy", "ada", "bo")]
+    assert found == [{"mug": 2, "tea": 1}, {"mug": 5}, {"mug": 1}]
+    with pytest.raises(InputError, match="did you mean 'amount'"):
+        mugs.apply(library({"user": ["cy"], "item": ["mug"], "amont": [1]}))
+
+
+def test_a_graphs_own_events_make_the_same_graph_again(mugs):
+    mugs.apply([Event(user="cy", item="tea", basket=1), Rate("ada", "mug", 4), Unrate("bo", "tea")])
+    again = graphcf.Popular().fit(RatingGraph.from_edges([("zoe", "jug", 1)], kind="counts"))
+    again.apply(mugs.graph.events.fillna({"time": MAY}))
+    for user in mugs.graph.users:
+        assert again.graph.ratings_of(user) == mugs.graph.ratings_of(user)
 
 
 RECENT = [(user, item, 1, MAY + day * DAY) for user, item, day in [

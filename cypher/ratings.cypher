@@ -14,34 +14,76 @@ MATCH (model:GraphcfGeneration {id: served.generation})
 // A map is far quicker to read for each event than a node.
 WITH request, model, user, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
 CALL (*) {
-  MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
-  WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-                datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-       CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
-       r.event AS event,
-       [name IN served.contexts | r[name]] AS context,
-       all(name IN coalesce(keys(request.context), []) WHERE toString(r[name]) = request.context[name]) AS fits,
-       coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
-  WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
-       context, fits,
-       max(CASE WHEN coalesce(type >= 0, true) THEN event END) AS event,
-       max([time IS NOT NULL, time, rating])[2] AS rating,
-       count(DISTINCT CASE WHEN type = 0 THEN 0 WHEN type < 0 OR amount <= 0 THEN null ELSE coalesce(time, r) END) AS times
-  WHERE type = 0 OR total > 0 OR total = 0 = times
-  WITH item, type, sum(total) AS total, max(time) AS time, CASE type WHEN 0 THEN 1 ELSE sum(times) END AS times, max(event) AS event,
-       coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-  WITH item, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
-       sum(total * coalesce(served.worths[type], 1)) AS worth,
-       max([CASE type WHEN 0 THEN Inf ELSE coalesce(type, served.otherEvent) END, times, total,
-            CASE type WHEN 0 THEN 'rating' ELSE event END]) AS leading
+  MATCH (user)-[r:RATED]->(item:Item)
+  WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
+  WITH item, r, r.graphcfMoment AS moment,
+       CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+       coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+         datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
+  WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
+               ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+                             CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
+       CASE WHEN rating IS NULL
+            THEN coalesce(r.countsAs,
+                          CASE WHEN served.kind = 'unary' THEN 1
+                               WHEN served.top IS NULL THEN toFloat(r.rating) END,
+                          CASE WHEN r.event IS NOT NULL THEN 1 END)
+            WHEN NOT isNaN(rating) THEN 1 END AS amount
+  WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
+  WITH item, moment, time, rating, abs(type) AS type,
+       r.event AS name,
+       [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
+       all(key IN coalesce(keys(request.context), [])
+           WHERE toString(r[key]) = request.context[key]) AS fits,
+       CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
+       type = served['event dislike'] AS dislike
+  WITH * WHERE coalesce(fits, true)
+  ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
+                    time, -Inf),
+           coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
+  WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
+    kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
+    , name: name, fits: fits
+  }) AS events
+  UNWIND kinds AS kind
+  WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
+    // A dislike or a return cancels only what came before it. The latest rating counts.
+    WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
+      THEN {total: 0}
+    WHEN event.kind <> kind THEN run
+    WHEN run.total + event.amount <= 0 THEN {total: 0}
+    WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
+    WHEN kind[0] = 0 THEN event {.*, total: 1, times: 1}
+    ELSE {
+      total: run.total + event.amount, name: event.name,
+      times: coalesce(run.times, 0) + CASE WHEN event.time = run.time THEN 0 ELSE 1 END,
+      time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
+    }
+  END) AS run
+  WHERE run.total > 0
+  WITH item, type, {  // over the contexts
+    rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
+    times: sum(run.times), name: max(run.name),
+    total: sum(run.total), time: max(run.time)
+  } AS run
+  WITH item, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
+       max(run.rating) AS rating,
+       max(CASE type WHEN 0 THEN [Inf, 1, 1, 'rating']
+           ELSE [type, run.times, run.total, run.name] END) AS leading,
+       max(coalesce(served.owned[type], true)) AS has,
+       sum(run.total * coalesce(served.worths[type], 1)) AS worth
   WITH *, coalesce(rating, served.disliked + (served.top - served.disliked) *
-                   CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END, toFloat(leading[2])) AS value
+                   CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
+                   toFloat(leading[2])) AS value
   WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-               WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
-          CASE WHEN item.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
-               WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
-               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+               WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
+               ELSE 1.0 END *
+          CASE
+            WHEN item.itemId IN served.ignored THEN 0.0
+            WHEN rating <= served.disliked THEN 0.0
+            WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+            WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+            ELSE log(1 + worth) / log(2) END AS weight
   RETURN item, value, time, leading
 }
 RETURN item.itemId AS item, item.title AS title, value AS rating

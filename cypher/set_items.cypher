@@ -3,7 +3,8 @@
 // Parameters  $items: [{item: an id, attributes: {name: value}}]
 // Columns     items: how many were set
 CALL () {
-  MATCH (lock:Graphcf) WHERE lock.version IN [1, 2] AND (any(one IN $items WHERE NOT EXISTS { MATCH (n:Item {itemId: one.item}) USING INDEX SEEK n:Item(itemId) }))
+  MATCH (lock:Graphcf) WHERE lock.version > 0 AND (
+    any(one IN $items WHERE NOT EXISTS { MATCH (n:Item {itemId: one.item}) USING INDEX SEEK n:Item(itemId) }))
   SET lock.version = lock.version
 }
 UNWIND $items AS one

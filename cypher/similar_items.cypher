@@ -27,27 +27,67 @@ WITH * WHERE all(name IN [need IN coalesce(request.where, []) | need.property]
 OPTIONAL MATCH (model)-[:HAS_PART]->(part) WHERE part.similarItems IS NOT NULL
 OPTIONAL MATCH (user:User {userId: request.user}) USING INDEX SEEK user:User(userId)
 CALL (served, model, user) {
-  MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL
-  WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-                datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-       CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
-       [name IN served.contexts | r[name]] AS context,
+  MATCH (user)-[r:RATED]->(item:Item)
+  WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
+  WITH item, r, r.graphcfMoment AS moment,
+       CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+       coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+         datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
+  WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
+               ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+                             CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
+       CASE WHEN rating IS NULL
+            THEN coalesce(r.countsAs,
+                          CASE WHEN served.kind = 'unary' THEN 1
+                               WHEN served.top IS NULL THEN toFloat(r.rating) END,
+                          CASE WHEN r.event IS NOT NULL THEN 1 END)
+            WHEN NOT isNaN(rating) THEN 1 END AS amount
+  WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
+  WITH item, moment, time, rating, abs(type) AS type,
+       [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
        true AS fits,
-       coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
-  WITH item, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
-       context, fits,
-       max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
-  WHERE type = 0 OR total > 0 OR most = 0
-  WITH item, type, sum(total) AS total, max(time) AS time,
-       coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-  WITH item, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
-       sum(total * coalesce(served.worths[type], 1)) AS worth
+       CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
+       type = served['event dislike'] AS dislike
+  WITH * WHERE coalesce(fits, true)
+  ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
+                    time, -Inf),
+           coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
+  WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
+    kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
+    , fits: fits
+  }) AS events
+  UNWIND kinds AS kind
+  WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
+    // A dislike or a return cancels only what came before it. The latest rating counts.
+    WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
+      THEN {total: 0}
+    WHEN event.kind <> kind THEN run
+    WHEN run.total + event.amount <= 0 THEN {total: 0}
+    WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
+    WHEN kind[0] = 0 THEN event {.*, total: 1}
+    ELSE {
+      total: run.total + event.amount,
+      time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
+    }
+  END) AS run
+  WHERE run.total > 0
+  WITH item, type, {  // over the contexts
+    rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
+    total: sum(run.total), time: max(run.time)
+  } AS run
+  WITH item, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
+       max(run.rating) AS rating,
+       max(coalesce(served.owned[type], true)) AS has,
+       sum(run.total * coalesce(served.worths[type], 1)) AS worth
   WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-               WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
-          CASE WHEN item.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
-               WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
-               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+               WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
+               ELSE 1.0 END *
+          CASE
+            WHEN item.itemId IN served.ignored THEN 0.0
+            WHEN rating <= served.disliked THEN 0.0
+            WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+            WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+            ELSE log(1 + worth) / log(2) END AS weight
   WHERE has RETURN collect(item) AS seen
 }
 CALL (*) {
@@ -79,77 +119,197 @@ CALL (*) {
   UNION ALL
     WITH * WHERE coalesce(part.similarItems, 'cosine') = 'cosine'
     CALL (request, served, model, start) {
-      MATCH (shared:User)-[r:RATED]->(start) WHERE r.graphcfReplaced IS NULL
-      WITH shared, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-                    datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-           CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
-           [name IN served.contexts | r[name]] AS context,
+      MATCH (shared:User)-[r:RATED]->(start)
+      WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
+      WITH shared, r, r.graphcfMoment AS moment,
+           CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+           coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+             datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
+      WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
+                   ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+                                 CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
+           CASE WHEN rating IS NULL
+                THEN coalesce(r.countsAs,
+                              CASE WHEN served.kind = 'unary' THEN 1
+                                   WHEN served.top IS NULL THEN toFloat(r.rating) END,
+                              CASE WHEN r.event IS NOT NULL THEN 1 END)
+                WHEN NOT isNaN(rating) THEN 1 END AS amount
+      WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
+      WITH shared, moment, time, rating, abs(type) AS type,
+           [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
            true AS fits,
-           coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                    CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
-      WITH shared, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
-           context, fits,
-           max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
-      WHERE type = 0 OR total > 0 OR most = 0
-      WITH shared, type, sum(total) AS total, max(time) AS time,
-           coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-      WITH shared, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
-           sum(total * coalesce(served.worths[type], 1)) AS worth
+           CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
+           type = served['event dislike'] AS dislike
+      WITH * WHERE coalesce(fits, true)
+      ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
+                        time, -Inf),
+               coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
+      WITH shared, collect(DISTINCT [type, context]) AS kinds, collect({
+        kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
+        , fits: fits
+      }) AS events
+      UNWIND kinds AS kind
+      WITH shared, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
+        // A dislike or a return cancels only what came before it. The latest rating counts.
+        WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
+          THEN {total: 0}
+        WHEN event.kind <> kind THEN run
+        WHEN run.total + event.amount <= 0 THEN {total: 0}
+        WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
+        WHEN kind[0] = 0 THEN event {.*, total: 1}
+        ELSE {
+          total: run.total + event.amount,
+          time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
+        }
+      END) AS run
+      WHERE run.total > 0
+      WITH shared, type, {  // over the contexts
+        rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
+        total: sum(run.total), time: max(run.time)
+      } AS run
+      WITH shared, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
+           max(run.rating) AS rating,
+           max(coalesce(served.owned[type], true)) AS has,
+           sum(run.total * coalesce(served.worths[type], 1)) AS worth
       WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-                   WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
-              CASE WHEN start.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
-                   WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
-                   WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+                   WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
+                   ELSE 1.0 END *
+              CASE
+                WHEN start.itemId IN served.ignored THEN 0.0
+                WHEN rating <= served.disliked THEN 0.0
+                WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+                ELSE log(1 + worth) / log(2) END AS weight
       WHERE weight > 0 RETURN collect([shared, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
     }
     UNWIND edges AS edge WITH edge[0] AS shared, edge[1] / norm AS unit
     CALL (request, served, model, shared) {
-      MATCH (shared)-[r:RATED]->(other:Item) WHERE r.graphcfReplaced IS NULL
-      WITH other, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-                    datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-           CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
-           [name IN served.contexts | r[name]] AS context,
+      MATCH (shared)-[r:RATED]->(other:Item)
+      WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
+      WITH other, r, r.graphcfMoment AS moment,
+           CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+           coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+             datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
+      WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
+                   ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+                                 CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
+           CASE WHEN rating IS NULL
+                THEN coalesce(r.countsAs,
+                              CASE WHEN served.kind = 'unary' THEN 1
+                                   WHEN served.top IS NULL THEN toFloat(r.rating) END,
+                              CASE WHEN r.event IS NOT NULL THEN 1 END)
+                WHEN NOT isNaN(rating) THEN 1 END AS amount
+      WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
+      WITH other, moment, time, rating, abs(type) AS type,
+           [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
            true AS fits,
-           coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                    CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
-      WITH other, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
-           context, fits,
-           max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
-      WHERE type = 0 OR total > 0 OR most = 0
-      WITH other, type, sum(total) AS total, max(time) AS time,
-           coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-      WITH other, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
-           sum(total * coalesce(served.worths[type], 1)) AS worth
+           CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
+           type = served['event dislike'] AS dislike
+      WITH * WHERE coalesce(fits, true)
+      ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
+                        time, -Inf),
+               coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
+      WITH other, collect(DISTINCT [type, context]) AS kinds, collect({
+        kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
+        , fits: fits
+      }) AS events
+      UNWIND kinds AS kind
+      WITH other, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
+        // A dislike or a return cancels only what came before it. The latest rating counts.
+        WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
+          THEN {total: 0}
+        WHEN event.kind <> kind THEN run
+        WHEN run.total + event.amount <= 0 THEN {total: 0}
+        WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
+        WHEN kind[0] = 0 THEN event {.*, total: 1}
+        ELSE {
+          total: run.total + event.amount,
+          time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
+        }
+      END) AS run
+      WHERE run.total > 0
+      WITH other, type, {  // over the contexts
+        rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
+        total: sum(run.total), time: max(run.time)
+      } AS run
+      WITH other, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
+           max(run.rating) AS rating,
+           max(coalesce(served.owned[type], true)) AS has,
+           sum(run.total * coalesce(served.worths[type], 1)) AS worth
       WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-                   WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
-              CASE WHEN other.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
-                   WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
-                   WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+                   WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
+                   ELSE 1.0 END *
+              CASE
+                WHEN other.itemId IN served.ignored THEN 0.0
+                WHEN rating <= served.disliked THEN 0.0
+                WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+                ELSE log(1 + worth) / log(2) END AS weight
       WHERE weight > 0 RETURN collect([other, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
     }
     UNWIND edges AS edge WITH edge[0] AS other, sum(unit * edge[1]) AS product WHERE other <> start
     CALL (request, served, model, other) {
-      MATCH (far:User)-[r:RATED]->(other) WHERE r.graphcfReplaced IS NULL
-      WITH far, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating, coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-                    datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time,
-           CASE WHEN CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NULL THEN served[toLower('event ' + coalesce(r.event, ''))] ELSE 0 END AS type,
-           [name IN served.contexts | r[name]] AS context,
+      MATCH (far:User)-[r:RATED]->(other)
+      WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
+      WITH far, r, r.graphcfMoment AS moment,
+           CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+           coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+             datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
+      WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
+                   ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+                                 CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
+           CASE WHEN rating IS NULL
+                THEN coalesce(r.countsAs,
+                              CASE WHEN served.kind = 'unary' THEN 1
+                                   WHEN served.top IS NULL THEN toFloat(r.rating) END,
+                              CASE WHEN r.event IS NOT NULL THEN 1 END)
+                WHEN NOT isNaN(rating) THEN 1 END AS amount
+      WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
+      WITH far, moment, time, rating, abs(type) AS type,
+           [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
            true AS fits,
-           coalesce(r.countsAs, CASE WHEN served.kind = 'unary' THEN 1 WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                    CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount WHERE NOT isNaN(coalesce(rating, amount)) AND coalesce(fits, true)
-      WITH far, abs(type) AS type, sum(CASE WHEN type < 0 THEN -abs(amount) ELSE amount END) AS total, max(time) AS time,
-           context, fits,
-           max([time IS NOT NULL, time, rating])[2] AS rating, max(abs(amount)) AS most
-      WHERE type = 0 OR total > 0 OR most = 0
-      WITH far, type, sum(total) AS total, max(time) AS time,
-           coalesce(avg(CASE WHEN fits THEN rating END), avg(rating)) AS rating
-      WITH far, max(CASE WHEN coalesce(served.dated, true) THEN time END) AS time, max(coalesce(served.owned[type], true)) AS has, max(rating) AS rating,
-           sum(total * coalesce(served.worths[type], 1)) AS worth
+           CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
+           type = served['event dislike'] AS dislike
+      WITH * WHERE coalesce(fits, true)
+      ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
+                        time, -Inf),
+               coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
+      WITH far, collect(DISTINCT [type, context]) AS kinds, collect({
+        kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
+        , fits: fits
+      }) AS events
+      UNWIND kinds AS kind
+      WITH far, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
+        // A dislike or a return cancels only what came before it. The latest rating counts.
+        WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
+          THEN {total: 0}
+        WHEN event.kind <> kind THEN run
+        WHEN run.total + event.amount <= 0 THEN {total: 0}
+        WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
+        WHEN kind[0] = 0 THEN event {.*, total: 1}
+        ELSE {
+          total: run.total + event.amount,
+          time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
+        }
+      END) AS run
+      WHERE run.total > 0
+      WITH far, type, {  // over the contexts
+        rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
+        total: sum(run.total), time: max(run.time)
+      } AS run
+      WITH far, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
+           max(run.rating) AS rating,
+           max(coalesce(served.owned[type], true)) AS has,
+           sum(run.total * coalesce(served.worths[type], 1)) AS worth
       WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-                   WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife) ELSE 1.0 END *
-              CASE WHEN other.itemId IN served.ignored OR rating <= served.disliked THEN 0.0
-                   WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
-                   WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+                   WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
+                   ELSE 1.0 END *
+              CASE
+                WHEN other.itemId IN served.ignored THEN 0.0
+                WHEN rating <= served.disliked THEN 0.0
+                WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+                ELSE log(1 + worth) / log(2) END AS weight
       WHERE weight > 0 RETURN collect([far, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
     }
     RETURN other AS item, product / norm AS score

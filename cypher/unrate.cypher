@@ -2,25 +2,42 @@
 //
 // Parameters  $user, $item
 // Columns     removed: how many relationships had counted
-CALL () {
-  MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
+WITH timestamp() / 1e3 AS now,
+     coalesce(COLLECT {
+       MATCH (:GraphcfAlias {visitor: toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END)})
+             -[:GRAPHCF_ALIAS]->(merged:User)
+       RETURN merged.userId
+     }[0], $user) AS id
+CALL (id, now) {
+  MATCH (user:User {userId: id}) USING INDEX SEEK user:User(userId)
   MATCH (item:Item {itemId: $item}) USING INDEX SEEK item:Item(itemId)
   SET user.graphcfLock = true REMOVE user.graphcfLock // so that two writers take turns
   // So that an import of what came before cannot bring it back.
-  CREATE (user)-[:GRAPHCF_REPLACED {graphcf: 'unrated', graphcfReplaced: 'unrated',
-                 graphcfType: 'RATED', graphcfTime: timestamp() / 1e3}]->(item)
+  CREATE (user)-[:GRAPHCF_REPLACED {
+    graphcf: 'unrated', graphcfReplaced: 'voided', graphcfType: 'RATED',
+    graphcfTime: now, graphcfMoment: now, graphcfArrived: now
+  }]->(item)
   WITH user, item
   MATCH (user)-[r:RATED]->(item:Item)
-  WHERE r.graphcfReplaced IS NULL
-  WITH startNode(r) AS holder, r, item, 'unrated' AS cause, false AS counts,
-       r.graphcf IS NOT NULL AND all(name IN keys(r) WHERE name STARTS WITH 'graphcf' OR name IN
-         ['basket', 'countsAs', 'event', 'eventId', 'rating', 'timestamp'] + []) AS ours
-  SET r.graphcfReplaced = cause
-  FOREACH (_ IN CASE WHEN NOT ours AND counts THEN [1] END | SET r.countsAs = coalesce(r.countsAs, 0))
-  FOREACH (_ IN CASE WHEN ours AND cause <> 'corrected' THEN [1] END |
-    CREATE (holder)-[past:GRAPHCF_REPLACED]->(item)
-    SET past = properties(r), past.graphcfType = coalesce(r.graphcfType, type(r)))
-  FOREACH (_ IN CASE WHEN ours THEN [1] END | DELETE r)
+  WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
+  CALL (r, now) {
+    WITH r, 'voided' AS cause
+    WITH r, cause, now AS since, startNode(r) AS holder, endNode(r) AS target,
+         r.graphcf IS NOT NULL AND all(name IN keys(r) WHERE name STARTS WITH 'graphcf' OR name IN
+           ['basket', 'countsAs', 'event', 'eventId', 'rating', 'timestamp'] + []) AS ours
+    SET r.graphcfReplaced = cause,
+        r.graphcfMarkedTime = CASE WHEN cause IS NOT NULL AND NOT ours
+                                   THEN coalesce(r.timestamp, '') END,
+        r.graphcfArrived = CASE WHEN r.graphcf IS NOT NULL THEN r.graphcfArrived
+                                WHEN cause IS NOT NULL THEN since END
+    WITH * WHERE ours AND (cause = 'dropped' OR (cause IS NULL) = (type(r) = 'GRAPHCF_REPLACED'))
+    CALL (r, cause, holder, target) {
+      WITH * WHERE coalesce(cause <> 'dropped', true)
+      CREATE (holder)-[moved:$(coalesce(r.graphcfType, 'GRAPHCF_REPLACED'))]->(target)
+      SET moved = properties(r), moved.graphcfType = CASE WHEN cause IS NOT NULL THEN type(r) END
+    }
+    DELETE r
+  }
   RETURN count(*) AS removed
 }
 RETURN removed

@@ -3,33 +3,49 @@
 WITH {popularity: 0.5, top: 5, disliked: 2} AS model
 MATCH (user:User {userId: $user})
 CALL (model, user) {  // you -> item
-  MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL AND NOT isNaN(toFloat(r.rating))
-  WITH item, max([r.timestamp IS NOT NULL, r.timestamp, toFloat(r.rating)])[2] AS rating  // the latest
-  WITH item, (rating - model.disliked) / (model.top - model.disliked) AS weight
+  MATCH (user)-[r:RATED]->(item:Item)
+  WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
+  WITH item, toFloat(r.rating) AS rating,
+       r.timestamp AS time
+  WHERE NOT isNaN(rating)
+  WITH item, max([time IS NOT NULL, time, rating]) AS latest
+  WITH item, (latest[2] - model.disliked) / (model.top - model.disliked) AS weight
   RETURN collect([item, weight]) AS own, collect(item) AS seen
 }
 CALL (model, own, seen) {
   UNWIND [edge IN own WHERE edge[1] > 0] AS edge WITH edge[0] AS item, edge[1] AS mass
   CALL (model, item) {  // item -> user
-    MATCH (rater:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL AND NOT isNaN(toFloat(r.rating))
-    WITH rater, max([r.timestamp IS NOT NULL, r.timestamp, toFloat(r.rating)])[2] AS rating  // the latest
-    WITH rater, (rating - model.disliked) / (model.top - model.disliked) AS weight
+    MATCH (rater:User)-[r:RATED]->(item)
+    WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
+    WITH rater, toFloat(r.rating) AS rating,
+         r.timestamp AS time
+    WHERE NOT isNaN(rating)
+    WITH rater, max([time IS NOT NULL, time, rating]) AS latest
+    WITH rater, (latest[2] - model.disliked) / (model.top - model.disliked) AS weight
     WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree
   }
   UNWIND edges AS edge WITH edge[0] AS rater, sum(mass * edge[1]) AS mass
   CALL (model, rater) {  // user -> item
-    MATCH (rater)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL AND NOT isNaN(toFloat(r.rating))
-    WITH item, max([r.timestamp IS NOT NULL, r.timestamp, toFloat(r.rating)])[2] AS rating  // the latest
-    WITH item, (rating - model.disliked) / (model.top - model.disliked) AS weight
+    MATCH (rater)-[r:RATED]->(item:Item)
+    WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
+    WITH item, toFloat(r.rating) AS rating,
+         r.timestamp AS time
+    WHERE NOT isNaN(rating)
+    WITH item, max([time IS NOT NULL, time, rating]) AS latest
+    WITH item, (latest[2] - model.disliked) / (model.top - model.disliked) AS weight
     WHERE weight > 0 RETURN collect([item, weight]) AS edges, sum(weight) AS degree
   }
   UNWIND edges AS edge WITH edge[0] AS item, sum(mass * edge[1]) AS mass
   WHERE NOT item IN seen RETURN item, mass
 }
 CALL (model, item) {  // Popular items are held back.
-  MATCH (rater:User)-[r:RATED]->(item) WHERE r.graphcfReplaced IS NULL AND NOT isNaN(toFloat(r.rating))
-  WITH rater, max([r.timestamp IS NOT NULL, r.timestamp, toFloat(r.rating)])[2] AS rating  // the latest
-  WITH rater, (rating - model.disliked) / (model.top - model.disliked) AS weight
+  MATCH (rater:User)-[r:RATED]->(item)
+  WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
+  WITH rater, toFloat(r.rating) AS rating,
+       r.timestamp AS time
+  WHERE NOT isNaN(rating)
+  WITH rater, max([time IS NOT NULL, time, rating]) AS latest
+  WITH rater, (latest[2] - model.disliked) / (model.top - model.disliked) AS weight
   WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree
 }
 WITH *, mass / (1 + degree) ^ model.popularity AS score

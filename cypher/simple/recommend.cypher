@@ -1,16 +1,20 @@
 // The best items for $user under $model, each with its leading reasons.
 // This is for the default model on ratings with no times, and gives no rows for another.
 // `graphcf neo4j cypher recommend --model NAME --short` prints the one for your model.
-// Events of a kind that the model's data did not have count in this query after the next publish.
+// This query reads only ratings, since the model's data had no other events.
 MATCH (served:GraphcfModel {name: $model})
 MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 MATCH (model:GraphcfGeneration {id: served.generation, profile: 'item links, ratings'})
       -[:HAS_PART]->(part)
 CALL (served, model, user) {  // One weighted edge for each of the user's items.
-  MATCH (user)-[r:RATED]->(item:Item) WHERE r.graphcfReplaced IS NULL AND NOT isNaN(toFloat(r.rating))
-    AND NOT item.itemId IN served.ignored
-  WITH item, max([r.timestamp IS NOT NULL, r.timestamp, toFloat(r.rating)])[2] AS rating  // the latest
-  WITH item, (rating - model.disliked) / (model.top - model.disliked) AS weight
+  MATCH (user)-[r:RATED]->(item:Item)
+  WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
+    AND NOT item.itemId IN coalesce(served.ignored, [])
+  WITH item, toFloat(r.rating) AS rating,
+       r.timestamp AS time
+  WHERE NOT isNaN(rating)
+  WITH item, max([time IS NOT NULL, time, rating]) AS latest
+  WITH item, (latest[2] - model.disliked) / (model.top - model.disliked) AS weight
   RETURN collect(item {item, weight}) AS history, collect(item) AS seen
 }
 CALL (*) {  // you -> item -> link -> item

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
-from graphcf.cli.flags import value
+from graphcf.cli.flags import value, values
 from graphcf.cli.reading import worths
 from graphcf.errors import InputError
 
@@ -50,6 +50,9 @@ class Naming:
     amount_property: Annotated[Name, _name("An event's quantity. Default: none.")] = None
     basket_property: Annotated[Name, _name("Or none. Default: basket.")] = None
     event_id_property: Annotated[Name, _name("Or none. Default: eventId.")] = None
+    user_attributes: Annotated[
+        list[str] | None, values("The users' properties that models may read.", "NAME")
+    ] = None
 
     def schema(self) -> "Schema":
         from graphcf.neo4j import Schema

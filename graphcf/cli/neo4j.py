@@ -33,6 +33,11 @@ def import_(
     file: Annotated[str, Parameter(help="A file of events or a saved model.")],
     /,
     *,
+    replace: Annotated[bool, switch("Drop the imported events that FILE lacks.")] = False,
+    force: Annotated[bool, switch("Replace even if over a fifth of them would go.")] = False,
+    retain: Annotated[
+        float | None, value("Keep only so many days of events, from now on.", "DAYS")
+    ] = None,
     target: Target = Target(),
     reading: Reading = Reading(),
     side_data: SideData = SideData(),
@@ -40,11 +45,13 @@ def import_(
     """Add events to the database. Those that it already has count once."""
     store = target.store()
     graph = Source(file, side_data=side_data, reading=reading, connection=target.connection).graph()
-    imported = store.write(graph)
+    imported = store.write(graph, replace=replace, force=force, retain=retain)
     note(
         f"Imported {counted(imported.events, 'event')} by {counted(len(graph.users), 'user')} "
         f"of {counted(len(graph.items), 'item')}; {imported.added:,} were new."
     )
+    if imported.dropped:
+        note(f"Dropped {counted(imported.dropped, 'earlier event')}.")
 
 
 def publish(
@@ -53,6 +60,7 @@ def publish(
     *,
     task: NewTask = None,
     fresh: Fresh = False,
+    force: Annotated[bool, switch("Even if printed queries would give no rows.")] = False,
     file: Annotated[
         str | None, value("A saved model, or other events to fit to.", "FILE", name="--from")
     ] = None,
@@ -78,7 +86,7 @@ def publish(
     if summary := decisions.summary(model):
         note(summary)
     note(str(store.footprint(model)))
-    store.publish(model, name, fresh=fresh)
+    store.publish(model, name, fresh=fresh, force=force)
     note(f"Published {model.about.method} as {name}.")
 
 

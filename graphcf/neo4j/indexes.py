@@ -52,13 +52,15 @@ def prepare_for_events(database: Database, *, guests: bool) -> None:
     _create(database, dict(wanted), present)
 
 
-def prepare_for_models(database: Database, *, baskets: bool) -> None:
+def prepare_for_models(database: Database) -> None:
     schema, present = database.schema, _indexes(database)
     wanted = [
         _rule(database, _UNIQUE, f"{FOR_MODELS}lock", "Graphcf", "version"),
         _rule(database, _UNIQUE, f"{FOR_MODELS}names", "GraphcfModel", "name"),
         _rule(database, _UNIQUE, f"{FOR_MODELS}generations", "GraphcfGeneration", "id"),
         _rule(database, _ON_RELATIONSHIPS, f"{FOR_MODELS}changed_links", "SIMILAR", "only"),
+        _rule(database, _ON_IDS, f"{FOR_MODELS}aliases", "GraphcfAlias", "visitor"),
+        _rule(database, _ON_IDS, f"{FOR_MODELS}tombstones", "GraphcfTombstone", "time"),
         _rule(database, _ON_LINKS, f"{FOR_MODELS}links"),
         _rule(database, _ON_TITLES, title_index(schema)),
     ]
@@ -69,10 +71,6 @@ def prepare_for_models(database: Database, *, baskets: bool) -> None:
         if index is None:
             label, key = schema.label(side), schema.id_property(side)
             wanted.append(_rule(database, _ON_IDS, FOR_MODELS + _tag(schema, side), label, key))
-    if baskets and schema.basket:
-        for kind in schema.relationships:
-            name = f"{FOR_MODELS}baskets_{_digest(kind, schema.basket)}"
-            wanted.append(_rule(database, _ON_RELATIONSHIPS, name, kind, schema.basket))
     _create(database, dict(wanted), present)
 
 

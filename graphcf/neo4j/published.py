@@ -9,7 +9,7 @@ import numpy as np
 
 from graphcf import progress
 from graphcf.arguments import as_tuple
-from graphcf.events.changes import Change, Event
+from graphcf.events.changes import Change
 from graphcf.events.contexts import Context
 from graphcf.files.export import Columns
 from graphcf.graph import RatingGraph
@@ -31,8 +31,10 @@ from graphcf.model.together import no_baskets
 from graphcf.neo4j import status
 from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.events import live
-from graphcf.neo4j.events.reading import read_graph
-from graphcf.neo4j.publish import event_types, updating
+from graphcf.neo4j.events.reading import read_graph, with_listed
+from graphcf.neo4j.migrations import migrate
+from graphcf.neo4j.publish import updating
+from graphcf.neo4j.publish.generations import VERSION, served_properties
 from graphcf.neo4j.query import answers, rendering, walks
 from graphcf.neo4j.query.answers import Answers
 from graphcf.neo4j.query.attributes import checked_attributes, related_attributes, related_types
@@ -51,7 +53,9 @@ RETURN COLLECT { MATCH (m:GraphcfModel {name: $model}) RETURN m.generation }[0] 
 """
 _LISTED = "MATCH (named:GraphcfModel {name: $model}) UNWIND named[$list] AS id RETURN id"
 _EVERYONE = """
-MATCH (n:<<User>>) WHERE n.<<userId>> IS NOT NULL RETURN n.<<userId>> AS id ORDER BY id
+% import "macros/events.cypher.j2" as events with context
+MATCH (n:<<User>>) WHERE n.<<userId>> IS NOT NULL AND <<events.is_present("n")>>
+RETURN n.<<userId>> AS id ORDER BY id
 """
 _PROPERTIES = "MATCH (n:<<Item>> {<<itemId>>: $item}) RETURN properties(n) AS properties"
 _ANY_BASKET = """
@@ -106,7 +110,7 @@ class PublishedModel(Recommender):
         """All the events, read from the database now."""
         contexts = list(self.about.contexts)
         graph = read_graph(self._database, context=contexts, feedback=self.feedback)
-        return replace(graph, hidden=tuple(self.hidden), ignored=tuple(self.ignored))
+        return with_listed(graph, self.hidden, self.ignored)
 
     @property
     def hidden(self) -> list[Id]:
@@ -117,22 +121,17 @@ class PublishedModel(Recommender):
         return self._listed("ignored")
 
     def update(self) -> None:
+        migrate(self._database)
         self.refresh()
         updating.update(self._database, self.name, self)
         self.refresh()
 
-    def apply(self, changes: Sequence[Change]) -> Sequence[Change]:
-        model = self._served.properties
-        if "worths" not in model:  # it was published before events had types
-            types = (change.event for change in changes if isinstance(change, Event))
-            event_types.add_spellings(self._database, types)
-        spelled = [
-            replace(change, event=event_types.known_spelling(change.event, model))
-            if isinstance(change, Event) and isinstance(change.event, str) and change.event
-            else change
-            for change in changes
-        ]
-        return live.apply_changes(self._database, self.name, spelled)
+    def _apply(self, changes: Sequence[Change]) -> Sequence[Change]:
+        model = served_properties(self._database, self.name)
+        if model["version"] < VERSION:
+            migrate(self._database)
+            model = served_properties(self._database, self.name)
+        return live.apply_changes(self._database, model, changes)
 
     def freshness(self) -> Freshness:
         return status.freshness(self._database, self.name)

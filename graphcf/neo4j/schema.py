@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Self
 
+from graphcf.arguments import as_tuple
 from graphcf.errors import InputError
 from graphcf.events.types import RATING, usual_type
 from graphcf.neo4j.query import rendering
@@ -18,6 +19,7 @@ OURS = re.compile(r"Graphcf\w*|GRAPHCF_\w+|SIMILAR|RANKS|FITTED|HAS_PART")
 OTHER_EVENTS = "GRAPHCF_EVENT"  # for an event that none of the schema's types describes
 
 _PATH = re.compile(r"(\w+)(?:/|->)(\w+)")
+_LISTS = ("relationship", "user_attributes")
 _OPTIONAL = ("rating", "time", "event", "amount", "basket", "event_id")
 
 
@@ -43,6 +45,8 @@ class Schema:
         amount: The property with an event's quantity, in a graph that has ratings too.
         basket: The property that the events of one basket share. An order is a basket too.
         event_id: The property that identifies an event.
+        user_attributes: The users' properties and related nodes that models may read, beside the
+            attributes that an import wrote.
     """
 
     user_label: str = "User"
@@ -58,11 +62,15 @@ class Schema:
     amount: str | None = None
     basket: str | None = "basket"
     event_id: str | None = "eventId"
+    user_attributes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "user_attributes", as_tuple(self.user_attributes))
+        for name in self.user_attributes:
+            _check_name(name, "user_attributes")
         for field in fields(self):
             name = getattr(self, field.name)
-            if field.name != "relationship" and not (name is None and field.name in _OPTIONAL):
+            if field.name not in _LISTS and not (name is None and field.name in _OPTIONAL):
                 _check_name(name, field.name)
         for name in (self.user_label, self.item_label, *self._given):
             if OURS.fullmatch(name):

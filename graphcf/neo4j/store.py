@@ -18,7 +18,8 @@ from graphcf.neo4j import connection
 from graphcf.neo4j.connection import Connection
 from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.events.importing import Imported, write_graph
-from graphcf.neo4j.events.reading import read_graph
+from graphcf.neo4j.events.reading import read_graph, with_listed
+from graphcf.neo4j.migrations import migrate
 from graphcf.neo4j.publish import generations
 from graphcf.neo4j.publish.publishing import Footprint, publish
 from graphcf.neo4j.published import PublishedModel
@@ -107,13 +108,18 @@ class Neo4jStore:
     def driver(self) -> neo4j.Driver:
         return self._database.connection.driver
 
-    def write(self, graph: Any) -> Imported:
-        """Add a graph's events, nodes and attributes. What is there already is not added again.
+    def write(
+        self, graph: Any, *, replace: bool = False, force: bool = False, retain: float | None = None
+    ) -> Imported:
+        """Add a graph's events, nodes and attributes. A row that is there already counts once.
 
         Args:
             graph: A `RatingGraph`, or anything that `RatingGraph.of` takes.
+            replace: Drop the events of earlier imports that the graph lacks. Live events stay.
+            force: Replace even if more than a fifth of the imported events would be lost.
+            retain: The days for which this and later imports keep events; inf keeps all again.
         """
-        return write_graph(self._database, RatingGraph.of(graph))
+        return write_graph(self._database, RatingGraph.of(graph), replace, force, retain)
 
     def read(
         self,
@@ -146,31 +152,31 @@ class Neo4jStore:
             options["context"] = as_tuple(options["context"])
         models = [served[model]] if model in served else served.values()
         alike = [one for one in models if _has_same_items(one, database.schema)]
-        return replace(
-            read_graph(database, **options),
-            reading=options,
-            hidden=_listed(alike, "hidden"),
-            ignored=_listed(alike, "ignored"),
-        )
+        graph = replace(read_graph(database, **options), reading=options)
+        return with_listed(graph, _listed(alike, "hidden"), _listed(alike, "ignored"))
 
     def footprint(self, model: Model) -> Footprint:
         """How many nodes and relationships publishing a model would write."""
         return Footprint.of(model)
 
-    def publish(self, model: Model, name: str, *, fresh: bool = False) -> PublishedModel:
+    def publish(
+        self, model: Model, name: str, *, fresh: bool = False, force: bool = False
+    ) -> PublishedModel:
         """Serve a model under a name. One that had the name serves until this one is whole.
 
         Args:
             model: A model that is fitted in memory.
             name: What queries and `open` call it.
             fresh: Forget the schema, and the hidden and ignored items, that the name had.
+            force: Publish even if queries that were printed for the name would give no rows.
         """
         if not isinstance(model, Model):
             raise InputError(f"publish takes a model that is fitted in memory, not {model!r}")
         if not isinstance(name, str) or not 0 < len(name.strip()) <= LONGEST_NAME:
             raise InputError(f"a model's name has 1 to {LONGEST_NAME} characters")
+        migrate(self._database)
         served = {} if fresh else generations.served_models(self._database)
-        publish(self._for(name, served), model, name, fresh=fresh)
+        publish(self._for(name, served), model, name, fresh=fresh, force=force)
         return self.open(name)
 
     def open(self, name: str) -> PublishedModel:

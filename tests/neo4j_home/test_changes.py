@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from neo4j.exceptions import ClientError
 
 import graphcf
 from graphcf import InputError, Neo4jStore, Schema, UnknownIdError
@@ -56,8 +58,11 @@ class Pasted:
     def unrate(self, user, item):
         self.run("unrate", user=user, item=item)
 
-    def forget(self, user):
-        self.run("forget", user=user)
+    def merge(self, user, into):
+        self.run("merge", user=user, into=into)
+
+    def forget(self, user, everything=None):
+        self.run("forget", {"everything": everything}, user=user)
 
     def hide(self, items):
         self.run("hide", item=items, hidden=True)
@@ -105,6 +110,7 @@ def test_after_an_undo_the_owners_relationships_are_as_they_were(store):
         assert snapshot(store) == before
 
 
+@pytest.mark.filterwarnings("ignore:Events of an unknown type")
 def test_changes_count_as_in_memory_and_leave_the_owners_data(shop, serve, export):
     before, model = snapshot(shop), graphcf.Popular().fit(export(SHOP_LOG))
     for home in (serve(shop), model):
@@ -117,6 +123,9 @@ def test_changes_count_as_in_memory_and_leave_the_owners_data(shop, serve, expor
         home.record("eve", "cup", "cart", amount=2, id="once")
         home.record("ann", "bulb", "view")
         home.record("ann", "mug", "return")
+        home.record("ann", "cup", "Dislikes")
+        home.record("bob", "lamp", "Add To-Cart")
+        home.record("bob", "bulb", "veiw")
         home.set_items({"jug": {"stock": 3}, "cup": {"stock": 0}})
         home.hide(["bulb", "not yet"])
         home.ignore(["cup"])
@@ -130,7 +139,7 @@ def test_changes_count_as_in_memory_and_leave_the_owners_data(shop, serve, expor
 def test_orders_outlast_an_import_a_set_count_and_a_removal(store, serve, export):
     run(store, ORDERS)
     before, shop = snapshot(store), Neo4jStore(store.driver, relationship="BOUGHT")
-    shop.write([("ada", "mug")])
+    shop.write([("ada", "mug")] * 3)
     assert values(shop, "ada") == {"mug": 3}
     shop.write(export("user,item,date ada,mug,2024-01-01"))
     assert values(shop, "ada") == {"mug": 4}
@@ -143,16 +152,75 @@ def test_orders_outlast_an_import_a_set_count_and_a_removal(store, serve, export
     assert_kept(store, before)
 
 
-def test_nothing_is_left_of_a_forgotten_user(shop, serve):
+def test_the_owners_nodes_are_deleted_only_when_asked(shop, serve):
     run(shop, "MATCH (a {id: 'ann'}), (d {id: 'di'}) CREATE (a)-[:TRUSTS]->(d)")
     served = serve(shop)
     served.unrate("di", "lamp")
     assert run(shop, "MATCH ()-[link:SIMILAR {source: 'di'}]->() RETURN link")
-    served.forget("di")
+    before = snapshot(shop)
+    with pytest.raises((InputError, ClientError), match="everything"):
+        served.forget("di")
+    assert snapshot(shop) == before
+    served.forget("di", everything=True)
     left = snapshot(shop).values()
     assert [row for row in left if "'di'" in str(row) or row["kind"] == ["Order"]] == []
     served.record("ann", "bulb")
     assert shop.status().models[0].events_since == 2
+
+
+def test_a_forgotten_users_own_nodes_may_stay_unread(shop, serve):
+    run(shop, "MATCH (a {id: 'ann'}), (d {id: 'di'}) CREATE (a)-[:TRUSTS]->(d)")
+    before = snapshot(shop)
+    shop.write(shop.read().with_users({"di": {"town": "Hyrule"}}))
+    served = serve(shop)
+    served.record("di", "cup", "view")
+    served.forget("di", everything=False)
+    assert_kept(shop, before)
+    theirs = "MATCH ({id: 'di'})-[r]-() RETURN DISTINCT type(r) AS type ORDER BY type"
+    assert [row["type"] for row in run(shop, theirs)] == ["PLACED", "TRUSTS", "VIEWED"]
+    assert "Hyrule" not in str(snapshot(shop))
+    graph, model = shop.read(), shop.open("home")
+    assert ("di" in graph.users, graph.friends) == (False, {})
+    assert model.search_users("di") == model.ratings_of("di") == []
+    served.record("di", "cup")
+    assert values(shop, "di") == {"cup": 5}
+
+
+def test_a_visitors_orders_count_for_the_account_and_stay_the_owners(shop, serve, export):
+    before, model = snapshot(shop), graphcf.Popular().fit(export(SHOP_LOG))
+    for home in (serve(shop), model):
+        home.record("di", "bulb", "cart")
+        for _ in range(2):
+            home.merge("di", into="ann")
+        home.record("di", "mug")
+    back = shop.read()
+    assert (edges_of(back), "di" in back.users) == (edges_of(model.graph), False)
+    assert_kept(shop, before)
+
+
+def test_a_tombstone_knows_any_id_by_every_route(shop, serve):
+    served = serve(shop)
+    served.forget("张伟 🙂")
+    late = {"time": 1704448800}
+    for user in ("张伟 🙂", "张伟 🙃"):
+        served.record(user, "mug", **late)
+        shop.open("home").record(user, "cup", **late)
+        Pasted(shop).record(user, "lamp", **late)
+        shop.write(pd.DataFrame([{"user": user, "item": "bulb", "event": "bought", **late}]))
+    assert "🙂" not in str(snapshot(shop))
+    assert set(values(shop, "张伟 🙃")) == {"mug", "cup", "lamp", "bulb"}
+
+
+def test_a_removed_rating_counts_again_when_its_owner_writes_it_anew(shop, serve):
+    served = serve(shop)
+    served.unrate("ann", "cup")
+    assert "cup" not in values(shop, "ann")
+    run(shop, "MATCH ({id: 'ann'})-[r:RATED]->() SET r.rating = 4, r.timestamp = timestamp() / 1e3")
+    served.record("ann", "cup", "view")
+    assert values(shop, "ann")["cup"] == 4
+    assert {rated.item: rated.rating for rated in shop.open("home").ratings_of("ann")}["cup"] == 4
+    served.unrate("ann", "cup")
+    assert "cup" not in values(shop, "ann")
 
 
 def test_a_batch_with_one_wrong_change_changes_nothing(shop):
@@ -162,7 +230,7 @@ def test_a_batch_with_one_wrong_change_changes_nothing(shop):
         with pytest.raises(InputError):
             served.apply([*fine, wrong])
     with pytest.raises(UnknownIdError, match="unknown user 'nobody'"):
-        served.forget("nobody")
+        served.apply([*fine, Unrate("nobody", "mug")])
     assert snapshot(shop) == before
 
 

@@ -174,3 +174,13 @@ def test_related_nodes_are_attributes_and_friends(store):
     assert_same(served.recommend("ada", **nearby), model.recommend("ada", **nearby))
     served.hide("Legend")
     assert movies.publish(model, "home").hidden == ["Legend"]
+
+
+def test_of_users_only_imported_or_named_attributes_are_read(store):
+    store.write(RatingGraph.from_edges(SAMPLE).with_users({"u00": {"town": "Ayr"}}))
+    secrets = """MATCH (user:User) SET user += {email: 'a@b.c', passwordHash: 'x', age: 30}
+                 CREATE (user)-[:LIVES_AT]->(:Address {name: '1 High Street'})"""
+    run(store, secrets)
+    assert store.read().user_attributes == {"u00": {"town": "Ayr"}}
+    named = Neo4jStore(store.driver, user_attributes=["age", "lives_at"]).read().user_attributes
+    assert named["u00"] == {"town": "Ayr", "age": 30, "lives_at": ["1 High Street"]}

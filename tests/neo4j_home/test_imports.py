@@ -1,11 +1,15 @@
 """Imports add up, and each event counts once, by whichever way and however often it arrives."""
 
+import math
+import time
+
 import pytest
 
 import graphcf
 from graphcf import InputError, Neo4jStore
 from tests.neo4j_home.database import census, edges_of, events_of, run, snapshot, values
 
+DAY = 86_400
 ORDERS = "user,item,quantity,date "
 STARS = "user,item,rating,date "
 LOG = """user,item,event,quantity,order_id,time
@@ -54,38 +58,54 @@ def test_the_later_rating_wins_whichever_came_last(store, export):
     assert values(store, "ada") == {"Up": 5}
 
 
-@pytest.mark.parametrize(("total", "expected"), [(72, 72), (20, 22), (21, 23)])
-def test_the_growth_of_a_total_covers_live_events(store, export, total, expected):
-    store.write(export("user,item,quantity ada,mug,20 bo,mug,1"))
-    serve(store).record("ada", "mug", amount=2)
-    for _ in range(2):
-        store.write(export(f"user,item,quantity ada,mug,{total}"))
-        assert values(store, "ada") == {"mug": expected}
-    assert store.read().times is None
+def test_a_replacing_import_drops_what_it_lacks_and_keeps_live_events(store, export):
+    header, *lines = LOG.split()
+    store.write(export(LOG))
+    serve(store).record("bo", "cup", "view", time="2024-01-03T13:00")  # which the log has too
+    assert values(store, "bo") == {"cup": 1}
+    before, short = snapshot(store), export(" ".join([header, *lines[:2], lines[6]]))
+    with pytest.raises(InputError, match=r"replace 10 imported events by 3.*--force"):
+        store.write(short, replace=True)
+    assert snapshot(store) == before
+    assert store.write(short, replace=True, force=True).dropped == 7
+    assert (values(store, "ada"), values(store, "bo")) == ({"mug": 2}, {"tea": 1, "cup": 1})
+    assert "GraphcfGuest" not in census(store)
 
 
-def test_an_export_in_local_time_covers_the_live_events(store, export):
-    rows = ORDERS + "ada,mug,122,2024-01-01T10:00"
+def test_retention_is_remembered_and_superseded_events_are_pruned(store, export, monkeypatch):
+    def days_ago(days):
+        return round(time.time() - days * DAY)
+
+    rows = ORDERS + f"ada,mug,1,{days_ago(50)} ada,tea,2,{days_ago(5)} bo,tea,1,{days_ago(1)}"
     store.write(export(rows))
     served = serve(store)
-    for day in (5, 6, 7):
-        served.record("ada", "mug", amount=2, time=f"2024-01-0{day}T10:00:07Z")
-        rows += f" ada,mug,2,2024-01-0{day}T12:00"
+    served.record("ada", "tea", amount=2, time=days_ago(5), id="retry me")
+    served.record("ada", "cup", time=days_ago(20))
+    store.write(export(rows), retain=45)
+    assert (values(store, "ada"), census(store)["GRAPHCF_REPLACED"]) == ({"tea": 2, "cup": 1}, 1)
+    later = time.time() + 31 * DAY
+    monkeypatch.setattr(time, "time", lambda: later)
     store.write(export(rows))
-    assert values(store, "ada") == {"mug": 128}
+    assert (values(store, "ada"), census(store)["GRAPHCF_REPLACED"]) == ({"tea": 2}, 0)
+    store.write(export(rows), retain=math.inf)
+    assert values(store, "ada") == {"mug": 1, "tea": 2}
 
 
-def test_a_live_event_gives_way_to_its_row_in_an_export(store, export):
-    rows = ORDERS + "ada,mug,122,2024-01-01T10:00"
+def test_tombstones_and_merges_go_with_a_graph_into_neo4j_and_out(store, export):
+    rows = ORDERS + " ".join(f"{user},mug,1,2024-01-01" for user in ["ada", "bo", "cy", "di"])
     store.write(export(rows))
-    served = serve(store)
-    served.record("ada", "mug", amount=2, time="2024-01-05T10:00:07", id="e1")
-    served.rate("ada", "mug")
-    assert values(store, "ada") == {"mug": 125}
-    store.write(export(rows + " ada,mug,2,2024-01-05T10:00"))
-    served.record("ada", "mug", amount=2, time="2024-01-05T10:00:07", id="e1")  # a late retry
-    assert values(store, "ada") == {"mug": 125}
-    assert census(store)["RATED"] == 3
+    served, model = serve(store), graphcf.Popular().fit(export(rows))
+    for user in ("ada", "bo", "stranger"):
+        model.forget(user)
+    model.merge("cy", into="di")
+    served.record("bo", "tea")  # a new beginning
+    for graph in (model.graph, model.graph, export(rows + " stranger,mug,1,2024-01-01")):
+        store.write(graph)
+        assert (values(store, "bo"), values(store, "di")) == ({"tea": 1}, {"mug": 2})
+        assert list(store.read().users) == ["bo", "di"]
+    served.forget("di")
+    rules = store.read().rules
+    assert all(rules.forgotten_at(user) > 0 for user in ("ada", "stranger", "cy", "di"))
 
 
 @pytest.mark.parametrize("dated", [True, False])

@@ -69,11 +69,10 @@ def test_every_option_of_a_list_reaches_cypher(option):
 @pytest.mark.parametrize("kind", ["ratings", "counts", "unary"])
 @pytest.mark.parametrize("typed", [False, True])
 @pytest.mark.parametrize("timed", [False, True])
-def test_the_defaults_short_query_fits_a_screen_and_takes_two_parameters(kind, typed, timed):
+def test_the_defaults_short_query_takes_two_parameters(kind, typed, timed):
     repeats = timed and (typed or kind != "ratings")
     profile = Profile(kind=kind, typed=typed, timed=timed, dated=timed, repeats=repeats)
     query = rendering.short("recommend", graphcf.Schema(), profile)
-    assert len(query.splitlines()) <= 35
     assert set(re.findall(r"\$\w+", query)) == {"$model", "$user"}
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import graphcf
 from graphcf import InputError, RatingGraph
-from graphcf.neo4j.events import importing
+from graphcf.neo4j.events import tiles
 from tests.graphs import SAMPLE, edges
 from tests.neo4j_home.database import census, run, snapshot
 
@@ -59,7 +59,7 @@ def test_an_import_that_does_not_fit_writes_nothing(store, rows, cause):
 
 
 def test_imports_at_once_make_no_duplicates(store, monkeypatch):
-    monkeypatch.setattr(importing, "BATCH", 20)  # many tiles
+    monkeypatch.setattr(tiles, "BATCH", 20)  # many tiles
     graph = RatingGraph.from_edges(SAMPLE)
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(store.write, [graph] * 3))

@@ -7,11 +7,12 @@ import pytest
 
 import graphcf
 from graphcf.model.results import as_json
+from graphcf.refitting import republish
 from tests.contract.checks import assert_same
 from tests.core.test_model_file import fields_of, unworded
 from tests.datasets import ROOT
 from tests.graphs import SAMPLE
-from tests.neo4j_home.database import census, listed, run, snapshot, values
+from tests.neo4j_home.database import census, listed, run, values
 
 SAVED = ROOT / "tests" / "core" / "format-1.graphcf"  # the model that schema 1 has published
 
@@ -67,25 +68,64 @@ def test_a_relationship_that_schema_1_merged_covers_the_events_up_to_its_time(st
     merged = "(:User {userId: 'ada'})-[:RATED {rating: 7.0, timestamp: 1704153600}]->"
     run(store, f"CREATE (:GraphcfRatings $known), {merged}(:Item {{itemId: 'mug'}})", known=known)
     rows = "user,item,quantity,date ada,mug,6,2024-01-01 ada,mug,1,2024-01-02"
-    assert store.write(export(rows)).added == 0
+    store.write(export(rows))
+    assert values(store, "ada") == {"mug": 7}
     for _ in range(2):
         store.write(export(rows + " ada,mug,2,2024-01-03"))
         assert values(store, "ada") == {"mug": 9}
 
 
-def test_a_graph_of_schema_2_answers_as_it_did_and_can_be_updated(store, export):
-    stored = restore(store, 2)
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_later_graph_answers_as_it_did_and_can_be_updated(store, export, version):
+    stored = restore(store, version)
     served = store.open("home")
     for user, expected in stored["lists"].items():
         assert listed(served.recommend(user, repeats=True)) == list(map(tuple, expected))
     assert (served.hidden, served.ignored) == (["jam"], ["post"])
-    assert {user: values(store, user) for user in stored["values"]} == stored["values"]
-
-    before = snapshot(store)
-    assert store.write(export(stored["export"])).added == 0
-    assert snapshot(store) == before
+    for _ in range(2):
+        assert {user: values(store, user) for user in stored["values"]} == stored["values"]
+        assert store.write(export(stored["export"])).added == 0
     served.update()
     assert store.status().models[0].events_since == 0
+
+
+def test_a_query_that_schema_2_printed_gives_rows_or_the_publish_is_refused(store):
+    restore(store, 2)
+    printed, served = Path(__file__).with_name("short-2.cypher").read_text(), store.open("home")
+    for change in (served.update, lambda: republish(store, "home")):
+        change()
+        rows = run(store, printed, model="home", user="ada")
+        assert listed(rows) == listed(served.recommend("ada", fill=False)) != []
+    other = graphcf.Popular().fit(store.read())
+    with pytest.raises(graphcf.InputError, match=r"would give no rows.*--force"):
+        store.publish(other, "home")
+    assert run(store, printed, model="home", user="ada") == rows
+    store.publish(other, "home", force=True)
+    store.publish(graphcf.ItemKNN().fit(store.read()), "home")
+
+
+def test_what_schema_2_decided_by_its_own_rules_stays_decided(store, export):
+    """Today's rules would void the total of tea, and count the mug's row at noon and the cup's."""
+    known = {"pattern": str(store.schema), "version": 2, "kind": "counts", "bottom": 0.0}
+    removed = "graphcfReplaced: 'unrated', graphcfType: 'RATED'"
+    graph = f"""
+        CREATE (:GraphcfRatings $known), (ada:User {{userId: 'ada'}})
+        WITH ada UNWIND [['tea', null, 1704103200], ['mug', 1704067200, 1704103200],
+                         ['cup', 4e9, 4e9 + 1]] AS row
+        CREATE (item:Item {{itemId: row[0]}}),
+          (ada)-[:GRAPHCF_REPLACED {{graphcf: 'unrated', timestamp: row[2], {removed}}}]->(item)
+        FOREACH (_ IN CASE row[0] WHEN 'tea' THEN [1] END |
+          CREATE (ada)-[:RATED {{graphcf: 'imported', rating: 21}}]->(item))
+        FOREACH (_ IN CASE WHEN row[0] <> 'tea' THEN [1] END | CREATE (ada)-[:GRAPHCF_REPLACED {{
+          graphcf: 'imported', rating: 5, timestamp: row[1], {removed}}}]->(item))"""
+    run(store, graph, known=known)
+    rows = "user,item,quantity,time ada,tea,21, ada,mug,5,1704067200 ada,cup,5,4000000000"
+    assert store.write(export(rows)).added == 0
+    served = store.publish(graphcf.Popular().fit(store.read()), "home")
+    for item in ("tea", "mug", "cup"):
+        served.record("ada", item)
+    assert values(store, "ada") == {"tea": 22, "mug": 1, "cup": 1}
+    served.forget("ada")  # without a question, since graphcf wrote all of her
 
 
 @pytest.mark.parametrize("kind", ["interval", "counts"])

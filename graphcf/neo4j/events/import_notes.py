@@ -1,6 +1,8 @@
 """What imports note on a (:GraphcfRatings) node, since the values alone may not tell it."""
 
 import json
+import math
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -14,11 +16,8 @@ from graphcf.neo4j.publish.generations import VERSION
 MOST_GROWTH = 0.25  # of an inferred scale, at either end; a rating further out is a stray
 
 _READ = "MATCH (known:GraphcfRatings {pattern: $pattern}) RETURN properties(known) AS known"
-# Schema 1 merged each pair's events into one relationship.
 _HOLD = """
-MERGE (known:GraphcfRatings {pattern: $pattern})
-SET known.merged = CASE known.version WHEN 1 THEN true ELSE known.merged END
-SET known.version = $version
+MERGE (known:GraphcfRatings {pattern: $pattern}) SET known.version = $version
 RETURN properties(known) AS known
 """
 _NOTE = "MATCH (known:GraphcfRatings {pattern: $pattern}) SET known += $notes"
@@ -29,7 +28,7 @@ def noted(database: Database) -> Row:
     return rows[0]["known"] if rows else {}
 
 
-def begin(database: Database, graph: RatingGraph, *, has_events: bool) -> Row:
+def begin(database: Database, graph: RatingGraph, has_events: bool, retain: float | None) -> Row:
     """Note an import as unfinished, or refuse it if its values do not fit those that are there."""
 
     def work(tx: Transaction) -> Row:
@@ -39,6 +38,10 @@ def begin(database: Database, graph: RatingGraph, *, has_events: bool) -> Row:
             "contexts": list(dict.fromkeys([*known.get("contexts", ()), *names])),
             "importing": sorted({*known.get("importing", ()), json.dumps(_period(graph))}),
         }
+        if retain is not None:
+            notes["retention"] = float(retain) if retain < math.inf else None
+        if graph.times is not None and not (has_events and "calendar" in known):
+            notes["calendar"] = graph.calendar
         is_given = graph.reading.get("scale") is not None
         if "kind" in known and has_events:
             notes |= encoding.feedback_properties(_joined(known, graph, is_given))
@@ -52,7 +55,7 @@ def begin(database: Database, graph: RatingGraph, *, has_events: bool) -> Row:
     return database.transact(work, writes=True)
 
 
-def finish(database: Database, graph: RatingGraph) -> None:
+def finish(database: Database, graph: RatingGraph, *, has_dropped: bool) -> None:
     """An import completes the unfinished ones whose period lies within its own."""
     first, last = _period(graph)
 
@@ -60,32 +63,35 @@ def finish(database: Database, graph: RatingGraph) -> None:
         known = tx.run(_HOLD, pattern=str(tx.schema), version=VERSION)[0]["known"]
         periods = {text: json.loads(text) for text in known.get("importing", ())}
         left = [text for text, (start, end) in periods.items() if start < first or end > last]
-        tx.run(_NOTE, pattern=str(tx.schema), notes={"importing": left or None})
+        notes = {"importing": left or None} | ({"dropped": time.time()} if has_dropped else {})
+        tx.run(_NOTE, pattern=str(tx.schema), notes=notes)
 
     database.transact(work, writes=True)
 
 
 def _period(graph: RatingGraph) -> tuple[float, float]:
-    times = graph.source_events.times
+    times = graph.history.times
     times = times[~np.isnan(times)]
     return (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
 
 
 def _lasting(graph: RatingGraph) -> Feedback:
     """A day's log of nothing but views does not make the view the type of all later events."""
-    is_untyped = np.equal(graph.source_events.types, np.array(None)).any()
+    is_untyped = graph.history.types.codes.min(initial=0) < 0
     return graph.feedback if is_untyped else replace(graph.feedback, event=None)
 
 
 def _joined(known: Row, graph: RatingGraph, is_given: bool) -> Feedback:
     """The feedback that covers what is stored and what arrives."""
     old, new = encoding.feedback_from(known), _lasting(graph)
-    kept = replace(old, event=old.event or new.event, worth=old.worth | new.worth)
+    # In a file of nothing but unknown types each has a worth, which it has not beside known ones.
+    given = new.worth if "worth" in graph.reading else {}
+    kept = replace(old, event=old.event or new.event, worth=old.worth | given)
     if old.scale and new.scale and is_given:
         return replace(kept, kind=new.kind, scale=new.scale, words=new.words)
     if old.scale and new.scale and old.words == new.words:
         return _widened(kept, graph, is_fixed=bool(known.get("scaleGiven")))
-    has_types = np.not_equal(graph.source_events.types, np.array(None)).all()
+    has_types = graph.history.types.codes.min(initial=0) >= 0
     if new.scale or (old.scale and not has_types):
         raise InputError(
             f"the database holds {old.kind} feedback and this is {new.kind}; "
@@ -97,7 +103,7 @@ def _joined(known: Row, graph: RatingGraph, is_given: bool) -> Feedback:
 def _widened(old: Feedback, graph: RatingGraph, is_fixed: bool) -> Feedback:
     """An inferred scale grows a little to hold new ratings. A given one holds."""
     assert old.scale is not None
-    (low, high), ratings = old.scale, graph.source_events.ratings
+    (low, high), ratings = old.scale, graph.history.ratings
     ratings = ratings[~np.isnan(ratings)]
     if not is_fixed and len(ratings) and old.problem(ratings):
         room = MOST_GROWTH * (high - low)

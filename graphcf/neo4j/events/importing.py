@@ -1,219 +1,169 @@
-"""Events go into Neo4j. They add to those that are there, and none is added twice."""
+"""A graph goes into Neo4j: its events are added to those that are there, or take their place."""
 
 import math
-import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from numbers import Real
 
 import numpy as np
 
-from graphcf import progress
 from graphcf.errors import InputError
-from graphcf.events.changes import Covered
-from graphcf.events.table import GUEST, EventLog, factorised, pair_keys
+from graphcf.events.columns import DictionaryColumn, Runs, sorted_by
+from graphcf.events.counting import DAY, MOST_LOST, dates_of
+from graphcf.events.table import GUEST, EventTable, LabelledEvents
+from graphcf.events.tombstones import erased
 from graphcf.graph import RatingGraph
-from graphcf.graph.zones import is_in_local_time
 from graphcf.neo4j import encoding
-from graphcf.neo4j.batches import BATCH, spans
-from graphcf.neo4j.database import Database, Transaction
-from graphcf.neo4j.events import import_notes
-from graphcf.neo4j.events.live import write_name, write_pairs
-from graphcf.neo4j.events.relationships import Relationships, Table, events_of
-from graphcf.neo4j.events.write_nodes import write_friends, write_guests, write_nodes
+from graphcf.neo4j.batches import spans
+from graphcf.neo4j.database import Database
+from graphcf.neo4j.events import import_notes, live, pruning, users, write_nodes
+from graphcf.neo4j.events.relationships import Relationships
+from graphcf.neo4j.events.tombstones import Tombstones
+from graphcf.neo4j.events.upserting import Upsert
 from graphcf.neo4j.indexes import prepare_for_events
+from graphcf.neo4j.migrations import migrate
 from graphcf.neo4j.publish.event_types import add_spellings
-from graphcf.types import Id, Ints, Side
+from graphcf.types import Id, Side
 
-WRITERS = 3
 LONGEST_ID = 8000  # bytes: an index key ends there
+
+_IMPORTED = """
+% import "store/macros.cypher.j2" as store with context
+MATCH (holder:<<User>>|GraphcfGuest)
+      -[r:<<schema.relationships | map("quoted") | join("|")>>|GRAPHCF_REPLACED]->(:<<Item>>)
+WHERE r.graphcf = 'imported' AND <<store.is_of_schema()>>
+RETURN count(*) AS rows
+"""
 
 
 @dataclass(frozen=True)
 class Imported:
-    """How many `events` an import was given, and how many of them it `added` as new."""
+    """How many `events` an import was given, how many it `added`, and how many it `dropped`."""
 
     events: int
     added: int
+    dropped: int = 0  # stored events that it corrected or replaced, or that were past retention
 
 
-def write_graph(database: Database, graph: RatingGraph) -> Imported:
-    schema = database.schema
-    if schema.rating is None and graph.scale:
+def write_graph(
+    database: Database, graph: RatingGraph, replacing: bool, force: bool, retain: float | None
+) -> Imported:
+    _refuse_unstorable(database, graph, retain)
+    user_ids, items = (_checked_ids(database, graph, side) for side in ("user", "item"))
+    migrate(database)
+    contexts = graph.contexts
+    situations = map(contexts.context, range(len(contexts.situations))) if contexts else [{}]
+    events = LabelledEvents(graph.history, user_ids, items, list(situations))
+    if replacing and not force:
+        _refuse_loss(database, events, graph.calendar)
+    has_guests = bool((graph.history.users == GUEST).any() and database.schema.basket)
+    prepare_for_events(database, guests=has_guests)
+
+    found, now = encoding.survey(database), time.time()
+    known = import_notes.begin(database, graph, found["any"], retain)
+    feedback = encoding.feedback_from(known) if "kind" in known else graph.feedback
+    clock, calendar = found["clock"] or "seconds", known.get("calendar", True)
+    stored = Relationships(database, feedback, known["contexts"], clock, calendar)
+    cutoff = now - known["retention"] * DAY if "retention" in known else None
+    add_spellings(database, map(str, (*graph.history.types.labels, *graph.live.types.labels)))
+
+    with encoding.readable_times(database.schema):
+        users.adopt(stored, graph.rules, integers=int in map(type, user_ids))
+        rows = _last_ratings(stored.storable(graph.history))
+        if graph.kind == "unary":  # a row is one event, and says nothing of an amount
+            rows = replace(rows, amounts=np.where(rows.amounts == 1, np.nan, rows.amounts))
+        rows = rows if cutoff is None else rows.take(~(dates_of(rows, calendar) < cutoff))
+        of_users, described = _of_accounts(database, events._replace(table=rows), calendar)
+        of_guests = _of_guests(events._replace(table=rows))
+
+        write_nodes.write_items(database, graph, items)
+        write_nodes.write_users(database, graph, described, of_users)
+        write_nodes.write_guests(database, of_guests.users)
+        added = dropped = 0
+        for actor, theirs in ((stored, of_users), (replace(stored, actor="guest"), of_guests)):
+            upsert = Upsert(actor, theirs, replacing)
+            upsert.run()
+            added, dropped = added + upsert.added, dropped + upsert.dropped
+            if replacing or cutoff is not None:
+                dropped += pruning.drop_others(actor, theirs if replacing else None, cutoff)
+        changes = list(graph.live.rows(user_ids, items, graph.contexts))
+        for span in spans(len(changes)):
+            write = partial(live.write_rows, stored=stored, rows=changes[span])
+            database.transact(write, writes=True)
+    pruning.prune_superseded(stored, now)
+    import_notes.finish(database, graph, has_dropped=dropped > 0)
+    return Imported(len(graph.history), added, dropped)
+
+
+def _of_accounts(
+    database: Database, events: LabelledEvents, calendar: bool
+) -> tuple[LabelledEvents, list[Id | None]]:
+    """Return the users' rows, with visitors' under their accounts and without forgotten ones.
+
+    With them come the users' ids, and None for those whose attributes and friends are dropped.
+    """
+    aliases, tombstones = users.aliases(database), Tombstones.read(database)
+    table = events.table.take(events.table.users != GUEST)
+    if not aliases and not tombstones:
+        return events._replace(table=table), list(events.users)
+    accounts = DictionaryColumn.of([aliases.get(str(user), user) for user in events.users])
+    # An id that was forgotten may have become a visitor's since, so both ids count.
+    forgotten = np.array(list(map(tombstones.time_of, events.users)))
+    if aliases:
+        of_accounts = np.array(list(map(tombstones.time_of, accounts.labels)))
+        forgotten = np.maximum(forgotten, of_accounts[accounts.codes])
+    times = forgotten[table.users]
+    table = table.take(np.isinf(times) | ~erased(table, times, calendar))
+    table = replace(table, users=accounts.codes[table.users]).by_pair()
+    described = [
+        user if math.isinf(time) and str(user) not in aliases else None
+        for user, time in zip(events.users, forgotten.tolist(), strict=True)
+    ]
+    return events._replace(table=table, users=accounts.labels), described
+
+
+def _of_guests(events: LabelledEvents) -> LabelledEvents:
+    """Return the guests' rows, with each basket in the place of a user."""
+    table = events.table
+    table = table.take((table.users == GUEST) & (table.baskets.codes >= 0))
+    baskets = table.baskets.compacted()
+    table = replace(table, users=np.array(baskets.codes)).by_pair()
+    return events._replace(table=table, users=baskets.labels)
+
+
+def _last_ratings(table: EventTable) -> EventTable:
+    """Of the ratings that no time tells apart, keep the last, since Neo4j keeps no order."""
+    rows = np.flatnonzero(~np.isnan(table.ratings))
+    if (np.diff(table.pairs[rows]) != 0).all():
+        return table
+    keys = (table.situations, np.fmax(table.times, -np.inf))
+    rows = rows[sorted_by(table.pairs[rows], *(key[rows] for key in keys))]
+    ties = Runs.of(table.pairs[rows], *(key[rows] for key in keys))
+    return table.take(np.delete(np.arange(len(table)), np.delete(rows, ties.lasts)))
+
+
+def _refuse_unstorable(database: Database, graph: RatingGraph, retain: float | None) -> None:
+    if database.schema.rating is None and graph.scale:
         raise InputError("the schema has no rating property, so these values would be lost")
     names = graph.contexts.names if graph.contexts else ()
-    if taken := sorted(schema.event_properties.intersection(names)):
+    if taken := sorted(database.schema.event_properties.intersection(names)):
         raise InputError(f"the context {taken[0]!r} has the name of another property of a rating")
-    users, items = (_checked_ids(database, graph, side) for side in ("user", "item"))
-    log = _storable(graph.source_events, database)
-    if graph.kind == "unary":  # a row is one event, and says nothing of an amount
-        log = replace(log, amounts=np.where(log.amounts == 1, np.nan, log.amounts))
-    is_guest = log.users == GUEST
-    baskets, places = factorised(log.baskets[is_guest])
-
-    prepare_for_events(database, guests=bool(baskets))
-    found = encoding.survey(database)
-    known = import_notes.begin(database, graph, has_events=found["any"])
-    feedback = encoding.feedback_from(known) if "kind" in known else graph.feedback
-    stored = Relationships(database, feedback, known["contexts"], found["clock"] or "seconds")
-    add_spellings(database, factorised(graph.log.types)[0])
-    write_nodes(database, graph, "user", users)
-    write_nodes(database, graph, "item", items)
-    write_guests(database, baskets)
-    write_friends(database, graph, users)
-
-    merged = bool(known.get("merged"))
-    guests_log = replace(log.take(is_guest), users=places).by_pair()
-    with encoding.readable_times(schema):
-        added = _Import(stored, graph, log.take(~is_guest), users, items, merged).run()
-        added += _Import(replace(stored, actor="guest"), graph, guests_log, baskets, items).run()
-        _write_live(stored, graph, users, items)
-    import_notes.finish(database, graph)
-    return Imported(len(log), added)
+    if retain is not None and not (isinstance(retain, Real) and retain > 0):
+        raise InputError(f"retain is a number of days above 0, or inf to keep all, not {retain!r}")
+    if retain is not None and retain < math.inf and not graph.calendar:
+        raise InputError("retain needs events with dates; name their column with time=")
 
 
-class _Import:
-    """Creates relationships where there can be none yet, and matches events everywhere else."""
-
-    def __init__(
-        self,
-        stored: Relationships,
-        graph: RatingGraph,
-        log: EventLog,
-        users: Sequence[Id],
-        items: Sequence[Id],
-        merged: bool = False,
-    ) -> None:
-        self.stored, self.log, self.merged = stored, log, merged
-        self.users, self.items = np.array(users, object), np.array(items, object)
-        contexts = graph.contexts
-        situations = map(contexts.context, range(len(contexts.situations))) if contexts else [{}]
-        self.situations = np.array(list(situations), object)
-        # How many events each user has if we made them all; -1 once we have met another's.
-        self.made = np.zeros(len(users), np.intp)
-
-    def run(self) -> int:
-        """Returns how many events were new."""
-        added = 0
-        with (
-            progress.step(f"Writing {self.stored.actor}s' events", len(self.log)) as advance,
-            ThreadPoolExecutor(min(WRITERS, os.cpu_count() or 1)) as writers,
-        ):
-            for tiles in _rounds(self.log) if len(self.log) else ():
-                for tile, new in zip(tiles, writers.map(self._write_tile, tiles), strict=True):
-                    added += new
-                    advance(len(tile))
-        return added
-
-    def _write_tile(self, rows: Ints) -> int:
-        pairs = self.log.pairs[rows]
-        cuts = np.unique(pairs.searchsorted(pairs[:: 2 * BATCH]))  # never within a pair
-        return sum(self._write_batch(batch) for batch in np.split(rows, cuts) if len(batch))
-
-    def _write_batch(self, rows: Ints) -> int:
-        who, at, counts = np.unique(self.log.users[rows], return_inverse=True, return_counts=True)
-        users, stored = self.users[who].tolist(), self.stored
-        lock = stored.database.template("store/lock_users", side=stored.actor)
-
-        def work(tx: Transaction) -> tuple[Ints, int]:
-            degrees = {row["id"]: row["degree"] for row in tx.run(lock, users=users)}
-            ours = self.made[who] == [degrees.get(user) for user in users]
-            unmatched, added = self._match(tx, rows[~ours[at]])
-            new = np.concatenate([rows[ours[at]], unmatched])
-            stored.create(tx, self._table(new), "imported")
-            return np.where(ours, self.made[who] + counts, -1), added + len(new)
-
-        self.made[who], added = stored.database.transact(work, writes=True)
-        return added
-
-    def _match(self, tx: Transaction, rows: Ints) -> tuple[Ints, int]:
-        """Add to the pairs that have a history. Returns the other rows, and how many were added."""
-        if not len(rows):
-            return rows, 0
-        users, items = self.users[self.log.users[rows]], self.items[self.log.items[rows]]
-        pairs = list(zip(users.tolist(), items.tolist(), strict=True))
-        histories = self.stored.histories(tx, dict.fromkeys(pairs))
-        is_known = np.array([pair in histories for pair in pairs], bool)
-        arriving = defaultdict(list)
-        for event in events_of(self._table(rows[is_known])):
-            arriving[event.user, event.item].append(self.stored.storable(event))
-        local_time = is_in_local_time((histories[p].recorded, arriving[p]) for p in arriving)
-        added = sum(
-            histories[pair].take_export(events, merged=self.merged, local_time=local_time)
-            for pair, events in arriving.items()
+def _refuse_loss(database: Database, events: LabelledEvents, calendar: bool) -> None:
+    rows = len(_of_accounts(database, events, calendar)[0].table) + len(_of_guests(events).table)
+    (old,) = database.read(database.cypher(_IMPORTED))
+    if rows < (1 - MOST_LOST) * old["rows"]:
+        raise InputError(
+            f"this would replace {old['rows']:,} imported events by {rows:,}; to add them, leave "
+            "out replace (--replace), and to replace them all the same, give force=True (--force)"
         )
-        self.stored.save(tx, histories.values())
-        return rows[~is_known], added
-
-    def _table(self, rows: Ints) -> Table:
-        log = self.log.take(rows)
-        return {
-            "user": self.users[log.users],
-            "item": self.items[log.items],
-            "event": log.types,
-            "amount": log.amounts,
-            "rating": log.ratings,
-            "time": log.times,
-            "basket": log.baskets,
-            "id": log.ids,
-            "context": self.situations[log.situations],
-        }
-
-
-def _rounds(log: EventLog) -> Iterator[Sequence[Ints]]:
-    """The events' rows, cut into tiles of some users by some items.
-
-    A commit pays for each node that it touches, and a square tile touches the fewest. The tiles of
-    a round share no node, so they can be written at once without waiting for each other's locks.
-    """
-    bands = math.ceil(math.sqrt(len(log) / BATCH))
-
-    def band(indices: Ints) -> Ints:
-        degrees = np.bincount(indices)
-        return ((degrees.cumsum() - degrees) * bands // len(log))[indices]
-
-    rows, columns = band(log.users), band(log.items)
-    tiles = (columns - rows) % bands * bands + rows
-    places = np.split(np.argsort(tiles, kind="stable"), np.bincount(tiles).cumsum()[:-1])
-    for span in spans(len(places), bands):
-        yield places[span]
-
-
-def _storable(log: EventLog, database: Database) -> EventLog:
-    """Without what the graph has no place for, and the ratings that no time shows to be older."""
-    if database.schema.basket is None:
-        log = log.take(log.users != GUEST)
-    rated = np.flatnonzero(~np.isnan(log.ratings))
-    if (np.diff(log.pairs[rated]) != 0).all():
-        return log
-    times = np.nan_to_num(log.times, nan=-np.inf)
-    slots = pair_keys(np.unique(log.pairs, return_inverse=True)[1], log.situations)
-    rated = rated[np.lexsort((times[rated], slots[rated]))]
-    is_tied = (times[rated[1:]] == times[rated[:-1]]) | (database.schema.time is None)
-    losers = rated[:-1][is_tied & (np.diff(slots[rated]) == 0)]
-    return log.take(np.delete(np.arange(len(log)), losers))
-
-
-def _write_live(
-    stored: Relationships, graph: RatingGraph, users: Sequence[Id], items: Sequence[Id]
-) -> None:
-    """What a model in memory took in after its source was read."""
-    changes = [
-        replace(
-            one, user=users[graph.users.index(one.user)], item=items[graph.items.index(one.item)]
-        )
-        for one in graph.live.changes(graph)
-        if not isinstance(one, Covered)
-    ]
-    seen: defaultdict[str, int] = defaultdict(int)
-    writes = []
-    for change in changes:
-        seen[repr(change)] += 1
-        writes.append((change, write_name(repr(change), seen[repr(change)])))
-    for span in spans(len(writes)):
-        batch = writes[span]
-        stored.database.transact(lambda tx: write_pairs(tx, stored, batch), writes=True)  # noqa: B023
 
 
 def _checked_ids(database: Database, graph: RatingGraph, side: Side) -> Sequence[Id]:

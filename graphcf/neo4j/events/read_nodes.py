@@ -10,30 +10,34 @@ from graphcf.types import Attributes, Friends, Side
 _FRIENDS = """
 MATCH (user:<<User>>)-[edge:<<TRUSTS>>]->(friend:<<User>>)
 WHERE user.<<userId>> IS NOT NULL AND friend.<<userId>> IS NOT NULL
+  AND edge.graphcfReplaced IS NULL
 RETURN user.<<userId>> AS user, friend.<<userId>> AS friend,
        max(coalesce(toFloatOrNull(edge.weight), 1.0)) AS strength
 """
 
 
 def read_nodes(database: Database, side: Side) -> Attributes:
-    """Every node of a side, with its attributes if it has any."""
+    """Return every node of a side with its attributes. A user has only imported or named ones."""
     schema = database.schema
     query = database.template("store/read_nodes", side=side)
     nodes: Attributes = {}
-    spellings = set()
-    for row in database.read(query, id=schema.id_property(side)):
+    spellings, erased, named = set(), set(), list(schema.user_attributes)
+    for row in database.read(query, id=schema.id_property(side), named=named):
         label = whole(row["id"])
         if type(label) not in (int, str):
             raise InputError(f"the id {label!r} of {schema.node(side)} is no integer or string")
         if str(label) in spellings:
             raise duplicate(schema, side, label)
         spellings.add(str(label))
+        if row["erased"]:
+            erased.add(label)
         known = nodes[label] = {k: str(v) if type(v) is bool else v for k, v in row["attributes"]}
         if side == "item" and schema.title != "title":
             known.pop("title", None)
             known |= {"title": known[schema.title]} if schema.title in known else {}
     for label, name, values in related_attributes(database, side):
-        nodes[label][name] = values
+        if side == "item" or (name in named and label in nodes and label not in erased):
+            nodes[label][name] = values
     return nodes
 
 

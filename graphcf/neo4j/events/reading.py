@@ -1,6 +1,7 @@
 """Events come out of Neo4j, and are folded as those of a file are."""
 
-from collections.abc import Collection, Mapping, Sequence
+import time
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,19 +10,25 @@ import pandas as pd
 
 from graphcf import progress
 from graphcf.errors import InputError
+from graphcf.events.counting import DAY, FIRST_DATE
 from graphcf.events.feedback import Kind, Scale
 from graphcf.events.table import GUEST
+from graphcf.events.types import usual_type
 from graphcf.graph import Feedback, RatingGraph
+from graphcf.graph.building import built
+from graphcf.graph.rules import Rule, Rules
 from graphcf.ids import id_order
 from graphcf.neo4j import encoding
 from graphcf.neo4j.batches import spans
 from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.events import import_notes
 from graphcf.neo4j.events.read_nodes import read_friends, read_nodes
-from graphcf.read.inference import feedback_of
+from graphcf.neo4j.events.tombstones import Tombstones
+from graphcf.neo4j.events.users import aliases
+from graphcf.read.inference import feedback_of, reading_notes
 from graphcf.read.names import rank
-from graphcf.read.records import Coded, Records
-from graphcf.types import Floats, Id
+from graphcf.read.records import Coded, Records, is_calendar
+from graphcf.types import Bools, Floats, Id
 
 USERS_AT_ONCE = 1000
 
@@ -82,8 +89,23 @@ def read_graph(
     if feedback is None:
         has_amounts = records.values is None and database.schema.amount is not None
         feedback = feedback_of(records, kind or ("counts" if has_amounts else None), scale)
-    records = _with_values(records, feedback)
-    return RatingGraph.from_records(records, feedback=feedback, worth=worth)
+    records, is_event = _with_values(records, feedback)
+    if not is_event.any():
+        raise InputError(" ".join(["There are no ratings in the input.", *records.notes]))
+    graph = built(RatingGraph, records, feedback, worth, rows["arrived"].to_numpy()[is_event])
+    merges = (Rule("merge", id, "", to, time.time()) for id, to in aliases(database).items())
+    return replace(
+        graph,
+        rules=Rules().updated([*Tombstones.read(database).rules(), *merges]),
+        notes=reading_notes(records, feedback) + graph.notes,
+    )
+
+
+def with_listed(graph: RatingGraph, hidden: Iterable[Id], ignored: Iterable[Id]) -> RatingGraph:
+    """Return the graph with a published model's hidden and ignored items."""
+    rules = [Rule("hide", item, "", True, 0.0) for item in hidden]
+    rules += [Rule("ignore", item, "", True, 0.0) for item in ignored]
+    return replace(graph, rules=graph.rules.updated(rules))
 
 
 def _event_rows(
@@ -91,7 +113,10 @@ def _event_rows(
 ) -> pd.DataFrame:
     """One row for each event, oldest first."""
     keys = frozenset(row["propertyKey"] for row in database.read("CALL db.propertyKeys()"))
-    columns: Row = {"keys": keys & database.schema.event_properties, "contexts": contexts}
+    columns: Row = {
+        "keys": keys & {*database.schema.event_properties, "graphcfMoment"},
+        "contexts": contexts,
+    }
     of_users = database.template("store/read_events", side="user", **columns)
     of_guests = database.template("store/read_events", side="guest", **columns)
     places, chosen = pd.Index(users), users if only is None else list(only)
@@ -106,7 +131,34 @@ def _event_rows(
             blocks.append(block | {"user": places.get_indexer(block["user"])})
             advance(span.stop - span.start)
     frames = [pd.DataFrame(block) for block in blocks if block["item"]]
-    return _in_order(database, pd.concat(frames, ignore_index=True)) if frames else pd.DataFrame()
+    if not frames:
+        return pd.DataFrame()
+    rows = pd.concat(frames, ignore_index=True)
+    return _in_order(database, _with_distinct_ids(rows.assign(arrived=_arrivals(rows))))
+
+
+def _arrivals(rows: pd.DataFrame, dated: bool = True) -> Floats:
+    """Return arrivals that give the rows, as one import, the order that they have in Neo4j."""
+    nothing = np.full(len(rows), np.nan)
+    times, moments = (np.asarray(rows.get(name, nothing), float) for name in ("time", "moment"))
+    dates = np.where((times % DAY == 0) & (times > FIRST_DATE), times + DAY / 2, times)
+    is_stored = ~np.isnan(moments)
+    is_dated = (dated and is_calendar(times)) & ~np.isnan(dates)
+    arrivals = np.where(is_stored, np.nextafter(moments, np.inf), dates)
+    arrivals[is_dated & (~is_stored | (moments == dates))] = time.time()
+    is_tied = ~is_stored & np.isin(dates, moments[is_stored])  # an import comes before a live event
+    return np.where(is_tied, np.nextafter(dates, -np.inf), arrivals)
+
+
+def _with_distinct_ids(rows: pd.DataFrame) -> pd.DataFrame:
+    """A file's rows with one id count once, but here a live id says nothing of an imported one."""
+    if "id" not in rows:
+        return rows
+    keys = rows.filter(["user", "item"]).assign(id=rows["id"].astype(str))
+    if "event" in rows:
+        cancels = {name: bool(name) and usual_type(name).cancels for name in set(rows["event"])}
+        keys["cancels"] = rows["event"].map(cancels)
+    return rows.assign(id=rows["id"].astype(object).mask(keys.duplicated(), ""))
 
 
 def _in_order(database: Database, rows: pd.DataFrame) -> pd.DataFrame:
@@ -117,27 +169,26 @@ def _in_order(database: Database, rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.take(np.lexsort(keys.to_numpy(np.float64).T))
     is_partly_dated = "time" in rows and 0 < rows["time"].count() < len(rows)
     if is_partly_dated and not database.read(database.template("store/source_times"))[0]["dated"]:
-        return rows.drop(columns="time")  # live events alone give no order to a graph that has none
+        # Live events alone give no times to a graph that has none, but they keep their order.
+        return rows.drop(columns="time").assign(arrived=_arrivals(rows, dated=False))
     return rows
 
 
-def _with_values(records: Records, feedback: Feedback) -> Records:
-    """With amounts as the values where there is no scale, and without what is no event."""
+def _with_values(records: Records, feedback: Feedback) -> tuple[Records, Bools]:
+    """Without a scale, make amounts the values. Keep, and mark, the rows that are events."""
     nothing = np.full(len(records.users.codes), np.nan)
     values = nothing if records.values is None or feedback.kind == "unary" else records.values
     amounts = nothing if records.amounts is None else records.amounts
     if feedback.scale is None:
         values = np.where(np.isnan(amounts), values, amounts)
         records = replace(records, values=None if np.isnan(values).all() else values, amounts=None)
-    if feedback.kind == "unary":
-        return records
-    is_empty = np.isnan(values) & np.isnan(amounts)
+    is_empty = np.isnan(values) & np.isnan(amounts) & (feedback.kind != "unary")
     if records.types:
         is_empty &= records.types.codes < 0
-    if not is_empty.any():
-        return records
-    note = f"Left out {is_empty.sum():,} relationships that have no rating."
-    return replace(records.select(~is_empty), notes=(*records.notes, note))
+    if is_empty.any():
+        note = f"Left out {is_empty.sum():,} relationships that have no rating."
+        records = replace(records.select(~is_empty), notes=(*records.notes, note))
+    return records, ~is_empty
 
 
 def _numbers(rows: pd.DataFrame, column: str, users: list[Id]) -> Floats | None:

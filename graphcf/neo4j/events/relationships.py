@@ -1,29 +1,42 @@
 """Events as relationships: which type and properties each gets, and the way back."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphcf.errors import InputError
-from graphcf.events.changes import Event
-from graphcf.events.table import factorised
+from graphcf.events.columns import DictionaryColumn, Runs, Selection
+from graphcf.events.counting import DAY, FIRST_DATE, moments_of
+from graphcf.events.table import IMPORTED, NO_EVENTS, EventTable, LabelledEvents, pair_keys
 from graphcf.events.types import usual_type
 from graphcf.graph import Feedback
+from graphcf.ids import plain_id
 from graphcf.neo4j import encoding
-from graphcf.neo4j.database import Database, Row, Transaction
-from graphcf.neo4j.events.pair_history import Entry, Origin, PairHistory
-from graphcf.types import Id
+from graphcf.neo4j.batches import ends, spans
+from graphcf.neo4j.database import Database, Transaction
+from graphcf.types import Bools, Floats, Ints
 
 Actor = Literal["user", "guest"]  # a guest's basket takes the place of a user
-Pair: TypeAlias = tuple[Id, Id]
-Table: TypeAlias = dict[str, NDArray[Any]]  # a column for each of `Event`'s fields
+Texts = NDArray[np.str_]
 
 REPLACED = "GRAPHCF_REPLACED"
+ORIGINS = ("imported", "recorded", "set", "unrated")  # in the order of a table's marks
+CAUSE = "U10"  # the type of an array of causes. An empty one is that of an event that counts.
+
+
+class Held(NamedTuple):
+    """Stored events. Where a column has no value, it has an empty text."""
+
+    table: EventTable = NO_EVENTS
+    elements: NDArray[Any] = np.empty(0, object)
+    origins: Texts = np.empty(0, CAUSE)  # the owner's have none
+    causes: Texts = np.empty(0, CAUSE)
+
+    def take(self, rows: Selection) -> "Held":
+        return Held(self.table.take(rows), *(column[rows] for column in self[1:]))
 
 
 @dataclass(frozen=True)
@@ -34,167 +47,189 @@ class Relationships:
     feedback: Feedback
     contexts: Sequence[str]
     clock: str
+    calendar: bool = True  # whether the imported times are dates, and not only an order
     actor: Actor = "user"
-    _types: dict[tuple[str | None, bool], str] = field(default_factory=dict)
 
-    def storable(self, event: Event) -> Event:
-        """An event as it will be read back, so that it can be matched with stored ones."""
+    def storable(self, table: EventTable) -> EventTable:
+        """Return events as they will be read back, to compare them with stored ones."""
         schema = self.database.schema
-        kind = self._type_for(event.event, event.rating is not None)
-        return replace(
-            event,
-            event=event.event or schema.event_names[kind],
-            basket=event.basket if schema.basket else None,
-            id=event.id if schema.event_id else None,
-        )
+        absent = {"baskets": schema.basket, "ids": schema.event_id}
+        table = table.without(*(column for column, name in absent.items() if name is None))
+        untyped = schema.event_names[schema.untyped]
+        if untyped is None or table.types.codes.min(initial=0) >= 0:
+            return table
+        types = DictionaryColumn.of([name or untyped for name in table.types.tolist()])
+        return replace(table, types=types)
 
-    def histories(self, tx: Transaction, pairs: Iterable[Pair]) -> dict[Pair, PairHistory]:
-        """Of those of the pairs that have a relationship."""
-        items: dict[Id, int] = {}
-        wanted: defaultdict[Id, list[int]] = defaultdict(list)
-        for user, item in pairs:
-            wanted[user].append(items.setdefault(item, len(items)))
-        rows = tx.run(
+    def read(self, tx: Transaction, events: LabelledEvents, pairs: Ints) -> Held:
+        """Return all that is stored of some pairs, in the order of arrival.
+
+        It is in the terms of `events`, whose contexts get those that they lack.
+        """
+        if not len(pairs := np.unique(pairs)):
+            return Held()
+        users = Runs.of(pairs >> 32)
+        indices = (pairs >> 32)[users.firsts].tolist()
+        items, places = np.unique(pairs & 0xFFFFFFFF, return_inverse=True)
+        item_indices = {events.items[index]: index for index in items.tolist()}
+        found = tx.run(
             self.database.template("store/held", side=self.actor),
-            users=list(wanted),
-            items=list(items),
-            wanted=list(wanted.values()),
+            users=[events.users[index] for index in indices],
+            items=list(item_indices),
+            wanted=[theirs.tolist() for theirs in np.split(places, users.firsts[1:])],
             contexts=list(self.contexts),
         )
-        entries = defaultdict(list)
-        for row in rows:
-            for held in row["held"]:
-                entries[row["user"], held["item"]].append(self._entry(row["user"], held))
-        return {pair: PairHistory(found, self.feedback) for pair, found in entries.items()}
+        if not (rows := [(indices[row["k"]], *held) for row in found for held in row["held"]]):
+            return Held()
+        user, item, element, origin, cause, key, arrived, *more = zip(*rows, strict=True)
+        type, value, amount, time, basket, id, context = more
+        values, amounts, times = (np.array(column, float) for column in (value, amount, time))
+        if self.feedback.kind == "counts":
+            amounts = np.where(np.isnan(amounts), values, amounts)
+        marks = np.array([ORIGINS.index(o) if o in ORIGINS else IMPORTED for o in origin])
+        arrivals = np.array(arrived, float)
+        table = EventTable.of(
+            np.array(user),
+            np.array([item_indices[label] for label in item]),
+            times=times,
+            amounts=amounts,
+            ratings=values if self.feedback.scale else None,
+            types=DictionaryColumn.of([name or None for name in type]),
+            baskets=_plain_ids(basket),
+            ids=_plain_ids(id),
+            situations=self._situations(context, events.contexts),
+            marks=marks,
+            arrived=np.where(np.isnan(arrivals) & (marks != IMPORTED), times, arrivals),
+            keys=[number or 0 for number in key],
+        )
+        origins, causes = (np.array([t or "" for t in texts], CAUSE) for texts in (origin, cause))
+        held = Held(table, np.array(element, object), origins, causes)
+        return held.take(np.lexsort((table.ratings, table.keys, table.arrived)))
 
-    def save(self, tx: Transaction, histories: Iterable[PairHistory]) -> None:
-        entries = [entry for history in histories for entry in history.entries]
-        changed = [entry for entry in entries if entry.element and entry.is_changed]
-        if replaced := [[entry.element, entry.replaced] for entry in changed if entry.replaced]:
-            query, counts = self.database.template("store/replace"), self.feedback.scale is None
-            tx.run(query, rows=replaced, contexts=list(self.contexts), counts=counts)
-        if restored := [entry.element for entry in changed if not entry.replaced]:
-            tx.run(self.database.template("store/restore"), elements=restored)
-        new: defaultdict[tuple[Origin, bool], list[Entry]] = defaultdict(list)
-        for entry in entries:
-            if entry.origin and not entry.element:
-                new[entry.origin, entry.replaced is not None].append(entry)
-        for (origin, _), group in new.items():
-            marks = {
-                "graphcfWrite": np.array([entry.write for entry in group], object),
-                "graphcfReplaced": np.array([entry.replaced for entry in group], object),
-            }
-            self.create(tx, table_of([entry.event for entry in group]), origin, marks)
+    def _situations(self, rows: Sequence[list[str | None]], known: list[dict[str, str]]) -> Ints:
+        places = {tuple(map(context.get, self.contexts)): at for at, context in enumerate(known)}
+        for values in dict.fromkeys(map(tuple, rows)).keys() - places.keys():
+            places[values] = len(known)
+            known.append({k: v for k, v in zip(self.contexts, values, strict=True) if v})
+        return np.array([places[tuple(values)] for values in rows], np.int32)
 
-    def create(
-        self, tx: Transaction, table: Table, origin: Origin, marks: Table | None = None
+    def mark(
+        self, tx: Transaction, elements: Sequence[str], causes: Texts, since: Floats | None = None
     ) -> None:
-        """Add a relationship for each row. With the mark `graphcfReplaced`, none of them counts."""
-        spellings, codes = factorised(table["event"])
-        codes = 2 * codes + ~np.isnan(table["rating"])
-        for code in np.unique(codes).tolist():
-            spelling, rows = spellings[code // 2], codes == code
-            kind = self._type_for(spelling, bool(code % 2))
-            own = {name: column[rows] for name, column in table.items()}
-            properties = self._properties(own, kind, spelling)
-            properties |= {name: column[rows].tolist() for name, column in (marks or {}).items()}
+        """Store why events do not count. `since` is when an owner's stopped counting."""
+        times = [None] * len(causes) if since is None else _listed(since)
+        rows = list(zip(elements, [cause or None for cause in causes.tolist()], times, strict=True))
+        query = self.database.template("store/mark")
+        for span in spans(len(rows)):
+            tx.run(query, rows=rows[span], contexts=list(self.contexts))
+
+    def set_arrival(self, tx: Transaction, elements: Sequence[str], table: EventTable) -> None:
+        """Give stored events the arrival that they have in a table."""
+        if len(table):
+            rows = zip(elements, _listed(table.arrived), self._moments(table), strict=True)
+            tx.run(_SET_ARRIVAL, rows=list(rows))
+
+    def create(self, tx: Transaction, events: LabelledEvents, causes: Texts) -> None:
+        """Add a relationship for each row. One that has a cause does not count."""
+        table = events.table
+        groups = pair_keys(table.types.codes, 4 * table.marks + 2 * ~np.isnan(table.ratings))
+        groups += causes != ""
+        for group in np.unique(groups).tolist():
+            rows = groups == group
+            alike = table.take(rows)
+            code = alike.types.codes[0]
+            spelling = None if code < 0 else str(alike.types.labels[code])
+            kind = self._type_for(spelling, not np.isnan(alike.ratings[0]))
+            properties = self._properties(events._replace(table=alike), kind, spelling)
+            if causes[rows][0]:
+                properties["graphcfReplaced"] = causes[rows].tolist()
+                kind, properties["graphcfType"] = REPLACED, [kind] * len(alike)
             properties = {
                 name: values
                 for name, values in properties.items()
                 if name and values.count(None) < len(values)
             }
-            if "graphcfReplaced" in properties:
-                kind, properties["graphcfType"] = REPLACED, [kind] * len(own["user"])
             names = tuple(properties)
-            query = self.database.template("store/create", side=self.actor, type=kind, names=names)
-            ends = _ends("users", own["user"]) | _ends("items", own["item"])
-            tx.run(query, origin=origin, values=list(properties.values()), **ends)
+            tx.run(
+                self.database.template("store/create", side=self.actor, type=kind, names=names),
+                origin=ORIGINS[alike.marks[0]],
+                values=list(properties.values()),
+                **ends("users", events.users, alike.users),
+                **ends("items", events.items, alike.items),
+            )
 
     def _type_for(self, spelling: str | None, is_rating: bool) -> str:
-        """The schema's type of that meaning, or else the one whose events say what they are."""
-        if (spelling, is_rating) not in self._types:
-            schema, meaning = self.database.schema, self.feedback.type_of(spelling)
-            alike = (
-                kind
-                for kind in schema.types
-                if (name := schema.event_names[kind]) and self.feedback.type_of(name) == meaning
-            )
-            is_untyped = is_rating or (spelling is None and schema.untyped != schema.neutral)
-            kind = schema.untyped if is_untyped else next(alike, schema.neutral)
-            is_own = is_rating or meaning == self.feedback.type_of(None)
-            if kind == schema.neutral and schema.event is None and not is_own:
-                raise InputError(f"the schema has no property for the type of event {spelling!r}")
-            self._types[spelling, is_rating] = kind
-        return self._types[spelling, is_rating]
+        """Return the schema's type of that meaning, or the one whose events say what they are."""
+        schema, meaning = self.database.schema, self.feedback.type_of(spelling)
+        alike = (
+            kind
+            for kind in schema.types
+            if (name := schema.event_names[kind]) and self.feedback.type_of(name) == meaning
+        )
+        is_untyped = is_rating or (spelling is None and schema.untyped != schema.neutral)
+        kind = schema.untyped if is_untyped else next(alike, schema.neutral)
+        is_own = is_rating or meaning == self.feedback.type_of(None)
+        if kind == schema.neutral and schema.event is None and not is_own:
+            raise InputError(f"the schema has no property for the type of event {spelling!r}")
+        return kind
 
-    def _properties(self, table: Table, kind: str, spelling: str | None) -> dict[Any, list[Any]]:
-        """By their names in the graph, which are None for those that the schema lacks."""
-        schema, amounts, times = self.database.schema, table["amount"], table["time"]
-        said = schema.event_names[kind]
+    def _properties(
+        self, events: LabelledEvents, kind: str, spelling: str | None
+    ) -> dict[Any, list[Any]]:
+        """Return columns by their names in the graph, which are None where the schema has none."""
+        schema, table = self.database.schema, events.table
+        amounts, said = table.amounts, schema.event_names[kind]
         if said is None and spelling is None and self.feedback.kind != "unary":
             # A relationship with no type and no value is no event where others have values.
-            amounts = np.where(np.isnan(amounts) & np.isnan(table["rating"]), 1.0, amounts)
+            amounts = np.where(np.isnan(amounts) & np.isnan(table.ratings), 1.0, amounts)
         counted = schema.rating if self.feedback.kind == "counts" else None
         is_said = spelling is None or (said and usual_type(said) == usual_type(spelling))
-        is_exact = self.clock == "seconds" and schema.time is not None
         properties = {
-            schema.rating: _listed(table["rating"]),  # which counts take the place of
+            schema.rating: _listed(table.ratings),  # which counts take the place of
             schema.amount or counted or "countsAs": _listed(amounts),
-            schema.time: encoding.stored_times(self.clock, times.tolist()),
-            schema.event: [] if is_said else [spelling] * len(times),
-            schema.basket: table["basket"].tolist(),
-            schema.event_id: table["id"].tolist(),
-            "graphcfTime": [] if is_exact else _listed(times),
+            schema.time: encoding.stored_times(self.clock, table.times.tolist()),
+            schema.event: [] if is_said else [spelling] * len(table),
+            schema.basket: table.baskets.tolist(),
+            schema.event_id: table.ids.tolist(),
+            "graphcfArrived": _listed(table.arrived),
+            "graphcfMoment": self._moments(table),
+            "graphcfTime": [] if self._is_exact else _listed(table.times),
+            "graphcfWrite": table.keys.tolist() if table.marks[0] != IMPORTED else [],
         }
         for name in self.contexts:
-            properties[name] = [context.get(name) for context in table["context"].tolist()]
+            values = [context.get(name) for context in events.contexts]
+            properties[name] = [values[code] for code in table.situations.tolist()]
         return properties
 
-    def _entry(self, user: Id, row: Row) -> Entry:
-        value = row["value"] if row["value"] == row["value"] else None
-        counted = value if self.feedback.kind == "counts" else None
-        situation = zip(self.contexts, row["situation"], strict=True)
-        event = Event(
-            user=user,
-            item=encoding.whole(row["item"]),
-            event=row["event"],
-            amount=counted if row["amount"] is None else row["amount"],
-            rating=value if self.feedback.scale else None,
-            time=math.nan if row["time"] is None else row["time"],
-            basket=encoding.whole(row["basket"]),
-            id=encoding.whole(row["id"]),
-            context={name: text for name, text in situation if text is not None},
+    @property
+    def _is_exact(self) -> bool:
+        """Whether the graph's own form of time loses nothing."""
+        return self.clock == "seconds" and self.database.schema.time is not None
+
+    def stores_moment(self, table: EventTable) -> Bools:
+        """Mark the rows whose place in the order a query cannot tell from their time."""
+        times = table.times
+        seen = np.where((times % DAY == 0) & (times > FIRST_DATE), times + DAY / 2, times)
+        moments = moments_of(table, self.calendar)
+        is_told = (moments == seen) & ~table.is_live & self._is_exact
+        return ~is_told & np.isfinite(moments)
+
+    def _moments(self, table: EventTable) -> list[Any]:
+        return _listed(
+            np.where(self.stores_moment(table), moments_of(table, self.calendar), np.nan)
         )
-        return Entry(event, row["origin"], row["replaced"], row["write"], row["element"])
 
 
-_NUMBERS = ("amount", "rating", "time")
-_OTHERS = ("user", "item", "event", "basket", "id", "context")
+_SET_ARRIVAL = """
+UNWIND $rows AS row MATCH ()-[r]->() WHERE elementId(r) = row[0]
+SET r.graphcfArrived = row[1], r.graphcfMoment = row[2]
+"""
 
 
-def table_of(events: Sequence[Event]) -> Table:
-    return {
-        name: np.array(
-            [getattr(one, name) for one in events], float if name in _NUMBERS else object
-        )
-        for name in _NUMBERS + _OTHERS
-    }
-
-
-def events_of(table: Table) -> list[Event]:
-    columns: Mapping[str, list[Any]] = {
-        name: _listed(column) if name in ("amount", "rating") else column.tolist()
-        for name, column in table.items()
-    }
-    rows = zip(*columns.values(), strict=True)
-    return [Event(**dict(zip(columns, row, strict=True))) for row in rows]
+def _plain_ids(labels: Sequence[Any]) -> DictionaryColumn:
+    plain = {label: None if label in (None, "") else plain_id(label) for label in set(labels)}
+    return DictionaryColumn.of([plain[label] for label in labels])
 
 
 def _listed(numbers: NDArray[Any]) -> list[Any]:
     return np.where(np.isnan(numbers), np.array(None), numbers).tolist()
-
-
-def _ends(name: str, ids: NDArray[Any]) -> Row:
-    """One end of some relationships: the distinct ids, and each one's place among them."""
-    distinct, places = factorised(ids)
-    return {name: distinct, f"{name}At": places.tolist()}

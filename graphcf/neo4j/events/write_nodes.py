@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from graphcf import progress
+from graphcf.events.table import LabelledEvents
 from graphcf.graph import RatingGraph
 from graphcf.neo4j.batches import BATCH, spans
 from graphcf.neo4j.database import Database, Row
@@ -14,7 +17,8 @@ _FRIENDS = """
 UNWIND $rows AS row
 MATCH (user:<<User>> {<<userId>>: row[0]}) USING INDEX SEEK user:<<User>>(<<userId>>)
 MATCH (friend:<<User>> {<<userId>>: row[1]}) USING INDEX SEEK friend:<<User>>(<<userId>>)
-MERGE (user)-[edge:<<TRUSTS>>]->(friend) SET edge.weight = row[2]
+MERGE (user)-[edge:<<TRUSTS>>]->(friend) ON CREATE SET edge.graphcf = 'imported'
+SET edge.weight = row[2]
 """
 
 
@@ -26,29 +30,37 @@ def node_properties(schema: Schema, side: Side, attributes: Mapping[str, Any]) -
     return properties
 
 
-def write_nodes(database: Database, graph: RatingGraph, side: Side, ids: Sequence[Id]) -> None:
+def write_items(database: Database, graph: RatingGraph, ids: Sequence[Id]) -> None:
     """A title that only came along with the events is for a node that has none."""
-    known = graph.item_attributes if side == "item" else graph.user_attributes
-    attributes = [dict(known.get(label, {})) for label in graph.ids(side)]
-    is_incidental = side == "item" and not graph.titles_given
-    titles = [own.pop("title", None) if is_incidental else None for own in attributes]
-    properties = [node_properties(database.schema, side, own) for own in attributes]
-    query = database.template("store/import_nodes", side=side)
-    _write(database, f"Writing {side}s", query, ids=ids, attributes=properties, titles=titles)
+    attributes = [dict(graph.item_attributes.get(item, {})) for item in graph.items]
+    titles = [None if graph.titles_given else own.pop("title", None) for own in attributes]
+    properties = [node_properties(database.schema, "item", own) for own in attributes]
+    query = database.template("store/import_nodes", side="item")
+    _write(database, "Writing items", query, ids=ids, attributes=properties, titles=titles)
+
+
+def write_users(
+    database: Database, graph: RatingGraph, ids: Sequence[Id | None], events: LabelledEvents
+) -> None:
+    """Write the users who have events, and the attributes and friends of those who have an id."""
+    stored = {user: id for user, id in zip(graph.users, ids, strict=True) if id is not None}
+    users: dict[Id, Row] = {events.users[at]: {} for at in np.unique(events.table.users).tolist()}
+    for user, id in stored.items():
+        users[id] = node_properties(database.schema, "user", graph.user_attributes.get(user, {}))
+    query = database.template("store/import_nodes", side="user")
+    _write(database, "Writing users", query, ids=list(users), attributes=list(users.values()))
+    rows = [
+        [stored[user], stored[friend], strength]
+        for user, theirs in graph.friends.items()
+        for friend, strength in theirs.items()
+        if user in stored and friend in stored
+    ]
+    _write(database, "Writing friends", database.cypher(_FRIENDS), rows=rows)
 
 
 def write_guests(database: Database, baskets: Sequence[Id]) -> None:
     query = database.template("store/import_nodes", side="guest")
     _write(database, "Writing guests' baskets", query, ids=baskets, attributes=[{}] * len(baskets))
-
-
-def write_friends(database: Database, graph: RatingGraph, users: Sequence[Id]) -> None:
-    rows = [
-        [users[graph.users.index(user)], users[graph.users.index(friend)], strength]
-        for user, theirs in graph.friends.items()
-        for friend, strength in theirs.items()
-    ]
-    _write(database, "Writing friends", database.cypher(_FRIENDS), rows=rows)
 
 
 def _write(database: Database, label: str, query: str, **columns: Sequence[object]) -> None:

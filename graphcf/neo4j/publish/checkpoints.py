@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from graphcf.files.archive import read_archive, write_archive
 from graphcf.model import storage
 from graphcf.model.shapes import ItemLinks
 from graphcf.neo4j.batches import spans
@@ -36,7 +37,7 @@ class Checkpoint:
 
     def write(self, draft: Draft) -> None:
         with TemporaryDirectory() as folder:
-            storage.save(file := Path(folder, "checkpoint"), self)
+            write_archive(file := Path(folder, "checkpoint"), *storage.encode(self))
             content = file.read_bytes()
         for span in spans(len(content), PIECE):
             draft.write(_WRITE, offset=span.start, bytes=content[span])
@@ -48,4 +49,5 @@ def read_checkpoint(database: Database, generation: int) -> Checkpoint | None:
     with TemporaryDirectory() as folder:
         file = Path(folder, "checkpoint")
         file.write_bytes(b"".join(piece["bytes"] for piece in pieces))
-        return storage.restore(file, mapped=False)
+        archive = read_archive(file)
+    return storage.decode(archive.content, archive.arrays, {})

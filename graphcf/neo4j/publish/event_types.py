@@ -1,14 +1,13 @@
 """What each type of event means, as properties of a generation that the fold can look up.
 
-`event view` holds the number of that type, which is negative for a spelling that cancels one. The
-lists `worths` and `owned` have each number's worth, and whether the user then has the item. A
-greater number takes precedence, and 0 stands for a rating. `ownEvents` lists the spellings of the
-data's own type.
+`event view` holds the number of that type, which is negative for a spelling that cancels one. A
+type with no weight has none. The lists `worths` and `owned` have each number's worth, and whether
+the user then has the item. A greater number takes precedence, and 0 stands for a rating.
 """
 
 from collections.abc import Iterable
 
-from graphcf.events.types import USUAL, EventType, usual_type
+from graphcf.events.types import USUAL, usual_type
 from graphcf.graph import Feedback
 from graphcf.neo4j import encoding
 from graphcf.neo4j.database import Database, Row
@@ -18,7 +17,8 @@ _FIRST_SPELLINGS = {meaning: spelling for spelling, meaning in reversed(USUAL.it
 _VERBS = {meaning.verb for meaning in USUAL.values() if meaning.verb in USUAL}
 _ALWAYS = {"", "refund", "add_to_cart", *_FIRST_SPELLINGS.values(), *_VERBS}
 
-_OTHER = EventType("")
+# For record.cypher, which stores an event in a spelling that the model knows.
+_SYNONYMS = [f"{word}={_FIRST_SPELLINGS[USUAL[word]]}" for word in USUAL if "_" not in word]
 
 _GENERATIONS = "MATCH (model:GraphcfGeneration) RETURN properties(model) AS model"
 _ADD = "MATCH (model:GraphcfGeneration {id: $id}) SET model += $properties"
@@ -26,21 +26,22 @@ _ADD = "MATCH (model:GraphcfGeneration {id: $id}) SET model += $properties"
 
 def event_properties(feedback: Feedback, spellings: Iterable[str | None] = ()) -> Row:
     named = [*_FIRST_SPELLINGS.values(), *feedback.worth, feedback.event or "purchase"]
-    by_name = {meaning.name: meaning for meaning in (_OTHER, *map(feedback.type_of, named))}
+    by_name = {meaning.name: meaning for meaning in map(feedback.type_of, named)}
+    by_name = {name: meaning for name, meaning in by_name.items() if meaning.is_evidence}
     types = sorted(by_name.values(), key=lambda meaning: meaning.precedence)
     numbers = {meaning.name: number for number, meaning in enumerate(types, start=1)}
     properties: Row = {
         "worths": [0.0, *(float(meaning.worth) for meaning in types)],
         "owned": [True, *(meaning.has for meaning in types)],
-        "otherEvent": numbers[_OTHER.name],
+        "synonyms": _SYNONYMS,
     }
     for spelling in {*_ALWAYS, *named, *spellings}:
         meaning = feedback.type_of(spelling)
         if number := numbers.get(meaning.name):
             properties[_key(spelling or "")] = -number if meaning.cancels else number
-    own = properties[_key("")]
-    plain = [key.removeprefix(_key("")) for key in properties if key.startswith(_key(""))]
-    return properties | {"ownEvents": sorted(one for one in plain if properties[_key(one)] == own)}
+    # The short queries that schema 2 printed for one type of event ask for its spellings.
+    own = [key for key in properties if properties[key] == properties.get(_key(""))]
+    return properties | {"ownEvents": sorted(key.removeprefix(_key("")) for key in own)}
 
 
 def known_spelling(spelling: str, model: Row) -> str:

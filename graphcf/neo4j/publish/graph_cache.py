@@ -10,12 +10,17 @@ from graphcf.graph import RatingGraph
 from graphcf.graph.edits import folded
 from graphcf.neo4j.database import Database
 from graphcf.neo4j.encoding import whole
-from graphcf.neo4j.events.reading import read_graph
+from graphcf.neo4j.events.reading import read_graph, with_listed
 from graphcf.neo4j.publish.generations import served_properties
 from graphcf.neo4j.query.served import Generation
 from graphcf.types import Ints
 
 MOST_EVENTS = 5_000_000  # of a graph that is held in memory for this
+
+_REWRITTEN = """
+RETURN EXISTS { MATCH (known:GraphcfRatings) WHERE known.dropped >= $since }
+    OR EXISTS { MATCH (tombstone:GraphcfTombstone) WHERE tombstone.time >= $since } AS rewritten
+"""
 
 
 def remember(database: Database, name: str, generation: int, graph: RatingGraph) -> None:
@@ -25,29 +30,31 @@ def remember(database: Database, name: str, generation: int, graph: RatingGraph)
     """
     database.graphs.pop(name, None)
     is_plain = graph.calendar and not graph.contexts and not len(graph.live)
-    if is_plain and graph.matrix.nnz <= MOST_EVENTS and len(graph.log) <= MOST_EVENTS:
+    if is_plain and graph.matrix.nnz <= MOST_EVENTS and len(graph.history) <= MOST_EVENTS:
         database.graphs[name] = generation, graph
 
 
 def current_graph(database: Database, name: str, served: Generation) -> RatingGraph:
     """A published model's graph as it is now."""
     held = database.graphs.get(name)
-    if held and held[0] == served.id:
+    if held and held[0] == served.id and not _was_rewritten(database, held[1]):
         graph = _reread(database, held[1])
     else:
         graph = read_graph(database, context=list(served.about.contexts), feedback=served.feedback)
     model = served_properties(database, name)
-    return replace(
-        graph,
-        hidden=tuple(model["hidden"]),
-        ignored=tuple(model["ignored"]),
-        reading=json.loads(model.get("reading", "{}")),
-    )
+    graph = replace(graph, reading=json.loads(model.get("reading", "{}")))
+    return with_listed(graph, model["hidden"], model["ignored"])
+
+
+def _was_rewritten(database: Database, graph: RatingGraph) -> bool:
+    """Whether events went since a graph was read, so that their number no longer tells a change."""
+    read = float(np.fmax.reduce(graph.history.arrived, initial=0.0))
+    return database.read(_REWRITTEN, since=read)[0]["rewritten"]
 
 
 def _reread(database: Database, old: RatingGraph) -> RatingGraph:
     """A user has changed if their number of relationships is not that of their events."""
-    log = old.log
+    log = old.history
     counts = np.bincount(log.users[log.users != GUEST], minlength=len(old.users))
     before = dict(zip(old.users, counts.tolist(), strict=True))
     (found,) = database.read(database.template("store/degrees"))
@@ -61,8 +68,8 @@ def _reread(database: Database, old: RatingGraph) -> RatingGraph:
     new = read_graph(database, feedback=old.feedback, only=changed)
     users = _places([None if user in changed else new.users.find(user) for user in old.users])
     kept = log.renumbered(users, _places([new.items.find(item) for item in old.items]))
-    source = (kept + new.log).by_pair()
-    return folded(replace(new, source=source, times=old.times, calendar=True))
+    history = (kept + new.history).by_pair()
+    return folded(replace(new, history=history, edges=old.edges, calendar=True))
 
 
 def _places(found: list[int | None]) -> Ints:

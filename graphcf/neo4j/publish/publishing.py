@@ -56,7 +56,13 @@ class Footprint:
 
 
 def publish(
-    database: Database, model: Model, name: str, *, fresh: bool = False, updating: int | None = None
+    database: Database,
+    model: Model,
+    name: str,
+    *,
+    fresh: bool = False,
+    force: bool = False,
+    updating: int | None = None,
 ) -> None:
     """`updating` is the generation that an update has fitted again. Its lists stay as they are."""
     parts, ids = stored_parts(model.shape), stored_ids(database, model)
@@ -65,9 +71,11 @@ def publish(
         _require(database, "user", ids["user"])
     clock = _checked_clock(database, model)
     logging.getLogger("graphcf").info("%s", Footprint.of(model))
-    prepare_for_models(database, baskets=model.graph.baskets is not None)
-
     properties = description(database, model, parts, ids, clock)
+    if not (fresh or force):
+        refuse_other_profile(database, name, properties["profile"])
+    prepare_for_models(database)
+
     with generations.drafting(database, name, properties, updating) as draft:
         generations.sweep(database, name)
         drafts.write_ranks(draft, ids["item"], rank_columns(model))
@@ -83,6 +91,17 @@ def publish(
         draft.serve(hidden, ignored, replacing=fresh)
     if kept_for_update(model):
         graph_cache.remember(database, name, draft.id, model.graph)
+
+
+def refuse_other_profile(database: Database, name: str, profile: str) -> None:
+    """Refuse a model for which the name's printed queries would silently give no rows."""
+    printed = generations.served_models(database, name).get(name, {}).get("printedProfile")
+    if printed and printed != profile:
+        raise InputError(
+            f"a short query that was printed for {name!r} serves only the profile {printed!r}, and "
+            f"would give no rows for this model, whose profile is {profile!r}; publish with "
+            "force=True (--force), and print any such query again"
+        )
 
 
 def checkpoint_of(

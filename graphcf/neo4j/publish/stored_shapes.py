@@ -55,11 +55,11 @@ def rank_columns(model: Model) -> Columns:
 def query_properties(model: Model, parts: list[StoredPart], described: Row, schema: Schema) -> Row:
     """What the queries need of a generation, beside its description."""
     graph = model.graph
-    spellings = set() if graph.source is None and not len(graph.live) else set(graph.log.types)
+    spellings = {str(name) for table in (graph.history, graph.live) for name in table.types.labels}
     own = event_properties(model.feedback, {*schema.event_names.values(), *spellings})
     own_type = model.feedback.type_of(None).name
     meanings = set(map(model.feedback.type_of, {*schema.event_names.values(), *spellings}))
-    several = any(one.name != own_type or one.cancels for one in meanings)
+    several = any(meaning.name != own_type or meaning.cancels for meaning in meanings)
     own["typed"] = graph.types is not None if model.feedback.scale else several
     own["dated"] = graph.times is not None
     if timed := _timed(model.shape):

@@ -59,6 +59,7 @@ def _write_difference(
     parts = stored_parts(model.shape)
     ids: publishing.StoredIds = {"user": model.graph.users.labels, "item": model.graph.items.labels}
     properties = publishing.description(database, model, parts, ids, served.properties.get("clock"))
+    publishing.refuse_other_profile(database, name, properties["profile"])
     with generations.drafting(database, name, properties | {"updating": True}, served.id) as draft:
         if not generations.sweep(database, name):
             raise StoreError(f"an earlier generation of {name!r} is still being read; try again")

@@ -37,7 +37,7 @@ OPTIONS: dict[str, frozenset[str]] = {
     "random_walk": _NO_MODEL | {"restart"},
 }
 WITHOUT_MODEL = ("katz", "random_walk")
-WRITES = ("rate", "unrate", "record", "forget", "hide", "ignore", "set_items")
+WRITES = ("rate", "unrate", "record", "merge", "forget", "hide", "ignore", "set_items")
 
 # Neo4j takes a second to plan a text, and next to nothing to skip an option that is null. So Python
 # runs a plain query, one with the usual options, or one with them all.

@@ -14,7 +14,9 @@ MOST_CANDIDATES = 5000
 MOST_WORDS = 8  # that the index is asked for; Lucene limits a query's clauses
 
 _USERS = """
+% import "macros/events.cypher.j2" as events with context
 MATCH (user:<<User>>) WHERE toLower(toString(user.<<userId>>)) CONTAINS $text
+  AND <<events.is_present("user")>>
 RETURN user.<<userId>> AS user ORDER BY user LIMIT $n
 """
 _INDEX = "SHOW FULLTEXT INDEXES YIELD name, state WHERE name = $name AND state = 'ONLINE'"

@@ -18,6 +18,7 @@ from graphcf.errors import GraphcfError
 from graphcf.events.fold import EdgeTypes
 from graphcf.events.types import RATING
 from graphcf.graph import Ids, RatingGraph
+from graphcf.graph.edges import Edges
 from graphcf.graph.time_decay import TimeDecay
 from graphcf.ids import id_order
 from graphcf.model.explain.attribution import cut, summed
@@ -30,7 +31,6 @@ from graphcf.neo4j.query.answers import Answers
 from graphcf.neo4j.query.chains import add_chains
 from graphcf.neo4j.query.question import Question
 from graphcf.neo4j.query.served import Generation
-from graphcf.sparse import with_data
 from graphcf.types import Id
 
 FAST_FORM = "fit it with links=200 (--set links=200), which is served from stored links"
@@ -134,15 +134,20 @@ def _graph(reach: list[Row], served: Generation, user: Id | None) -> RatingGraph
         return [values[at] for at in places.data.tolist()]
 
     half_life = served.properties.get("halfLife")
-    return RatingGraph(
-        users=users,
-        items=items,
-        matrix=with_data(places, np.array(by_edge("ratings"), np.float64)),
-        feedback=served.feedback,
+    edges = Edges(
+        indptr=places.indptr,
+        items=places.indices.astype(np.int32),
+        values=np.array(by_edge("ratings"), np.float64),
         times=-np.array(by_edge("ages"), np.float64),
-        item_attributes={row["id"]: {"title": row["title"]} for row in reach},
-        time_decay=TimeDecay(half_life, now=0) if half_life else None,
         types=_edge_types(by_edge("events"), served),
+    )
+    return RatingGraph(
+        users,
+        items,
+        edges,
+        served.feedback,
+        catalogue={row["id"]: {"title": row["title"]} for row in reach},
+        time_decay=TimeDecay(half_life, now=0) if half_life else None,
     )
 
 

@@ -1,5 +1,6 @@
 """How far answers move when the training part is attacked, or resampled."""
 
+import time as clock
 from collections.abc import Iterator
 
 import numpy as np
@@ -68,7 +69,7 @@ def attack(graph: RatingGraph, seed: int) -> tuple[RatingGraph, Ints]:
     size = min(TARGETS, int(np.count_nonzero(tail)))
     targets = random.choice(len(tail), size, replace=False, p=tail / tail.sum())
     lengths = rows.lengths[rows.lengths > 0]
-    latest = np.nan if graph.times is None else float(np.fmax.reduce(graph.times))
+    latest = clock.time() if graph.times is None else float(np.fmax.reduce(graph.times))
 
     def profile(user: Id) -> list[Rate]:
         copied = random.integers(len(rows.data), size=int(np.median(lengths)))

@@ -15,6 +15,8 @@ from graphcf.types import Bools, Id, Ints
 
 Selection: TypeAlias = Ints | Bools | slice
 
+SHORT = 1000  # so few rows are not worth saving as a constant
+
 _NO_CODE = np.array(-1, np.int32)
 
 
@@ -47,7 +49,8 @@ class DictionaryColumn:
             return cls(labelled[0] if labelled else (), joined([part.codes for part in columns]))
         places: dict[Id, int] = {}
         codes = []
-        for column in map(cls.compacted, columns):
+        for part in columns:
+            column = part.compacted() if len(part.labels) > len(part.codes) else part
             new = [places.setdefault(label, len(places)) for label in column.labels]
             codes.append(np.array([*new, -1], np.int32)[column.codes])
         return cls(list(places), np.concatenate(codes))
@@ -91,11 +94,11 @@ class Runs(NamedTuple):
 
 
 def taken(column: NDArray[Any], rows: Selection, size: int) -> NDArray[Any]:
-    return constant(column[:1], size) if is_constant(column) else column[rows]
+    return constant(column[:1], size) if size > SHORT and is_constant(column) else column[rows]
 
 
 def joined(columns: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    if is_constant(first := columns[0]):
+    if len(first := columns[0]) > SHORT and is_constant(first):
         value = first[:1].tobytes()  # NaN equals itself as bytes
         if all(
             (is_constant(part) and part[:1].tobytes() == value)

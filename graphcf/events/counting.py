@@ -201,8 +201,9 @@ def _voided(table: EventTable, feedback: Feedback, calendar: bool) -> Bools:
 def _superseded(table: EventTable, voided: Bools, feedback: Feedback, calendar: bool) -> Bools:
     """Rule 3: each imported row supersedes its pair's live events of its type within a period.
 
-    For a dated row that is 26 hours either way, and for an undated one all time, but only up to
-    the row's arrival. A rating supersedes the earlier ratings of its context.
+    For a dated row that is 26 hours either way, but only up to the row's arrival. An undated row
+    cannot show that it holds an event, so it supersedes only those that arrived before it, whatever
+    their times. A rating supersedes the earlier ratings of its context.
     """
     found, is_live = np.zeros(len(table), bool), table.is_live
     imported = ~is_live & ~voided & ~np.isnan(table.arrived)
@@ -215,11 +216,12 @@ def _superseded(table: EventTable, voided: Bools, feedback: Feedback, calendar: 
     groups = np.unique(pair_keys(pairs, types), return_inverse=True)[1]
     before_arrival = np.nextafter(table.arrived, -np.inf)
 
+    turns = np.where(is_rating, moments, table.came)
     windows = (dates - WINDOW, np.minimum(dates + WINDOW, before_arrival))
     all_time = (np.full(len(table), -np.inf), np.where(is_rating, moments, before_arrival))
     for rows, (starts, ends), events, times in (
         (imported & is_dated & ~is_rating, windows, (table.marks == RECORDED) & is_dated, dates),
-        (imported & (~is_dated | is_rating), all_time, is_live & (table.marks <= RATE), moments),
+        (imported & (~is_dated | is_rating), all_time, is_live & (table.marks <= RATE), turns),
     ):
         if rows.any():
             periods = (groups[rows], starts[rows], ends[rows])

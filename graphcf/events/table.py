@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from graphcf.events.changes import Event, PairChange, Rate
 from graphcf.events.columns import DictionaryColumn, Selection, joined, ranges, taken
 from graphcf.events.contexts import Contexts
-from graphcf.packed import constant
+from graphcf.packed import constant, is_constant
 from graphcf.types import Bools, Floats, Id, Ints
 
 GUEST = -1  # in place of a user's index
@@ -126,12 +126,14 @@ class EventTable:
         """Return these users' rows of a table that is sorted by user."""
         users = users.astype(np.int32)  # with another type, NumPy would convert the whole column
         starts, stops = self.users.searchsorted(users), self.users.searchsorted(users, "right")
-        if not (stops > starts).any():
+        if not np.count_nonzero(stops - starts):
             return NO_EVENTS
         return self.take(slice(starts[0], stops[0]) if len(users) == 1 else ranges(starts, stops))
 
     def without(self, *names: str) -> EventTable:
         """Blank the baskets or the ids, whose many labels make joining tables slow."""
+        if not any(len(getattr(self, name).labels) for name in names):
+            return self
         return replace(self, **dict.fromkeys(names, DictionaryColumn.missing(len(self))))  # type: ignore[arg-type]
 
     def compacted(self) -> EventTable:
@@ -165,6 +167,11 @@ class EventTable:
 
     def __add__(self, later: EventTable) -> EventTable:
         return EventTable.joined([self, later])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle would write a constant column out in full."""
+        columns = [_taken(c, slice(1), 1) if _is_constant(c) else c for c in self._columns()]
+        return _unpickled, (columns, len(self))
 
     def __len__(self) -> int:
         return len(self.users)
@@ -208,6 +215,19 @@ class LabelledEvents(NamedTuple):
 def pair_keys(users: Ints, items: Ints) -> Ints:
     """Return one number for each pair, which sorts as the graph stores its edges."""
     return (users.astype(np.int64) << 32) + items
+
+
+def _is_constant(column: Any) -> bool:
+    return is_constant(column.codes if isinstance(column, DictionaryColumn) else column)
+
+
+def _unpickled(columns: list[Any], size: int) -> EventTable:
+    def full(column: Any) -> Any:
+        if isinstance(column, DictionaryColumn):
+            return replace(column, codes=full(column.codes))
+        return column if len(column) == size else constant(column, size)
+
+    return EventTable(*map(full, columns))
 
 
 def _taken(column: Any, rows: Selection, size: int) -> Any:

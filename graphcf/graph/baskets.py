@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphcf.events.columns import Runs
 from graphcf.events.counting import Meanings, Verdicts
 from graphcf.events.feedback import Feedback
 from graphcf.events.table import EventTable, pair_keys
@@ -29,15 +30,13 @@ class BasketIndex:
             meanings = Meanings.of(events, feedback)
             is_had = meanings.each("has") & (meanings.amounts > 0) & (events.baskets.codes >= 0)
             rows = np.flatnonzero(is_had & Verdicts.of(events, feedback, calendar).in_force)
-        labels, numbers = np.unique(
-            pair_keys(events.users[rows], events.baskets.codes[rows]), return_inverse=True
-        )
-        items = events.items[rows]
-        entries = (np.ones(len(rows), bool), (numbers.astype(np.int32), items))
-        by_basket = csr_array(entries, (len(labels), items.max(initial=-1) + 1))
-        by_item = by_basket.tocsc()
-        arrays = (by_basket.indptr, by_basket.indices, by_item.indptr, by_item.indices)
-        return cls(*(array.astype(np.int32, copy=False) for array in arrays))
+        labels = pair_keys(events.users[rows], events.baskets.codes[rows])
+        order = np.argsort(labels, kind="stable")
+        entries = np.sort(pair_keys(Runs.of(labels[order]).numbers, events.items[rows[order]]))
+        entries = entries[Runs.of(entries).firsts]
+        baskets, items = (entries >> 32).astype(np.int32), entries.astype(np.int32)
+        by_item = np.sort(pair_keys(items, baskets)).astype(np.int32)
+        return cls(_starts(baskets), items, _starts(items), by_item)
 
     def __len__(self) -> int:
         return len(self.item_starts) - 1
@@ -60,3 +59,7 @@ class BasketIndex:
         else:
             return
         add_baskets(self.item_starts, self.items, baskets, given, sign, scores, counts)
+
+
+def _starts(rows: Ints) -> Ints:
+    return np.append(0, np.bincount(rows).cumsum()).astype(np.int32)

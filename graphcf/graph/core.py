@@ -164,6 +164,11 @@ class GraphCore:
             return self.rows
         return self.edges.where(self.has_at(slice(None))).rows
 
+    @cached_property
+    def befriended(self) -> set[Id]:
+        """The users at either end of a friendship."""
+        return {*self.friends}.union(*self.friends.values())
+
     def ids(self, side: Side) -> Ids:
         return self.users if side == "user" else self.items
 

@@ -17,13 +17,13 @@ from graphcf.events.counting import (
     dates_of,
     upsert,
 )
-from graphcf.events.table import RECORDED, EventTable
+from graphcf.events.table import GUEST, RECORDED, EventTable
 from graphcf.graph.building import with_types
 from graphcf.graph.core import Graph, GraphCore, new_history_id
 from graphcf.graph.edits import folded, is_one_row_per_edge, refolded, reindexed
 from graphcf.id_index import Ids
 from graphcf.ids import typed_id
-from graphcf.types import AttributeMap, Id, Ints
+from graphcf.types import AttributeMap, Bools, Id, Ints
 
 
 def loses_too_much(old: GraphCore, export: GraphCore) -> bool:
@@ -52,11 +52,13 @@ def replacing(old: GraphCore, export: Graph) -> Graph:
 
 def adding(old: Graph, export: Graph) -> Graph:
     """Return the old graph with the export's rows, which replace those that have the same key."""
+    if old.scale and export.scale and not old.feedback.problem(export.history.ratings):
+        export = replace(export, feedback=replace(export.feedback, scale=old.scale))
     if problem := _mismatch(old, export):
         raise InputError(f"cannot add this data to the model's: {problem}")
     graph, rows = _in_terms_of(old.with_nodes(export.users, export.items), export, export.history)
     feedback = old.feedback
-    if export.feedback.worth:
+    if "worth" in export.reading:
         feedback = replace(feedback, worth=feedback.worth | export.feedback.worth)
     if export.kind == "counts":
         feedback = replace(feedback, kind="counts")
@@ -82,16 +84,19 @@ def adding(old: Graph, export: Graph) -> Graph:
     return refolded(graph, np.unique(rows.users[rows.users >= 0]))
 
 
+def superseded(graph: GraphCore) -> Bools:
+    """Mark the live rows that the history supersedes."""
+    history = graph.history.of_users(np.unique(graph.live.users))
+    events = history.without("baskets", "ids") + graph.live.without("baskets", "ids")
+    return Verdicts.of(events, graph.feedback, graph.calendar).superseded[len(history) :]
+
+
 def pruned(graph: Graph) -> Graph:
-    """Drop the live events that were superseded a month ago, and all past the retention."""
+    """Drop the superseded live events that are a month old, and all that are past the retention."""
     now, live = clock.time(), graph.live
     is_reset = (live.marks != RECORDED) & np.isnan(live.ratings)
-    is_gone = ~is_reset & (live.came < now - KEEP_SUPERSEDED)
-    if is_gone.any():
-        history = graph.history.of_users(np.unique(live.users[is_gone]))
-        events = history.without("baskets", "ids") + live.without("baskets", "ids")
-        is_gone &= Verdicts.of(events, graph.feedback, graph.calendar).superseded[len(history) :]
-        graph = replace(graph, live=live.take(~is_gone).compacted())
+    if (is_old := ~is_reset & (live.came < now - KEEP_SUPERSEDED)).any():
+        graph = replace(graph, live=live.take(~(is_old & superseded(graph))).compacted())
     if graph.retention is None:
         return graph
     if not graph.calendar:
@@ -101,7 +106,15 @@ def pruned(graph: Graph) -> Graph:
     # What was said about an undated row must last as long as that row.
     is_kept = (live.times >= oldest) | np.isin(live.pairs, history.pairs[np.isnan(dates)])
     history, live = history.take(~(dates < oldest)).compacted(), live.take(is_kept).compacted()
-    return folded(replace(graph, history=history, live=live))
+    had, have = (
+        np.union1d(a.users, b.users) for a, b in ((graph.history, graph.live), (history, live))
+    )
+    described = graph.users.indices({*graph.user_attributes, *graph.befriended})
+    gone = np.setdiff1d(had, [GUEST, *have, *described])
+    graph = folded(replace(graph, history=history, live=live))
+    return reindexed(
+        graph, np.delete(np.arange(len(graph.users)), gone), np.arange(len(graph.items))
+    )
 
 
 def indexed_like(graph: Graph, fitted: GraphCore, users_too: bool) -> Graph:

@@ -242,10 +242,11 @@ class Overlay(Generic[Graph]):
         events = EventTable.joined(self.events_of(users))
         times = np.array(list(map(base.rules.forgotten_at, labels)))
         is_erased = erased(events, times[users.searchsorted(events.users)], base.calendar)
-        described = {*base.user_attributes, *base.friends}.union(*base.friends.values())
         # Who has come back, and has nothing left to erase, keeps their index and so their links.
         stays = np.isin(users, np.setdiff1d(events.users, events.users[is_erased]))
-        leaving = users[~stays | np.array([label in described for label in labels])]
+        for at in np.flatnonzero(stays).tolist():
+            stays[at] = labels[at] not in base.user_attributes and labels[at] not in base.befriended
+        leaving = users[~stays]
         kept = events.take(~is_erased & np.isin(events.users, leaving))
         return self._moved(leaving, kept) if len(leaving) else self
 

@@ -163,11 +163,6 @@ class RatingGraph(GraphConstructors):
             return graph
         return Overlay.over(replace(graph, rules=Rules())).with_rules(self.rules).graph
 
-    @property
-    def befriended(self) -> set[Id]:
-        """The users at either end of a friendship."""
-        return {*self.friends}.union(*self.friends.values())
-
     def with_rating(
         self,
         user: Id,

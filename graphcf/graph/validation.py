@@ -106,7 +106,12 @@ def _without_retries(
     if not events.ids.labels and not events.baskets.labels:
         return overlay, events, rows
     _, *tables = overlay.events_of(np.unique(events.users))
-    earlier = [table.take(np.isin(table.items, events.items)) for table in tables if len(table)]
+    is_named = np.zeros(len(overlay.base.items), bool)
+    is_named[events.items] = True
+    found = ((table, is_named[table.items]) for table in tables)
+    earlier = [table.take(same) for table, same in found if same.any()]
+    if not earlier and len(events) == 1:
+        return overlay, events, rows
     is_retry = retries(events, EventTable.joined(earlier), overlay.base.feedback)
     if not is_retry.any():
         return overlay, events, rows

@@ -206,13 +206,16 @@ class Journal:
         values = (self.owner_name, model, snapshot)
         self.execute("UPDATE journal SET owner = ?, model = ?, snapshot = ?", values)
 
-    def is_erasing(self) -> bool:
-        return self.execute("SELECT 1 FROM erasures").fetchone() is not None
+    def erasure(self) -> Literal["files", "journal"] | None:
+        """Return what may still hold bytes of a forgotten user, the other files first."""
+        count, in_files = self.execute("SELECT count(*), count(number) FROM erasures").fetchone()
+        return "files" if in_files else "journal" if count else None
 
-    def finish_erasures(self, until: int) -> None:
+    def mark_files_erased(self, until: int) -> None:
+        self.execute("UPDATE erasures SET number = NULL, user = NULL WHERE number <= ?", (until,))
+
+    def scrub(self) -> None:
         """Leave no bytes of deleted rows in the file or in its write-ahead log."""
-        with self.writing():
-            self.execute("UPDATE erasures SET user = NULL WHERE number <= ?", (until,))
         with self._alone() as database:
             database.execute("VACUUM")
         deadline = clock.monotonic() + SECONDS_FOR_READERS
@@ -224,7 +227,7 @@ class Journal:
                 )
             clock.sleep(0.02)
         with self.writing():
-            self.execute("DELETE FROM erasures WHERE number <= ?", (until,))
+            self.execute("DELETE FROM erasures WHERE number IS NULL")
 
     def _emptied_log(self) -> bool:
         with self._alone() as database:

@@ -133,7 +133,7 @@ class LiveModel:
     def _stored(self, made: ModelState | None) -> ModelState:
         """The present state from a store that is in order, and so can take changes."""
         with closing(self._connect()) as store:
-            if made is None and (state := store.mapped()) and not store.is_erasing():
+            if made is None and (state := store.mapped()) and not store.erasure():
                 return state
             try:
                 with store.locked():

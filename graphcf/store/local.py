@@ -137,19 +137,11 @@ class LocalStore:
                 if head.id and was_loaded_here:  # so a refit in between has the later history
                     self.journal.add_history(state.history_id, "earliest")
         self.write(replace(state, position=None))
+        self.erase()
 
     def write(self, state: ModelState, over: str | None = None) -> ModelState:
         """Replace the model file, or only its version `over`, with all that the journal has now."""
-        is_erasing = False
-        while self.exists():
-            with self.journal.reading() as head:
-                if can_follow(state, head):
-                    state, is_erasing = (
-                        followed(state, self.journal, head),
-                        self.journal.is_erasing(),
-                    )
-                    break
-            state = rebuilt(state, self.stored(), self.journal)
+        state = self._caught_up(state)
         if has_snapshot := state.position is not None and self.exists() and not self.other_owner():
             self._write_snapshot(state, None)
         with replacing(self.path, state.overlay.base.permissions) as draft:
@@ -162,28 +154,37 @@ class LocalStore:
                 raise ReplacedError(f"{self.path} was replaced meanwhile")
         if has_snapshot:
             self._record(version)
-        if is_erasing:
-            self.journal.finish_erasures(head.last)
+        self._mark_erased(state)
         return state
 
     def erase(self, served: ModelState | None = None) -> None:
         """Take forgotten users out of every file. `served` stands in where there is no model."""
-        while self.is_erasing():
-            if served and not is_model_file(self.path):
-                state = rebuilt(served, self.stored(), self.journal)
-                assert state.position is not None
-                self._write_snapshot(state, None)
-                self.journal.finish_erasures(state.position.row)
-                return
+        if served and not is_model_file(self.path) and self.erasure() == "files":
+            self._write_snapshot(state := self._caught_up(served), None)
+            self._mark_erased(state)
+        while self.erasure() == "files" and is_model_file(self.path):
             with suppress(ReplacedError):
-                state, version = self.open(), version_of(self.path)
-                if self.is_erasing():
-                    self.write(state, over=version)
-                return
+                self.write(self.open(), over=version_of(self.path))
+                break
+        if self.erasure():
+            self.journal.scrub()
 
-    def is_erasing(self) -> bool:
+    def erasure(self) -> str | None:
         with self.journal.reading() as head:
-            return head.id is not None and self.journal.is_erasing()
+            return self.journal.erasure() if head.id else None
+
+    def _caught_up(self, state: ModelState) -> ModelState:
+        while self.exists():
+            with self.journal.reading() as head:
+                if can_follow(state, head):
+                    return followed(state, self.journal, head)
+            state = rebuilt(state, self.stored(), self.journal)
+        return state
+
+    def _mark_erased(self, state: ModelState) -> None:
+        if state.position and self.erasure():
+            with self.journal.writing():
+                self.journal.mark_files_erased(state.position.row)
 
     def _write_snapshot(self, state: ModelState, model_version: str | None) -> None:
         with self.journal.writing():

@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from graphcf.errors import InputError
-from graphcf.events.counting import Verdicts
 from graphcf.graph import RatingGraph, imports
 from graphcf.graph.core import new_history_id
 from graphcf.graph.overlay import Entries, with_only_changes
 from graphcf.graph.rules import ITEM_KINDS, Rule
 from graphcf.model import Model
-from graphcf.model.state import ModelState
+from graphcf.model.state import ModelState, Position
 from graphcf.read.report import counted
 from graphcf.store import migrate
 from graphcf.store.local import FilePath, LocalStore
@@ -52,51 +52,37 @@ def refit(
         raise InputError(f"retain is a number of days above 0, not {retain!r}")
     with closing(LocalStore(path, journal)) as store, store.locked("fit"):
         other = store.other_owner()
-        state = _old_state(store, journal, fresh, add)
-        old = state.whole.graph if state else None
-        is_stored = store.exists() and not other
-        with closing(store.journal if is_stored else store.journal.copy()) as changes:
-            migrate.journal(changes, old or export, state.position if state else None)
-            adopt_changes(export, None, changes)
-            with changes.reading() as head:
-                events, rules = changes.entries()
-
-        if old and not fresh:
-            export = imports.with_id_types_of(export, old)
-            retain = old.retention if retain is None else retain
+        old = _old_state(store, other, fresh, add)
+        position, entries = _entries(store, old, export, is_own=store.exists() and not other)
         force |= not is_model_file(other or store.path)
-        history = _history(
-            old, export, [rule for rule in rules if rule.kind not in ITEM_KINDS], add, force
-        )
-        history = replace(history, retention=None if retain == math.inf else retain)
-        expired = [rule for rule in rules if _has_expired(rule, history, fresh)]
-        gone = set(map(id, expired))
-        graph = with_only_changes(
-            history, Entries(events, [r for r in rules if id(r) not in gone])
-        ).graph
-        kept = imports.pruned(graph)
-        notes = _notes(kept, has_model=old is not None, journal=store.journal.path.name)
-        model = fit(replace(kept, notes=(*kept.notes, *notes)))
+        graph = _history(old.whole.graph if old else None, export, entries, fresh, add, force)
+        if retain is not None:
+            graph = replace(graph, retention=None if retain == math.inf else retain)
 
-        state = replace(model.state, position=position_of(head) if is_stored else None)
-        with closing(LocalStore(path)) if other else closing(store) as own, own.locked():
+        expired = [rule for rule in entries.rules if _has_expired(rule, graph, fresh)]
+        rules = [rule for rule in entries.rules if not _has_expired(rule, graph, fresh)]
+        graph = with_only_changes(graph, Entries(entries.events, rules)).graph
+        keys, graph = graph.live.keys, imports.pruned(graph)
+        notes = _notes(graph, has_model=old is not None, journal=store.journal.path.name)
+        del old, entries  # the fit needs their memory
+        state = replace(fit(replace(graph, notes=graph.notes + notes)).state, position=position)
+
+        with closing(LocalStore(path)) if other else nullcontext(store) as own, own.locked():
             state = own.write(state)
-        if is_stored:
+        if position:
             with store.journal.writing():
-                keys = np.setdiff1d(graph.live.keys, kept.live.keys).tolist()
-                store.journal.prune(keys, expired, before=head.last)
+                pruned = np.setdiff1d(keys, graph.live.keys).tolist()
+                store.journal.prune(pruned, expired, before=position.row)
         return Model.of(state)
 
 
-def _old_state(
-    store: LocalStore, journal: FilePath | None, fresh: bool, add: bool
-) -> ModelState | None:
-    if other := store.other_owner():
-        with closing(LocalStore(other, journal)) as theirs:
+def _old_state(store: LocalStore, other: Path | None, fresh: bool, add: bool) -> ModelState | None:
+    if other:
+        with closing(LocalStore(other, store.journal.path)) as theirs:
             return theirs.read()
+    if not is_model_file(store.path):
+        return store.stored()
     try:
-        if not is_model_file(store.path):
-            return store.stored()
         if not store.exists() and not add:  # an export can be read again, and needs no store
             graph = (state := store.read()).overlay.base
             if not len(graph.live) and not graph.rules:
@@ -109,27 +95,46 @@ def _old_state(
         raise InputError(f"{error}; --fresh replaces it") from error
 
 
+def _entries(
+    store: LocalStore, old: ModelState | None, export: RatingGraph, is_own: bool
+) -> tuple[Position | None, Entries]:
+    """All changes, with the export's own. A journal that is not the file's is left as it is."""
+    with nullcontext(store.journal) if is_own else closing(store.journal.copy()) as journal:
+        migrate.journal(journal, export, None)
+        for graph in [export] if is_own or old is None else [export, old.whole.graph]:
+            adopt_changes(graph, None, journal)
+        with journal.reading() as head:
+            return position_of(head) if is_own else None, journal.entries()
+
+
 def _history(
-    old: RatingGraph | None, export: RatingGraph, on_users: list[Rule], add: bool, force: bool
+    old: RatingGraph | None,
+    export: RatingGraph,
+    entries: Entries,
+    fresh: bool,
+    add: bool,
+    force: bool,
 ) -> RatingGraph:
-    graph = with_only_changes(export, Entries(rules=on_users)).graph
-    if left_out := sum(graph.rules.forgotten_at(user) > 0 for user in _missing(export, graph)):
-        note = f"Left out {counted(left_out, 'forgotten user')} whom the data still holds."
-        graph = replace(graph, notes=(*graph.notes, note))
-    if old is not None and add:
-        return imports.adding(old, graph)
-    if old is not None and not force and imports.loses_too_much(old, graph):
+    """The store's history once the export is in it."""
+    if old is not None and not fresh:
+        export = imports.with_id_types_of(export, old)
+    on_users = Entries(rules=[rule for rule in entries.rules if rule.kind not in ITEM_KINDS])
+    graph = with_only_changes(export, on_users).graph
+    if graph.users is not export.users:
+        gone = (user for user in export.users if user not in graph.users)
+        if forgotten := sum(graph.rules.forgotten_at(user) > 0 for user in gone):
+            note = f"Left out {counted(forgotten, 'forgotten user')} whom the data still holds."
+            graph = replace(graph, notes=(*graph.notes, note))
+    if old is None:
+        return graph
+    if not add and not force and imports.loses_too_much(old, graph):
         raise InputError(
             f"this data has {counted(len(graph.history), 'row')}, and would replace the model's "
             f"{len(old.history):,}; give add=True (--add) to add it to them, or force=True "
             "(--force) to replace them"
         )
-    graph = graph if old is None else imports.replacing(old, graph)
-    return replace(graph, history_id=new_history_id())
-
-
-def _missing(export: RatingGraph, graph: RatingGraph) -> list[int | str]:
-    return [] if graph.users is export.users else [u for u in export.users if u not in graph.users]
+    graph = imports.adding(old, graph) if add else imports.replacing(old, graph)
+    return replace(graph, history_id=new_history_id(), retention=None if fresh else old.retention)
 
 
 def _has_expired(rule: Rule, graph: RatingGraph, fresh: bool) -> bool:
@@ -138,17 +143,16 @@ def _has_expired(rule: Rule, graph: RatingGraph, fresh: bool) -> bool:
     return fresh and rule.kind in ITEM_KINDS
 
 
-def _notes(graph: RatingGraph, has_model: bool, journal: str) -> list[str]:
+def _notes(graph: RatingGraph, has_model: bool, journal: str) -> tuple[str, ...]:
     notes, live = [], graph.live
     if len(live):
-        history = graph.history.of_users(np.unique(live.users)).without("baskets", "ids")
-        events = history + live.without("baskets", "ids")
-        kept = len(live) - Verdicts.of(events, graph.feedback, graph.calendar).superseded.sum()
+        kept = len(live) - np.count_nonzero(imports.superseded(graph))
         notes.append(
             f"Kept {kept:,} of {len(live):,} live events; the data accounts for any others."
         )
-        if unknown := graph.feedback.note_on_unknown(map(str, live.types.labels)):
-            notes += [] if unknown in graph.notes else [unknown]
+    unknown = graph.feedback.note_on_unknown(map(str, live.types.labels))
+    if unknown and unknown not in graph.notes:
+        notes.append(unknown)
     if not has_model and graph.rules.tables.keys() & set(ITEM_KINDS):  # nobody expects them
         notes.append(f"Kept the items that were hidden, ignored or set in {journal}; {FRESH}.")
-    return notes
+    return tuple(notes)

@@ -22,13 +22,25 @@ def test_record_adds_and_a_retry_does_not(do, write, ask):
     assert (facts["events_since"], facts["method"], facts["age"] > 0) == (3, "ridge", True)
 
 
+def test_rate_unrate_merge_and_backup(do, write):
+    write("day.csv", "user,item,quantity / ada,mug,2 / v17,mug,1 / v17,tea,3 / v17,jug,1")
+    do("fit day.csv -o m.graphcf --method popular")
+    do("rate m.graphcf --user v17 --item tea --rating 5")
+    do("unrate m.graphcf --user v17 --item jug")
+    do("merge m.graphcf --user v17 --into ada")
+    assert do("backup m.graphcf -o b.graphcf") == "Saved 6 events to b.graphcf.\n"
+    graph = graphcf.load("b.graphcf").graph
+    assert (list(graph.users), graph.ratings_of("ada")) == (["ada"], {"mug": 3, "tea": 5})
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
         ("record m.graphcf --user ada --item Up --rating 44", "outside the scale"),
         ("record m.graphcf --user ada --item Up --time soon", "'soon'"),
         ("record m.graphcf --user ada --item Up --amount nan", "amount"),
-        ("forget m.graphcf --user nobody", "unknown user"),
+        ("merge m.graphcf --user nobody --into ada", "unknown user"),
+        ("unrate m.graphcf --user nobody --item Up", "unknown user"),
         ("set-items m.graphcf --item Up", "--set"),
         ("hide ratings.csv --item Up", "saved or a published model"),
     ],

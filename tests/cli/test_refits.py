@@ -154,7 +154,7 @@ def test_side_data_is_kept_but_not_for_a_user_who_left_the_export(run, write):
     jobs = {user: {"job": "pilot"} for user in ("a", "gone", "newcomer")}
     refit("day.csv", "m.graphcf", users=jobs, friends=[("a", "b"), ("a", "gone")])
     write("day.csv", "user,item / a,x / b,x")
-    graph = refit("day.csv", "m.graphcf").graph
+    graph = refit("day.csv", "m.graphcf", force=True).graph
     assert (set(graph.user_attributes), graph.friends) == ({"a", "newcomer"}, {"a": {"b": 1}})
     assert graph.notes[-1].startswith("Kept the method ridge, the users' attributes, the friend")
     assert b"gone" not in Path("m.graphcf").read_bytes()

@@ -1,6 +1,7 @@
 """A split cuts events, so that no part knows what the other's events add up to."""
 
 import json
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -71,7 +72,10 @@ def test_each_part_is_the_fold_of_its_own_events(orders, name):
     train, test = (set(part.to_frame()[["user", "item"]].itertuples(index=False)) for part in parts)
     assert train & test
     for part, again in zip(parts, shuffled, strict=True):
-        totals = part.events.groupby(["user", "item"]).amount.sum()
+        in_order = part.events.sort_values(["time", "amount"], ascending=[True, False])
+        totals = in_order.groupby(["user", "item"]).amount.agg(
+            lambda amounts: reduce(lambda total, amount: max(total + amount, 0), amounts, 0)
+        )
         assert [edge[:3] for edge in edges_of(part)] == [
             (*pair, total) for pair, total in totals[totals > 0].items()
         ]

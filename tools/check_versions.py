@@ -8,7 +8,7 @@ import sys
 
 from tools.environments import ROOT, fresh_environment
 
-EXTRAS = [f"--extra={name}" for name in ("dask", "datasets", "excel", "serve", "tune")]
+EXTRAS = [f"--extra={name}" for name in ("dask", "datasets", "excel", "postgres", "serve", "tune")]
 TEST_TOOLS = ["httpx", "hypothesis", "openpyxl", "polars", "pytest"]
 QUICK_TESTS = [
     "tests/read",

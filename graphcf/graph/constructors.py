@@ -20,13 +20,14 @@ from graphcf.id_index import Ids
 from graphcf.read import (
     ReadOptions,
     edge_records,
-    frame_records,
     networkx_records,
-    read_ratings,
+    read_events,
     sparse_records,
 )
 from graphcf.read.inference import feedback_of, reading_notes, words_of
+from graphcf.read.options import are_paths
 from graphcf.read.records import Records
+from graphcf.read.urls import database_url, without_password
 from graphcf.types import Id
 
 
@@ -36,27 +37,35 @@ class GraphConstructors(GraphCore):
     @classmethod
     def read(
         cls,
-        path: str | PathLike[str],
+        path: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
         *,
         kind: Kind | None = None,
         scale: Scale | None = None,
         worth: Mapping[str, float] | None = None,
         **options: Unpack[ReadOptions],
     ) -> Self:
-        """Read a file of ratings or events.
+        """Read ratings or events from files or a database.
 
         Args:
-            path: The file.
+            path: A file, a folder, a list of them, or a URL such as `sqlite:///shop.db` or
+                `postgresql://host/shop`. A query over files needs none.
             kind: The kind of feedback, if the values do not tell it.
             scale: The lowest and the highest rating, or the ordered words of the scale.
             worth: What each type of event counts as, such as `{"view": 1, "purchase": 5}`.
             **options: `user=`, `item=`, `rating=`, `amount=`, `event=`, `time=`, `basket=`,
-                `id=` and `context=` name columns. `graphcf.read.ReadOptions` has the rest.
+                `id=` and `context=` name columns, and `sql=` is a query.
+                `graphcf.read.ReadOptions` has the rest.
         """
         given = _given(**options)
         options["words"] = words_of(scale)
-        graph = cls.from_records(read_ratings(path, **options), kind, scale, worth=worth)
-        return replace(graph, reading=graph.reading | given)
+        records, spec = read_events(path, **options)
+        graph = cls.from_records(records, kind, scale, worth=worth)
+        if url := database_url(path):
+            given["database"] = without_password(url)
+            if given["database"] != url:
+                note = "The password is not stored; a refit takes it from PGPASSWORD or ~/.pgpass."
+                graph = replace(graph, notes=(*graph.notes, note))
+        return replace(graph, reading=graph.reading | given | {"spec": spec.to_dict()})
 
     @classmethod
     def from_frame(
@@ -77,10 +86,7 @@ class GraphConstructors(GraphCore):
             worth: What each type of event counts as, such as `{"view": 1, "purchase": 5}`.
             **options: Which column is which, as for `read`.
         """
-        given = _given(**options)
-        options["words"] = words_of(scale)
-        graph = cls.from_records(frame_records(frame, **options), kind, scale, worth=worth)
-        return replace(graph, reading=graph.reading | given)
+        return cls.read(frame, kind=kind, scale=scale, worth=worth, **options)
 
     @classmethod
     def from_edges(
@@ -172,7 +178,7 @@ class GraphConstructors(GraphCore):
         """A graph from any of the forms above, with that form's options. A graph stays as it is."""
         if isinstance(source, cls):
             return source
-        if isinstance(source, str | PathLike):
+        if isinstance(source, str | PathLike | None) or are_paths(source):
             return cls.read(source, **options)
         if issparse(source) or (isinstance(source, np.ndarray) and _is_matrix(source)):
             return cls.from_sparse(source, **options)

@@ -1,4 +1,4 @@
-"""Files in and out."""
+"""Events and catalogues from files, databases and Python objects."""
 
 from graphcf.ids import id_text, plain_id
 from graphcf.read.options import CatalogueOptions, ReadOptions
@@ -8,6 +8,7 @@ from graphcf.read.readers import (
     networkx_records,
     read_attributes,
     read_catalogue,
+    read_events,
     read_friends,
     read_ratings,
     sparse_records,
@@ -28,6 +29,7 @@ __all__ = [
     "plain_id",
     "read_attributes",
     "read_catalogue",
+    "read_events",
     "read_friends",
     "read_ratings",
     "sparse_records",

@@ -1,10 +1,13 @@
 """Join a table of attributes to a graph, on the column whose values are the graph's ids."""
 
-from collections.abc import Sequence
-from itertools import chain
+import re
+from collections.abc import Mapping, Sequence
+
+import pyarrow as pa
 
 from graphcf.read import names
-from graphcf.read.attributes import table_attributes, title_column
+from graphcf.read.attributes import table_attributes
+from graphcf.read.cells import are_figures, filled
 from graphcf.read.options import CatalogueOptions, is_none
 from graphcf.read.report import counted, listed_columns
 from graphcf.read.table import Table
@@ -20,9 +23,10 @@ def catalogue(
 ) -> tuple[Attributes, tuple[str, ...]]:
     ids = set(map(str, known))
     given, titled = options.get("id"), options.get("title")
-    key = _matching_key(table, side, ids) if given is None else _given(table, given)
-    title = title_column(table, side, key) if titled is None else _given(table, titled)
-    attributes = table_attributes(table, side, key, title, options.get("decimal"))
+    columns = table.load(range(table.width))
+    key = _matching_key(table, columns, side, ids) if given is None else _given(table, given)
+    title = _title_column(table, side, key) if titled is None else _given(table, titled)
+    attributes = table_attributes(table, columns, side, key, title, options.get("decimal"))
 
     matched = len(ids.intersection(map(str, attributes)))
     on = "their rows' numbers" if key is None else repr(table.names[key])
@@ -40,14 +44,31 @@ def _given(table: Table, column: str | int) -> int | None:
     return None if is_none(column) else table.find(column)
 
 
-def _matching_key(table: Table, side: Side, known: set[str]) -> int | None:
+def _title_column(table: Table, side: Side, key: int | None) -> int | None:
+    if table.header:
+        found = names.usual("title", table.names)
+        if side == "user":
+            found = [at for at, name in enumerate(table.names) if names.is_named(name, "name")]
+        # Among events a `name` may be the buyer's, but here it is a better title than a text.
+        found.sort(key=lambda at: names.is_named(table.names[at], ".*desc(ription)?|<item>"))
+        return next((at for at in found if at != key), None)
+    has_codes = key == 0 and all(re.search(r"\d", cell) for cell in table.cells(0))
+    if side == "item" and has_codes and table.width > 1:
+        cells = filled(table.cells(1))
+        if not are_figures(cells) and len(set(cells)) > 0.8 * len(cells):
+            return 1
+    return None
+
+
+def _matching_key(
+    table: Table, columns: Mapping[int, pa.DictionaryArray], side: Side, known: set[str]
+) -> int | None:
     """The column that is named as the id, unless another one matches clearly more ids."""
     named = _named_key(table, side)
     if named is None or not known:
         return named
     keys = [at for at in range(len(table.names)) if _may_be_key(table, at)][:_MOST_KEYS]
-    columns = table.load([named, *keys])
-    found = {at: set(map(str, to_ids(column).labels)) for at, column in columns.items()}
+    found = {at: set(map(str, to_ids(columns[at]).labels)) for at in sorted({named, *keys})}
     matches = {at: len(ids & known) for at, ids in found.items()}
     best = max(matches, key=matches.__getitem__)
     possible = min(len(known), len(found[named]))
@@ -75,8 +96,8 @@ def _may_be_key(table: Table, at: int) -> bool:
 def _named_key(table: Table, side: Side) -> int | None:
     """The column that is named as an id, else the first. A bare 0/1 matrix has none."""
     if not table.header:
-        is_bare = len(table.sample) > 2 and {*chain(*table.sample)} <= {"0", "1"}
-        return None if is_bare else 0
+        is_bare = all({*table.cells(at)} <= {"0", "1"} for at in range(table.width))
+        return None if is_bare and len(table.sample) > 2 else 0
     named, titles = names.usual(side, table.names), names.usual("title", table.names)
     plain = [at for at, name in enumerate(table.names) if names.is_named(name, "id|code|key")]
     first = next((at for at, name in enumerate(table.header) if name), 0)

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import median
 
+from graphcf.events.types import USUAL, usual_type
 from graphcf.read import names
+from graphcf.read.times import SPREADSHEET_DAYS
 from graphcf.read.values import MISSING, TRUTH
 
 _FIGURE = re.compile(r"[-+]?\.?\d[\d\s.,:/eETZ+-]*|[-+]?inf(inity)?", re.IGNORECASE)
@@ -48,10 +50,30 @@ def are_times(cells: Sequence[str]) -> bool:
     return are_dates(cells) or (bool(present) and all(map(_EPOCH.fullmatch, present)))
 
 
+def are_days(cells: Sequence[str]) -> bool:
+    """Tell whether times may be whole days, to which a time of day can be added."""
+    is_midnight = re.compile(r"(?i).*[ T](0?0:00(:00)?|12:00(:00)? AM)\b.*").fullmatch
+    return all(":" not in cell or is_midnight(cell) for cell in cells)
+
+
 def are_recent_instants(cells: Sequence[str]) -> bool:
-    """Whether a column holds seconds or milliseconds of the years 2001 to 2033, few twice."""
-    are_instants = all(re.fullmatch(r"1\d{9}(\d{3})?", cell) for cell in cells)
-    return are_instants and len(set(cells)) > max(5, 0.9 * len(cells))
+    """Tell whether a column holds seconds, or thousandths of them, of the years 2001 to 2033."""
+    return all(re.fullmatch(r"1\d{9}((\d{3}){0,3}|\.\d+)", cell) for cell in filled(cells) or [""])
+
+
+def are_spreadsheet_days(cells: Sequence[str]) -> bool:
+    first, last = SPREADSHEET_DAYS
+    days = [re.fullmatch(r"(\d{5})([.,]\d+)?", cell) for cell in filled(cells) or [""]]
+    return all(day and first < int(day[1]) < last for day in days)
+
+
+def are_spreadsheet_times(cells: Sequence[str]) -> bool:
+    """Whole numbers of that size may as well be ids."""
+    return are_spreadsheet_days(cells) and not all(map(str.isdecimal, filled(cells)))
+
+
+def are_row_numbers(cells: Sequence[str]) -> bool:
+    return any(cells == [str(n + first) for n in range(len(cells))] for first in (0, 1))
 
 
 def are_compact_dates(cells: Sequence[str]) -> bool:
@@ -63,7 +85,10 @@ def are_clock_times(cells: Sequence[str]) -> bool:
 
 
 def are_event_types(cells: Sequence[str]) -> bool:
-    return _mostly(cells, lambda cell: names.is_named(cell, names.EVENT_TYPE))
+    known = set(USUAL.values())
+    return _mostly(
+        cells, lambda cell: usual_type(cell) in known or names.is_named(cell, names.EVENT_TYPE)
+    )
 
 
 def have_fractions(cells: Sequence[str]) -> bool:

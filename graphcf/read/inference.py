@@ -46,7 +46,13 @@ def feedback_of(records: Records, kind: Kind | None, scale: Scale | None) -> Fee
         return Feedback("unary")
     _check_that_all_belong(records, levels)
     if kind is None and levels.are_counts():
-        return Feedback("counts")
+        if not records.locate or levels.values.tolist() != [1, 2, 3, 4, 5]:
+            return Feedback("counts")
+        if not records.rated:
+            raise InputError(
+                f"{records.locate(0)} and below: the values 1 to 5, mostly low, may be stars or "
+                "counts; give scale=(1, 5) (--scale 1,5) or kind='counts' (--kind counts)"
+            )
     is_pair = kind == "binary" and levels.low < levels.high
     ends = (levels.low, levels.high) if is_pair else levels.scale()
     return Feedback(kind or _kind_on(ends, levels), ends)

@@ -114,9 +114,10 @@ class Levels:
             return count <= max(1, self.total / 6 if is_off_every_scale else self.total / 50)
         if not bulk.are_multiples(0.5) or (outside.tolist() == [0.5] and not bulk.are_multiples(1)):
             return False
-        # The lowest level of a scale may well be rare, but it is hardly ever this rare.
-        is_lowest = 0 <= outside.min() <= outside.max() < low
-        return count <= min(self.total / 200, 20 if is_lowest else self.total)
+        # The lowest level of a scale may well be rare, but one 0 among stars is a slip.
+        if 0 <= outside.min() <= outside.max() < low:
+            return count == 1 and high < 10 and self.total >= 200
+        return count <= self.total / 200
 
     def _stand_apart_from(self, value: float, whole: "Levels") -> bool:
         count = whole.total - self.total

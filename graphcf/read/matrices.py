@@ -1,19 +1,34 @@
 """From a table with a row for each user or basket, and a column for each item, to records."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from graphcf.errors import InputError
 from graphcf.read import names
+from graphcf.read.arrays import (
+    NO_ID,
+    among,
+    as_text,
+    codes_of,
+    concatenated,
+    encoded,
+    flags,
+    located,
+    select,
+    stacked,
+)
 from graphcf.read.cells import are_figures, are_times, filled, whole_numbers
-from graphcf.read.column import NO_ID, Column
-from graphcf.read.layout import LIST_WIDTH
+from graphcf.read.guess.layout import LIST_WIDTH
 from graphcf.read.options import ROLES, ReadOptions, spelled
 from graphcf.read.records import Coded, Records
 from graphcf.read.report import listed_columns
 from graphcf.read.rows import TOTALS, complete_rows
 from graphcf.read.table import Table
-from graphcf.read.values import labelled, to_ids, to_ratings
-from graphcf.types import Floats
+from graphcf.read.values import decimal_mark, labelled, to_ids, to_ratings
+from graphcf.types import Floats, Ints
 
 _LEVELS = 21  # a usual scale has no more, while a column of ids soon has
 
@@ -27,7 +42,7 @@ def is_wide(table: Table, options: ReadOptions) -> bool:
     if options.get("context") or _is_named_as_list(table):
         return False
     header, words = table.header, options.get("words") or ()
-    columns = [table.cells(at) for at in range(1, len(table.names))]
+    columns = [table.cells(at) for at in range(1, table.width)]
     if columns and not any(columns[-1]) and not (header and header[-1]):
         columns.pop()
     if len(columns) < 2:
@@ -62,8 +77,10 @@ def matrix_records(table: Table, options: ReadOptions) -> Records:
     if given := options.get("user") or options.get("item") or options.get("basket"):
         key = table.find(given)
     corner = "" if key is None else table.names[key]
-    down, across, cells = _filled_cells(table, key, _labels(table, key, options))
-    values = to_ratings(cells, options, table.separator)
+    down, across, cells, locate = _filled_cells(table, key, _labels(table, key, options))
+    with located(cells, locate, ""):
+        decimal = options.get("decimal") or decimal_mark(cells.dictionary, table.separator)
+        values = to_ratings(cells.dictionary, options, decimal)[codes_of(cells)]
     if np.isnan(values).all():
         table.fail("has no ratings")
     lengths = np.bincount(down.codes[~np.isnan(values)])
@@ -87,41 +104,59 @@ def matrix_records(table: Table, options: ReadOptions) -> Records:
         unrated_given=options.get("unrated") is not None,
         layout=f"Read a matrix with a row for each {row} and a column for each {column}.",
         notes=tuple(table.notes),
-        locate=cells.locate,
+        locate=locate,
     )
     return records.select(~np.isnan(values))
 
 
 def _filled_cells(
     table: Table, key: int | None, labels: dict[int, str]
-) -> tuple[Coded, Coded, Column]:
-    """For each cell that is not empty, the id of its row, the id of its column and its value."""
+) -> tuple[Coded, Coded, pa.DictionaryArray, Callable[[int], str]]:
+    """Return for each filled cell the ids of its row and its column, its value and its place."""
     named = {at: label for at, label in labels.items() if label}
     if not named:
         table.fail("has no ratings")
-    entries = table.entries(list(labels))
-    if key is None:
-        rows = labelled("user", pa.array(range(1, entries.height + 1)))
-        kept = np.ones(entries.height, bool)
-    else:
-        ids = table.load([key])[key]
-        kept = complete_rows(table, {"id": ids})
-        rows = to_ids(ids.select(kept))
-    has_id = np.isin(entries.columns, list(named))
-    nameless = entries.cells.select(kept[entries.rows] & ~has_id)
-    nameless.refuse(~nameless.among(NO_ID), "has no id above it")
-    inside = kept[entries.rows] & has_id
-    columns = labelled("item", pa.array(list(named.values())))
-    return (
-        rows.select((np.cumsum(kept) - 1)[entries.rows[inside]]),
-        columns.select(np.searchsorted(list(named), entries.columns[inside])),
-        entries.cells.select(inside),
+    rows, columns, cells, ids = _melted(table, key, list(labels))
+    kept = np.ones(len(ids), bool) if key is None else complete_rows(table, {"id": key}, {key: ids})
+    inside = kept[rows] & (
+        np.isin(columns, list(named)) | ~among(cells.dictionary, NO_ID)[codes_of(cells)]
     )
+    rows, columns, cells = rows[inside], columns[inside], select(cells, inside)
+    locate_row, names = table.locator(), table.names
+
+    def locate(cell: int) -> str:
+        return f"{locate_row(rows[cell])}, column {names[columns[cell]]!r}"
+
+    for cell in np.flatnonzero(~np.isin(columns, list(named)))[:1].tolist():
+        raise InputError(f"{locate(cell)}: {str(cells[cell].as_py())[:60]!r} has no id above it")
+    down = to_ids(select(ids, kept)).select((np.cumsum(kept) - 1)[rows])
+    across = labelled(pa.array(list(named.values()))).select(np.searchsorted(list(named), columns))
+    return down, across, cells, locate
+
+
+def _melted(
+    table: Table, key: int | None, positions: list[int]
+) -> tuple[Ints, Ints, pa.DictionaryArray, pa.DictionaryArray]:
+    """Return the rows, the columns and the values of the filled cells, and each row's id."""
+    rows, columns, cells, ids, height = [], [], [], [], 0
+    for batch in table.batches(positions if key is None else [*positions, key]):
+        values = stacked(batch.columns[: len(positions)])
+        values = values if pa.types.is_floating(values.type) else as_text(values)
+        is_text = values.type == pa.string()
+        found = np.flatnonzero(flags(pc.not_equal(values, "") if is_text else values.is_valid()))
+        across, down = np.divmod(found, max(len(batch), 1))
+        rows.append((down + height).astype(np.int32))
+        columns.append(np.array(positions, np.int32)[across])
+        cells.append(encoded(values.take(found)))
+        numbers = pa.array(np.arange(len(batch)) + height + 1)
+        ids.append(encoded(numbers if key is None else batch.columns[-1]))
+        height += len(batch)
+    return np.concatenate(rows), np.concatenate(columns), concatenated(cells), concatenated(ids)
 
 
 def _labels(table: Table, key: int | None, options: ReadOptions) -> dict[int, str]:
     """The id above each column of values."""
-    positions = [at for at in range(len(table.names)) if at != key]
+    positions = [at for at in range(table.width) if at != key]
     if not table.header:
         if _starts_with_count(table, options):
             table.notes.append("Left out the first column, which counts each row's ratings.")
@@ -136,8 +171,9 @@ def _labels(table: Table, key: int | None, options: ReadOptions) -> dict[int, st
 def _starts_with_count(table: Table, options: ReadOptions) -> bool:
     """As in Jester, where 99 is no rating."""
     absent = {str(options.get("unrated")), "99", "99.0", "99.00"}
-    counts = [str(sum(cell not in absent for cell in filled(row[1:]))) for row in table.sample]
-    return len(table.names) > 10 and len(counts) > 2 and counts == table.cells(0)
+    rows = zip(*map(table.cells, range(1, table.width)), strict=True)
+    counts = [str(sum(cell not in absent for cell in filled(row))) for row in rows]
+    return table.width > 10 and len(counts) > 2 and counts == table.cells(0)
 
 
 def _pads_with_zeros(table: Table, corner: str, values: Floats, has_gaps: bool) -> bool:
@@ -167,7 +203,8 @@ def _recur(ids: list[str]) -> bool:
 
 
 def _is_one_hot(table: Table) -> bool:
-    return {cell.lower() for row in table.sample for cell in row[1:]} == {"true", "false"}
+    cells = {cell.lower() for at in range(1, table.width) for cell in table.cells(at)}
+    return cells == {"true", "false"}
 
 
 def _is_named_as_list(table: Table) -> bool:

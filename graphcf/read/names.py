@@ -34,6 +34,7 @@ USUAL = {
         f"*<user>{_KEY}",
         "*email(address)?",
         "<user>name",
+        f"*(<user>pseudo|anonymous){_KEY}",
         f"*session{_KEY}?",
     ],
     "item": [
@@ -54,11 +55,11 @@ USUAL = {
         ANY_VALUE,
     ],
     "time": [
-        "timestamp|datetime|ts|unix(review)?time",
+        "(event)?timestamp|datetime|ts|unix(review)?time",
         "(invoice|order|purchase|rating|review|event|transaction)(date|time|timestamp)",
         "date(rated)?|(created|rated|updated)(at|on)?",
         "time|when|day",
-        "*date|datetime|timestamp|time|dt|ts",
+        "*date|datetime|timestamp|time|dt|ts|.+ed(at|on)",
         POSITION,
     ],
     "title": [_TITLE, "(<item>)?desc(ription)?", "name|<item>"],
@@ -69,10 +70,13 @@ USUAL = {
         "(quantity|qty)(?!.*(stock|hand|avail|per|return|refund|cancel)).+",
         "(item|unit|event|interaction)(count|cnt)|pieces|times(bought|played|ordered)",
         "(hours|minutes|seconds|ms|playtime|watchtime|duration)(played|watched|forever)?",
+        "(watch|play)ratio",
+        "(watch|play|listen|view)duration",
         "amount",
     ],
     "basket": [f"({_BASKET})(id|key|uuid)", f"({_BASKET}){_KEY}?", f"*({_BASKET}){_KEY}"],
     "id": ["(event|interaction|(order)?line(item)?|orderitem)(id|uuid)", "id"],
+    "status": ["order(status|state)", "(financial|payment|transaction|invoice)status", "status"],
 }
 BETWEEN_USERS = {
     "item": f"(friend|target|to|trustee|followee|followed){_KEY}?",
@@ -97,6 +101,7 @@ ANY_ID = f"{ANY_KEY}|.*(sku|email)"
 SURE = f"ratings?|stars|{COUNT}|timestamp|date|time|event(type)?"  # need no evidence
 SURE_ID = f"user|item|<user>{_KEY}|{_ITEM_KEY}"
 ITEM_LIST = f"(<item>|sku){_KEY}?(s|list)"
+LIST = "(<item>)?(categories|tags|genres|keywords|labels|collections|colou?rs|sizes|topics)"
 STUDENT = f"(student|learner){_KEY}?"
 # Columns that describe a user, an item or an order, and are no part of an event.
 DESCRIPTIVE = (

@@ -10,14 +10,14 @@ from scipy import sparse
 
 from graphcf.errors import InputError, suggest
 from graphcf.read import names
+from graphcf.read.arrays import cell_text, to_arrow
 from graphcf.read.attributes import plain_attributes
-from graphcf.read.column import cell_text, to_arrow
-from graphcf.read.evidence import Evidence
-from graphcf.read.frames import columns_table
+from graphcf.read.convert import convert
+from graphcf.read.formats.frames import columns_table
 from graphcf.read.options import ROLES, ReadOptions
-from graphcf.read.ratings import listed_records
 from graphcf.read.records import Coded, Records
 from graphcf.read.report import counted
+from graphcf.read.spec import Spec
 from graphcf.read.values import labelled
 from graphcf.types import Attributes, Friends, Id
 
@@ -38,16 +38,16 @@ def from_edges(edges: Iterable[Any], words: Sequence[str], source: str = "the ed
                 f"edge {number} has {len(row)} parts, but the first has {len(rows[0])}"
             )
     columns = [
-        pa.chunked_array([to_arrow([row[at] if at < len(row) else None for row in rows])])
+        to_arrow([row[at] if at < len(row) else None for row in rows])
         for at in range(max(map(len, rows)))
     ]
     roles = {role: at for at, role in enumerate(ROLES[: len(columns)])}
     if "time" in roles and columns[2].null_count == len(rows):
         del roles["rating"]  # events with times
-    table = columns_table(source, None, columns)
-    table = replace(table, header=list(ROLES[: len(columns)]), unit="edge", no_id=[""])
+    table = columns_table(source, list(ROLES[: len(columns)]), columns, "edge")
+    table = replace(table, no_id=[""], layout="Read edges.")
     options: ReadOptions = {"words": words, "time": "time", "unrated": "none"}
-    records = listed_records(Evidence(table), roles, options)
+    records = convert(table, Spec(table.names, roles), options)[0]
     return replace(records, rated=False, locate=None)
 
 
@@ -89,7 +89,7 @@ def _axis(side: str, ids: Iterable[Any] | None, size: int) -> Coded:
     texts = [cell_text(value) for value in ids]
     if len(texts) != size:
         raise InputError(f"there are {size} {side}s, but {len(texts)} {side} ids")
-    coded = labelled(side, pa.array(texts, pa.string()))
+    coded = labelled(pa.array(texts, pa.string()))
     if (coded.codes < 0).any():
         raise InputError(f"the {side} id at position {coded.codes.argmin()} is missing")
     if len(coded.labels) < size:

@@ -1,30 +1,62 @@
 """The ways in. Each loads its libraries when it is called, so a saved model needs none of them."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
-from typing import Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
-from graphcf.read.options import CatalogueOptions, ReadOptions, check
+from graphcf.read import names
+from graphcf.read.options import ROLES, CatalogueOptions, ReadOptions, check
 from graphcf.read.records import Records
+from graphcf.read.report import layout_sentence
+from graphcf.read.spec import Spec
 from graphcf.types import Attributes, Id, Side
 
-
-def read_ratings(path: str | PathLike[str], **options: Unpack[ReadOptions]) -> Records:
-    """The rows of a file: delimited text, JSON Lines, Parquet or a workbook, packed or not."""
-    return frame_records(path, **options)
+if TYPE_CHECKING:
+    from graphcf.read.table import Table
 
 
-def frame_records(frame: Any, **options: Unpack[ReadOptions]) -> Records:
-    """The rows of a pandas, Polars or Arrow table."""
+def read_events(source: Any, **options: Unpack[ReadOptions]) -> tuple[Records, Spec]:
+    """Open a source, guess its spec from a sample unless one is given, and convert its rows."""
+    from graphcf.read.convert import convert, doubts
+    from graphcf.read.guess.roles import find_layout
     from graphcf.read.matrices import is_wide, matrix_records
-    from graphcf.read.ratings import table_records
     from graphcf.read.sources import opened
 
     check(options, ReadOptions.__annotations__)
     if isinstance(context := options.get("context"), str | int):
         options["context"] = [context]
-    with opened(frame, options) as table:
-        return (matrix_records if is_wide(table, options) else table_records)(table, options)
+    spec = Spec.from_dict(plain) if (plain := options.get("spec")) else None
+    if spec and not options.get("sql"):
+        options["lines"] = spec.lines or False
+        if spec.header and not spec.lines:
+            options["header"] = True
+    with opened(source, options) as table:
+        has_header = table.header is not None
+        if spec.wide if spec else is_wide(table, options):
+            return matrix_records(table, options), Spec(header=has_header, wide=True)
+        layout = None
+        if spec:
+            spec = spec.applied_to(table)
+        else:
+            layout = find_layout(table, options)
+            spec = Spec(table.names, layout.roles, has_header, lines=table.lines)
+        dates, decimal = options.get("dates") or spec.dates, options.get("decimal") or spec.decimal
+        records, spec = convert(table, replace(spec, dates=dates, decimal=decimal), options)
+        used = [table.find(name) for name in options.get("context") or ()]
+        by_place, unused = (layout.by_place, layout.unused) if layout else ([], {})
+        sentence = table.layout or layout_sentence(table, spec.roles, used, by_place, unused)
+    return replace(records, layout=sentence, notes=records.notes + doubts(records)), spec
+
+
+def read_ratings(path: Any, **options: Unpack[ReadOptions]) -> Records:
+    """Read the rows of files or a database."""
+    return read_events(path, **options)[0]
+
+
+def frame_records(frame: Any, **options: Unpack[ReadOptions]) -> Records:
+    """Read the rows of a pandas, Polars or Arrow table."""
+    return read_events(frame, **options)[0]
 
 
 def edge_records(edges: Iterable[Any], words: Sequence[str] = ()) -> Records:
@@ -58,19 +90,35 @@ def networkx_records(
 
 def read_friends(source: Any) -> tuple[Iterable[tuple[Id, Id, float]], tuple[str, ...]]:
     """(user, friend, strength) from a file, a frame, edges or a NetworkX graph, and notes."""
-    from graphcf.read.friends import friend_records
+    from graphcf.read.convert import convert
     from graphcf.read.sources import opened
 
     if hasattr(source, "adj"):
         source = source.to_directed(as_view=True).edges(data="weight", default=1)
     if isinstance(source, str | PathLike) or hasattr(source, "columns"):
         with opened(source, {"user": 1, "item": 2}) as table:
-            rows = friend_records(table)
+            rows = convert(table, Spec(table.names, _friend_roles(table)), {})[0]
     else:
         rows = edge_records(source)
     users, friends = ([side.labels[at] for at in side.codes] for side in (rows.users, rows.items))
     strengths = [1.0] * len(users) if rows.values is None else rows.values.tolist()
     return zip(users, friends, strengths, strict=True), rows.notes
+
+
+def _friend_roles(table: "Table") -> dict[str, int]:
+    """The friend is read as the item, and the strength as the rating."""
+    free = {at: name for at, name in enumerate(table.names) if any(table.cells(at))}
+    roles = {}
+    for role, pattern in names.BETWEEN_USERS.items():
+        named = next((at for at in free if names.is_named(free[at], pattern)), None)
+        if named is not None:
+            roles[role] = named
+            del free[named]
+    unnamed = [role for role in ROLES[: 2 if table.header else 3] if role not in roles]
+    roles |= dict(zip(unnamed, free, strict=False))
+    if not {"user", "item"} <= roles.keys():
+        table.fail("needs a column of users and a column of their friends")
+    return roles
 
 
 def read_catalogue(

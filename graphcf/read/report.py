@@ -3,44 +3,31 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
-
-from graphcf.read.options import spelled
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from graphcf.read.table import Table
 
 _MOST_LISTED = 40
-_MOST_UNUSED = 8
+_MOST_UNUSED = 200
 _ROLE_WORDS = {"event": "event type", "id": "event id", "clock": "time of day"}
 _EXAMPLE = re.compile(r""" \(such as ('(\\.|[^'\\])*'|"(\\.|[^"\\])*")\)""")
 
 
-class Question(NamedTuple):
-    """A role that only the user can settle."""
-
-    role: str
-    complaint: str  # follows the name of the file
-    suggestion: int | None = None
+def sql_name(name: str) -> str:
+    """Quote a column's name for SQL. That of a nested field has several parts."""
+    parts = name.split(".") if re.fullmatch(r"\w+(\.\w+)+", name) else [name]
+    return ".".join('"{}"'.format(part.replace('"', '""')) for part in parts)
 
 
-def refuse(table: "Table", questions: Sequence[Question]) -> NoReturn:
-    """One message with all that is open, the options that settle it and the columns to pick."""
-    options = [
-        spelled(one.role) + (" as a column or 'none'" if one.role in ("rating", "amount") else "")
-        for one in questions
-    ]
-    message = f"{' and '.join(one.complaint for one in questions)}; give {joined(options)}"
-    pasted = [
-        f"--{one.role}-column {shlex.quote(table.names[one.suggestion])}"
-        for one in questions
-        if one.suggestion is not None and table.names[one.suggestion].isprintable()
-    ]
-    if pasted:
-        message += f", for example {' '.join(pasted)}"
-    if "item" in {one.role for one in questions} or not table.header:
-        message += f"; a matrix needs {spelled('wide')}, and lists of items {spelled('lines')}"
-    table.fail(f"{message}. Its columns are {listed_columns(table)}")
+def sql_option(table: "Table", query: str) -> str:
+    """Spell the option for a query over this table, unless the table comes from a query."""
+    return "in the query" if table.once else f"with --sql {shlex.quote(query)}"
+
+
+def sql_advice(table: "Table", name: str) -> str:
+    """Spell the option that leaves out the rows in which a column is empty."""
+    return sql_option(table, f"SELECT * FROM source WHERE {sql_name(name)} IS NOT NULL")
 
 
 def listed_columns(table: "Table") -> str:
@@ -51,9 +38,13 @@ def listed_columns(table: "Table") -> str:
 
 
 def layout_sentence(
-    table: "Table", roles: Mapping[str, int], by_place: Sequence[str], unused: Mapping[int, str]
+    table: "Table",
+    roles: Mapping[str, int],
+    context: Sequence[int],
+    by_place: Sequence[str],
+    objections: Mapping[int, str],
 ) -> str:
-    """Only a column that was taken by place gets an example, since only it may be swapped."""
+    """Name every column. One that was taken by place gets an example, since it may be swapped."""
 
     def named(at: int) -> str:
         return repr(table.names[at]) if table.header and table.header[at] else f"column {at + 1}"
@@ -72,6 +63,14 @@ def layout_sentence(
     sentences = [f"Read {joined(others)}."] if others else []
     if placed:
         sentences.append(f"{'Took' if others else 'Read'} by place {joined(placed)}.")
+    used = {*roles.values(), *context}
+    unused = {at: objections.get(at) for at in range(table.width) if at not in used}
+    # A spreadsheet adds columns that have neither a name nor a value.
+    unused = {
+        at: why
+        for at, why in unused.items()
+        if (table.header and table.header[at]) or any(table.cells(at))
+    }
     if unused:
         left = [named(at) + (f" (it {why})" if why else "") for at, why in unused.items()]
         more = [f"{len(left) - _MOST_UNUSED:,} more"] if len(left) > _MOST_UNUSED else []
@@ -84,8 +83,8 @@ def without_examples(notes: Iterable[str]) -> tuple[str, ...]:
     return tuple(_EXAMPLE.sub("", note) for note in notes)
 
 
-def joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+def joined(parts: Sequence[str], word: str = "and") -> str:
+    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,46 +1,86 @@
-"""The rows of a table that hold no data: those without their ids, totals, and the header again."""
+"""The rows of a table that are no events: those without ids, totals, and orders that failed."""
+
+from collections.abc import Mapping
 
 import numpy as np
+import pyarrow as pa
 
-from graphcf.read.column import Column
-from graphcf.read.report import counted
+from graphcf.read.arrays import as_text, codes_of, matching, rows_among
+from graphcf.read.report import counted, joined, listed_columns, sql_advice
 from graphcf.read.table import Table
+from graphcf.read.values import to_ids
 from graphcf.types import Bools
 
 TOTALS = ("total", "totals", "grand total", "total:", "sum", "average", "mean")
+_FAILED = (
+    r"(?i)^((wc|order|payment)[-_ ])?"
+    "(failed|cancell?ed|void(ed)?|declined|denied|rejected|refunded|abandoned|trash|draft)$"
+)
 
 
-def complete_rows(table: Table, ids: dict[str, Column], basket: Column | None = None) -> Bools:
-    """The rows to keep. One that has a basket needs no user: it is a guest's."""
-    columns = list(ids.values())
-    absent = {side: column.absent() for side, column in ids.items()}
-    if basket:
-        absent["user"] &= basket.absent()
-    reasons = {f"with no {' and no '.join(ids)}": np.logical_and.reduce(list(absent.values()))}
-    reasons |= {f"with no {side}": rows for side, rows in absent.items()}
+def complete_rows(
+    table: Table, ids: Mapping[str, int], columns: Mapping[int, pa.DictionaryArray]
+) -> Bools:
+    """Tell which rows have their `ids`. One that has a basket needs no user: it is a guest's."""
+    absent = {role: rows_among(columns[at], table.no_id) for role, at in ids.items()}
+    if "basket" in ids:
+        absent["user"] &= absent.pop("basket")
+    is_blank = np.logical_and.reduce(list(absent.values()))
+    reasons = {f"with no {' and no '.join(absent)}": is_blank}
+    reasons |= {f"with no {role}": rows for role, rows in absent.items()}
     if table.header:
-        echoes = [column.among([column.name])[column.codes] for column in columns]
+        echoes = [rows_among(columns[ids[role]], [table.names[ids[role]]]) for role in absent]
         reasons["repeating the header"] = np.logical_and.reduce(echoes)
-    kept = np.ones(len(columns[0].codes), bool)
+    kept = np.ones(len(is_blank), bool)
     for reason, rows in reasons.items():
         note_left_out(table, rows & kept, reason)
         kept &= ~rows
     if not kept.any():
-        table.fail(f"has no row with {' and '.join(f'its {side}' for side in ids)}")
+        table.fail(f"has no row with {' and '.join(f'its {role}' for role in absent)}")
+    if is_blank.any():  # a spreadsheet's empty rows are no loss
+        is_blank = np.logical_and.reduce([rows_among(c, table.no_id) for c in columns.values()])
+    lost = np.count_nonzero(np.logical_or.reduce(list(absent.values())) & ~is_blank)
+    if lost > kept.sum() and "item" in ids and not table.layout:
+        role = max(absent, key=lambda role: absent[role].sum())
+        name = table.names[ids[role]]
+        table.fail(
+            f"would lose {lost:,} of {lost + kept.sum():,} rows, as {name!r} holds no {role} in "
+            f"them; name another column, or leave them out {sql_advice(table, name)}. "
+            f"Its columns are {listed_columns(table)}"
+        )
     last = len(kept) - 1 - int(kept[::-1].argmax())
-    firsts = [*columns, basket] if basket else columns
-    if last and table.header and any(is_total(table, column, last) for column in firsts):
+    if last and table.header and 0 in ids.values() and is_total(columns[0], last):
         table.notes.append("Left out the last row, which is a total.")
         kept[last] = False
     return kept
 
 
-def is_total(table: Table, column: Column, row: int) -> bool:
-    """Whether the row starts with a word such as "Total", which is not an id elsewhere."""
-    value = column.values[int(column.codes[row])].as_py()
-    if column.name != table.names[0] or str(value).lower() not in TOTALS:
-        return False
-    return column.among([value])[column.codes].sum() == 1
+def failed_orders(table: Table, columns: Mapping[str, pa.DictionaryArray], kept: Bools) -> Bools:
+    """Tell which of the kept rows have a status that says that nothing was bought."""
+    status = columns["status"]
+    words = as_text(status.dictionary)
+    is_word = matching(words, _FAILED)
+    failed = is_word[codes_of(status)]
+    if failed.any() and "basket" in columns:  # some shops give it on an order's first line only
+        baskets = to_ids(columns["basket"]).codes
+        failed |= rows_among(status, [""]) & np.isin(baskets, baskets[failed & (baskets >= 0)])
+    if "amount" in columns:  # a credit note takes back a row that stays
+        failed &= ~matching(as_text(columns["amount"].dictionary), "^-")[
+            codes_of(columns["amount"])
+        ]
+    found = joined(sorted(set(map(repr, words.filter(is_word).to_pylist()))), "or")
+    if not (kept & ~failed).any():
+        table.fail(f"has only orders that are {found}; to read them, give --status-column none")
+    note_left_out(table, failed & kept, f"with the status {found}")
+    return failed
+
+
+def is_total(first_column: pa.DictionaryArray, row: int) -> bool:
+    """Tell whether the row starts with a word such as "Total", which is not an id elsewhere."""
+    value = first_column[row].as_py()
+    return str(value).lower() in TOTALS and (
+        matching(first_column.dictionary, f"^{value}$")[codes_of(first_column)].sum() == 1
+    )
 
 
 def note_left_out(table: Table, rows: Bools, reason: str) -> None:

@@ -1,61 +1,113 @@
-"""A table from any source, whose columns are loaded only when they are asked for."""
+"""An open source: the names of its columns, a sample, and its rows as Arrow record batches."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, islice
-from typing import NoReturn, TypeAlias
+from itertools import chain
+from typing import NamedTuple, NoReturn, TypeAlias
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphcf.errors import InputError, suggest
 from graphcf.ids import id_text
-from graphcf.read.column import NO_ID, Column, encoded, flags, joined, stacked
+from graphcf.read import limits
+from graphcf.read.arrays import NO_ID, as_text, cell_text, concatenated, encoded, stacked
 from graphcf.read.names import untyped
-from graphcf.types import Ints
+from graphcf.read.options import Lines
 
-SAMPLE_ROWS = 200
+TOP_ROWS = 200  # whose cells are looked at one by one
+SAMPLE_ROWS = 20_000
+_SAMPLE_CELLS = 1_000_000
 Row: TypeAlias = tuple[int, list[str]]  # with its line number
-Batch: TypeAlias = tuple[Sequence[int], list[pa.Array]]  # line numbers, and the chosen columns
 
 
-@dataclass(frozen=True)
-class Entries:
-    """A table's cells that are not empty, all in one column, so that width costs nothing."""
+class Part(NamedTuple):
+    """Some rows of the chosen columns, and where they stand in the source."""
 
-    rows: Ints
-    columns: Ints
-    cells: Column
-    height: int
+    place: str  # such as "orders.csv, line"
+    numbers: Sequence[int]
+    batch: pa.RecordBatch
 
 
 @dataclass
 class Table:
     source: str
     header: list[str] | None
-    sample: list[list[str]]  # the first rows, as text
-    batches: Callable[[list[int]], Iterable[Batch]]
-    unit: str = "row"
+    width: int
+    read: Callable[[list[int]], Iterable[Part]]  # takes the positions of the columns
+    once: bool = False  # the rows can be read only once, as those of a query
     separator: str = ""
-    notes: list[str] = field(default_factory=list)
-    no_id: Sequence[str] = NO_ID
+    lines: Lines | None = None  # what each line listed, if the text was no table
     layout: str = ""  # how it was read, where the format and not a guess decides that
+    no_id: Sequence[str] = NO_ID
+    notes: list[str] = field(default_factory=list)
+    _places: list[tuple[str, Sequence[int]]] = field(default_factory=list, init=False)
+    _cells: dict[int, list[str]] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        limits.check(self.source, self.width, limits.MOST_COLUMNS, "columns")
 
     @cached_property
     def names(self) -> list[str]:
-        header = self.header or [""] * len(self.sample[0])
+        header = self.header or [""] * self.width
         return [untyped(name) or f"column{number}" for number, name in enumerate(header, 1)]
 
-    def cells(self, position: int) -> list[str]:
-        return [row[position] for row in self.sample]
+    @cached_property
+    def sample(self) -> pa.RecordBatch:
+        """The first rows, with all the columns."""
+        columns = zip(*(part.batch.columns for part in self._start[0]), strict=True)
+        return batch_of([stacked(list(arrays)) for arrays in columns])[: self._sample_rows]
+
+    @property
+    def is_sampled_whole(self) -> bool:
+        return len(self.sample) < self._sample_rows
+
+    def cells(self, at: int) -> list[str]:
+        """Return the top of a column as text."""
+        if at not in self._cells:
+            top = self.sample[at][: max(12, min(TOP_ROWS, 100_000 // self.width))]
+            is_plain = pa.types.is_floating(top.type) or pa.types.is_timestamp(top.type)
+            self._cells[at] = list(map(cell_text, (top if is_plain else as_text(top)).to_pylist()))
+        return self._cells[at]
+
+    def batches(self, positions: list[int]) -> Iterator[pa.RecordBatch]:
+        """Stream these columns. `locator` then knows the rows that have passed."""
+        parts: Iterable[Part]
+        if self.once or self.is_sampled_whole:
+            parts = (p._replace(batch=p.batch.select(positions)) for p in chain(*self._start))
+        else:
+            parts = self.read(positions)
+        self._places.clear()
+        for part in parts:
+            self._places.append((part.place, part.numbers))
+            yield part.batch
+
+    def load(self, positions: Iterable[int]) -> dict[int, pa.DictionaryArray]:
+        """Read these columns in one pass, holding one batch of raw cells at a time."""
+        pieces: dict[int, list[pa.DictionaryArray]] = {at: [] for at in sorted(set(positions))}
+        for batch in self.batches(list(pieces)):
+            for column, array in zip(pieces.values(), batch.columns, strict=True):
+                column.append(encoded(array))
+        return {at: concatenated(column) for at, column in pieces.items()}
+
+    def locator(self) -> Callable[[int], str]:
+        """Return a function that tells a row's place, and keeps none of the rows alive."""
+        places = self._places
+
+        def locate(row: int) -> str:
+            for place, numbers in places:
+                if row < len(numbers):
+                    return f"{place} {numbers[row]}"
+                row -= len(numbers)
+            raise IndexError(row)
+
+        return locate
 
     def fail(self, complaint: str) -> NoReturn:
         raise InputError(f"{self.source} {complaint}")
 
     def find(self, column: str | int) -> int:
-        """The position of a column that was given by name or by number."""
+        """Return the position of a column that was given by name or by number."""
         names, wanted = self.names, untyped(id_text(column))
         for fold in (str, str.casefold):
             if fold(wanted) in (folded := [fold(name) for name in names]):
@@ -66,61 +118,51 @@ class Table:
             self.fail(f"has no column {column}; its columns are numbered 1 to {len(names)}")
         return int(wanted) - 1
 
-    def load(self, positions: Iterable[int]) -> dict[int, Column]:
-        """Read these columns in one pass, holding one batch of raw cells at a time."""
-        chosen = sorted(set(positions))
-        lines: list[Sequence[int]] = []
-        pieces: dict[int, list[pa.DictionaryArray]] = {position: [] for position in chosen}
-        for numbers, arrays in self.batches(chosen):
-            lines.append(numbers)
-            for position, array in zip(chosen, arrays, strict=True):
-                pieces[position].append(encoded(array))
-        locate = _locator(f"{self.source}, {self.unit}", lines)
-        return {
-            at: Column(self.names[at], *joined(pieces.pop(at)), locate, self.no_id) for at in chosen
-        }
+    @property
+    def _sample_rows(self) -> int:
+        return max(12, min(SAMPLE_ROWS, _SAMPLE_CELLS // self.width))
 
-    def entries(self, positions: list[int]) -> Entries:
-        """The filled cells of these columns."""
-        lines: list[Sequence[int]] = []
-        rows, columns, pieces, height = [], [], [], 0
-        for numbers, arrays in self.batches(positions):
-            cells = stacked(arrays)
-            is_text = cells.type == pa.string()
-            found = np.flatnonzero(flags(pc.not_equal(cells, "") if is_text else cells.is_valid()))
-            across, down = np.divmod(found, max(len(numbers), 1))
-            rows.append((down + height).astype(np.int32))
-            columns.append(np.array(positions, np.int32)[across])
-            pieces.append(encoded(cells.take(found)))
-            lines.append(numbers)
-            height += len(numbers)
-        return self.entries_of(np.concatenate(rows), np.concatenate(columns), pieces, lines)
-
-    def entries_of(
-        self,
-        rows: Ints,
-        columns: Ints,
-        pieces: list[pa.DictionaryArray],
-        lines: list[Sequence[int]],
-    ) -> Entries:
-        locate_row, names = _locator(f"{self.source}, {self.unit}", lines), self.names
-
-        def locate(entry: int) -> str:
-            return f"{locate_row(rows[entry])}, column {names[columns[entry]]!r}"
-
-        cells = Column("", *joined(pieces), locate, self.no_id)
-        return Entries(rows, columns, cells, sum(map(len, lines)))
+    @cached_property
+    def _start(self) -> tuple[list[Part], Iterable[Part]]:
+        """The parts that hold the sample, and the others if they cannot be read again."""
+        parts, taken, height = iter(self.read(list(range(self.width)))), [], 0
+        while height < self._sample_rows and (part := next(parts, None)):
+            taken.append(part)
+            height += len(part.batch)
+        if not height:
+            self.fail("has no rows")
+        return taken, parts if self.once else ()
 
 
-def _locator(prefix: str, lines: list[Sequence[int]]) -> Callable[[int], str]:
-    return lambda row: f"{prefix} {next(islice(chain.from_iterable(lines), row, None))}"
+def batch_of(arrays: Sequence[pa.Array]) -> pa.RecordBatch:
+    return pa.record_batch(list(arrays), names=list(map(str, range(len(arrays)))))
 
 
-def sample_rows(width: int) -> int:
-    """How many rows to look at: fewer of a wide table."""
-    return max(12, min(SAMPLE_ROWS, 100_000 // max(width, 1)))
-
-
-def batch_of(rows: Sequence[Row], positions: list[int]) -> Batch:
+def part_of(place: str, rows: Sequence[Row], positions: list[int]) -> Part:
     columns = [pa.array([cells[at] for _, cells in rows], pa.string()) for at in positions]
-    return np.array([line for line, _ in rows]).data, columns
+    numbers = memoryview(pa.array([line for line, _ in rows], pa.int64()).to_numpy())
+    return Part(place, numbers, batch_of(columns))
+
+
+def union(source: str, tables: list[Table]) -> Table:
+    """Put tables one below the other. Columns meet by name, and a missing one is empty."""
+    if len(tables) == 1:
+        return tables[0]
+    first = tables[0]
+    is_alike = all(table.names == first.names for table in tables)
+    names = first.names if is_alike else list(dict.fromkeys(chain(*(t.names for t in tables))))
+    notes = list(dict.fromkeys(chain(*(table.notes for table in tables))))
+
+    def read(positions: list[int]) -> Iterator[Part]:
+        for table in tables:
+            own = {name: at for at, name in enumerate(table.names)}
+            found = {at: at if is_alike else own.get(names[at]) for at in positions}
+            present = {at: place for at, place in found.items() if place is not None}
+            for part in table.read(list(present.values()) or [0]):
+                arrays = dict(zip(present, part.batch.columns, strict=False))
+                empty = pa.nulls(len(part.batch), pa.string())
+                yield part._replace(batch=batch_of([arrays.get(at, empty) for at in positions]))
+            notes.extend(note for note in table.notes if note not in notes)
+
+    header = first.header if is_alike else names
+    return replace(first, source=source, header=header, width=len(names), read=read, notes=notes)

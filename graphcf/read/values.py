@@ -1,6 +1,8 @@
 """A column's values as ids or as numbers."""
 
 import re
+from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -8,30 +10,31 @@ import pyarrow.compute as pc
 
 from graphcf.errors import InputError
 from graphcf.ids import id_text, plain_id
-from graphcf.read.column import NO_ID, Column, flags
+from graphcf.read.arrays import NO_ID, among, codes_of, is_numeric, matching, refuse
 from graphcf.read.options import ReadOptions, is_none, spelled
 from graphcf.read.records import Coded
-from graphcf.types import Bools, Floats, Id
+from graphcf.types import Floats, Id
 
 MISSING = frozenset(map(str.lower, NO_ID)) | {"none", "nat", "-", "–", "?"}
 TRUTH = {"true": 1, "false": 0, "yes": 1, "no": 0, "like": 1, "dislike": 0}
 _DECIMAL = re.compile(r"-?\d+[.,]\d+")
 
 
-def to_ids(column: Column) -> Coded:
-    """All integers or all text, with code -1 where there is no id."""
-    present = column.values.filter(~column.among(column.no_id)).unique()
+def to_ids(column: pa.DictionaryArray, no_id: Sequence[str] = NO_ID) -> Coded:
+    """Read ids as all integers or all text, with code -1 where there is none."""
+    values = column.dictionary
+    present = values.filter(~among(values, no_id)).unique()
     ids = _typed(present)
     labels = sorted(set(ids))
     position = {label: at for at, label in enumerate(labels)}
     ranks = np.array([*map(position.get, ids), -1], np.int32)
-    places = np.asarray(pc.index_in(column.values, present).fill_null(-1))
-    return Coded(labels, ranks[places][column.codes])
+    places = np.asarray(pc.index_in(values, present).fill_null(-1))
+    return Coded(labels, ranks[places][codes_of(column)])
 
 
-def labelled(name: str, ids: pa.Array) -> Coded:
-    """The ids of a matrix's rows or columns."""
-    return to_ids(Column(name, pa.chunked_array([ids]), np.arange(len(ids)), str, [""]))
+def labelled(ids: pa.Array) -> Coded:
+    """Read the ids of a matrix's rows or columns."""
+    return to_ids(ids.dictionary_encode(), [""])
 
 
 def _typed(distinct: pa.Array) -> list[Id]:
@@ -52,58 +55,47 @@ def _typed(distinct: pa.Array) -> list[Id]:
 
 
 def to_ratings(
-    column: Column, options: ReadOptions, separator: str, are_amounts: bool = False
+    values: pa.Array, options: ReadOptions, decimal: str | None, are_amounts: bool = False
 ) -> Floats:
-    """Each row's rating or amount, NaN where it has none."""
-    words, decimal = () if are_amounts else options.get("words") or (), options.get("decimal")
-    unrated = options.get("unrated")
+    """Read each value as a rating or an amount, NaN where there is none."""
+    words, unrated = () if are_amounts else options.get("words") or (), options.get("unrated")
     unrated = "" if unrated is None or are_amounts or is_none(unrated) else id_text(unrated).lower()
     levels = {id_text(word).lower(): level for level, word in enumerate(words, 1)}
     if len(levels) < len(words):
         raise InputError(f"a word occurs twice in the scale {', '.join(words)}")
-    sentinel = spelled_numbers(pa.chunked_array([[unrated.replace(",", ".")]]), ".")[0]
-    if is_numeric(column) and not words:
-        numbers = as_floats(column.values)
+    sentinel = to_numbers(pa.array([unrated.replace(",", ".")]), ".")[0]
+    if is_numeric(values) and not words:
+        numbers = as_floats(values)
     else:
-        text = folded(column)
+        text = folded(values)
         named = dict.fromkeys(MISSING, np.nan) | (levels or TRUTH) | {unrated: np.nan}
         place = np.asarray(pc.index_in(text, pa.array(list(named))).fill_null(-1))
-        digits = pc.if_else(place < 0, text, None)
         numbers = np.array([*named.values(), np.nan])[place]
-        numbers[place < 0] = to_numbers(column, digits, decimal, separator)[place < 0]
+        numbers[place < 0] = to_numbers(text, decimal or ".")[place < 0]
         if words:
             on_scale = np.isin(numbers, list(levels.values()))
-            column.refuse((place < 0) & ~on_scale, f"is not on the scale {', '.join(words)}")
-        unread = (place < 0) & np.isnan(numbers)
+            refuse((place < 0) & ~on_scale, f"is not on the scale {', '.join(words)}")
         hint = f"; if it means no rating, give {spelled('unrated')}"
         if not np.isfinite(numbers).any():
             hint = f"; for ratings in words, list them in {spelled('scale')}"
-        column.refuse(unread, f"is not a number{'' if are_amounts else hint}")
-    column.refuse(np.isinf(numbers), "is infinite")
-    return np.where(numbers == sentinel, np.nan, numbers)[column.codes]
+        refuse((place < 0) & np.isnan(numbers), f"is not a number{'' if are_amounts else hint}")
+    refuse(np.isinf(numbers), "is infinite")
+    return np.where(numbers == sentinel, np.nan, numbers)
 
 
-def folded(column: Column) -> pa.ChunkedArray:
-    """The values in lower case, with plain digits and spaces."""
-    return pc.utf8_lower(pc.utf8_normalize(column.text(), "NFKC"))
+def folded(values: pa.Array) -> pa.Array:
+    """Spell the values in lower case, with plain digits and spaces."""
+    return pc.utf8_lower(pc.utf8_normalize(values.cast(pa.string()).fill_null(""), "NFKC"))
 
 
-def is_numeric(column: Column) -> bool:
-    return pa.types.is_integer(column.values.type) or pa.types.is_floating(column.values.type)
-
-
-def as_floats(values: pa.ChunkedArray) -> Floats:
+def as_floats(values: pa.Array) -> Floats:
     if values.type == pa.float32():
         values = values.cast(pa.string())  # so that 0.1 stays 0.1
     return np.asarray(values.cast(pa.float64(), safe=False), dtype=np.float64)
 
 
-def matching(text: pa.ChunkedArray, pattern: str) -> Bools:
-    return flags(pc.match_substring_regex(text, pattern))
-
-
-def spelled_numbers(text: pa.ChunkedArray, decimal: str) -> Floats:
-    """The numbers that are written with this decimal mark; NaN for any other text."""
+def to_numbers(text: pa.Array, decimal: str) -> Floats:
+    """Read the numbers that are written with this decimal mark; any other text is NaN."""
     group = "[ '’,]" if decimal == "." else "[ '’.]"
     whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
     number = rf"^[-+]?(({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[-+]?\d+)?|inf|infinity)$"
@@ -112,17 +104,16 @@ def spelled_numbers(text: pa.ChunkedArray, decimal: str) -> Floats:
     return as_floats(pc.replace_substring(text, decimal, "."))
 
 
-def to_numbers(
-    column: Column, text: pa.ChunkedArray, decimal: str | None, separator: str
-) -> Floats:
-    """The numbers under the decimal mark that more of them fit."""
-    if decimal or (separator != ";" and not matching(text, ",").any()):
-        return spelled_numbers(text, decimal or ".")
-    point, comma = spelled_numbers(text, "."), spelled_numbers(text, ",")
-    lead = np.isnan(comma).sum() - np.isnan(point).sum()
-    if lead == 0:
-        column.refuse(
-            (point < comma) | (point > comma),
-            f"may have a decimal mark or a thousands mark; give {spelled('decimal')}",
-        )
-    return point if lead >= 0 else comma
+def decimal_mark(values: pa.Array, separator: str) -> Literal[".", ","] | None:
+    """Find the decimal mark that more of the values fit, if that makes a difference."""
+    if values.type != pa.string() or not matching(values, "[.,]").any():
+        return None
+    text = folded(values)
+    if separator != ";" and not matching(text, ",").any():
+        return "."
+    point, comma = to_numbers(text, "."), to_numbers(text, ",")
+    if lead := np.isnan(comma).sum() - np.isnan(point).sum():
+        return "." if lead > 0 else ","
+    complaint = f"may have a decimal mark or a thousands mark; give {spelled('decimal')}"
+    refuse((point < comma) | (point > comma), complaint)
+    return None

@@ -83,8 +83,7 @@ SHAPES = {
     "RetailRocket": (
         "timestamp,visitorid,event,itemid,transactionid",
         "{seconds}117,{user},{event},{item},",
-        {"user": "visitorid", "item": "itemid", "time": "timestamp", "event": "event"}
-        | {"basket": "transactionid"},
+        {"user": "visitorid", "item": "itemid", "time": "timestamp", "event": "event"},
     ),
     "REES46": (
         "event_time,event_type,product_id,category_id,category_code,brand,price,user_id,"
@@ -98,7 +97,7 @@ SHAPES = {
         "#{order},c{user}@example.com,paid,{when} -0400,20,0,{when} -0400,{quantity},Box {item},"
         "{price},SKU-{item},Buyer {user},0,Acme",
         {"user": "Email", "item": "Lineitem sku", "basket": "Name", "time": "Created at"}
-        | {"amount": "Lineitem quantity", "title": "Lineitem name"},
+        | {"amount": "Lineitem quantity", "title": "Lineitem name", "status": "Financial Status"},
     ),
     "Shopify with no SKUs": (
         "Name,Email,Created at,Lineitem quantity,Lineitem name,Lineitem sku",
@@ -112,7 +111,7 @@ SHAPES = {
         "{order},Completed,{when},Buyer,c{user}@example.com,30,W{item},{place},Box {item},"
         "{quantity},{price}",
         {"user": "Email (Billing)", "item": "SKU", "basket": "Order Number", "time": "Order Date"}
-        | {"amount": "Quantity (- Refund)", "title": "Item Name"},
+        | {"amount": "Quantity (- Refund)", "title": "Item Name", "status": "Order Status"},
     ),
     "Magento, whose item_id is the line's": (
         "item_id,order_id,customer_id,product_id,sku,qty_ordered,created_at",

@@ -12,7 +12,7 @@ import pytest
 from openpyxl import Workbook
 
 from graphcf import InputError, RatingGraph
-from graphcf.read import text
+from graphcf.read.formats import delimited
 from tests.read.edges import CLEAN, RATINGS, ROWS, edges
 
 BODY = CLEAN.partition("\n")[2]
@@ -113,8 +113,9 @@ def test_a_wrong_path_is_named(saved):
     folder = saved(CLEAN).parent
     with pytest.raises(InputError, match=r"no file .*rating\.csv; did you mean 'ratings.csv'"):
         RatingGraph.read(folder / "rating.csv")
+    (folder / "empty").mkdir()
     with pytest.raises(InputError, match="cannot read"):
-        RatingGraph.read(folder)
+        RatingGraph.read(folder / "empty")
 
 
 def test_every_row_that_is_left_out_is_reported(read):
@@ -137,7 +138,7 @@ def test_an_accent_far_down_still_tells_the_encoding(read):
 
 
 def test_blocks_keep_line_numbers_and_one_type_of_id(read, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK", 16)
+    monkeypatch.setattr(delimited, "BLOCK", 16)
     content = "user,item,rating\n" + "7,8,3\n" * 210 + '\n007,"two\nlines",4\n' + "9,8,3\n" * 9
     assert edges(read(content)) == {("7", "8"): 3, ("007", "two\nlines"): 4, ("9", "8"): 3}
     with pytest.raises(InputError, match="line 224: 'x'"):
@@ -178,7 +179,7 @@ def test_a_stray_cell_in_a_workbook_is_harmless_or_named(tmp_path):
     assert edges(RatingGraph.read(path)) == RATINGS
     book.active["XFD1048576"] = " "
     book.save(path)
-    with pytest.raises(InputError, match=r"too large.*100000000"):
+    with pytest.raises(InputError, match="row 1,048,576 and one in column 16,384, has more empty"):
         RatingGraph.read(path)
 
 

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from graphcf import InputError, RatingGraph
 from graphcf.files.archive import HEAD, read_archive, write_archive
-from graphcf.read import read_attributes, text
+from graphcf.read import read_attributes
+from graphcf.read.formats import delimited
 from tests.read.edges import FILES, edges
 from tests.read.test_files import SPELLINGS
 
@@ -119,7 +120,7 @@ def test_any_names_over_any_cells(saved, header, columns, height, options):
 def test_what_the_csv_module_writes_comes_back(
     saved, monkeypatch, items, separator, quoting, block
 ):
-    monkeypatch.setattr(text, "BLOCK", block)
+    monkeypatch.setattr(delimited, "BLOCK", block)
     items = [item for item in items if separator != " " or "\t" not in item] or ["x"]
     content = io.StringIO()
     rows = [("user", "item", "rating"), *(("ada", item, 3) for item in items)]

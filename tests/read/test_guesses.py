@@ -4,7 +4,7 @@ import pytest
 
 from graphcf import InputError, RatingGraph
 from graphcf.read import read_ratings, without_examples
-from graphcf.read.roles import find_layout
+from graphcf.read.guess.roles import find_layout
 from graphcf.read.sources import opened
 from tests.read.edges import FILES, edges, sizes
 from tests.read.public_shapes import SHAPES, order_lines, written
@@ -88,9 +88,10 @@ def test_a_shop_export_is_read_whole():
     graph = RatingGraph.read(FILES / "shop_export.csv")
     assert (sizes(graph), graph.kind, graph.title("SKU-0")) == ((6, 5, 12), "counts", "Tea box")
     assert graph.notes[0] == (
-        "Read 'Name' as the basket, 'Email' as the user, 'Created at' as the time, "
-        "'Lineitem quantity' as the amount, 'Lineitem name' as the title and 'Lineitem sku' as "
-        "the item. Did not use 'Financial Status'. The values are counts."
+        "Read 'Name' as the basket, 'Email' as the user, 'Financial Status' as the status, "
+        "'Created at' as the time, 'Lineitem quantity' as the amount, 'Lineitem name' as the title "
+        "and 'Lineitem sku' as the item. Did not use 'Accepts Marketing', 'Total' and "
+        "'Lineitem price'. The values are counts."
     )
 
 

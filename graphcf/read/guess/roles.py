@@ -1,34 +1,56 @@
 """Which column is which: as given, else by its name, else by its place, if its values agree."""
 
+from typing import cast
+
+from graphcf.events.types import usual_type
 from graphcf.read import cells, names
-from graphcf.read.candidates import is_descriptive
-from graphcf.read.evidence import Evidence
-from graphcf.read.layout import LIST_WIDTH, MOST_DOUBTS, Layout
+from graphcf.read.guess.advice import refuse, refuse_lists
+from graphcf.read.guess.candidates import is_descriptive
+from graphcf.read.guess.evidence import Evidence
+from graphcf.read.guess.layout import MOST_DOUBTS, Layout
+from graphcf.read.guess.sides import take_named_side, take_unnamed_sides
 from graphcf.read.options import ROLES, ReadOptions, is_none, spelled
-from graphcf.read.report import refuse
-from graphcf.read.sides import take_named_side, take_unnamed_sides
 from graphcf.read.table import Table
 
 
 def find_layout(table: Table, options: ReadOptions) -> Layout:
-    """Each role's column, or one refusal with all that only the user can settle."""
-    layout = Layout(Evidence(table), options, _given(table, options))
-    layout.evidence.load(_likely_columns(layout))
+    """Find each role's column, or refuse once with all that only the user can settle."""
+    layout = _guessed(Evidence(table), options)
+    refuse_lists(layout)
+    if layout.questions:
+        refuse(table, layout.questions, _example(layout))
+    return layout
+
+
+def _guessed(evidence: Evidence, options: ReadOptions) -> Layout:
+    layout = Layout(evidence, options, _given(evidence.table, options))
     take_named_side(layout, "user")
     _take_named(layout, "basket")
     take_named_side(layout, "item")
     take_unnamed_sides(layout)
     for role in ("event", "time", "amount", "rating", "title"):
         _take_named(layout, role)
-    if layout.goes_by_place and not layout.questions:
-        _take_unnamed_values(layout)
+    if not layout.questions:
+        _take_by_values(layout)
     if not (layout.goes_by_place and layout.questions):
         _ask_about_figures(layout)
-    _take_named(layout, "id")
+    for role in ("id", "status"):
+        _take_named(layout, role)
     _take_clock(layout)
-    if layout.questions:
-        refuse(table, layout.questions)
     return layout
+
+
+def _example(layout: Layout) -> dict[str, int]:
+    """Return columns for the open roles, if they lead to a reading that leaves nothing open."""
+    example: dict[str, int] = {}
+    while layout.questions:
+        found = {q.role: q.suggestion for q in layout.questions if q.suggestion is not None}
+        example |= found
+        if len(found) < len(layout.questions) or len(set(example.values())) < len(example):
+            return {}
+        given = {role: layout.table.names[at] for role, at in found.items()}
+        layout = _guessed(layout.evidence, cast(ReadOptions, {**layout.options, **given}))
+    return example
 
 
 def _given(table: Table, options: ReadOptions) -> dict[str, int]:
@@ -38,17 +60,6 @@ def _given(table: Table, options: ReadOptions) -> dict[str, int]:
     if len({roles[role] for role in apart}) < len(apart):
         table.fail(f"cannot use one column twice among {', '.join(roles)}")
     return roles
-
-
-def _likely_columns(layout: Layout) -> list[int]:
-    """Those that will probably be used, so that one pass over the file reads them all."""
-    likely = [*layout.roles.values(), *layout.context]
-    for role in ROLES:
-        for tier in layout.tiers(role)[:1]:
-            likely += [at for at in tier if role != "id" or _is_wanted(layout, role, at)]
-    if layout.goes_by_place:
-        likely += [at for at in layout.free()[:LIST_WIDTH] if not is_descriptive(layout.table, at)]
-    return likely
 
 
 def _take_named(layout: Layout, role: str) -> None:
@@ -76,25 +87,38 @@ def _is_wanted(layout: Layout, role: str, at: int) -> bool:
             return not has_ratings or layout.is_named(at, names.COUNT)
         case "rating":
             return "amount" not in layout.roles or names.is_rating(layout.table.names[at])
+        case "status":  # who fails a test has still taken it
+            return "basket" in layout.roles or "rating" not in layout.roles
         case "id" if layout.is_named(at, "id") or has_ratings:
             telling = ("event",) if has_ratings else ("event", "time", "basket")
             return bool(layout.proposed(*telling) or layout.roles.keys() & set(telling))
     return True
 
 
-def _take_unnamed_values(layout: Layout) -> None:
-    """Times are told by their looks. The third column is the rating, and the fourth the time."""
+def _take_by_values(layout: Layout) -> None:
+    """Types and times are told by their looks. Column 3 is the rating, and column 4 the time."""
     table, roles = layout.table, layout.roles
-    third = 3 if roles.get("event") == 2 else 2
-    for at in layout.free():
-        sample = table.cells(at)
-        if not cells.filled(sample) or _is_no_value(layout, at):
-            continue
-        is_fourth = not table.header and at == third + 1 == len(table.names) - 1 == 3
-        if cells.are_times(sample) or (is_fourth and cells.are_figures(sample)):
+    unknown = [at for at in layout.free()[:100] if not _is_no_value(layout, at)]
+    unknown = [at for at in unknown if cells.filled(table.cells(at))]
+    for at in unknown:
+        top = table.cells(at)
+        if cells.are_event_types(top) and not cells.are_figures(top, _words(layout)):
+            layout.take_by_place("event", at)
+        elif layout.goes_by_place and cells.are_times(top):
             layout.take_by_place("time", at)
-        elif at == third and _lacks_values(layout) and "basket" not in roles:
-            _take_third(layout, at)
+        elif cells.are_recent_instants(top) or cells.are_spreadsheet_times(top):
+            is_own = "user" not in roles or not layout.evidence.repeats(roles["user"], at).agree(6)
+            if is_own and not layout.objection("time", at):
+                layout.take_by_place("time", at)
+    third = 3 if roles.get("event") in (1, 2) else 2
+    if not layout.goes_by_place or third not in unknown:
+        return
+    is_free = third in layout.free() and not cells.are_times(table.cells(third))
+    if is_free and _lacks_values(layout) and "basket" not in roles:
+        _take_third(layout, third)
+    is_fourth = not table.header and third + 1 == table.width - 1 == 3
+    if is_fourth and 3 in layout.free() and cells.are_figures(table.cells(3)):
+        layout.take_by_place("time", 3)
 
 
 def _take_third(layout: Layout, at: int) -> None:
@@ -112,25 +136,30 @@ def _take_third(layout: Layout, at: int) -> None:
 
 def _ask_about_figures(layout: Layout) -> None:
     """Where nothing else gives the values, a column of an unknown name may hold them."""
-    if not _lacks_values(layout) or "event" in layout.roles:
+    table, roles = layout.table, layout.roles
+    types = set(table.cells(roles["event"])) if "event" in roles else set()
+    has_ratings = any(usual_type(name).name == "rating" for name in types)
+    if not _lacks_values(layout) or (types and not has_ratings):
         return
     suggested = {question.suggestion for question in layout.questions}
     doubts = [at for at in layout.free() if at not in suggested and _may_be_ratings(layout, at)]
-    role = "amount" if "basket" in layout.roles else "rating"
+    role = "amount" if "basket" in roles and not has_ratings else "rating"
     if role == "amount":  # an order line also has flags and sums of money
-        layout.unused |= {at: "" for at in doubts if not cells.may_count(layout.table.cells(at))}
+        doubts = [at for at in doubts if cells.may_count(table.cells(at))]
     doubts = [at for at in doubts if at not in layout.unused][:MOST_DOUBTS]
-    layout.evidence.load(doubts)
-    doubt = next((at for at in doubts if not layout.objection(role, at)), None)
-    if doubt is not None:
-        layout.ask(role, f"may have {role}s in column {layout.table.names[doubt]!r}", doubt)
+    if doubts := [at for at in doubts if not layout.objection(role, at)]:
+        small = [at for at in doubts if cells.are_small_numbers(table.cells(at))]
+        role = role if small or has_ratings else "amount"
+        listed = " or ".join(repr(table.names[at]) for at in doubts)
+        layout.ask(role, f"may have {role}s in column {listed}", (small or doubts)[0])
 
 
 def _take_clock(layout: Layout) -> None:
-    """The time of day, beside the date."""
+    """Take the time of day that stands beside the date."""
     for at in layout.free() if "time" in layout.roles else []:
-        is_time = names.usual("time", [layout.table.names[at]])
-        if is_time and cells.are_clock_times(layout.table.cells(at)):
+        is_time = names.rank("time", layout.table.names[at]) is not None
+        dates = layout.table.cells(layout.roles["time"])
+        if is_time and cells.are_clock_times(layout.table.cells(at)) and cells.are_days(dates):
             layout.roles.setdefault("clock", at)
 
 
@@ -142,10 +171,14 @@ def _is_no_value(layout: Layout, at: int) -> bool:
     return is_descriptive(layout.table, at) or layout.is_named(at, names.ANY_ID)
 
 
+def _words(layout: Layout) -> list[str]:
+    return list(layout.options.get("words") or ())
+
+
 def _may_be_ratings(layout: Layout, at: int) -> bool:
-    name, sample = layout.table.names[at], layout.table.cells(at)
+    name, top = layout.table.names[at], layout.table.cells(at)
     is_other = any(names.usual(role, [name]) for role in ROLES if role not in ("rating", "event"))
     if is_other or _is_no_value(layout, at):
         return False
-    is_time = cells.are_times(sample) or cells.are_clock_times(sample)
-    return not is_time and cells.are_figures(sample, layout.options.get("words") or ())
+    is_time = cells.are_times(top) or cells.are_clock_times(top)
+    return not is_time and cells.are_figures(top, _words(layout))

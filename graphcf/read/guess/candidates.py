@@ -13,7 +13,7 @@ _UNNAMED = 99
 
 def candidates(table: Table, role: str, words: Sequence[str]) -> list[tuple[int, int]]:
     """The ranks and the positions of the columns that may have this role, the surest first."""
-    ranks = ((_rank(table, role, at, words), at) for at in range(len(table.names)))
+    ranks = ((_rank(table, role, at, words), at) for at in range(table.width))
     found = [(rank, at) for rank, at in ranks if rank is not None]
     return sorted(found)[:_MOST_CANDIDATES]
 
@@ -24,8 +24,11 @@ def is_descriptive(table: Table, at: int) -> bool:
 
 
 def _rank(table: Table, role: str, at: int, words: Sequence[str]) -> int | None:
-    name, sample = table.names[at], table.cells(at)
+    name = table.names[at]
     rank = names.rank(role, name)
+    if rank is None and role not in ("time", "event", "basket"):
+        return None
+    sample = table.cells(at)
     match role:
         case "rating" if rank is not None and names.is_vague(role, rank):
             fits = cells.are_figures(sample, words) and not is_descriptive(table, at)
@@ -59,7 +62,8 @@ def _time_rank(table: Table, at: int, rank: int | None) -> int | None:
     if table.header and (is_descriptive(table, at) or names.is_named(name, names.ANY_KEY)):
         return None
     if rank is not None:
-        return rank if cells.are_times(sample) or cells.are_compact_dates(sample) else None
+        looks = (cells.are_times, cells.are_compact_dates, cells.are_spreadsheet_days)
+        return rank if any(fits(sample) for fits in looks) else None
     return _UNNAMED if cells.are_dates(sample) else None
 
 

@@ -19,6 +19,8 @@ def split(
     if not rows:
         raise InputError(f"{source} is empty")
     table = [row for row in rows if len(row[1]) > 1 and not _is_title(row[1])]
+    if not table and options.get("sql"):  # only a query has a use for one column
+        table = rows
     if not table:
         raise InputError(
             f"{source} has only one column; if it has more, give {spelled('separator')}"
@@ -31,6 +33,8 @@ def split(
         if has_header is None:
             below = [cells for _, cells in table[start + 1 :] if len(cells) >= width]
             has_header = _is_header(table[start][1], below, options)
+            if options.get("sql"):  # which needs names
+                has_header |= _may_be_names(table[start][1], table[start + 1 :])
         start = start if has_header else 0
     line, first = table[start]
     above = rows.index(table[start])

@@ -1,9 +1,9 @@
 """Which columns hold the users and the items."""
 
 from graphcf.read import cells, names
-from graphcf.read.candidates import is_descriptive
-from graphcf.read.evidence import ALWAYS_DIFFERENT, DATES, EMPTY, ENOUGH_ROWS
-from graphcf.read.layout import MOST_DOUBTS, Layout
+from graphcf.read.guess.candidates import is_descriptive
+from graphcf.read.guess.evidence import ALWAYS_DIFFERENT, DATES, EMPTY, ENOUGH_ROWS
+from graphcf.read.guess.layout import LIST_WIDTH, MOST_DOUBTS, Layout
 from graphcf.read.options import is_none
 
 
@@ -35,6 +35,8 @@ def take_unnamed_sides(layout: Layout) -> None:
     """The first spare columns. Where none is left for the users, each basket is one."""
     missing = [side for side in ("user", "item") if layout.is_open(side)]
     spare = _spare(layout)
+    if "basket" in layout.roles and len(spare) > 1 and _is_line_id(layout, spare[0]):
+        del spare[0]
     if "basket" in layout.roles and is_none(layout.options.get("user")):
         layout.roles["user"] = layout.roles["basket"]
     elif "basket" in layout.roles and missing == ["user"]:
@@ -49,11 +51,16 @@ def take_unnamed_sides(layout: Layout) -> None:
             _ask(layout, side)
 
 
+def _is_line_id(layout: Layout, at: int) -> bool:
+    evidence = layout.evidence
+    is_finer = evidence.distinct(at) == evidence.height > evidence.distinct(layout.roles["basket"])
+    return is_finer and layout.is_named(at, names.ANY_KEY)
+
+
 def _take_baskets_as_users(layout: Layout, spare: list[int]) -> None:
     """Unless a column of an unknown name has one value for each basket, as a customer would."""
     basket, evidence = layout.roles["basket"], layout.evidence
     spare = [at for at in spare if not is_descriptive(layout.table, at)][:MOST_DOUBTS]
-    evidence.load(spare)
     for at in spare:
         has_many = evidence.distinct(at) > max(1, evidence.distinct(basket) / 20)
         if has_many and evidence.repeats(basket, at).agree(1):
@@ -64,6 +71,8 @@ def _take_baskets_as_users(layout: Layout, spare: list[int]) -> None:
 
 
 def _take_by_place(layout: Layout, side: str, spare: list[int]) -> None:
+    if side == "user":  # an artist or a title is nobody's id
+        spare = [at for at in spare if at not in layout.proposed("item")]
     if not spare or not layout.goes_by_place:
         suggested = {question.suggestion for question in layout.questions}
         ids = (at for at in spare if at not in suggested and layout.is_named(at, names.ANY_ID))
@@ -74,10 +83,11 @@ def _take_by_place(layout: Layout, side: str, spare: list[int]) -> None:
     # Places say nothing where the other side was found by its name.
     is_alone = bool(layout.roles.keys() & {"user", "item"}) and not layout.by_place
     others = [at for at in others if is_alone and _may_hold_ids(layout, side, at)]
-    if objection and len(others) == 1:
+    if objection and len(others) == 1 and layout.table.width <= LIST_WIDTH:
         layout.take_by_place(side, others[0])
     elif objection:
-        _ask(layout, side, f"{layout.table.names[first]!r} {objection}", next(iter(others), None))
+        other = others[0] if len(others) == 1 else None
+        _ask(layout, side, f"{layout.table.names[first]!r} {objection}", other)
     elif any(layout.is_named(at, names.ANY_ID) for at in others):
         _ask(layout, side, suggestion=first)
     else:
@@ -93,7 +103,6 @@ def _better_column(layout: Layout, side: str, surest: int, objection: str) -> in
     other_side = layout.proposed("item" if side == "user" else "user")
     spare = [at for at in _spare(layout) if at != surest and at not in other_side]
     spare = [at for at in spare if not is_descriptive(layout.table, at)][:MOST_DOUBTS]
-    evidence.load(spare)
     fitting = (at for at in spare if _may_hold_ids(layout, side, at))
     return next((at for at in fitting if 3 <= evidence.distinct(at) < evidence.height), None)
 
@@ -111,7 +120,10 @@ def _spare(layout: Layout) -> list[int]:
     spare = [at for at in layout.free() if at not in proposed]
     if table.header:
         spare = [at for at in spare if table.header[at]]
+    if table.width > 2:
         spare = [at for at in spare if not cells.are_event_types(table.cells(at))]
+    if table.is_sampled_whole:
+        spare = [at for at in spare if not table.header or any(table.cells(at))]
     return [at for at in spare if not cells.are_clock_times(table.cells(at))]
 
 

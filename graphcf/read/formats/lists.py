@@ -3,17 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, pairwise
-
-import numpy as np
-import pyarrow as pa
+from itertools import chain, islice, pairwise
 
 from graphcf.errors import InputError
-from graphcf.read import header
 from graphcf.read.cells import is_figure
-from graphcf.read.delimited import Parser
+from graphcf.read.formats import header
 from graphcf.read.options import ROLES, Lines, ReadOptions
-from graphcf.read.table import Batch, Row, Table
+from graphcf.read.table import Part, Row, Table, part_of
 
 _LAYOUTS = {
     "baskets": "Read each line as a basket of items, and each basket as a user.",
@@ -59,10 +55,10 @@ def are_ragged(rows: list[Row]) -> bool:
 
 
 def table(
-    parser: Parser,
+    source: str,
     layout: Lines,
     top: list[Row],
-    blocks: Callable[[int], Iterable[str]],
+    all_rows: Callable[[], Iterable[Row]],
     options: ReadOptions,
 ) -> Table:
     """A table with a row for each item of each line."""
@@ -71,41 +67,24 @@ def table(
     start += _has_header(top[start:]) if has_header is None else has_header
     top = top[start:]
     if not top:
-        raise InputError(f"{parser.source} has no rows")
+        raise InputError(f"{source} has no rows")
     notes = [header.above_note(top[0][0])] if start else []
     skipped = layout == "baskets" and _are_counted([_trimmed(cells) for _, cells in top])
 
-    def pairs(rows: list[Row], count: int) -> Iterator[tuple[int, str, str]]:
-        for number, (line, cells) in enumerate(rows, count + 1):
+    def pairs() -> Iterator[Row]:
+        rows = ((line, cells) for line, cells in all_rows() if line >= top[0][0] and any(cells))
+        for number, (line, cells) in enumerate(rows, 1):
             owner, *items = [str(number), *cells[skipped:]] if layout == "baskets" else cells
             for item in list(filter(None, items)) or [""]:
-                yield line, owner, item
+                yield line, [owner, item]
 
-    def batches(positions: list[int]) -> Iterator[Batch]:
-        done, count = top[0][0] - 1, 0
-        for block in blocks(done):
-            raw, unfinished = parser.raw_rows(block, done)
-            done += block.count("\n") - unfinished.count("\n")
-            if unfinished:
-                parser.refuse_quote(done + 1)
-            rows = [row for row in parser.cells(parser.data_rows(raw, None, notes)) if any(row[1])]
-            if rows:
-                lines, *columns = zip(*pairs(rows, count), strict=True)
-                yield np.array(lines).data, [pa.array(columns[at], pa.string()) for at in positions]
-            count += len(rows)
+    def read(positions: list[int]) -> Iterator[Part]:
+        rows = pairs()
+        while some := list(islice(rows, 1 << 16)):
+            yield part_of(f"{source}, line", some, positions)
 
     names = ["basket" if layout == "baskets" else "user", "item"]
-    sample = [[owner, item] for _, owner, item in pairs(top[:10], 0)]
-    return Table(
-        parser.source,
-        names,
-        sample,
-        batches,
-        "line",
-        parser.separator,
-        notes,
-        layout=_LAYOUTS[layout],
-    )
+    return Table(source, names, 2, read, lines=layout, layout=_LAYOUTS[layout], notes=notes)
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -1,0 +1,166 @@
+"""From a table with a row for each event, and its spec, to records."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphcf.ids import id_text
+from graphcf.read import names
+from graphcf.read.arrays import codes_of, located, select
+from graphcf.read.baskets import guest_of, own_baskets, without_user
+from graphcf.read.options import ReadOptions, spelled
+from graphcf.read.records import Coded, Records
+from graphcf.read.report import counted, sql_advice
+from graphcf.read.rows import complete_rows, failed_orders, note_left_out
+from graphcf.read.spec import Spec
+from graphcf.read.table import Table
+from graphcf.read.times import date_order, has_instants, to_clock, to_times
+from graphcf.read.values import decimal_mark, to_ids, to_ratings
+from graphcf.types import Attributes, Floats
+
+
+def convert(table: Table, spec: Spec, options: ReadOptions) -> tuple[Records, Spec]:
+    """Read the spec's columns in one pass. Return the records, and the spec with what they told."""
+    context = {table.find(name): str(name) for name in options.get("context") or ()}
+    roles = spec.roles | {f"context {at}": at for at in context}
+    columns, locate = _kept_columns(table, roles)
+    numbers: dict[str, Floats] = {}
+    for role in filter(columns.__contains__, ("time", "clock", "rating", "amount")):
+        column, name = columns.pop(role), table.names[roles[role]]
+        values = column.dictionary
+        with located(column, locate, name):
+            if role == "clock":
+                parsed = to_clock(values)
+            elif role != "time":
+                decimal = spec.decimal or decimal_mark(values, table.separator)
+                spec = replace(spec, decimal=decimal)
+                parsed = to_ratings(values, options, decimal, are_amounts=role == "amount")
+            elif options.get("time") or has_instants(values):
+                spec = replace(spec, dates=spec.dates or date_order(values))
+                parsed = to_times(values, name, spec.dates)
+            else:
+                parsed = np.full(len(values), np.nan)
+        if not np.isnan(parsed).all():
+            numbers[role] = parsed[codes_of(column)]
+        elif not table.layout:
+            table.notes.append(f"Did not use {name!r}, which holds no {role}s.")
+
+    coded = {role: to_ids(columns.pop(role), table.no_id) for role in list(columns)}
+    users, items = coded["user"], coded["item"]
+    if not users.labels:
+        table.fail(f"has no row with its user; {spelled('user')} 'none' makes each basket one")
+    filled = {role: column for role, column in coded.items() if column.labels}
+    times = numbers.pop("time", None)
+    clock = numbers.pop("clock", None)
+    records = Records(
+        users,
+        items,
+        times=times if times is None or clock is None else times + clock,
+        types=filled.get("event"),
+        baskets=own_baskets(filled["basket"], users) if "basket" in filled else None,
+        implied_type="purchase" if "basket" in filled else None,
+        ids=filled.get("id"),
+        context={
+            table.names[at] if name.isdecimal() else name: coded[f"context {at}"]
+            for at, name in context.items()
+        },
+        item_attributes=_titles(items, coded["title"]) if "title" in coded else {},
+    )
+    if roles.keys() & {"rating", "amount"}:
+        records = _with_values(replace(records, locate=locate), table, roles, numbers, options)
+    if records.baskets and options.get("user") is None:
+        spec = replace(spec, guest=guest_of(records) if spec.guest is None else spec.guest)
+        if spec.guest is not None and spec.guest in records.users.labels:
+            records = without_user(records, spec.guest)
+            hint = f"if it is one, give {spelled('user')}"
+            table.notes.append(f"Read the user {spec.guest!r} as guests; {hint}.")
+    return replace(records, notes=tuple(table.notes)), spec
+
+
+def doubts(records: Records) -> tuple[str, ...]:
+    """Return notes on ids that may not be what the user means."""
+    notes = []
+    if len(records.users.labels) == len(records.users.codes) >= 10:
+        notes.append(f"Every user has only one row; if that is wrong, give {spelled('user')}.")
+    for side, labels in (("user", records.users.labels), ("item", records.items.labels)):
+        if labels and isinstance(labels[0], str):
+            folded = pc.utf8_lower(pa.array(labels, pa.large_string()))
+            if twins := len(labels) - len(folded.unique()):
+                notes.append(
+                    f"Kept apart {counted(twins, f'{side} id')} that only letter case tells from "
+                    f"another; lower() in {spelled('sql')} would merge them."
+                )
+    return tuple(notes)
+
+
+def _kept_columns(
+    table: Table, roles: dict[str, int]
+) -> tuple[dict[str, pa.DictionaryArray], Callable[[int], str]]:
+    """Load the rows that are events, and return a function that tells where one of them stands."""
+    loaded = table.load(roles.values())
+    columns = {role: loaded[at] for role, at in roles.items()}
+    ids: dict[str, int] = {r: roles[r] for r in ("user", "item", "basket") if r in roles}
+    kept = complete_rows(table, ids, loaded)
+    if "status" in roles:
+        kept &= ~failed_orders(table, columns, kept)
+        del columns["status"]
+    locate, is_whole = table.locator(), kept.all()
+    columns = {role: select(column, kept) for role, column in columns.items()}
+    return columns, locate if is_whole else lambda row: locate(int(np.flatnonzero(kept)[row]))
+
+
+def _with_values(
+    records: Records,
+    table: Table,
+    roles: dict[str, int],
+    numbers: dict[str, Floats],
+    options: ReadOptions,
+) -> Records:
+    """Add the ratings and amounts. A row with no number, no type and no date is no event."""
+    is_event = np.zeros(len(records.items.codes), bool)
+    if records.types:
+        is_event |= records.types.codes >= 0
+    if "rating" in roles and records.times is not None and records.calendar:
+        is_event |= ~np.isnan(records.times)
+    if not numbers:
+        if not is_event.any():
+            name = table.names[roles.get("rating", roles.get("amount", 0))]
+            table.fail(f"has no ratings: column {name!r} is empty")
+        return records
+
+    role, *others = numbers
+    name, counts = table.names[roles[role]], table.names[roles[list(numbers)[-1]]]
+    is_counted = role == "amount" or names.rank("amount", name) is not None
+    records = replace(
+        records,
+        values=numbers[role],
+        amounts=numbers["amount"] if others else None,
+        counted=is_counted,
+        rated=names.is_rating(name),
+        unrated_given=options.get("unrated") is not None,
+        implied_type=(names.implied_type(counts) if is_counted or others else None)
+        or records.implied_type,
+    )
+    for values in numbers.values():
+        is_event |= ~np.isnan(values)
+    if is_event.mean() < 0.5 and not records.unrated_given:
+        table.fail(
+            f"has no {role} in most rows of column {name!r}; to read every row as an event give "
+            f"--{role}-column none, and to leave those rows out {sql_advice(table, name)}"
+        )
+    note_left_out(table, ~is_event, f"with no {role}")
+    return records.select(is_event)
+
+
+def _titles(items: Coded, titles: Coded) -> Attributes:
+    """Return each item's most frequent title, since a shop also writes remarks in that column."""
+    rows = pa.table({"item": items.codes, "title": titles.codes}).filter(titles.codes >= 0)
+    pairs = rows.group_by(["item", "title"]).aggregate([([], "count_all")])
+    pairs = pairs.sort_by([("count_all", "ascending"), ("title", "descending")]).to_pydict()
+    return {
+        items.labels[item]: {"title": id_text(titles.labels[title])}
+        for item, title in zip(pairs["item"], pairs["title"], strict=True)
+    }

@@ -1,0 +1,1 @@
+"""Each format of a source, opened as a `Table`."""

@@ -1,0 +1,1 @@
+"""Which column is which, decided on a sample of the table."""

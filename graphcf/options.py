@@ -108,7 +108,8 @@ def _parse_point(words: Sequence[str]) -> list[str]:
     return ",".join(words).split(",")
 
 
-_TEST = re.compile(r"\s*([^=]+?)\s*(?:([<>]=)\s*(-?\d+\.?\d*)|(?<![<>])(!=|(?<!!)=)\s*(.+?))\s*")
+_BOUND = r"-?\d+\.?\d*|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?"
+_TEST = re.compile(rf"\s*([^=]+?)\s*(?:([<>]=)\s*({_BOUND})|(?<![<>])(!=|(?<!!)=)\s*(.+?))\s*")
 _OPERATORS = {"=": "in", "!=": "not", ">=": "min", "<=": "max"}
 
 
@@ -120,13 +121,16 @@ def _parse_where(tests: Sequence[str]) -> dict[str, dict[str, Any]]:
     where: dict[str, dict[str, Any]] = {}
     for test in tests:
         if not (match := _TEST.fullmatch(test)):
-            forms = "NAME=A|B, NAME!=A|B, NAME>=NUMBER or NAME<=NUMBER"
+            forms = "NAME=A|B, NAME!=A|B, NAME>=NUMBER or NAME<=NUMBER, or a date as the number"
             raise InputError(f"where takes {forms}, not {test!r}")
         name, comparison, bound, equality, choices = match.groups()
         operator = _OPERATORS[comparison or equality]
         if operator in where.setdefault(name, {}):
             raise InputError(f"where names {name!r} twice; write its choices as A|B")
-        where[name][operator] = float(bound) if comparison else choices.split("|")
+        if comparison:
+            where[name][operator] = bound if "-" in bound[1:] else float(bound)
+        else:
+            where[name][operator] = choices.split("|")
     return where
 
 

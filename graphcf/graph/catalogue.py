@@ -4,13 +4,21 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 
 from graphcf.arguments import as_tuple
 from graphcf.graph.rating_graph import RatingGraph
-from graphcf.graph.where import Requirement, as_text, no_attribute, not_numbers
+from graphcf.graph.where import (
+    Requirement,
+    as_text,
+    is_truth,
+    no_attribute,
+    not_numbers,
+    warn_of_absence,
+)
 from graphcf.types import Attributes, Bools, Floats, Id
 
 
@@ -27,15 +35,30 @@ class Column:
             for text in requirement.any_of:
                 meets[self._holders.get(text, [])] = True
             return ~meets if requirement.negated else meets
-        if not self._is_number.any():
-            raise not_numbers(self.name)
+        if not requirement.dated and not self._is_number.any():
+            raise not_numbers(self.name, next(iter(self._holders), None))
         low = -np.inf if requirement.low is None else requirement.low
         high = np.inf if requirement.high is None else requirement.high
+        if requirement.dated:
+            return (self._times >= low) & (self._times <= high)
         return self._is_number & (self.numbers >= low) & (self.numbers <= high)
+
+    def check_values(self, requirement: Requirement) -> None:
+        """Warn of each value in the requirement that no item has."""
+        for text in filterfalse(is_truth, (requirement.any_of or ())[:20]):
+            if not self.meeting(Requirement(self.name, (text,))).any():
+                warn_of_absence(self.name, text, self._holders)
 
     def texts(self, item: int) -> list[str]:
         """An item's values, as requirements compare them."""
         return [as_text(value) for value in as_tuple(self.values[item])]
+
+    @cached_property
+    def _times(self) -> Floats:
+        from graphcf.read.times import attribute_times
+
+        texts = (self.texts(item) for item in range(len(self.values)))
+        return attribute_times(self.name, [own[0] if own else "" for own in texts])
 
     @cached_property
     def numbers(self) -> Floats:

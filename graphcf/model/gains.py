@@ -39,6 +39,7 @@ class Gains(NamedTuple):
         catalogue = Catalogue.of(graph)
         for requirement in request.requirements:
             factors *= catalogue[requirement.attribute].meeting(requirement)
+            catalogue[requirement.attribute].check_values(requirement)
         if request.utility:
             named[request.utility] = _utilities(catalogue[request.utility])
         if place:

@@ -66,6 +66,15 @@ for section, (title, commands) in enumerate(COMMANDS.items()):
 app.command(neo4j.app)
 
 
+def _without_passwords(message: str, arguments: Sequence[str]) -> str:
+    """A message may quote an argument, and that may be a URL with a login."""
+    for url in (word for word in arguments if "://" in word):
+        from graphcf.read.urls import without_password
+
+        message = message.replace(url, without_password(url))
+    return message
+
+
 def run() -> None:
     """`main` as a whole process, which spends a quarter of a short run on tidying memory."""
     gc.set_threshold(YOUNG_OBJECTS)
@@ -90,7 +99,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 0
     except (GraphcfError, CycloptsError) as error:
         sys.stdout.flush()
-        note(f"graphcf: {error}")
+        note(f"graphcf: {_without_passwords(str(error), arguments or sys.argv[1:])}")
         return USERS_MISTAKE
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -93,7 +93,8 @@ class Connection:
 
 
 def is_uri(source: str) -> bool:
-    return "://" in source
+    """Tell whether a source is Neo4j's address, and not a file or an SQL database."""
+    return "://" in source and not source.lower().startswith(("sqlite", "postgres"))
 
 
 def only_model(store: "Neo4jStore", task: "Task") -> "PublishedModel | None":

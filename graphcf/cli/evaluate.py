@@ -3,7 +3,6 @@
 import shlex
 from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts.validators import Number
@@ -101,7 +100,8 @@ def evaluate(
         source.protect(html, test, kind="html")
     methods = comparing.chosen(source, task or "ranking")
     train = source.graph()
-    held = None if test is None else read_test(partial(source.reading.read, test), train.feedback)
+    read = partial(source.reading.read_like, train, test or "")
+    held = None if test is None else read_test(read, train.feedback)
     options = {"task": task, "at": at, "criteria": criteria, **asdict(splitting)}
     report = evaluation.evaluate(methods, train, held, repeats=repeats, **options)
     if format is Format.table:
@@ -114,7 +114,7 @@ def evaluate(
         else:
             show(report, report.records(), format)
     if html is not None:
-        report.to_html(html, f"Evaluation of {Path(source.source).name}")
+        report.to_html(html, f"Evaluation of {source.name}")
         note(f"Wrote {html}.")
 
 

@@ -1,21 +1,27 @@
 """The commands that describe a source, or turn it into a model file."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+from cyclopts import Parameter
+
+from graphcf.cli.database import is_uri
 from graphcf.cli.fitting import Fitting, Fresh, NewTask
 from graphcf.cli.flags import value
-from graphcf.cli.output import Format, FormatOption, duration, note, show
+from graphcf.cli.output import Format, FormatOption, duration, note, print_table, show
 from graphcf.cli.reading import noted
 from graphcf.cli.source import Source
 from graphcf.errors import InputError
 
 
 def info(source: Source, *, format: FormatOption = Format.table) -> None:
-    """Show the size and the kind of the data; for a model, also how fresh it is."""
-    model = source.own_model()
-    facts: dict[str, Any] = source.graph().info()
+    """Show the size and the kind of the data; for a model, also its age and how it was read."""
+    from graphcf.refitting.reading import summary
+
+    model, graph = source.own_model(), source.graph()
+    facts: dict[str, Any] = graph.info()
     if model:
         freshness = model.freshness()
         facts |= {"method": model.about.method, "age": freshness.age}
@@ -25,13 +31,25 @@ def info(source: Source, *, format: FormatOption = Format.table) -> None:
     row = facts | {"scale": (" to " if len(ends) == 2 else " < ").join(ends)}
     if model and format is Format.table:
         row["age"] = duration(facts["age"])
-    show(facts, [row], format)
+    reading = summary(graph.reading) if model else {}
+    show(facts | ({"reading": reading} if reading else {}), [row], format)
+    if reading and format is Format.table:
+        print()
+        print_table(
+            [{"reading": name, "value": _spelled(given)} for name, given in reading.items()]
+        )
+
+
+def _spelled(given: Any) -> str:
+    if isinstance(given, dict):
+        return ", ".join(f"{name}={value}" for name, value in given.items())
+    return ", ".join(map(str, given)) if isinstance(given, list) else str(given)
 
 
 def fit(
     source: Source,
-    *,
-    output: Annotated[str, value("The model file.", "FILE", name=("--output", "-o"))],
+    *more: Annotated[str, Parameter(help="More files with the same columns.")],
+    output: Annotated[str | None, value("The model file.", "FILE", name=("--output", "-o"))] = None,
     task: NewTask = None,
     fresh: Fresh = False,
     journal: Annotated[
@@ -39,10 +57,21 @@ def fit(
     ] = None,
     fitting: Fitting = Fitting(),
 ) -> None:
-    """Fit a model and save it in one file. What was decided for a model there is kept."""
+    """Fit a model and save it in one file. What was decided for a model there is kept.
+
+    With only the model, its database or its query is read again.
+    """
+    from graphcf.files.archive import is_archive
     from graphcf.refitting import Decisions
     from graphcf.store import refit
 
+    if output is None and (more or not is_archive(source.source)):
+        raise InputError("name the model file with --output (-o)")
+    if output is None:
+        output, source = source.source, replace(source, source="")
+    if more and (is_uri(source.source) or is_archive(source.source)):
+        raise InputError("only files of events can be read together")
+    source = replace(source, more_files=more)
     if journal and not Path(journal).expanduser().is_file():
         raise InputError(f"there is no journal {journal}; the first change to a model makes it")
     source.protect(output, journal, kind="model")

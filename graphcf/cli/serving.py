@@ -49,6 +49,8 @@ def openers(
 
 
 def _from_file(source: Source, fitting: Fitting, journal: str | None) -> Opener:
+    if "://" in source.source or not source.source:  # there is no file to keep a journal beside
+        raise InputError("save a model of that source with `graphcf fit`, and serve the model")
     served = partial(Journaled, source.source, journal)
     if not is_archive(source.source):  # fitted once, here, and sent to each worker
         ranker = source.fitted(fitting)
@@ -57,7 +59,9 @@ def _from_file(source: Source, fitting: Fitting, journal: str | None) -> Opener:
     source.reading.refuse_for_model()
     if fitting.is_given:  # again for each new file
         return partial(served, partial(source.fitted, fitting))
-    return partial(served, partial(_with_side_data, source)) if source.side_data.files else served
+    return (
+        partial(served, partial(_with_side_data, source)) if source.side_data.is_given else served
+    )
 
 
 def _with_side_data(source: Source) -> Model:

@@ -27,12 +27,21 @@ if TYPE_CHECKING:
 @Parameter(name="*")
 @dataclass(frozen=True)
 class Source:
-    source: Annotated[str, Parameter(help="A file of events, a saved model or a Neo4j URI.")]
+    source: Annotated[
+        str, Parameter(help="A file of events, a saved model, or a database's URL or Neo4j URI.")
+    ]
     _: KW_ONLY
+    more_files: Annotated[tuple[str, ...], Parameter(parse=False)] = ()
     side_data: SideData = SideData()
     reading: Reading = Reading()
     published: ModelOption = None
     connection: Connection = Connection()
+
+    @property
+    def name(self) -> str:
+        from graphcf.read.urls import without_password
+
+        return Path(without_password(self.source)).name or "a query"
 
     def own_model(self) -> "Recommender | None":
         """The model that the source is: a saved one, or a published one that is named."""
@@ -48,7 +57,8 @@ class Source:
         elif is_uri(self.source):
             graph = self.reading.read_store(self._store())
         else:
-            graph = noted(decisions.read(self.source, **self.reading.options()))
+            files = [self.source, *self.more_files] if self.more_files else self.source or None
+            graph = noted(decisions.read(files, **self.reading.options()))
         return self.side_data.added_to(graph, decisions)
 
     def with_contexts(self, names: Iterable[str]) -> "Source":
@@ -92,7 +102,7 @@ class Source:
         served = store.open(self.published) if self.published else only_model(store, task)
         if served:
             self.reading.refuse_for_model()
-        if served and self.side_data.files:
+        if served and self.side_data.is_given:
             raise InputError("a published model reads attributes from Neo4j; import them there")
         return served
 
@@ -113,7 +123,7 @@ class Source:
         from graphcf.files.archive import is_archive
         from graphcf.files.outputs import check_replaceable
 
-        names = (self.source, *self.side_data.files, *others)
+        names = (self.source, *self.more_files, *self.side_data.files, *others)
         inputs = [Path(name).expanduser().resolve() for name in names if name]
         if Path(output).expanduser().resolve() in inputs and not is_archive(output):
             raise InputError(f"{output} is an input of this command; write to another file")
@@ -138,8 +148,11 @@ class Source:
         return self.connection.store(self.source)
 
 
-def reclaim_source(_: App, __: tuple[str, ...], arguments: ArgumentCollection) -> None:
-    """Take SOURCE back from an option that has swallowed it, as in `--history A B ratings.csv`."""
+def reclaim_source(_: App, command: tuple[str, ...], arguments: ArgumentCollection) -> None:
+    """Take SOURCE back from an option that has swallowed it, as in `--history A B ratings.csv`.
+
+    A query needs no SOURCE, and neither does `fit`, whose earlier model may remember one.
+    """
     source = next((one for one in arguments if one.keys == ("source",)), None)
     if source is None or source.tokens:
         return
@@ -152,7 +165,9 @@ def reclaim_source(_: App, __: tuple[str, ...], arguments: ArgumentCollection) -
                 if is_switch:
                     argument.append(Token(keyword=token.keyword, implicit_value=True))
                 return
+    if command == ("fit",) or any(given.tokens and given.name == "--sql" for given in arguments):
+        source.append(Token(value="", source="cli"))
 
 
 def _is_source(word: str) -> bool:
-    return is_uri(word) or os.path.exists(word)  # noqa: PTH110 (an id may be too long for a Path)
+    return "://" in word or os.path.exists(word)  # noqa: PTH110 (an id may be too long for a Path)

@@ -1,6 +1,7 @@
 """A training part, and the test part as far as the training part's ids can name it."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -122,6 +123,8 @@ def read_test(read: Callable[..., RatingGraph], training: Feedback) -> RatingGra
     """Read a test part as the training part's kind of feedback, which it is too small to tell."""
     if training.scale is None:
         return read(kind="counts", scale=None)
+    with suppress(InputError):
+        return read(kind="continuous", scale=training.words or training.scale)
     try:
         return read(kind="continuous", scale=training.words or None)
     except InputError as error:

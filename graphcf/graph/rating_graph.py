@@ -108,11 +108,11 @@ class RatingGraph(GraphConstructors):
 
         return Layer.of(self.users, self.items, self.matrix, describe)
 
-    def with_items(self, source: Any, **options: Any) -> RatingGraph:
+    def with_items(self, source: Any = None, **options: Any) -> RatingGraph:
         """This graph with the items' titles and attributes. New items join it.
 
         Args:
-            source: A file, a frame or a dict of dicts.
+            source: A file, a database's URL, a frame or a dict of dicts. `sql=` may query it.
             **options: `id=` and `title=` name columns, and the rest say how a file is laid out.
         """
         catalogue, notes = read_catalogue(source, "item", self.items.labels, **options)
@@ -121,11 +121,11 @@ class RatingGraph(GraphConstructors):
         graph = replace(self.with_nodes(items=attributes), notes=self.notes + notes)
         return replace(graph, item_attributes=attributes, titles_given=self.titles_given or titled)
 
-    def with_users(self, source: Any, **options: Any) -> RatingGraph:
+    def with_users(self, source: Any = None, **options: Any) -> RatingGraph:
         """This graph with the users' attributes. New users join it.
 
         Args:
-            source: A file, a frame or a dict of dicts.
+            source: A file, a database's URL, a frame or a dict of dicts. `sql=` may query it.
             **options: `id=` names the column of ids, and the rest say how a file is laid out.
         """
         catalogue, notes = read_catalogue(source, "user", self.users.labels, **options)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def refit(
     source: Any,
-    path: str | PathLike[str],
+    path: str | PathLike[str] | None = None,
     method: Method | str | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
@@ -40,7 +40,8 @@ def refit(
     source does not have yet. The last of the new graph's `notes` says what was kept.
 
     Args:
-        source: The events: a file, a frame or a graph.
+        source: The events: files, a database's URL, a frame or a graph. Alone, it is the model
+            file, whose database or query is read again.
         path: The model file. It need not exist yet, and a server may be running on it.
         method: Another method, in place of the earlier one and its settings.
         settings: Parameters of the method to change.
@@ -50,8 +51,11 @@ def refit(
         friends: New edges between users.
         journal: The file with the live events, if it is not the one beside the model.
         fresh: Keep nothing but the live events, which are data and no decision.
-        options: How to read the source, as for `RatingGraph.read`.
+        options: How to read the source, as for `RatingGraph.read`. With `guess=True`, its columns
+            may differ from those that were read before.
     """
+    if path is None:
+        source, path = None, source
     check_replaceable(path, "model")
     decisions = Decisions.in_file(path, fresh)
     chosen, task = decisions.method(method, settings, task)

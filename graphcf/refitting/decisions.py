@@ -14,6 +14,8 @@ from graphcf.graph import RatingGraph
 from graphcf.methods import Method, default_method, named
 from graphcf.methods.settings import method_of
 from graphcf.model import Model, Recommender
+from graphcf.read.urls import database_url, without_password
+from graphcf.refitting.reading import kept_options
 from graphcf.refitting.side_data import missing_catalogue, with_friends, with_user_attributes
 from graphcf.store.files import FRESH, is_model_file, load
 from graphcf.types import Task
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
     from graphcf.neo4j import Neo4jStore
 
 RANKING: Task = "ranking"
-CATALOGUES = ("items", "users")  # whose options a graph keeps beside those of its events
 
 
 @dataclass
@@ -36,6 +37,9 @@ class Decisions:
 
     earlier: Recommender | None = None
     kept: list[str] = field(default_factory=list)
+    _database: str | None = field(
+        default=None, init=False, repr=False
+    )  # the events', with its login
 
     @classmethod
     def in_file(cls, path: str | PathLike[str], fresh: bool = False) -> Self:
@@ -68,17 +72,22 @@ class Decisions:
             chosen = _with_settings(method or default, settings)
         return chosen, task or own_task
 
-    def read(self, source: Any, **options: Any) -> RatingGraph:
-        """The graph of a file or a frame, read as the earlier model's was."""
+    def read(self, source: Any = None, *, guess: bool = False, **options: Any) -> RatingGraph:
+        """Read a source as the earlier model's was read. None stands for its database or query.
+
+        With `guess`, the columns may have changed, and their roles are guessed anew.
+        """
+        source = self._reading.get("database") if source is None else source
+        self._database = database_url(source)
         if not self._graph or isinstance(source, RatingGraph):
             return RatingGraph.of(source, **options)
-        is_rescaled = "kind" in options or "scale" in options
-        replaced = {*options, *CATALOGUES, *(("kind", "scale") if is_rescaled else ())}
-        kept = {key: one for key, one in self._reading.items() if key not in replaced}
+        kept = kept_options(self._reading, source, options)
+        spec = kept.pop("spec", None)
         if kept:
             self.kept.append(f"the reading options{_spelled(kept)}")
         try:
-            return self._on_the_same_scale(source, kept | options)
+            remembered = {"spec": spec} if spec and not guess else {}
+            return self._on_the_same_scale(source, kept | remembered | options)
         except InputError as error:
             if not kept:
                 raise
@@ -86,23 +95,23 @@ class Decisions:
 
     def with_items(self, graph: RatingGraph, source: Any = None, **options: Any) -> RatingGraph:
         """The graph with a catalogue: the given one, else its own, else the earlier model's."""
-        options = self._reading.get("items", {}) | options
-        if source is not None:
+        source, options, remembered = self._catalogue("items", source, options)
+        if source is not None or "sql" in options:
             graph = graph.with_items(source, **options)
         elif self._graph and (catalogue := missing_catalogue(graph, self._graph)):
             self.kept.append("the catalogue")
             graph = replace(graph.with_items(catalogue), notes=graph.notes)
-        return _remembering(graph, "items", options)
+        return _remembering(graph, "items", remembered)
 
     def with_users(self, graph: RatingGraph, source: Any = None, **options: Any) -> RatingGraph:
         """Likewise for the users' attributes."""
-        options = self._reading.get("users", {}) | options
-        if source is not None:
+        source, options, remembered = self._catalogue("users", source, options)
+        if source is not None or "sql" in options:
             graph = graph.with_users(source, **options)
         elif (old := self._graph) and old.user_attributes and not graph.user_attributes:
             self.kept.append("the users' attributes")
             graph = with_user_attributes(graph, old)
-        return _remembering(graph, "users", options)
+        return _remembering(graph, "users", remembered)
 
     def with_friends(self, graph: RatingGraph, source: Any = None) -> RatingGraph:
         """Likewise for who trusts whom."""
@@ -129,6 +138,25 @@ class Decisions:
     def _reading(self) -> dict[str, Any]:
         return self._graph.reading if self._graph else {}
 
+    def _catalogue(
+        self, name: str, source: Any, given: dict[str, Any]
+    ) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+        """Return a catalogue's source, its options, and what to remember of both.
+
+        A query with no source of its own goes to the events' database. A catalogue that came from
+        a database is read again, and one from a file is not.
+        """
+        reading = self._reading.get(name, {})
+        if source is None:
+            source = reading.get("database") or (self._database if "sql" in given else None)
+            if self._database and source == without_password(self._database):
+                source = self._database
+        if source is None and "sql" not in given:
+            return None, {}, reading | given
+        options = kept_options(reading, source, given) | given
+        url = database_url(source)
+        return source, options, options | ({"database": without_password(url)} if url else {})
+
     def _suits(self, own: Method, own_task: Task | None, task: Task | None) -> bool:
         """Another task gets its own default, unless a method was chosen that can do it."""
         assert self.earlier is not None
@@ -147,7 +175,8 @@ class Decisions:
                 graph = RatingGraph.of(source, **options, **same)
                 if feedback.scale:
                     self.kept.append("the scale {:g} to {:g}".format(*feedback.scale))
-                return replace(graph, reading=options)
+                reading = {name: value for name, value in graph.reading.items() if name not in same}
+                return replace(graph, reading=reading)
         return RatingGraph.of(source, **options)
 
 

@@ -1,6 +1,12 @@
+import shlex
+import shutil
+
 import pytest
 
+import graphcf
 from graphcf import RatingGraph
+from graphcf.cli import main
+from tests.read.edges import EXPORTS
 
 
 @pytest.fixture
@@ -18,3 +24,38 @@ def saved(tmp_path):
 @pytest.fixture
 def read(saved):
     return lambda content, **options: RatingGraph.read(saved(content), **options)
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Run a command line beside a copy of the exports. Return its status, stdout and stderr."""
+    shutil.copytree(EXPORTS, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        status = main(shlex.split(line))
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def fit(run):
+    """Fit `m.graphcf` on the command line, and return its graph."""
+
+    def fit(arguments=""):
+        status, _, said = run(f"fit {arguments} -o m.graphcf --method popular")
+        assert status == 0, said
+        return graphcf.load("m.graphcf").graph
+
+    return fit
+
+
+@pytest.fixture
+def refusal(run):
+    def refusal(arguments=""):
+        status, _, said = run(f"fit {arguments} -o m.graphcf --method popular")
+        assert status == 2, said
+        return said.splitlines()[-1]
+
+    return refusal

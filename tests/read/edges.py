@@ -3,6 +3,7 @@
 from pathlib import Path
 
 FILES = Path(__file__).parent / "files"
+EXPORTS = Path(__file__).parent / "exports"
 RATINGS = {("ada", "Amélie"): 4.5, ("ada", "Good, Bad"): 0, ("bob", "Amélie"): 2}
 CLEAN = 'user,item,rating\nada,Amélie,4.5\nada,"Good, Bad",0\nbob,Amélie,2\n'
 ROWS = [(user, item, rating) for (user, item), rating in RATINGS.items()]

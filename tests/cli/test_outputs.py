@@ -16,7 +16,7 @@ from graphcf.store import LiveModel
     [
         "fit ratings.csv -o films.csv",
         "fit ratings.csv -o ratings.csv",
-        "fit ratings.csv -o m.graphcf.store",
+        "fit ratings.csv -o m.graphcf.journal",
         "recommend ratings.csv --all -o films.csv",
         "recommend m.graphcf --all -o ratings.csv",
         "recommend m.graphcf --all -o m.graphcf",

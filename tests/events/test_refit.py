@@ -238,7 +238,7 @@ def test_a_fit_says_what_a_journal_without_its_model_brought(path):
     path.unlink()
     model = journal.refit(counts(OLD), fit, path)
     assert model.hidden == ["mug"]
-    assert "hidden, ignored or set in shop.graphcf.store" in model.graph.notes[-1]
+    assert "hidden, ignored or set in shop.graphcf.journal" in model.graph.notes[-1]
 
 
 def test_a_refit_says_that_it_left_out_a_forgotten_user(path):

@@ -96,7 +96,8 @@ def pruned(graph: Graph) -> Graph:
     now, live = clock.time(), graph.live
     is_reset = (live.marks != RECORDED) & np.isnan(live.ratings)
     if (is_old := ~is_reset & (live.came < now - KEEP_SUPERSEDED)).any():
-        graph = replace(graph, live=live.take(~(is_old & superseded(graph))).compacted())
+        keys = live.keys[is_old & superseded(graph)]
+        graph = replace(graph, live=live.take(~np.isin(live.keys, [keys, ~keys])).compacted())
     if graph.retention is None:
         return graph
     if not graph.calendar:

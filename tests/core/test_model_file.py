@@ -98,6 +98,19 @@ def test_a_file_of_format_2_still_opens_whole():
     assert model.feedback.worth == {"view": 0.25}
 
 
+def test_a_file_of_format_3_still_opens_whole():
+    """A backup, with a live change of each kind. Never make it again."""
+    model = graphcf.load(Path(__file__).with_name("format-3.graphcf"))
+    expected = json.loads(Path(__file__).with_name("format-3.json").read_text())
+    listed = model.recommend("a", repeats=True)
+    assert_same([[found.item, found.score] for found in listed], expected["list"])
+    assert json.loads(model.graph.events.to_json(orient="values")) == expected["events"]
+    assert (model.hidden, model.ignored, model.graph.title("new")) == (["y"], ["POST"], "New")
+    assert model.attributes_of("x") == {"title": "Ex", "tags": ["p", "q"]}
+    assert [found.item for found in model.bought_together("x")] == ["new"]
+    assert list(model.graph.with_users({"gone": {"town": "Lund"}}).user_attributes) == ["a"]
+
+
 def test_a_path_may_start_at_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     graphcf.Popular().fit(SAMPLE).save("~/home.graphcf")

@@ -5,6 +5,7 @@ import sqlite3
 import time as clock
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pytest
 
 import graphcf
 from graphcf import RatingGraph
-from graphcf.events.changes import Event, Forget, Hide, Rate, SetItems, Unrate
+from graphcf.events.changes import Event, Forget, Hide, Rate, SetItems, Undo, Unrate
 from graphcf.store import LiveModel, NotStoredError, backup, refit
 from graphcf.store.journal import Journal
 
@@ -103,8 +104,10 @@ def test_the_journal_is_no_more_readable_than_the_model(path):
 
 def test_superseded_events_are_pruned_after_a_month_and_others_stay(path, monkeypatch):
     server, idle = LiveModel(path), LiveModel(path)
-    server.apply([SOLD, Event(user="bo", item="jug", event="view")])
-    for days, rows in ((29, 2), (2, 1)):
+    late = replace(SOLD, time=NOON + 27 * 3600)  # only the next export comes near it
+    server.apply([SOLD, late, Undo("ada", "mug", late.time)])
+    server.apply([Event(user="bo", item="jug", event="view")])
+    for days, rows in ((29, 4), (2, 1)):
         days_later(monkeypatch, days)
         refit(export(SALE), fit, path)
         assert server.reload()
@@ -121,7 +124,7 @@ def test_a_retention_drops_old_events_of_both_kinds_and_is_remembered(path, monk
     assert mugs(refit(export(*recent), fit, path, retain=10)) == 2
     assert (row_count(path), graphcf.load(path).graph.ratings_of("bo")) == (1, {"jug": 1})
     days_later(monkeypatch, 6)
-    assert refit(export(*recent), fit, path).graph.ratings_of("ada") == {}
+    assert list(refit(export(*recent), fit, path).graph.users) == ["bo", "cy"]
     assert mugs(refit(export(*recent), fit, path, retain=float("inf"))) == 22
 
 
@@ -350,3 +353,17 @@ def test_a_bad_row_of_format_2_never_stops_the_rest(moods, damage):
     sql(moods, f"UPDATE changes SET change = {damage} WHERE number = 1")
     with pytest.warns(graphcf.GraphcfWarning, match="Left out 1"):
         assert LiveModel(moods).current().graph.ratings_of(8) == {"z": 5}
+
+
+def test_a_journal_of_format_3_opens_whole(path):
+    pairs = [("b", "x"), ("c", "w"), ("gone", "x"), ("v", "y")]
+    fit(RatingGraph.from_edges([(*pair, 1, NOON) for pair in pairs], kind="counts")).save(path)
+    sql(path, Path(__file__).with_name("journal-3.sql").read_text())
+    graph = LiveModel(path).current().graph
+    assert {user: graph.ratings_of(user) for user in graph.users} == {
+        "7": {"new": 2, "x": 1},
+        "a": {"w": 1},
+        "b": {"x": 4},
+        "c": {"y": 1},
+    }
+    assert (graph.hidden, graph.ignored, graph.title("new")) == (("y",), ("POST",), "New")

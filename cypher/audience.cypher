@@ -40,8 +40,8 @@ CALL (request, served, model, target) {
                     time, -Inf),
            coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
   WITH rater, collect(DISTINCT [type, context]) AS kinds, collect({
+    fits: fits,
     kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-    , fits: fits
   }) AS events
   UNWIND kinds AS kind
   WITH rater, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -72,7 +72,8 @@ CALL (request, served, model, target) {
           CASE
             WHEN target.itemId IN served.ignored THEN 0.0
             WHEN rating <= served.disliked THEN 0.0
-            WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+            WHEN rating IS NOT NULL
+              THEN (rating - served.disliked) / (served.top - served.disliked)
             WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
             ELSE log(1 + worth) / log(2) END AS weight
   RETURN collect(CASE WHEN has THEN rater END) AS owners, collect([rater, weight]) AS raters
@@ -112,8 +113,8 @@ CALL (request, served, model, target, raters, part) {
                       time, -Inf),
              coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
     WITH user, collect(DISTINCT [type, context]) AS kinds, collect({
+      fits: fits,
       kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-      , fits: fits
     }) AS events
     UNWIND kinds AS kind
     WITH user, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -144,7 +145,8 @@ CALL (request, served, model, target, raters, part) {
             CASE
               WHEN item.itemId IN served.ignored THEN 0.0
               WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+              WHEN rating IS NOT NULL
+                THEN (rating - served.disliked) / (served.top - served.disliked)
               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
               ELSE log(1 + worth) / log(2) END AS weight
     RETURN user, weight
@@ -189,8 +191,8 @@ UNION ALL
                       time, -Inf),
              coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
     WITH user, collect(DISTINCT [type, context]) AS kinds, collect({
+      fits: fits,
       kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-      , fits: fits
     }) AS events
     UNWIND kinds AS kind
     WITH user, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -221,7 +223,8 @@ UNION ALL
             CASE
               WHEN item.itemId IN served.ignored THEN 0.0
               WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+              WHEN rating IS NOT NULL
+                THEN (rating - served.disliked) / (served.top - served.disliked)
               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
               ELSE log(1 + worth) / log(2) END AS weight
     RETURN user, weight
@@ -281,8 +284,8 @@ UNION ALL
                       time, -Inf),
              coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
     WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
+      fits: fits,
       kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-      , fits: fits
     }) AS events
     UNWIND kinds AS kind
     WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -317,7 +320,8 @@ UNION ALL
             CASE
               WHEN item.itemId IN served.ignored THEN 0.0
               WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+              WHEN rating IS NOT NULL
+                THEN (rating - served.disliked) / (served.top - served.disliked)
               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
               ELSE log(1 + worth) / log(2) END AS weight
     ORDER BY weight <= 0, time IS NULL, time DESC  // The latest count most. Ties share a place.

@@ -44,8 +44,8 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
                     time, -Inf),
            coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
   WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
+    name: name, fits: fits,
     kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-    , name: name, fits: fits
   }) AS events
   UNWIND kinds AS kind
   WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -83,7 +83,8 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
           CASE
             WHEN item.itemId IN served.ignored THEN 0.0
             WHEN rating <= served.disliked THEN 0.0
-            WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+            WHEN rating IS NOT NULL
+              THEN (rating - served.disliked) / (served.top - served.disliked)
             WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
             ELSE log(1 + worth) / log(2) END AS weight
   ORDER BY weight <= 0, time IS NULL, time DESC  // The latest count most. Ties share a place.
@@ -142,8 +143,8 @@ UNION ALL
                       time, -Inf),
              coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
     WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
+      name: name, fits: fits,
       kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-      , name: name, fits: fits
     }) AS events
     UNWIND kinds AS kind
     WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -181,7 +182,8 @@ UNION ALL
             CASE
               WHEN item.itemId IN served.ignored THEN 0.0
               WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+              WHEN rating IS NOT NULL
+                THEN (rating - served.disliked) / (served.top - served.disliked)
               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
               ELSE log(1 + worth) / log(2) END AS weight
     RETURN weight, value

@@ -14,9 +14,10 @@ WITH request WHERE all(name IN keys(request) WHERE name IN [
 OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 SET user.graphcfLock = true REMOVE user.graphcfLock // so that two writers take turns
 WITH request, user, user IS NOT NULL AS forgotten, CASE
-  WHEN user IS NULL OR NOT (user.graphcf IS NULL OR size(labels(user)) > 1
-       OR any(name IN keys(user) WHERE NOT name STARTS WITH 'graphcf' AND
-              NOT name IN coalesce(user.graphcfAttributes, []) + 'userId')) THEN true
+  WHEN user IS NULL THEN true
+  WHEN NOT (user.graphcf IS NULL OR size(labels(user)) > 1
+            OR any(name IN keys(user) WHERE NOT name STARTS WITH 'graphcf' AND
+                   NOT name IN coalesce(user.graphcfAttributes, []) + 'userId')) THEN true
   WHEN request.everything IS NOT NULL THEN request.everything
   ELSE date('say whether to delete everything of this ' + labels(user)[0]) IS NULL
 END AS everything
@@ -29,7 +30,8 @@ CALL (request, user) {
     RETURN tombstone.bases LIMIT 1
   }[0], [half IN [1, 2] | toInteger((1 + rand()) * 2 ^ 30) - 1]) AS bases,
   COLLECT { MATCH (alias)-[:GRAPHCF_ALIAS]->(user) RETURN alias.visitor } AS visitors
-  UNWIND visitors + toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END) AS id
+  UNWIND visitors +
+         toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END) AS id
   WITH id, bases, [at IN range(0, size(id) - 1) |
     reduce(code = {hex: '', number: 0}, place IN range(1, 5) | last([
       digit IN range(0, 15) WHERE substring(id, at, 1) =~ '[\\x{' +

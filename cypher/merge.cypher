@@ -8,20 +8,21 @@ CALL () { MATCH (lock:Graphcf) WHERE lock.version > 0 SET lock.version = lock.ve
 MATCH (visitor:User {userId: $user}) USING INDEX SEEK visitor:User(userId)
 WITH *, timestamp() / 1e3 AS now,
      coalesce(COLLECT {
-       MATCH (:GraphcfAlias {visitor: toString(CASE WHEN $into IS :: FLOAT THEN toInteger($into) ELSE $into END)})
-             -[:GRAPHCF_ALIAS]->(merged:User)
+       WITH toString(CASE WHEN $into IS :: FLOAT THEN toInteger($into) ELSE $into END) AS text
+       MATCH (:GraphcfAlias {visitor: text})-[:GRAPHCF_ALIAS]->(merged:User)
        RETURN merged.userId
      }[0], $into) AS id
 WHERE id <> $user AND $user = coalesce(COLLECT {
-    MATCH (:GraphcfAlias {visitor: toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END)})
-          -[:GRAPHCF_ALIAS]->(merged:User)
-    RETURN merged.userId
-  }[0], $user)
+  WITH toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END) AS text
+  MATCH (:GraphcfAlias {visitor: text})-[:GRAPHCF_ALIAS]->(merged:User)
+  RETURN merged.userId
+}[0], $user)
 SET visitor.graphcfLock = true REMOVE visitor.graphcfLock // so that two writers take turns
 MERGE (account:User {userId: id}) ON CREATE SET account.graphcf = true
 SET account.graphcfLock = true REMOVE account.graphcfLock // so that two writers take turns
-CREATE (:GraphcfAlias {visitor: toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END)})
-       -[:GRAPHCF_ALIAS]->(account)
+CREATE (:GraphcfAlias {
+  visitor: toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END)
+})-[:GRAPHCF_ALIAS]->(account)
 WITH *
 CALL (visitor, account) {
   MATCH (alias)-[old:GRAPHCF_ALIAS]->(visitor)
@@ -41,7 +42,8 @@ CALL (visitor) {
   WITH visitor AS user, NOT (visitor.graphcf IS NULL OR size(labels(visitor)) > 1
      OR any(name IN keys(visitor) WHERE NOT name STARTS WITH 'graphcf' AND
             NOT name IN coalesce(visitor.graphcfAttributes, []) + 'userId')) AND NOT EXISTS {
-    MATCH (visitor)-[r]-() WHERE NOT (r.graphcf IS NOT NULL OR r.graphcfPart IS NOT NULL OR startNode(r):GraphcfPart)
+    MATCH (visitor)-[r]-()
+    WHERE NOT (r.graphcf IS NOT NULL OR r.graphcfPart IS NOT NULL OR startNode(r):GraphcfPart)
       AND NOT coalesce(r.graphcfType, type(r)) IN ['RATED']
   } AS everything
   CALL (user, everything) {
@@ -72,7 +74,7 @@ CALL (model, account, items, now) {
   CALL (model, user, item, now) {
     MATCH (user)-[r:RATED|GRAPHCF_REPLACED]->(item:Item)
     WHERE coalesce(r.graphcfType, type(r)) IN ['RATED']
-    WITH *, toLower(coalesce(coalesce(toStringOrNull(r.event)), '')) AS name,
+    WITH *, toLower(coalesce(toStringOrNull(r.event), '')) AS name,
          toFloatOrNull(r.rating) AS value
     WITH *, CASE WHEN model.top IS NOT NULL THEN value END AS rating,
          toFloatOrNull(coalesce(r.countsAs, CASE model.kind WHEN 'counts' THEN value END, 1))
@@ -85,13 +87,15 @@ CALL (model, account, items, now) {
          CASE WHEN r.timestamp <> r.graphcfMarkedTime THEN null ELSE r.graphcf END AS origin,
          CASE WHEN (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
               THEN null ELSE r.graphcfReplaced END AS cause
-    WITH *, coalesce(origin IN ['recorded', 'set', 'unrated'], false) AS live, coalesce(r.graphcfTime,
-      CASE WHEN time < 1e11 THEN time + 0.0
-           WHEN toFloatOrNull(time) < 1e11 THEN toFloat(time)
-           ELSE coalesce(toFloatOrNull(time),
-                         datetime(replace(toString(nullIf(time, '')), ' ', 'T')).epochMillis) / 1e3 END) AS seconds
-    WITH *, coalesce(CASE WHEN NOT live THEN
-              CASE WHEN seconds % 86400 = 0 AND seconds > 1e8 THEN seconds + 43200 END END, seconds) AS date,
+    WITH *, coalesce(origin IN ['recorded', 'set', 'unrated'], false) AS live,
+         coalesce(r.graphcfTime,
+           CASE WHEN time < 1e11 THEN time + 0.0
+                WHEN toFloatOrNull(time) < 1e11 THEN toFloat(time)
+                ELSE coalesce(toFloatOrNull(time),
+                  datetime(replace(toString(nullIf(time, '')), ' ', 'T')).epochMillis) / 1e3 END
+         ) AS seconds
+    WITH *, CASE WHEN seconds % 86400 = 0 AND seconds > 1e8 THEN seconds + 43200 END AS noon
+    WITH *, CASE WHEN live THEN seconds ELSE coalesce(noon, seconds) END AS date,
          CASE WHEN live THEN coalesce(r.graphcfArrived, seconds)
               WHEN origin IS NULL AND cause IS NULL THEN now ELSE r.graphcfArrived END AS arrived
     WITH *, coalesce(r.graphcfMoment, date, -Inf) AS moment,
@@ -101,14 +105,14 @@ CALL (model, account, items, now) {
     WITH collect({
       r: r, origin: origin, cause: cause, type: type, rated: rating IS NOT NULL,
       date: date, arrived: arrived, moment: moment, timed: live OR r.graphcfMoment IS NOT NULL,
-      dated: coalesce(moment <> arrived OR date > arrived, false),
+      dated: r.graphcfMoment IS NULL OR coalesce(moment <> arrived OR date > arrived, false),
       context: [name IN coalesce(model.contexts, []) | coalesce(toString(r[name]), '')],
       turn: [moment, coalesce(seconds, -Inf), live] + arrival,
       precedence: [moment, NOT live, coalesce(seconds, -Inf)] + arrival
     }) AS events
 
-    // A removal voids all that came before it, and a set count all of its context. A rating voids the
-    // earlier ratings of its context, unless their stored times already tell a reader which is later.
+    // A removal voids all that came before it, and a set count all of its context. A rating
+    // voids the earlier ratings of its context, unless their times tell a reader the order.
     WITH events, [reset IN events WHERE reset.origin IN ['unrated', 'set']
                                      OR reset.origin IS NOT NULL AND reset.rated] AS resets
     WITH [event IN events | event {.*, voided: event.origin = 'unrated' OR any(reset IN resets WHERE
@@ -135,7 +139,8 @@ CALL (model, account, items, now) {
     WHERE coalesce(cause, '') <> coalesce(before, '')
     WITH r, cause, now AS since, startNode(r) AS holder, endNode(r) AS target,
          r.graphcf IS NOT NULL AND all(name IN keys(r) WHERE name STARTS WITH 'graphcf' OR name IN
-           ['basket', 'countsAs', 'event', 'eventId', 'rating', 'timestamp'] + coalesce(model.contexts, [])) AS ours
+           ['basket', 'countsAs', 'event', 'eventId', 'rating', 'timestamp'] +
+           coalesce(model.contexts, [])) AS ours
     SET r.graphcfReplaced = cause,
         r.graphcfMarkedTime = CASE WHEN cause IS NOT NULL AND NOT ours
                                    THEN coalesce(r.timestamp, '') END,

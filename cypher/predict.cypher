@@ -47,8 +47,8 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
                       time, -Inf),
              coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
     WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
+      name: name, fits: fits,
       kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-      , name: name, fits: fits
     }) AS events
     UNWIND kinds AS kind
     WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -86,7 +86,8 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
             CASE
               WHEN item.itemId IN served.ignored THEN 0.0
               WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+              WHEN rating IS NOT NULL
+                THEN (rating - served.disliked) / (served.top - served.disliked)
               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
               ELSE log(1 + worth) / log(2) END AS weight
     WHERE (rating IS NOT NULL OR served.top IS NULL)
@@ -105,7 +106,8 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
          CASE
            WHEN item.itemId IN served.ignored THEN 0.0
            WHEN rating <= served.disliked THEN 0.0
-           WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+           WHEN rating IS NOT NULL
+             THEN (rating - served.disliked) / (served.top - served.disliked)
            WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
            ELSE log(1 + worth) / log(2) END AS weight
     RETURN item, weight, has, time, leading, value
@@ -227,8 +229,8 @@ CALL (request, served, model, user, history, rated, frames, target) {
                         time, -Inf),
                coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
       WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
+        name: name, fits: fits,
         kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-        , name: name, fits: fits
       }) AS events
       UNWIND kinds AS kind
       WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -266,7 +268,8 @@ CALL (request, served, model, user, history, rated, frames, target) {
               CASE
                 WHEN item.itemId IN served.ignored THEN 0.0
                 WHEN rating <= served.disliked THEN 0.0
-                WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                WHEN rating IS NOT NULL
+                  THEN (rating - served.disliked) / (served.top - served.disliked)
                 WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
                 ELSE log(1 + worth) / log(2) END AS weight
       WHERE (rating IS NOT NULL OR served.top IS NULL) RETURN {kind: 'rated', weight: weight, rating: value, event: leading[3]} AS theirs

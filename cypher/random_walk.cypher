@@ -60,7 +60,8 @@ CALL (model, user) {  // you -> item
        sum(run.total * coalesce(model.worths[type], 1)) AS worth
   WITH *, CASE
             WHEN rating <= model.disliked THEN 0.0
-            WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+            WHEN rating IS NOT NULL
+              THEN (rating - model.disliked) / (model.top - model.disliked)
             WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0
             ELSE log(1 + worth) / log(2) END AS weight
   RETURN collect([item, weight]) AS own, collect(item) AS seen,
@@ -115,7 +116,8 @@ CALL (model, own, seen, total) {
          sum(run.total * coalesce(model.worths[type], 1)) AS worth
     WITH *, CASE
               WHEN rating <= model.disliked THEN 0.0
-              WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+              WHEN rating IS NOT NULL
+                THEN (rating - model.disliked) / (model.top - model.disliked)
               WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0
               ELSE log(1 + worth) / log(2) END AS weight
     WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree
@@ -168,7 +170,8 @@ CALL (model, own, seen, total) {
          sum(run.total * coalesce(model.worths[type], 1)) AS worth
     WITH *, CASE
               WHEN rating <= model.disliked THEN 0.0
-              WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+              WHEN rating IS NOT NULL
+                THEN (rating - model.disliked) / (model.top - model.disliked)
               WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0
               ELSE log(1 + worth) / log(2) END AS weight
     WHERE weight > 0 RETURN collect([item, weight]) AS edges, sum(weight) AS degree
@@ -223,7 +226,8 @@ CALL (model, item) {  // Popular items are held back.
        sum(run.total * coalesce(model.worths[type], 1)) AS worth
   WITH *, CASE
             WHEN rating <= model.disliked THEN 0.0
-            WHEN rating IS NOT NULL THEN (rating - model.disliked) / (model.top - model.disliked)
+            WHEN rating IS NOT NULL
+              THEN (rating - model.disliked) / (model.top - model.disliked)
             WHEN worth > 1 AND model.top IS NOT NULL THEN 1.0
             ELSE log(1 + worth) / log(2) END AS weight
   WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree

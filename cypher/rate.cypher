@@ -14,8 +14,8 @@ MATCH (model:GraphcfGeneration {id: served.generation})
 WHERE model.bottom <= $rating <= coalesce(model.top, Inf)
 WITH request, model, timestamp() / 1e3 AS now,
      coalesce(COLLECT {
-       MATCH (:GraphcfAlias {visitor: toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END)})
-             -[:GRAPHCF_ALIAS]->(merged:User)
+       WITH toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END) AS text
+       MATCH (:GraphcfAlias {visitor: text})-[:GRAPHCF_ALIAS]->(merged:User)
        RETURN merged.userId
      }[0], $user) AS id
 CALL (id) {
@@ -39,7 +39,8 @@ CALL (request, model, user, item, now) {
   WITH r, 'voided' AS cause
   WITH r, cause, now AS since, startNode(r) AS holder, endNode(r) AS target,
        r.graphcf IS NOT NULL AND all(name IN keys(r) WHERE name STARTS WITH 'graphcf' OR name IN
-         ['basket', 'countsAs', 'event', 'eventId', 'rating', 'timestamp'] + coalesce(model.contexts, [])) AS ours
+         ['basket', 'countsAs', 'event', 'eventId', 'rating', 'timestamp'] +
+         coalesce(model.contexts, [])) AS ours
   SET r.graphcfReplaced = cause,
       r.graphcfMarkedTime = CASE WHEN cause IS NOT NULL AND NOT ours
                                  THEN coalesce(r.timestamp, '') END,
@@ -61,8 +62,12 @@ SET r.graphcfTime = now, r.graphcfArrived = now,
     r.graphcfMoment = now
 WITH *, datetime({epochMillis: toInteger(now * 1000)}) AS at
 SET r.timestamp = CASE model.clock
-  WHEN 'milliseconds' THEN at.epochMillis WHEN 'milliseconds as text' THEN toString(at.epochMillis)
-  WHEN 'seconds as text' THEN toString(at.epochSeconds) WHEN 'text' THEN toString(at)
-  WHEN 'datetime' THEN at WHEN 'local datetime' THEN localdatetime(at) WHEN 'date' THEN date(at)
+  WHEN 'milliseconds' THEN at.epochMillis
+  WHEN 'milliseconds as text' THEN toString(at.epochMillis)
+  WHEN 'seconds as text' THEN toString(at.epochSeconds)
+  WHEN 'text' THEN toString(at)
+  WHEN 'datetime' THEN at
+  WHEN 'local datetime' THEN localdatetime(at)
+  WHEN 'date' THEN date(at)
   ELSE now END
 RETURN $user AS user, $item AS item, $rating AS rating

@@ -66,8 +66,8 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
                       time, -Inf),
              coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
     WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
+      name: name, fits: fits,
       kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-      , name: name, fits: fits
     }) AS events
     UNWIND kinds AS kind
     WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -105,7 +105,8 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
             CASE
               WHEN item.itemId IN served.ignored THEN 0.0
               WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+              WHEN rating IS NOT NULL
+                THEN (rating - served.disliked) / (served.top - served.disliked)
               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
               ELSE log(1 + worth) / log(2) END AS weight
     WITH * WHERE NOT item.itemId IN [entry IN coalesce(coalesce(request.history, request.session), []) | CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END]
@@ -123,7 +124,8 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
          CASE
            WHEN item.itemId IN served.ignored THEN 0.0
            WHEN rating <= served.disliked THEN 0.0
-           WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+           WHEN rating IS NOT NULL
+             THEN (rating - served.disliked) / (served.top - served.disliked)
            WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
            ELSE log(1 + worth) / log(2) END AS weight
     RETURN item, weight, has, time, leading, value
@@ -165,8 +167,8 @@ CALL (served, model, user, request) {
                     time, -Inf),
            coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
   WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
+    fits: fits,
     kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-    , fits: fits
   }) AS events
   UNWIND kinds AS kind
   WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -197,7 +199,8 @@ CALL (served, model, user, request) {
           CASE
             WHEN item.itemId IN served.ignored THEN 0.0
             WHEN rating <= served.disliked THEN 0.0
-            WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+            WHEN rating IS NOT NULL
+              THEN (rating - served.disliked) / (served.top - served.disliked)
             WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
             ELSE log(1 + worth) / log(2) END AS weight
   WHERE has RETURN collect(item) AS elsewhere
@@ -252,8 +255,8 @@ CALL (*) {
                         time, -Inf),
                coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
       WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
+        name: name, fits: fits,
         kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-        , name: name, fits: fits
       }) AS events
       UNWIND kinds AS kind
       WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -291,7 +294,8 @@ CALL (*) {
               CASE
                 WHEN item.itemId IN served.ignored THEN 0.0
                 WHEN rating <= served.disliked THEN 0.0
-                WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                WHEN rating IS NOT NULL
+                  THEN (rating - served.disliked) / (served.top - served.disliked)
                 WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
                 ELSE log(1 + worth) / log(2) END AS weight
       WHERE weight > 0 RETURN item, {kind: 'rated', weight: weight, rating: value, event: leading[3]} AS theirs

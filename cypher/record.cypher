@@ -17,8 +17,8 @@ MATCH (model:GraphcfGeneration {id: served.generation})
 WHERE request.rating IS NULL OR model.bottom <= request.rating <= model.top
 WITH request, model, timestamp() / 1e3 AS now,
      coalesce(COLLECT {
-       MATCH (:GraphcfAlias {visitor: toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END)})
-             -[:GRAPHCF_ALIAS]->(merged:User)
+       WITH toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END) AS text
+       MATCH (:GraphcfAlias {visitor: text})-[:GRAPHCF_ALIAS]->(merged:User)
        RETURN merged.userId
      }[0], $user) AS id,
      // The type, in a spelling that the model knows.
@@ -61,7 +61,7 @@ WITH *, toLower(coalesce(event, '')) AS spelling, coalesce(request.amount, 1) AS
 WITH request, model, user, item, now, time, event, units, NOT EXISTS {
   MATCH (user)-[r:RATED|GRAPHCF_REPLACED]->(item:Item)
   WHERE coalesce(r.graphcfType, type(r)) IN ['RATED']
-  WITH *, toLower(coalesce(coalesce(toStringOrNull(r.event)), '')) AS name,
+  WITH *, toLower(coalesce(toStringOrNull(r.event), '')) AS name,
        toFloatOrNull(r.rating) AS value
   WITH *, CASE WHEN model.top IS NOT NULL THEN value END AS rating,
        toFloatOrNull(coalesce(r.countsAs, CASE model.kind WHEN 'counts' THEN value END, 1))
@@ -96,16 +96,20 @@ CALL (request, model, user, item, now, time, event, units, added) {
       r.graphcfMoment = CASE WHEN time < now THEN time ELSE now END
   WITH *, datetime({epochMillis: toInteger(time * 1000)}) AS at
   SET r.timestamp = CASE model.clock
-    WHEN 'milliseconds' THEN at.epochMillis WHEN 'milliseconds as text' THEN toString(at.epochMillis)
-    WHEN 'seconds as text' THEN toString(at.epochSeconds) WHEN 'text' THEN toString(at)
-    WHEN 'datetime' THEN at WHEN 'local datetime' THEN localdatetime(at) WHEN 'date' THEN date(at)
+    WHEN 'milliseconds' THEN at.epochMillis
+    WHEN 'milliseconds as text' THEN toString(at.epochMillis)
+    WHEN 'seconds as text' THEN toString(at.epochSeconds)
+    WHEN 'text' THEN toString(at)
+    WHEN 'datetime' THEN at
+    WHEN 'local datetime' THEN localdatetime(at)
+    WHEN 'date' THEN date(at)
     ELSE time END
   WITH model, user, item, now
   // Decide which of the pair's events count.
   CALL (model, user, item, now) {
     MATCH (user)-[r:RATED|GRAPHCF_REPLACED]->(item:Item)
     WHERE coalesce(r.graphcfType, type(r)) IN ['RATED']
-    WITH *, toLower(coalesce(coalesce(toStringOrNull(r.event)), '')) AS name,
+    WITH *, toLower(coalesce(toStringOrNull(r.event), '')) AS name,
          toFloatOrNull(r.rating) AS value
     WITH *, CASE WHEN model.top IS NOT NULL THEN value END AS rating,
          toFloatOrNull(coalesce(r.countsAs, CASE model.kind WHEN 'counts' THEN value END, 1))
@@ -118,13 +122,15 @@ CALL (request, model, user, item, now, time, event, units, added) {
          CASE WHEN r.timestamp <> r.graphcfMarkedTime THEN null ELSE r.graphcf END AS origin,
          CASE WHEN (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
               THEN null ELSE r.graphcfReplaced END AS cause
-    WITH *, coalesce(origin IN ['recorded', 'set', 'unrated'], false) AS live, coalesce(r.graphcfTime,
-      CASE WHEN time < 1e11 THEN time + 0.0
-           WHEN toFloatOrNull(time) < 1e11 THEN toFloat(time)
-           ELSE coalesce(toFloatOrNull(time),
-                         datetime(replace(toString(nullIf(time, '')), ' ', 'T')).epochMillis) / 1e3 END) AS seconds
-    WITH *, coalesce(CASE WHEN NOT live THEN
-              CASE WHEN seconds % 86400 = 0 AND seconds > 1e8 THEN seconds + 43200 END END, seconds) AS date,
+    WITH *, coalesce(origin IN ['recorded', 'set', 'unrated'], false) AS live,
+         coalesce(r.graphcfTime,
+           CASE WHEN time < 1e11 THEN time + 0.0
+                WHEN toFloatOrNull(time) < 1e11 THEN toFloat(time)
+                ELSE coalesce(toFloatOrNull(time),
+                  datetime(replace(toString(nullIf(time, '')), ' ', 'T')).epochMillis) / 1e3 END
+         ) AS seconds
+    WITH *, CASE WHEN seconds % 86400 = 0 AND seconds > 1e8 THEN seconds + 43200 END AS noon
+    WITH *, CASE WHEN live THEN seconds ELSE coalesce(noon, seconds) END AS date,
          CASE WHEN live THEN coalesce(r.graphcfArrived, seconds)
               WHEN origin IS NULL AND cause IS NULL THEN now ELSE r.graphcfArrived END AS arrived
     WITH *, coalesce(r.graphcfMoment, date, -Inf) AS moment,
@@ -134,14 +140,14 @@ CALL (request, model, user, item, now, time, event, units, added) {
     WITH collect({
       r: r, origin: origin, cause: cause, type: type, rated: rating IS NOT NULL,
       date: date, arrived: arrived, moment: moment, timed: live OR r.graphcfMoment IS NOT NULL,
-      dated: coalesce(moment <> arrived OR date > arrived, false),
+      dated: r.graphcfMoment IS NULL OR coalesce(moment <> arrived OR date > arrived, false),
       context: [name IN coalesce(model.contexts, []) | coalesce(toString(r[name]), '')],
       turn: [moment, coalesce(seconds, -Inf), live] + arrival,
       precedence: [moment, NOT live, coalesce(seconds, -Inf)] + arrival
     }) AS events
 
-    // A removal voids all that came before it, and a set count all of its context. A rating voids the
-    // earlier ratings of its context, unless their stored times already tell a reader which is later.
+    // A removal voids all that came before it, and a set count all of its context. A rating
+    // voids the earlier ratings of its context, unless their times tell a reader the order.
     WITH events, [reset IN events WHERE reset.origin IN ['unrated', 'set']
                                      OR reset.origin IS NOT NULL AND reset.rated] AS resets
     WITH [event IN events | event {.*, voided: event.origin = 'unrated' OR any(reset IN resets WHERE
@@ -168,7 +174,8 @@ CALL (request, model, user, item, now, time, event, units, added) {
     WHERE coalesce(cause, '') <> coalesce(before, '')
     WITH r, cause, now AS since, startNode(r) AS holder, endNode(r) AS target,
          r.graphcf IS NOT NULL AND all(name IN keys(r) WHERE name STARTS WITH 'graphcf' OR name IN
-           ['basket', 'countsAs', 'event', 'eventId', 'rating', 'timestamp'] + coalesce(model.contexts, [])) AS ours
+           ['basket', 'countsAs', 'event', 'eventId', 'rating', 'timestamp'] +
+           coalesce(model.contexts, [])) AS ours
     SET r.graphcfReplaced = cause,
         r.graphcfMarkedTime = CASE WHEN cause IS NOT NULL AND NOT ours
                                    THEN coalesce(r.timestamp, '') END,

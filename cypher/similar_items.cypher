@@ -53,8 +53,8 @@ CALL (served, model, user) {
                     time, -Inf),
            coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
   WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
+    fits: fits,
     kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-    , fits: fits
   }) AS events
   UNWIND kinds AS kind
   WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -85,7 +85,8 @@ CALL (served, model, user) {
           CASE
             WHEN item.itemId IN served.ignored THEN 0.0
             WHEN rating <= served.disliked THEN 0.0
-            WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+            WHEN rating IS NOT NULL
+              THEN (rating - served.disliked) / (served.top - served.disliked)
             WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
             ELSE log(1 + worth) / log(2) END AS weight
   WHERE has RETURN collect(item) AS seen
@@ -145,8 +146,8 @@ CALL (*) {
                         time, -Inf),
                coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
       WITH shared, collect(DISTINCT [type, context]) AS kinds, collect({
+        fits: fits,
         kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-        , fits: fits
       }) AS events
       UNWIND kinds AS kind
       WITH shared, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -177,7 +178,8 @@ CALL (*) {
               CASE
                 WHEN start.itemId IN served.ignored THEN 0.0
                 WHEN rating <= served.disliked THEN 0.0
-                WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                WHEN rating IS NOT NULL
+                  THEN (rating - served.disliked) / (served.top - served.disliked)
                 WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
                 ELSE log(1 + worth) / log(2) END AS weight
       WHERE weight > 0 RETURN collect([shared, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
@@ -210,8 +212,8 @@ CALL (*) {
                         time, -Inf),
                coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
       WITH other, collect(DISTINCT [type, context]) AS kinds, collect({
+        fits: fits,
         kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-        , fits: fits
       }) AS events
       UNWIND kinds AS kind
       WITH other, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -242,7 +244,8 @@ CALL (*) {
               CASE
                 WHEN other.itemId IN served.ignored THEN 0.0
                 WHEN rating <= served.disliked THEN 0.0
-                WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                WHEN rating IS NOT NULL
+                  THEN (rating - served.disliked) / (served.top - served.disliked)
                 WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
                 ELSE log(1 + worth) / log(2) END AS weight
       WHERE weight > 0 RETURN collect([other, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
@@ -275,8 +278,8 @@ CALL (*) {
                         time, -Inf),
                coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
       WITH far, collect(DISTINCT [type, context]) AS kinds, collect({
+        fits: fits,
         kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-        , fits: fits
       }) AS events
       UNWIND kinds AS kind
       WITH far, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -307,7 +310,8 @@ CALL (*) {
               CASE
                 WHEN other.itemId IN served.ignored THEN 0.0
                 WHEN rating <= served.disliked THEN 0.0
-                WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+                WHEN rating IS NOT NULL
+                  THEN (rating - served.disliked) / (served.top - served.disliked)
                 WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
                 ELSE log(1 + worth) / log(2) END AS weight
       WHERE weight > 0 RETURN collect([far, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm

@@ -49,8 +49,8 @@ UNION ALL
                       time, -Inf),
              coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
     WITH shared, collect(DISTINCT [type, context]) AS kinds, collect({
+      fits: fits,
       kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-      , fits: fits
     }) AS events
     UNWIND kinds AS kind
     WITH shared, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -81,7 +81,8 @@ UNION ALL
             CASE
               WHEN shared.itemId IN served.ignored THEN 0.0
               WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+              WHEN rating IS NOT NULL
+                THEN (rating - served.disliked) / (served.top - served.disliked)
               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
               ELSE log(1 + worth) / log(2) END AS weight
     WHERE weight > 0 RETURN collect([shared, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
@@ -114,8 +115,8 @@ UNION ALL
                       time, -Inf),
              coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
     WITH other, collect(DISTINCT [type, context]) AS kinds, collect({
+      fits: fits,
       kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-      , fits: fits
     }) AS events
     UNWIND kinds AS kind
     WITH other, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -146,7 +147,8 @@ UNION ALL
             CASE
               WHEN shared.itemId IN served.ignored THEN 0.0
               WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+              WHEN rating IS NOT NULL
+                THEN (rating - served.disliked) / (served.top - served.disliked)
               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
               ELSE log(1 + worth) / log(2) END AS weight
     WHERE weight > 0 RETURN collect([other, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
@@ -179,8 +181,8 @@ UNION ALL
                       time, -Inf),
              coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
     WITH far, collect(DISTINCT [type, context]) AS kinds, collect({
+      fits: fits,
       kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-      , fits: fits
     }) AS events
     UNWIND kinds AS kind
     WITH far, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -211,7 +213,8 @@ UNION ALL
             CASE
               WHEN far.itemId IN served.ignored THEN 0.0
               WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+              WHEN rating IS NOT NULL
+                THEN (rating - served.disliked) / (served.top - served.disliked)
               WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
               ELSE log(1 + worth) / log(2) END AS weight
     WHERE weight > 0 RETURN collect([far, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm

@@ -48,8 +48,8 @@ CALL (served, model, user) {
                     time, -Inf),
            coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
   WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
+    fits: fits,
     kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-    , fits: fits
   }) AS events
   UNWIND kinds AS kind
   WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
@@ -80,7 +80,8 @@ CALL (served, model, user) {
           CASE
             WHEN item.itemId IN served.ignored THEN 0.0
             WHEN rating <= served.disliked THEN 0.0
-            WHEN rating IS NOT NULL THEN (rating - served.disliked) / (served.top - served.disliked)
+            WHEN rating IS NOT NULL
+              THEN (rating - served.disliked) / (served.top - served.disliked)
             WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
             ELSE log(1 + worth) / log(2) END AS weight
   WHERE has RETURN collect(item) AS seen

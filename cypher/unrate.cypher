@@ -4,8 +4,8 @@
 // Columns     removed: how many relationships had counted
 WITH timestamp() / 1e3 AS now,
      coalesce(COLLECT {
-       MATCH (:GraphcfAlias {visitor: toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END)})
-             -[:GRAPHCF_ALIAS]->(merged:User)
+       WITH toString(CASE WHEN $user IS :: FLOAT THEN toInteger($user) ELSE $user END) AS text
+       MATCH (:GraphcfAlias {visitor: text})-[:GRAPHCF_ALIAS]->(merged:User)
        RETURN merged.userId
      }[0], $user) AS id
 CALL (id, now) {
@@ -24,7 +24,8 @@ CALL (id, now) {
     WITH r, 'voided' AS cause
     WITH r, cause, now AS since, startNode(r) AS holder, endNode(r) AS target,
          r.graphcf IS NOT NULL AND all(name IN keys(r) WHERE name STARTS WITH 'graphcf' OR name IN
-           ['basket', 'countsAs', 'event', 'eventId', 'rating', 'timestamp'] + []) AS ours
+           ['basket', 'countsAs', 'event', 'eventId', 'rating', 'timestamp'] +
+           []) AS ours
     SET r.graphcfReplaced = cause,
         r.graphcfMarkedTime = CASE WHEN cause IS NOT NULL AND NOT ours
                                    THEN coalesce(r.timestamp, '') END,

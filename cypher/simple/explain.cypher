@@ -9,9 +9,7 @@ CALL (served, model, user) {  // One weighted edge for each of the user's items.
   MATCH (user)-[r:RATED]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     AND NOT item.itemId IN coalesce(served.ignored, [])
-  WITH item, toFloat(r.rating) AS rating,
-       r.timestamp AS time
-  WHERE NOT isNaN(rating)
+  WITH item, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
   WITH item, max([time IS NOT NULL, time, rating]) AS latest
   WITH item, (latest[2] - model.disliked) / (model.top - model.disliked) AS weight
   RETURN collect(item {item, weight}) AS history, collect(item) AS seen

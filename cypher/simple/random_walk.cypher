@@ -5,9 +5,7 @@ MATCH (user:User {userId: $user})
 CALL (model, user) {  // you -> item
   MATCH (user)-[r:RATED]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-  WITH item, toFloat(r.rating) AS rating,
-       r.timestamp AS time
-  WHERE NOT isNaN(rating)
+  WITH item, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
   WITH item, max([time IS NOT NULL, time, rating]) AS latest
   WITH item, (latest[2] - model.disliked) / (model.top - model.disliked) AS weight
   RETURN collect([item, weight]) AS own, collect(item) AS seen,
@@ -18,9 +16,7 @@ CALL (model, own, seen, total) {
   CALL (model, item) {  // item -> user
     MATCH (rater:User)-[r:RATED]->(item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-    WITH rater, toFloat(r.rating) AS rating,
-         r.timestamp AS time
-    WHERE NOT isNaN(rating)
+    WITH rater, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
     WITH rater, max([time IS NOT NULL, time, rating]) AS latest
     WITH rater, (latest[2] - model.disliked) / (model.top - model.disliked) AS weight
     WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree
@@ -29,9 +25,7 @@ CALL (model, own, seen, total) {
   CALL (model, rater) {  // user -> item
     MATCH (rater)-[r:RATED]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-    WITH item, toFloat(r.rating) AS rating,
-         r.timestamp AS time
-    WHERE NOT isNaN(rating)
+    WITH item, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
     WITH item, max([time IS NOT NULL, time, rating]) AS latest
     WITH item, (latest[2] - model.disliked) / (model.top - model.disliked) AS weight
     WHERE weight > 0 RETURN collect([item, weight]) AS edges, sum(weight) AS degree
@@ -42,9 +36,7 @@ CALL (model, own, seen, total) {
 CALL (model, item) {  // Popular items are held back.
   MATCH (rater:User)-[r:RATED]->(item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-  WITH rater, toFloat(r.rating) AS rating,
-       r.timestamp AS time
-  WHERE NOT isNaN(rating)
+  WITH rater, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
   WITH rater, max([time IS NOT NULL, time, rating]) AS latest
   WITH rater, (latest[2] - model.disliked) / (model.top - model.disliked) AS weight
   WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree

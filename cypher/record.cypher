@@ -161,13 +161,13 @@ CALL (request, model, user, item, now, time, event, units, added) {
         ELSE event.turn < reset.turn END
     )}] AS events
 
-    // An imported row supersedes the live events of its type within 26 hours, or if it has no date
-    // all of them, up to the start of its import.
+    // An imported row supersedes the live events of its type within 26 hours, up to the start of
+    // its import. With no date, it supersedes all that arrived before it.
     WITH events, [row IN events WHERE row.origin = 'imported' AND NOT row.voided] AS imported
     UNWIND events AS event
     WITH event.r AS r, event.cause AS before, CASE
       WHEN event.origin IN ['recorded', 'set'] AND NOT event.rated AND any(row IN imported WHERE
-        row.type = event.type AND CASE WHEN NOT row.dated THEN row.arrived > event.moment
+        row.type = event.type AND CASE WHEN NOT row.dated THEN row.arrived > event.arrived
           ELSE event.origin = 'recorded' AND row.arrived > event.date
                AND abs(row.date - event.date) <= 26 * 3600 END) THEN 'superseded'
       WHEN event.voided THEN 'voided' END AS cause

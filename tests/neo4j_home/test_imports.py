@@ -137,6 +137,14 @@ def test_what_a_model_took_in_memory_is_imported_once(store, export):
         assert values(store, "ada") == {"mug": 3}
 
 
+@pytest.mark.parametrize("date", ["", "2024-01-01"])
+def test_a_graph_that_was_read_can_be_written_back(store, export, date):
+    store.write(export(ORDERS + f"ada,mug,6,{date}" if date else "user,item,quantity ada,mug,6"))
+    serve(store).record("ada", "mug", amount=2)
+    store.write(store.read())
+    assert values(store, "ada") == {"mug": 8}
+
+
 def test_a_property_that_someone_added_outlasts_imports_and_ratings(store, export):
     rows = "user,item,rating,mood ada,Up,{},sad bo,Up,5,glad"
     store.write(export(rows.format(2), context=["mood"]))

@@ -150,7 +150,10 @@ def test_an_open_model_follows_its_name(store, old):
 
 
 def test_a_model_from_a_later_release_is_refused(store, old):
-    run(store, "MATCH (generation:GraphcfGeneration) SET generation.version = 3")
+    run(
+        store,
+        "MATCH (generation:GraphcfGeneration) SET generation.version = generation.version + 1",
+    )
     with pytest.raises(StoreError, match="later graphcf"):
         store.open("home")
 

@@ -143,9 +143,13 @@ def _arrivals(rows: pd.DataFrame, dated: bool = True) -> Floats:
     times, moments = (np.asarray(rows.get(name, nothing), float) for name in ("time", "moment"))
     dates = np.where((times % DAY == 0) & (times > FIRST_DATE), times + DAY / 2, times)
     is_stored = ~np.isnan(moments)
-    is_dated = (dated and is_calendar(times)) & ~np.isnan(dates)
-    arrivals = np.where(is_stored, np.nextafter(moments, np.inf), dates)
-    arrivals[is_dated & (~is_stored | (moments == dates))] = time.time()
+    now = time.time()
+    if not (dated and is_calendar(times)):  # the arrivals alone give the order
+        order = np.fmax(np.where(is_stored, moments, dates), -np.inf)
+        distinct, ranks = np.unique(order, return_inverse=True)
+        return now - (len(distinct) - 1 - ranks) * np.spacing(now)
+    arrivals = np.where(is_stored, moments, dates)
+    arrivals[arrivals == dates] = now
     is_tied = ~is_stored & np.isin(dates, moments[is_stored])  # an import comes before a live event
     return np.where(is_tied, np.nextafter(dates, -np.inf), arrivals)
 

@@ -31,6 +31,7 @@ from graphcf.neo4j.query.answers import Answers
 from graphcf.neo4j.query.chains import add_chains
 from graphcf.neo4j.query.question import Question
 from graphcf.neo4j.query.served import Generation
+from graphcf.sparse import from_lengths
 from graphcf.types import Id
 
 FAST_FORM = "fit it with links=200 (--set links=200), which is served from stored links"
@@ -134,13 +135,9 @@ def _graph(reach: list[Row], served: Generation, user: Id | None) -> RatingGraph
         return [values[at] for at in places.data.tolist()]
 
     half_life = served.properties.get("halfLife")
-    edges = Edges(
-        indptr=places.indptr,
-        items=places.indices.astype(np.int32),
-        values=np.array(by_edge("ratings"), np.float64),
-        times=-np.array(by_edge("ages"), np.float64),
-        types=_edge_types(by_edge("events"), served),
-    )
+    ratings, ages = (np.array(by_edge(name), np.float64) for name in ("ratings", "ages"))
+    rows = from_lengths(np.diff(places.indptr), places.indices, ratings)
+    edges = Edges.of_rows(rows, -ages, _edge_types(by_edge("events"), served))
     return RatingGraph(
         users,
         items,

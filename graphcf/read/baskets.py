@@ -1,4 +1,4 @@
-"""The owners of baskets: guests, and users whose orders are numbered from 1."""
+"""Baskets that belong to guests."""
 
 from dataclasses import replace
 
@@ -32,20 +32,3 @@ def without_user(records: Records, label: Id) -> Records:
     return (
         records.select((codes >= 0) | (records.baskets.codes >= 0)) if records.baskets else records
     )
-
-
-def own_baskets(baskets: Coded, users: Coded) -> Coded:
-    """Where each user's orders are numbered 1, 2, 3, a basket is the user's and the number."""
-    known = (baskets.codes >= 0) & (users.codes >= 0)
-    owners = np.zeros(len(baskets.labels), users.codes.dtype)
-    owners[baskets.codes[known]] = users.codes[known]
-    if np.count_nonzero(known & (owners[baskets.codes] != users.codes)) <= known.sum() / 20:
-        return baskets
-    width = len(baskets.labels)
-    keys = (users.codes.astype(np.int64) + 1) * width + baskets.codes
-    pairs, codes = np.unique(keys[baskets.codes >= 0], return_inverse=True)
-    owner = ["", *users.labels]
-    labels = [f"{owner[key // width]}/{baskets.labels[key % width]}" for key in pairs.tolist()]
-    ranks = np.full(len(keys), -1, np.int32)
-    ranks[baskets.codes >= 0] = np.argsort(np.argsort(labels))[codes]
-    return Coded(sorted(labels), ranks)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from graphcf.ids import id_text
 from graphcf.read import names
 from graphcf.read.arrays import codes_of, located, select
-from graphcf.read.baskets import guest_of, own_baskets, without_user
+from graphcf.read.baskets import guest_of, without_user
 from graphcf.read.options import ReadOptions, spelled
 from graphcf.read.records import Coded, Records
 from graphcf.read.report import counted, sql_advice
@@ -60,7 +60,7 @@ def convert(table: Table, spec: Spec, options: ReadOptions) -> tuple[Records, Sp
         items,
         times=times if times is None or clock is None else times + clock,
         types=filled.get("event"),
-        baskets=own_baskets(filled["basket"], users) if "basket" in filled else None,
+        baskets=filled.get("basket"),
         implied_type="purchase" if "basket" in filled else None,
         ids=filled.get("id"),
         context={

@@ -64,7 +64,8 @@ def adding(old: Graph, export: Graph) -> Graph:
         feedback = replace(feedback, kind="counts")
     replaced, rows = upsert(graph.history, rows, feedback, graph.calendar)
     history = (graph.history.take(~replaced) + rows).by_pair()
-    if history.types.codes.min() >= 0:  # a day of views alone says little of the data's own type
+    # A day of views alone says little of the data's own type.
+    if len(history) and history.types.codes.min() >= 0:
         feedback = with_types(replace(feedback, event=None), history.types.labels, True)
     graph = replace(
         graph,

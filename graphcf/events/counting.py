@@ -128,7 +128,7 @@ def upsert(
     )
     order = sorted_by(both.pairs, *keys)
     groups = Runs.of(both.pairs[order], *(key[order] for key in keys))
-    is_new, first, last = is_new[order], order[groups.firsts], order[groups.lasts]
+    is_new, last = is_new[order], order[groups.lasts]
 
     replaced = np.zeros(len(old), bool)
     replaced[candidates[order[~is_new & is_new[groups.lasts][groups.numbers]]]] = True
@@ -143,13 +143,13 @@ def upsert(
         np.isclose(old_total, new_total, rtol=1e-12, atol=0),
         both.ratings[old_last] == both.ratings[last],
     )
-    carried = ((old_rows > 0) & is_same & counts_from_arrival(both, calendar)[first])[
-        groups.numbers
-    ]
-    if not (carried := carried & is_new).any():
+    keeps = groups.reduced(np.logical_and, counts_from_arrival(both, calendar)[order] | is_new)
+    if not (carried := ((old_rows > 0) & is_same & keeps)[groups.numbers] & is_new).any():
         return replaced, new
     arrived = np.array(new.arrived)
-    arrived[order[carried] - len(candidates)] = both.arrived[first][groups.numbers[carried]]
+    # After a merge, a key's old rows may be from several imports.
+    latest = groups.reduced(np.fmax, np.where(is_new, np.nan, both.arrived[order]))
+    arrived[order[carried] - len(candidates)] = latest[groups.numbers[carried]]
     return replaced, replace(new, arrived=arrived)
 
 

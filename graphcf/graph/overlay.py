@@ -210,8 +210,11 @@ class Overlay(Generic[Graph]):
             last = segments.pop() + last
         return replace(self, segments=(*segments, last))
 
-    def with_rules(self, rules: Iterable[Rule]) -> Overlay[Graph]:
-        """Take in the rules that are new, and forget and merge the users whom they name."""
+    def with_rules(self, rules: Iterable[Rule], applied: Rules | None = None) -> Overlay[Graph]:
+        """Take in the rules that are new, and forget and merge the users whom they name.
+
+        The tombstones in `applied` have erased their events before, and spare what was merged in.
+        """
         spelled = self.base.items.spelled
         new = self.base.rules.newer(
             rule._replace(subject=spelled(rule.subject)) if rule.kind in ITEM_KINDS else rule
@@ -222,13 +225,13 @@ class Overlay(Generic[Graph]):
         )
         overlay = replace(self, base=replace(base, rules=base.rules.updated(new)))
         if tombstones := [rule for rule in new if rule.kind == "forget"]:
-            overlay = overlay._forgetting(tombstones)
+            overlay = overlay._forgetting(tombstones, applied or Rules())
         merges = overlay.base.rules.merges
         visitors = [rule.subject for rule in new if rule.kind == "merge" and rule.subject in merges]
         found = [index for index in overlay._find_users(visitors) if index is not None]
         return overlay._moved(np.unique(found)) if found else overlay
 
-    def _forgetting(self, tombstones: list[Rule]) -> Overlay[Graph]:
+    def _forgetting(self, tombstones: list[Rule], applied: Rules) -> Overlay[Graph]:
         named = [rule.value for rule in tombstones]
         if None in named:  # only their digests are known
             wanted = {rule.subject for rule in tombstones}
@@ -241,7 +244,9 @@ class Overlay(Generic[Graph]):
         labels, base = list(map(self.user_label, users.tolist())), self.base
         events = EventTable.joined(self.events_of(users))
         times = np.array(list(map(base.rules.forgotten_at, labels)))
-        is_erased = erased(events, times[users.searchsorted(events.users)], base.calendar)
+        is_new = times > np.array(list(map(applied.forgotten_at, labels)))
+        owners = users.searchsorted(events.users)
+        is_erased = erased(events, times[owners], base.calendar) & is_new[owners]
         # Who has come back, and has nothing left to erase, keeps their index and so their links.
         stays = np.isin(users, np.setdiff1d(events.users, events.users[is_erased]))
         for at in np.flatnonzero(stays).tolist():
@@ -294,7 +299,15 @@ def with_only_changes(graph: Graph, entries: Entries) -> Overlay[Graph]:
     overlay, events = Overlay.over(history).encoded(entries.events)
     history = refolded(overlay.base, np.setdiff1d(stale, events.users))
     overlay = replace(overlay, frozen=history, base=history)
-    return overlay.with_events(events).with_rules(entries.rules)
+    return overlay.with_events(events).with_rules(entries.rules, applied=graph.rules)
+
+
+def as_imported(export: Graph, rules: Sequence[Rule]) -> Graph:
+    """Return an export with visitors' rows under their accounts, less what either has forgotten."""
+    graph = with_only_changes(export, Entries(rules=rules)).graph
+    if not graph.rules.merges or not graph.rules.tombstones:
+        return graph
+    return with_only_changes(replace(graph, rules=export.rules), Entries(rules=rules)).graph
 
 
 def _on_the_scale(events: EventTable, graph: GraphCore) -> EventTable:

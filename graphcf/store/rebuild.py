@@ -7,7 +7,7 @@ import numpy as np
 
 from graphcf.errors import GraphcfWarning
 from graphcf.graph import RatingGraph, edits, imports
-from graphcf.graph.overlay import Entries, with_only_changes
+from graphcf.graph.overlay import Entries, as_imported, with_only_changes
 from graphcf.graph.validation import adopt
 from graphcf.model.state import ModelState, Position
 from graphcf.store import migrate
@@ -92,7 +92,7 @@ def _later_history(
         return graph
     if ranks[graph.history_id] < ranks[stored.history_id]:
         return stored
-    export = with_only_changes(graph, Entries(rules=rules)).graph
+    export = as_imported(graph, rules)
     if force or not imports.loses_too_much(stored, export):
         return imports.replacing(stored, export)
     warnings.warn(

@@ -11,7 +11,7 @@ import numpy as np
 from graphcf.errors import InputError
 from graphcf.graph import RatingGraph, imports
 from graphcf.graph.core import new_history_id
-from graphcf.graph.overlay import Entries, with_only_changes
+from graphcf.graph.overlay import Entries, as_imported, with_only_changes
 from graphcf.graph.rules import ITEM_KINDS, Rule
 from graphcf.model import Model
 from graphcf.model.state import ModelState, Position
@@ -119,7 +119,7 @@ def _history(
     if old is not None and not fresh:
         export = imports.with_id_types_of(export, old)
     on_users = Entries(rules=[rule for rule in entries.rules if rule.kind not in ITEM_KINDS])
-    graph = with_only_changes(export, on_users).graph
+    graph = as_imported(export, on_users.rules)
     if graph.users is not export.users:
         gone = (user for user in export.users if user not in graph.users)
         if forgotten := sum(graph.rules.forgotten_at(user) > 0 for user in gone):

@@ -63,13 +63,18 @@ class LiveModel:
 
         By then they will survive a kill, and are in the next answer of every process.
         """
+        forgotten = {str(change.user) for change in changes if isinstance(change, Forget)}
+        merges = (self.current() if forgotten else self._model).state.overlay.base.rules.merges
+        if self._is_saved and any(user in merges for user in forgotten):
+            with closing(self._connect()) as store, store.locked():
+                store.keep_merged(lambda user: str(user) in forgotten)
         with self._changing:
             while (accepted := self._written(changes)) is None:
                 state = self._model.state
                 state.accepting(changes)  # a refused change is no reason to make a journal
                 self._model = Model.of(self._stored(state if self._open else None))
         warn_of_unknown_types(self._model, accepted)
-        if any(isinstance(change, Forget) for change in accepted):
+        if forgotten:
             with closing(self._connect()) as store, store.locked():
                 store.erase(self._model.state)
         return accepted

@@ -8,7 +8,7 @@ processes map it. Whatever either file holds of the journal is only a copy.
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from os import PathLike
@@ -19,11 +19,13 @@ from graphcf.files.atomic import replacing
 from graphcf.files.locks import locked, version_of
 from graphcf.files.outputs import check_replaceable
 from graphcf.files.permissions import OWNER, permissions_of
+from graphcf.graph.core import new_history_id
 from graphcf.model import Model
 from graphcf.model.state import ModelState
 from graphcf.store.journal import Journal
 from graphcf.store.model_file import is_model_file, read_model, write_model
 from graphcf.store.rebuild import can_follow, followed, position_of, rebuilt
+from graphcf.types import Id
 
 FilePath = str | PathLike[str]
 
@@ -132,7 +134,8 @@ class LocalStore:
         """Write a model to the file, and its own changes to the journal."""
         if self.exists() or has_changes:
             with suppress(InputError):  # a missing or damaged file has nothing to keep
-                self.open()
+                known, own = self.open().overlay.base.rules, state.overlay.base.rules
+                self.keep_merged(lambda user: own.forgotten_at(user) > known.forgotten_at(user))
             with self.journal.writing() as head:
                 if head.id and was_loaded_here:  # so a refit in between has the later history
                     self.journal.add_history(state.history_id, "earliest")
@@ -156,6 +159,14 @@ class LocalStore:
             self._record(version)
         self._mark_erased(state)
         return state
+
+    def keep_merged(self, is_forgotten: Callable[[Id], bool]) -> None:
+        """Before a visitor's id is forgotten, make their rows their account's in the history."""
+        with self.journal.reading() as head:
+            merges = self.journal.rules("merge") if head.id else []
+        if any(is_forgotten(merge.subject) and not is_forgotten(merge.value) for merge in merges):
+            state = self.open()
+            self.write(state.with_graph(replace(state.whole.graph, history_id=new_history_id())))
 
     def erase(self, served: ModelState | None = None) -> None:
         """Take forgotten users out of every file. `served` stands in where there is no model."""

@@ -51,6 +51,8 @@ def rebuilt(
     history = _later_history(graph, stored.whole.graph if stored else None, journal, force)
     if history.items is not graph.items or history.users is not graph.users:
         history = imports.indexed_like(history, graph, shape.reads_other_users)
+    if stored and history.history_id != stored.history_id:
+        _drop_outdated_attributes(history, journal)
     with journal.reading() as head:
         entries = journal.entries()
     overlay = with_only_changes(history, entries)
@@ -72,6 +74,17 @@ def adopt_changes(graph: RatingGraph, position: Position | None, journal: Journa
     if new.events or new.rules:  # writers wait only for what is left to check
         with journal.writing() as now:
             journal.append(now, adopt(known.with_entries(journal.entries(after=head.last)), new))
+
+
+def _drop_outdated_attributes(graph: RatingGraph, journal: Journal) -> None:
+    """Else a set attribute would hold again if the catalogue went back to its old value."""
+    with journal.writing() as head:
+        outdated = [
+            rule
+            for rule in journal.rules("attribute")
+            if not rule._replace(subject=graph.items.spelled(rule.subject)).holds(graph.catalogue)
+        ]
+        journal.prune([], outdated, before=head.last)
 
 
 def _is_copy_of(position: Position | None, head: Head) -> bool:

@@ -33,7 +33,8 @@ WHERE NOT EXISTS {
   MATCH (tombstone:GraphcfTombstone) WHERE tombstone.label = 'User'
     AND tombstone.time >= time AND request.time >= 1e8
   WITH collect(tombstone) AS later WHERE size(later) > 0
-  WITH later, toString(CASE WHEN id IS :: FLOAT THEN toInteger(id) ELSE id END) AS text
+  UNWIND CASE WHEN id = $user THEN [id] ELSE [id, $user] END AS either
+  WITH later, toString(CASE WHEN either IS :: FLOAT THEN toInteger(either) ELSE either END) AS text
   WITH later, [at IN range(0, size(text) - 1) |
     reduce(code = {hex: '', number: 0}, place IN range(1, 5) | last([
       digit IN range(0, 15) WHERE substring(text, at, 1) =~ '[\\x{' +

@@ -81,14 +81,18 @@ def _events(overlay: Overlay[Graph], changes: list[PairChange], now: float) -> A
     _refuse_unknown(overlay, changes)
     users = {user: _account(overlay, user) for user in {change.user for change in changes}}
     items = {item: base.items.spelled(item) for item in {change.item for change in changes}}
+    if base.rules.tombstones:  # a visitor's own id may have one, and so may their account
+        changes = [
+            c
+            for c in changes
+            if not any(_is_forgotten(overlay, id, c.time, now) for id in {c.user, users[c.user]})
+        ]
     changes = [
         change
         if (users[change.user], items[change.item]) == (change.user, change.item)
         else replace(change, user=users[change.user], item=items[change.item])
         for change in changes
     ]
-    if base.rules.tombstones:
-        changes = [c for c in changes if not _is_forgotten(overlay, c.user, c.time, now)]
     if not changes:
         return Accepted(overlay, [], Entries())
     first_key, has_scale = secrets.randbits(62), base.scale is not None

@@ -113,7 +113,7 @@ def _of_present_users(
     (found,) = tx.run(query, users=ids, earliest=min(map(earliest, rows)))
     accounts = dict(zip(ids, map(encoding.whole, found["accounts"]), strict=True))
     tombstones = Tombstones(found["tombstones"])
-    forgotten = {user: tombstones.time_of(account) for user, account in accounts.items()}
+    forgotten = {user: max(map(tombstones.time_of, {user, accounts[user]})) for user in ids}
     kept = (row for row in rows if earliest(row) > forgotten[row.user])
     return [row._replace(user=accounts[row.user]) for row in kept]
 

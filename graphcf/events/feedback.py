@@ -168,5 +168,7 @@ class Feedback:
         else:
             wrong = (values < low) | (values > high)
             why = f"is outside the scale {low:g} to {high:g}"
+        if not wrong.any():
+            return None
         first = int(wrong.argmax())
-        return (first, f"the rating {values[first]:g} {why}") if wrong.any() else None
+        return first, f"the rating {values[first]:g} {why}"

@@ -157,6 +157,9 @@ class GraphConstructors(GraphCore):
         if kind == "unary":  # each row is one event, whatever number it holds
             records = replace(records, values=None)
         feedback = feedback or feedback_of(records, kind, scale)
+        if feedback.scale and records.lacks_ratings:  # else amounts would be read as stars
+            no_ratings = np.full(len(records.users.codes), np.nan)
+            records = replace(records, values=no_ratings, amounts=records.values)
         graph = building.built(cls, records, feedback, worth)
         notes = reading_notes(records, feedback) + graph.notes
         return replace(graph, notes=notes, reading=_given(kind=kind, scale=scale, worth=worth))

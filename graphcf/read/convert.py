@@ -125,6 +125,7 @@ def _with_values(
         is_event |= records.types.codes >= 0
     if "rating" in roles and records.times is not None and records.calendar:
         is_event |= ~np.isnan(records.times)
+    records = replace(records, lacks_ratings="rating" in roles and "rating" not in numbers)
     if not numbers:
         if not is_event.any():
             name = table.names[roles.get("rating", roles.get("amount", 0))]

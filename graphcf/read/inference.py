@@ -25,6 +25,8 @@ def feedback_of(records: Records, kind: Kind | None, scale: Scale | None) -> Fee
     """
     if kind is not None and kind not in get_args(Kind):
         raise InputError(f"unknown kind of feedback {kind!r}{suggest(kind, get_args(Kind))}")
+    if scale is not None and records.lacks_ratings and not words_of(scale):
+        return Feedback(kind or "interval", _checked_ends(scale))
     levels = Levels.of(records.values, records.rated)
     if levels is None or kind in ("unary", "counts"):
         if scale is not None or kind not in (None, "unary", "counts"):

@@ -32,6 +32,7 @@ class Records:
     counted: bool = False  # the header says that the values are counts
     rated: bool = False  # the header says that they are ratings
     unrated_given: bool = False  # the caller has said which value, if any, means no rating
+    lacks_ratings: bool = False  # it has a column for them, which is empty
     amounts: Floats | None = None  # only where `values` holds ratings beside them
     types: Coded | None = None  # of the events, as the source spells them
     implied_type: str | None = None  # of rows with no type: a column of plays implies "play"

@@ -60,7 +60,7 @@ class Meanings(NamedTuple):
     @property
     def signed_types(self) -> Ints:
         """Each row's type as the rules compare it: a return is another type than a purchase."""
-        return 2 * self.names[self.codes] + (self.amounts < 0)
+        return 2 * self.names[self.codes] + np.signbit(self.amounts)  # also a return of 0
 
     def each(self, field: str) -> NDArray[Any]:
         """Return one field of `EventType` for each row."""

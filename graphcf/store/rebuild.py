@@ -106,6 +106,7 @@ def _later_history(
     if ranks[graph.history_id] < ranks[stored.history_id]:
         return stored
     export = as_imported(graph, rules)
+    stored = with_only_changes(stored, Entries(rules=rules)).graph  # it may lack the latest merges
     if force or not imports.loses_too_much(stored, export):
         return imports.replacing(stored, export)
     warnings.warn(

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphcf.errors import GraphcfWarning
 from graphcf.graph import RatingGraph, edits, imports
-from graphcf.graph.overlay import Entries, as_imported, with_only_changes
+from graphcf.graph.overlay import Entries, Overlay, as_imported, with_only_changes
 from graphcf.graph.validation import adopt
 from graphcf.model.state import ModelState, Position
 from graphcf.store import migrate
@@ -51,11 +51,11 @@ def rebuilt(
     history = _later_history(graph, stored.whole.graph if stored else None, journal, force)
     if history.items is not graph.items or history.users is not graph.users:
         history = imports.indexed_like(history, graph, shape.reads_other_users)
-    if stored and history.history_id != stored.history_id:
-        _drop_outdated_attributes(history, journal)
     with journal.reading() as head:
         entries = journal.entries()
     overlay = with_only_changes(history, entries)
+    if stored and history.history_id != stored.history_id:
+        overlay = Overlay.over(_pruned(overlay.graph, journal, before=head.last))
 
     live, fitted = overlay.graph.live, state.freshness.fitted
     events = state.freshness.events if fitted is None else np.count_nonzero(live.came > fitted)
@@ -76,15 +76,15 @@ def adopt_changes(graph: RatingGraph, position: Position | None, journal: Journa
             journal.append(now, adopt(known.with_entries(journal.entries(after=head.last)), new))
 
 
-def _drop_outdated_attributes(graph: RatingGraph, journal: Journal) -> None:
-    """Else a set attribute would hold again if the catalogue went back to its old value."""
-    with journal.writing() as head:
-        outdated = [
-            rule
-            for rule in journal.rules("attribute")
-            if not rule._replace(subject=graph.items.spelled(rule.subject)).holds(graph.catalogue)
-        ]
-        journal.prune([], outdated, before=head.last)
+def _pruned(graph: RatingGraph, journal: Journal, before: int) -> RatingGraph:
+    """Drop what an import has put an end to, as a refit does, from the graph and the journal."""
+    kept = imports.pruned(graph)
+    rules = (rule for rule in graph.rules if rule.kind == "attribute")
+    # Else a set attribute would hold again if the catalogue went back to its old value.
+    outdated = [rule for rule in rules if not rule.holds(graph.catalogue)]
+    with journal.writing():
+        journal.prune(np.setdiff1d(graph.live.keys, kept.live.keys).tolist(), outdated, before)
+    return kept
 
 
 def _is_copy_of(position: Position | None, head: Head) -> bool:

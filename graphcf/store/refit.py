@@ -54,7 +54,7 @@ def refit(
         other = store.other_owner()
         old = _old_state(store, other, fresh, add)
         position, entries = _entries(store, old, export, is_own=store.exists() and not other)
-        force |= not is_model_file(other or store.path)
+        force |= not (has_model := is_model_file(other or store.path))
         graph = _history(old.whole.graph if old else None, export, entries, fresh, add, force)
         if retain is not None:
             graph = replace(graph, retention=None if retain == math.inf else retain)
@@ -63,7 +63,7 @@ def refit(
         rules = [rule for rule in entries.rules if not _has_expired(rule, graph, fresh)]
         graph = with_only_changes(graph, Entries(entries.events, rules)).graph
         keys, graph = graph.live.keys, imports.pruned(graph)
-        notes = _notes(graph, has_model=old is not None, journal=store.journal.path.name)
+        notes = _notes(graph, has_model=has_model, journal=store.journal.path.name)
         del old, entries  # the fit needs their memory
         state = replace(fit(replace(graph, notes=graph.notes + notes)).state, position=position)
 

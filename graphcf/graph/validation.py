@@ -193,5 +193,9 @@ def _rules(overlay: Overlay[Any], change: Change, now: float) -> Iterator[Rule]:
     elif isinstance(change, Forget):
         user = base.users.spelled(change.user)
         salt = next(iter(base.rules.tombstones), None) or secrets.token_hex(16)
+        if (account := _account(overlay, user)) != user:  # their own visitors stay the account's
+            merges = base.rules.merges.items()
+            theirs = (id for id, merge in merges if str(merge.value) == str(user))
+            yield from (Rule("merge", id, "", account, now) for id in theirs)
         visitors = (id for id in base.rules.merges if _account(overlay, id) == user)
         yield from (Rule("forget", digest(salt, id), salt, id, now) for id in (*visitors, user))

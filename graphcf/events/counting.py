@@ -89,11 +89,13 @@ def time_order(table: EventTable, calendar: bool) -> list[NDArray[Any]]:
     return [moments_of(table, calendar), np.fmax(table.times, -np.inf), table.is_live]
 
 
-def retries(new: EventTable, earlier: EventTable, feedback: Feedback) -> Bools:
+def retries(
+    new: EventTable, earlier: EventTable, feedback: Feedback, is_checked: bool = False
+) -> Bools:
     """Rule 1: mark the rows of a batch that repeat a live event.
 
     The same user, item, type and id is a retry. Without an id, so is the same basket and amount
-    in another batch.
+    in another batch. With `is_checked`, the new rows are known not to repeat each other.
     """
     earlier = earlier.take((earlier.marks == RECORDED) & np.isin(earlier.pairs, new.pairs))
     both = earlier + new
@@ -105,7 +107,10 @@ def retries(new: EventTable, earlier: EventTable, feedback: Feedback) -> Bools:
     for place, (pair, type, id, basket, amount) in enumerate(rows):
         by_id, by_basket = (pair, type, id), (pair, type, basket, amount)
         found.append(by_id in seen if id >= 0 else basket >= 0 and by_basket in seen)
-        seen.update((by_id, by_basket) if place < len(earlier) else (by_id,))
+        if place < len(earlier):
+            seen.update((by_id, by_basket))
+        elif not is_checked:
+            seen.add(by_id)
     return np.array(found[len(earlier) :], bool)
 
 

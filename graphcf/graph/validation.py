@@ -73,7 +73,7 @@ def adopt(overlay: Overlay[Graph], entries: Entries) -> Entries:
     known = {key for table in tables for key in table.keys.tolist()}
     rows = [EventRow(*row) for row in entries.events if row[0] not in known]
     rows = [row for row in rows if not _is_forgotten(overlay, row.user, row.time, row.arrived)]
-    return Entries(_without_retries(overlay, rows)[2] if rows else (), new_rules)
+    return Entries(_without_retries(overlay, rows, is_checked=True)[2] if rows else (), new_rules)
 
 
 def _events(overlay: Overlay[Graph], changes: list[PairChange], now: float) -> Accepted[Graph]:
@@ -103,7 +103,7 @@ def _events(overlay: Overlay[Graph], changes: list[PairChange], now: float) -> A
 
 
 def _without_retries(
-    overlay: Overlay[Graph], rows: list[EventRow]
+    overlay: Overlay[Graph], rows: list[EventRow], is_checked: bool = False
 ) -> tuple[Overlay[Graph], EventTable, list[EventRow]]:
     """The overlay with the rows' nodes, and the rows that are new, in both of their forms."""
     overlay, events = overlay.encoded(rows)
@@ -116,7 +116,7 @@ def _without_retries(
     earlier = [table.take(same) for table, same in found if same.any()]
     if not earlier and len(events) == 1:
         return overlay, events, rows
-    is_retry = retries(events, EventTable.joined(earlier), overlay.base.feedback)
+    is_retry = retries(events, EventTable.joined(earlier), overlay.base.feedback, is_checked)
     if not is_retry.any():
         return overlay, events, rows
     repeated = set(events.keys[is_retry].tolist())

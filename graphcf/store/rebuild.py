@@ -73,7 +73,10 @@ def adopt_changes(graph: RatingGraph, position: Position | None, journal: Journa
     new = adopt(known, Entries.of(graph))
     if new.events or new.rules:  # writers wait only for what is left to check
         with journal.writing() as now:
-            journal.append(now, adopt(known.with_entries(journal.entries(after=head.last)), new))
+            new = adopt(known.with_entries(journal.entries(after=head.last)), new)
+            # The rules go first, since the graph's tombstones have spared these events already.
+            rules = Entries(rules=sorted(new.rules, key=lambda rule: rule.time))
+            journal.append(journal.append(now, rules), Entries(new.events))
 
 
 def _pruned(graph: RatingGraph, journal: Journal, before: int) -> RatingGraph:

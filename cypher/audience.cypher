@@ -14,7 +14,7 @@ MATCH (model:GraphcfGeneration {id: served.generation})
 // A map is far quicker to read for each event than a node.
 WITH request, model, target, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
 CALL (request, served, model, target) {
-  MATCH (rater:User)-[r:RATED]->(target)
+  MATCH (rater:User)-[r:RATED|GRAPHCF_EVENT]->(target)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH rater, r, r.graphcfMoment AS moment,
        CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -87,7 +87,7 @@ CALL (request, served, model, target, raters, part) {
     AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
   WITH item, link.weight AS strength
   CALL (request, served, model, item) {
-    MATCH (user:User)-[r:RATED]->(item)
+    MATCH (user:User)-[r:RATED|GRAPHCF_EVENT]->(item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH user, r, r.graphcfMoment AS moment,
          CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -165,7 +165,7 @@ UNION ALL
   WITH item, from.inward AS inward, to.outward AS outward
   WITH item, reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS strength
   CALL (request, served, model, item) {
-    MATCH (user:User)-[r:RATED]->(item)
+    MATCH (user:User)-[r:RATED|GRAPHCF_EVENT]->(item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH user, r, r.graphcfMoment AS moment,
          CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -239,7 +239,10 @@ UNION ALL
   WITH * WHERE CASE WHEN part.timed THEN 'timed' ELSE part.shape END = 'popularity'
   MATCH (part)-[fitted:FITTED]->(target)
   MATCH (user:User) USING INDEX user:User(userId) WHERE user.userId IS NOT NULL
-    AND EXISTS { (user)-[r:RATED]->(:Item) WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime) }
+    AND EXISTS {
+      MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(had:Item)
+      WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime) RETURN r
+    }
   RETURN user, fitted.popularity AS amount
 UNION ALL
   WITH * WHERE CASE WHEN part.timed THEN 'timed' ELSE part.shape END = 'timed'
@@ -252,13 +255,13 @@ UNION ALL
   WITH *, [link IN links | link[0]] AS sources
   CALL (target, sources, baseline) {
     UNWIND sources + target AS via
-    MATCH (user:User)-[:RATED]->(via) WHERE baseline = 0 RETURN user
+    MATCH (user:User)-[r:RATED|GRAPHCF_EVENT]->(via) WHERE baseline = 0 RETURN user
   UNION
     WITH * WHERE baseline <> 0
     MATCH (user:User) USING INDEX user:User(userId) WHERE user.userId IS NOT NULL RETURN user
   }
   CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
-    MATCH (user)-[r:RATED]->(item:Item)
+    MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH item, r, r.graphcfMoment AS moment,
          CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,

@@ -16,7 +16,7 @@ MATCH (model:GraphcfGeneration {id: served.generation})
 WITH request, model, user, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
 MATCH (target:Item {itemId: $item}) USING INDEX SEEK target:Item(itemId)
 CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH item, r, r.graphcfMoment AS moment,
        CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -104,7 +104,7 @@ CALL (*) {
   UNWIND history AS own WITH own, own.item AS via
   MATCH (via)-[link:SIMILAR]->(target) WHERE link.graphcfPart = part.id
     AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
-  MATCH path = (user)-[:RATED]->(via)-[link]->(target)
+  MATCH path = (user)-[:RATED|GRAPHCF_EVENT]->(via)-[link]->(target)
   WITH link, CASE WHEN part.timed THEN own.lead * coalesce(ranks.boost, 1) ELSE own.weight END * link.weight AS term,
        own.rating AS rating, collect(path)[0] AS path
   RETURN path, term, rating
@@ -115,7 +115,7 @@ UNION ALL
     AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
   CALL (request, served, model, rater, target) {
     WITH target AS item
-    MATCH (rater)-[r:RATED]->(item:Item)
+    MATCH (rater)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH item, r, r.graphcfMoment AS moment,
          CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -188,7 +188,7 @@ UNION ALL
               ELSE log(1 + worth) / log(2) END AS weight
     RETURN weight, value
   }
-  MATCH path = (user)-[link]->(rater)-[:RATED]->(target)
+  MATCH path = (user)-[link]->(rater)-[:RATED|GRAPHCF_EVENT]->(target)
   WITH link, link.weight * weight AS term, value, collect(path)[0] AS path
   WITH CASE WHEN part.pooled IS NULL THEN [path, value] END AS shown, sum(term) AS term
   RETURN shown[0] AS path, term, shown[1] AS rating
@@ -199,14 +199,14 @@ UNION ALL
   MATCH (part)-[from:FITTED]->(via) MATCH (part)-[to:FITTED]->(target)
   WITH own, via, from.inward AS inward, to.outward AS outward,
        CASE via WHEN target THEN part ELSE target END AS last
-  MATCH path = (user)-[:RATED]->(via)<-[:FITTED]-(part)-[:FITTED*0..1]->(last)
+  MATCH path = (user)-[:RATED|GRAPHCF_EVENT]->(via)<-[:FITTED]-(part)-[:FITTED*0..1]->(last)
   WITH via, own.weight * reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS term,
        own.rating AS rating, collect(path)[0] AS path
   RETURN path, term, rating
 UNION ALL
   // you -> the target itself
   UNWIND history AS own WITH own WHERE own.item = target AND part.timed
-  MATCH path = (user)-[:RATED]->(target)
+  MATCH path = (user)-[:RATED|GRAPHCF_EVENT]->(target)
   RETURN path, own.again * own.times * coalesce(ranks.repeat, model.usualRepeat) AS term,
          own.rating AS rating LIMIT 1
 }

@@ -48,7 +48,7 @@ CALL (request, user) {
 }
 CALL (user, everything) {  // so that `status` still counts the events since each fit
   WITH COUNT {
-    MATCH (user)-[r:RATED|GRAPHCF_REPLACED]->(item:Item)
+    MATCH (user)-[r:RATED|GRAPHCF_EVENT|GRAPHCF_REPLACED]->(item:Item)
     WHERE r.graphcf IS NOT NULL OR everything RETURN r
   } AS events
   MATCH (model:GraphcfGeneration)
@@ -67,7 +67,7 @@ CALL (user, everything) {
     DELETE r
   }
   CALL (user) {
-    MATCH (user)-[r:RATED]->(item:Item)
+    MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     SET r.graphcfReplaced = 'forgotten'
     SET r.graphcfMarkedTime = coalesce(r.timestamp, '')
   }

@@ -14,7 +14,7 @@ WITH request WHERE all(name IN keys(request) WHERE name IN [
 WITH request, request AS model
 MATCH (user:User {userId: $user})
 CALL (model, user) {  // you -> item
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH item, r, r.graphcfMoment AS moment,
        CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -69,7 +69,7 @@ CALL (model, user) {  // you -> item
 CALL (model, own, seen) {
   UNWIND [edge IN own WHERE edge[1] > 0] AS edge WITH edge[0] AS item, edge[1] AS mass
   CALL (model, item) {  // item -> user
-    MATCH (rater:User)-[r:RATED]->(item)
+    MATCH (rater:User)-[r:RATED|GRAPHCF_EVENT]->(item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH rater, r, r.graphcfMoment AS moment,
          CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -123,7 +123,7 @@ CALL (model, own, seen) {
   }
   UNWIND edges AS edge WITH edge[0] AS rater, sum(mass * edge[1]) AS mass
   CALL (model, rater) {  // user -> item
-    MATCH (rater)-[r:RATED]->(item:Item)
+    MATCH (rater)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH item, r, r.graphcfMoment AS moment,
          CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -179,7 +179,7 @@ CALL (model, own, seen) {
   WHERE NOT item IN seen RETURN item, mass
 }
 CALL (model, item) {  // Popular items are held back.
-  MATCH (rater:User)-[r:RATED]->(item)
+  MATCH (rater:User)-[r:RATED|GRAPHCF_EVENT]->(item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH rater, r, r.graphcfMoment AS moment,
        CASE WHEN model.top IS NOT NULL THEN toFloat(r.rating) END AS rating,

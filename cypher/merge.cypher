@@ -32,7 +32,7 @@ CALL (visitor, account) {
 // The owner's relationships stay where they are, and the account gets a copy of each that counts.
 CALL (visitor, account) {
   WITH visitor AS user
-  MATCH (user)-[r:RATED|GRAPHCF_REPLACED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT|GRAPHCF_REPLACED]->(item:Item)
   WHERE r.graphcf IS NOT NULL OR (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   CREATE (account)-[copy:$(type(r))]->(item)
   SET copy = properties(r), copy.graphcf = coalesce(r.graphcf, 'merged')
@@ -44,7 +44,7 @@ CALL (visitor) {
             NOT name IN coalesce(visitor.graphcfAttributes, []) + 'userId')) AND NOT EXISTS {
     MATCH (visitor)-[r]-()
     WHERE NOT (r.graphcf IS NOT NULL OR r.graphcfPart IS NOT NULL OR startNode(r):GraphcfPart)
-      AND NOT coalesce(r.graphcfType, type(r)) IN ['RATED']
+      AND NOT coalesce(r.graphcfType, type(r)) IN ['RATED', 'GRAPHCF_EVENT']
   } AS everything
   CALL (user, everything) {
     WITH * WHERE everything
@@ -58,7 +58,7 @@ CALL (visitor) {
       DELETE r
     }
     CALL (user) {
-      MATCH (user)-[r:RATED]->(item:Item)
+      MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
       SET r.graphcfReplaced = 'merged'
       SET r.graphcfMarkedTime = coalesce(r.timestamp, '')
     }
@@ -72,8 +72,8 @@ CALL (model, account, items, now) {
   UNWIND items AS item WITH item, account AS user
   // Decide which of the pair's events count.
   CALL (model, user, item, now) {
-    MATCH (user)-[r:RATED|GRAPHCF_REPLACED]->(item:Item)
-    WHERE coalesce(r.graphcfType, type(r)) IN ['RATED']
+    MATCH (user)-[r:RATED|GRAPHCF_EVENT|GRAPHCF_REPLACED]->(item:Item)
+    WHERE coalesce(r.graphcfType, type(r)) IN ['RATED', 'GRAPHCF_EVENT']
     WITH *, toLower(coalesce(toStringOrNull(r.event), '')) AS name,
          toFloatOrNull(r.rating) AS value
     WITH *, CASE WHEN model.top IS NOT NULL THEN value END AS rating,

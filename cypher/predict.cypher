@@ -19,7 +19,7 @@ OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 WITH * WHERE user IS NOT NULL OR $user IS NULL AND coalesce(request.history, request.session) IS NOT NULL
 CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
   CALL (request, served, model, user) {
-    MATCH (user)-[r:RATED]->(item:Item)
+    MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH item, r, r.graphcfMoment AS moment,
          CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -201,7 +201,7 @@ CALL (request, served, model, user, history, rated, frames, target) {
     WHERE link.weight IS NOT NULL AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
     CALL (request, served, model, rater, target) {
       WITH target AS item
-      MATCH (rater)-[r:RATED]->(item:Item)
+      MATCH (rater)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
       WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
       WITH item, r, r.graphcfMoment AS moment,
            CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,

@@ -24,14 +24,14 @@ CALL (id) {
     OR NOT EXISTS { MATCH (n:Item {itemId: $item}) USING INDEX SEEK n:Item(itemId) })
   SET lock.version = lock.version
 }
-MERGE (item:Item {itemId: $item})
+MERGE (item:Item {itemId: $item}) ON CREATE SET item.graphcf = true
 MERGE (user:User {userId: id}) ON CREATE SET user.graphcf = true
 SET user.graphcfLock = true REMOVE user.graphcfLock // so that two writers take turns
 WITH *
 
 // The earlier ratings, or all that made up the count, stop counting.
 CALL (request, model, user, item, now) {
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     AND (model.top IS NULL OR r.rating IS NOT NULL)
     AND all(name IN coalesce(model.contexts, [])

@@ -14,7 +14,7 @@ MATCH (model:GraphcfGeneration {id: served.generation})
 // A map is far quicker to read for each event than a node.
 WITH request, model, user, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
 CALL (*) {
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH item, r, r.graphcfMoment AS moment,
        CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,

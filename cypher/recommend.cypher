@@ -38,7 +38,7 @@ WITH * WHERE request.walked IS NOT NULL
    OR NOT EXISTS { (model)-[:HAS_PART]->(walk {shape: 'walk'}) WHERE walk.weight <> 0 }
 CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
   CALL (request, served, model, user) {
-    MATCH (user)-[r:RATED]->(item:Item)
+    MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH item, r, r.graphcfMoment AS moment,
          CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -141,7 +141,7 @@ CALL (request, served, model, user) {  // One weighted edge for each of the user
 }
 CALL (served, model, user, request) {
   WITH * WHERE size(keys(request.context)) > 0
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH item, r, r.graphcfMoment AS moment,
        CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -227,7 +227,7 @@ CALL (*) {
     USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight)
     WHERE link.weight IS NOT NULL AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
     CALL (request, served, model, rater) {
-      MATCH (rater)-[r:RATED]->(item:Item)
+      MATCH (rater)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
       WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
       WITH item, r, r.graphcfMoment AS moment,
            CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,

@@ -53,15 +53,15 @@ CALL (id) {
     OR NOT EXISTS { MATCH (n:Item {itemId: $item}) USING INDEX SEEK n:Item(itemId) })
   SET lock.version = lock.version
 }
-MERGE (item:Item {itemId: $item})
+MERGE (item:Item {itemId: $item}) ON CREATE SET item.graphcf = true
 MERGE (user:User {userId: id}) ON CREATE SET user.graphcf = true
 SET user.graphcfLock = true REMOVE user.graphcfLock // so that two writers take turns
 
 // A live event of the same type is a retry if it has this id, or else this basket and amount.
 WITH *, toLower(coalesce(event, '')) AS spelling, coalesce(request.amount, 1) AS units
 WITH request, model, user, item, now, time, event, units, NOT EXISTS {
-  MATCH (user)-[r:RATED|GRAPHCF_REPLACED]->(item:Item)
-  WHERE coalesce(r.graphcfType, type(r)) IN ['RATED']
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT|GRAPHCF_REPLACED]->(item:Item)
+  WHERE coalesce(r.graphcfType, type(r)) IN ['RATED', 'GRAPHCF_EVENT']
   WITH *, toLower(coalesce(toStringOrNull(r.event), '')) AS name,
        toFloatOrNull(r.rating) AS value
   WITH *, CASE WHEN model.top IS NOT NULL THEN value END AS rating,
@@ -84,7 +84,9 @@ WITH request, model, user, item, now, time, event, units, NOT EXISTS {
 } AS added
 CALL (request, model, user, item, now, time, event, units, added) {
   WITH * WHERE added
-  CREATE (user)-[r:RATED {graphcf: 'recorded'}]->(item)
+  CREATE (user)-[r:$(CASE WHEN request.rating IS NOT NULL OR event IS NULL AND model.top IS NULL
+    THEN 'RATED' ELSE 'GRAPHCF_EVENT' END)]->(item)
+  SET r.graphcf = 'recorded'
   SET r += coalesce(request.context, {})
   SET r.event = event
   SET r.rating = request.rating
@@ -108,8 +110,8 @@ CALL (request, model, user, item, now, time, event, units, added) {
   WITH model, user, item, now
   // Decide which of the pair's events count.
   CALL (model, user, item, now) {
-    MATCH (user)-[r:RATED|GRAPHCF_REPLACED]->(item:Item)
-    WHERE coalesce(r.graphcfType, type(r)) IN ['RATED']
+    MATCH (user)-[r:RATED|GRAPHCF_EVENT|GRAPHCF_REPLACED]->(item:Item)
+    WHERE coalesce(r.graphcfType, type(r)) IN ['RATED', 'GRAPHCF_EVENT']
     WITH *, toLower(coalesce(toStringOrNull(r.event), '')) AS name,
          toFloatOrNull(r.rating) AS value
     WITH *, CASE WHEN model.top IS NOT NULL THEN value END AS rating,

@@ -8,6 +8,9 @@ CALL () {
   SET lock.version = lock.version
 }
 UNWIND $items AS one
-MERGE (item:Item {itemId: one.item})
+MERGE (item:Item {itemId: one.item}) ON CREATE SET item.graphcf = true
+SET item.graphcfAdded = CASE WHEN item.graphcf IS NULL THEN nullIf(
+  coalesce(item.graphcfAdded, []) +
+  [key IN keys(one.attributes) WHERE item[key] IS NULL AND one.attributes[key] IS NOT NULL], []) END
 SET item += one.attributes
 RETURN count(*) AS items

@@ -27,7 +27,7 @@ WITH * WHERE all(name IN [need IN coalesce(request.where, []) | need.property]
 OPTIONAL MATCH (model)-[:HAS_PART]->(part) WHERE part.similarItems IS NOT NULL
 OPTIONAL MATCH (user:User {userId: request.user}) USING INDEX SEEK user:User(userId)
 CALL (served, model, user) {
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH item, r, r.graphcfMoment AS moment,
        CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -120,7 +120,7 @@ CALL (*) {
   UNION ALL
     WITH * WHERE coalesce(part.similarItems, 'cosine') = 'cosine'
     CALL (request, served, model, start) {
-      MATCH (shared:User)-[r:RATED]->(start)
+      MATCH (shared:User)-[r:RATED|GRAPHCF_EVENT]->(start)
       WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
       WITH shared, r, r.graphcfMoment AS moment,
            CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -186,7 +186,7 @@ CALL (*) {
     }
     UNWIND edges AS edge WITH edge[0] AS shared, edge[1] / norm AS unit
     CALL (request, served, model, shared) {
-      MATCH (shared)-[r:RATED]->(other:Item)
+      MATCH (shared)-[r:RATED|GRAPHCF_EVENT]->(other:Item)
       WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
       WITH other, r, r.graphcfMoment AS moment,
            CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -252,7 +252,7 @@ CALL (*) {
     }
     UNWIND edges AS edge WITH edge[0] AS other, sum(unit * edge[1]) AS product WHERE other <> start
     CALL (request, served, model, other) {
-      MATCH (far:User)-[r:RATED]->(other)
+      MATCH (far:User)-[r:RATED|GRAPHCF_EVENT]->(other)
       WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
       WITH far, r, r.graphcfMoment AS moment,
            CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,

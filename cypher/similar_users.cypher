@@ -23,7 +23,7 @@ CALL (*) {
 UNION ALL
   WITH * WHERE coalesce(part.similarUsers, 'cosine') = 'cosine'
   CALL (request, served, model, start) {
-    MATCH (start)-[r:RATED]->(shared:Item)
+    MATCH (start)-[r:RATED|GRAPHCF_EVENT]->(shared:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH shared, r, r.graphcfMoment AS moment,
          CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -89,7 +89,7 @@ UNION ALL
   }
   UNWIND edges AS edge WITH edge[0] AS shared, edge[1] / norm AS unit
   CALL (request, served, model, shared) {
-    MATCH (other:User)-[r:RATED]->(shared)
+    MATCH (other:User)-[r:RATED|GRAPHCF_EVENT]->(shared)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH other, r, r.graphcfMoment AS moment,
          CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -155,7 +155,7 @@ UNION ALL
   }
   UNWIND edges AS edge WITH edge[0] AS other, sum(unit * edge[1]) AS product WHERE other <> start
   CALL (request, served, model, other) {
-    MATCH (other)-[r:RATED]->(far:Item)
+    MATCH (other)-[r:RATED|GRAPHCF_EVENT]->(far:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH far, r, r.graphcfMoment AS moment,
          CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,

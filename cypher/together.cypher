@@ -28,7 +28,7 @@ WITH *, COLLECT {
 } AS given
 OPTIONAL MATCH (user:User {userId: request.user}) USING INDEX SEEK user:User(userId)
 CALL (served, model, user) {
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH item, r, r.graphcfMoment AS moment,
        CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -95,7 +95,7 @@ CALL (served, model, user) {
 CALL (*) {
   CALL (served, model, given) {
     UNWIND given AS start
-    MATCH (holder)-[r:RATED]->(start)
+    MATCH (holder)-[r:RATED|GRAPHCF_EVENT]->(start)
     WITH * WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH *, coalesce(served[toLower('event ' + coalesce(r.event, ''))],
                      CASE WHEN served.worths IS NULL THEN 1 END) AS type,
@@ -109,8 +109,8 @@ CALL (*) {
     WITH holder, collect(DISTINCT r.basket) AS baskets
     WHERE size(baskets) > 0
     CALL (served, model, holder, baskets) {
-      MATCH (holder)-[r:RATED]->(item:Item)
-      WITH holder, r, item, r.basket AS basket WHERE basket IN baskets
+      MATCH (holder)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
+      WITH r, item, r.basket AS basket WHERE basket IN baskets
       WITH * WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
       WITH *, coalesce(served[toLower('event ' + coalesce(r.event, ''))],
                        CASE WHEN served.worths IS NULL THEN 1 END) AS type,

@@ -22,7 +22,7 @@ WITH * WHERE all(name IN [need IN coalesce(request.where, []) | need.property]
   WHERE name IN ['property', 'anyOf', 'noneOf', 'min', 'max'] OR date('unknown test ' + name) IS NULL))
 OPTIONAL MATCH (user:User {userId: request.user}) USING INDEX SEEK user:User(userId)
 CALL (served, model, user) {
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH item, r, r.graphcfMoment AS moment,
        CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,

@@ -18,7 +18,7 @@ CALL (id, now) {
     graphcfTime: now, graphcfMoment: now, graphcfArrived: now
   }]->(item)
   WITH user, item
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   CALL (r, now) {
     WITH r, 'voided' AS cause

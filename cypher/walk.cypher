@@ -20,7 +20,7 @@ OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 OPTIONAL MATCH (single:Item {itemId: coalesce(request.from, request.to)}) USING INDEX SEEK single:Item(itemId)
 CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
   CALL (request, served, model, user) {
-    MATCH (user)-[r:RATED]->(item:Item)
+    MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH item, r, r.graphcfMoment AS moment,
          CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
@@ -118,14 +118,15 @@ CALL (*) {
   // Widen the circle a step at a time, until it holds the raters of every item within reach.
   UNWIND reduce(circle = [], step IN range(0, part.steps) | COLLECT {
     UNWIND [first IN start | first.item] + COLLECT {
-      UNWIND circle AS near MATCH (near)-[:RATED]->(theirs:Item) RETURN DISTINCT theirs
+      UNWIND circle AS near
+      MATCH (near)-[r:RATED|GRAPHCF_EVENT]->(theirs:Item) RETURN DISTINCT theirs
     } AS inside
-    MATCH (far:User)-[:RATED]->(inside) RETURN DISTINCT far
+    MATCH (far:User)-[r:RATED|GRAPHCF_EVENT]->(inside) RETURN DISTINCT far
   }) AS rater
 
   // Fold each of their events once. Between co-rated items, every rater counts as 1.
   CALL (request, served, model, rater) {
-    MATCH (rater)-[r:RATED]->(item:Item)
+    MATCH (rater)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH item, r, r.graphcfMoment AS moment,
          CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,

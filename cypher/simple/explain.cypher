@@ -6,7 +6,7 @@ MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 MATCH (model:GraphcfGeneration {id: served.generation, profile: 'item links, ratings'})
 MATCH (target:Item {itemId: $item}) USING INDEX SEEK target:Item(itemId)
 CALL (served, model, user) {  // One weighted edge for each of the user's items.
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     AND NOT item.itemId IN coalesce(served.ignored, [])
   WITH item, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
@@ -20,7 +20,7 @@ CALL (*) {
   UNWIND history AS own WITH own, own.item AS via
   MATCH (via)-[link:SIMILAR]->(target) WHERE link.graphcfPart = part.id
     AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
-  MATCH path = (user)-[:RATED]->(via)-[link]->(target)
+  MATCH path = (user)-[:RATED|GRAPHCF_EVENT]->(via)-[link]->(target)
   WITH link, own.weight * link.weight AS term,
        own.rating AS rating, collect(path)[0] AS path
   RETURN path, term, rating

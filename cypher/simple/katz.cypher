@@ -3,7 +3,7 @@
 WITH {popularity: 0.5, top: 5, disliked: 2} AS model
 MATCH (user:User {userId: $user})
 CALL (model, user) {  // you -> item
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH item, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
   WITH item, max([time IS NOT NULL, time, rating]) AS latest
@@ -13,7 +13,7 @@ CALL (model, user) {  // you -> item
 CALL (model, own, seen) {
   UNWIND [edge IN own WHERE edge[1] > 0] AS edge WITH edge[0] AS item, edge[1] AS mass
   CALL (model, item) {  // item -> user
-    MATCH (rater:User)-[r:RATED]->(item)
+    MATCH (rater:User)-[r:RATED|GRAPHCF_EVENT]->(item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH rater, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
     WITH rater, max([time IS NOT NULL, time, rating]) AS latest
@@ -22,7 +22,7 @@ CALL (model, own, seen) {
   }
   UNWIND edges AS edge WITH edge[0] AS rater, sum(mass * edge[1]) AS mass
   CALL (model, rater) {  // user -> item
-    MATCH (rater)-[r:RATED]->(item:Item)
+    MATCH (rater)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH item, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
     WITH item, max([time IS NOT NULL, time, rating]) AS latest
@@ -33,7 +33,7 @@ CALL (model, own, seen) {
   WHERE NOT item IN seen RETURN item, mass
 }
 CALL (model, item) {  // Popular items are held back.
-  MATCH (rater:User)-[r:RATED]->(item)
+  MATCH (rater:User)-[r:RATED|GRAPHCF_EVENT]->(item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH rater, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
   WITH rater, max([time IS NOT NULL, time, rating]) AS latest

@@ -3,7 +3,7 @@
 WITH {popularity: 0.4, restart: 0.7, top: 5, disliked: 2} AS model
 MATCH (user:User {userId: $user})
 CALL (model, user) {  // you -> item
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH item, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
   WITH item, max([time IS NOT NULL, time, rating]) AS latest
@@ -14,7 +14,7 @@ CALL (model, user) {  // you -> item
 CALL (model, own, seen, total) {
   UNWIND [edge IN own WHERE edge[1] > 0] AS edge WITH edge[0] AS item, edge[1] / total AS mass
   CALL (model, item) {  // item -> user
-    MATCH (rater:User)-[r:RATED]->(item)
+    MATCH (rater:User)-[r:RATED|GRAPHCF_EVENT]->(item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH rater, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
     WITH rater, max([time IS NOT NULL, time, rating]) AS latest
@@ -23,7 +23,7 @@ CALL (model, own, seen, total) {
   }
   UNWIND edges AS edge WITH edge[0] AS rater, sum(mass * edge[1] / degree) AS mass
   CALL (model, rater) {  // user -> item
-    MATCH (rater)-[r:RATED]->(item:Item)
+    MATCH (rater)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     WITH item, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
     WITH item, max([time IS NOT NULL, time, rating]) AS latest
@@ -34,7 +34,7 @@ CALL (model, own, seen, total) {
   WHERE NOT item IN seen RETURN item, mass
 }
 CALL (model, item) {  // Popular items are held back.
-  MATCH (rater:User)-[r:RATED]->(item)
+  MATCH (rater:User)-[r:RATED|GRAPHCF_EVENT]->(item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
   WITH rater, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)
   WITH rater, max([time IS NOT NULL, time, rating]) AS latest

@@ -7,7 +7,7 @@ MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 MATCH (model:GraphcfGeneration {id: served.generation, profile: 'item links, ratings'})
       -[:HAS_PART]->(part)
 CALL (served, model, user) {  // One weighted edge for each of the user's items.
-  MATCH (user)-[r:RATED]->(item:Item)
+  MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
     AND NOT item.itemId IN coalesce(served.ignored, [])
   WITH item, toFloat(r.rating) AS rating, r.timestamp AS time WHERE NOT isNaN(rating)

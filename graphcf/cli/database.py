@@ -40,6 +40,10 @@ class Naming:
             "TYPE[=WORTH]",
         ),
     ] = None
+    pattern: Annotated[
+        Name,
+        value("Any path in Cypher from (user) to (item), with an optional WHERE.", "CYPHER"),
+    ] = None
     friendship: Annotated[Name, _name("The type between users. Default: TRUSTS.")] = None
     user_id_property: Annotated[Name, _name("Default: userId.")] = None
     item_id_property: Annotated[Name, _name("Default: itemId.")] = None
@@ -57,6 +61,9 @@ class Naming:
     def schema(self) -> "Schema":
         from graphcf.neo4j import Schema
 
+        return Schema(**self.names())
+
+    def names(self) -> dict[str, Any]:
         names: dict[str, Any] = {
             option.removesuffix("_property"): name
             for option, name in asdict(self).items()
@@ -67,7 +74,7 @@ class Naming:
             types = worths(self.relationship)
             is_plain = list(types.values()) == [None]
             names["relationship"] = self.relationship[0] if is_plain else types
-        return Schema(**names)
+        return names
 
 
 @Parameter(name="*", group=NEO4J)
@@ -88,7 +95,7 @@ class Connection:
             uri,
             database=self.database,
             credentials=self.credentials,
-            schema=self.naming.schema(),
+            **self.naming.names(),
             **options,
         )
         atexit.register(store.close)

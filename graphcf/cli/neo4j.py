@@ -111,6 +111,16 @@ def drop(name: ModelName, /, *, target: Target = Target()) -> None:
     note(f"Dropped {name}.")
 
 
+def uninstall(
+    *,
+    force: Annotated[bool, switch("Even if that deletes imported or recorded events.")] = False,
+    target: Target = Target(),
+) -> None:
+    """Remove all that graphcf has added to the database: models, events, marks and indexes."""
+    target.store().uninstall(force=force)
+    note("Removed all that graphcf had added.")
+
+
 def cypher(
     query: Annotated[str, Parameter(help="Such as predict.")] = "recommend",
     /,
@@ -141,5 +151,5 @@ app = App(
     help="Import events into Neo4j and publish models there.\n\n"
     "The login comes from NEO4J_URI, NEO4J_USERNAME and NEO4J_PASSWORD, or from --credentials.",
 )
-for command in (import_, publish, status, drop, cypher):
+for command in (import_, publish, status, drop, uninstall, cypher):
     app.command(command)

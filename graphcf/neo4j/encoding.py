@@ -45,7 +45,9 @@ RETURN EXISTS { MATCH (n:<<label[side]>>) WHERE n.<<key[side]>> >= -Inf } AS int
 
 
 def survey(database: Database, *, valued: bool = False) -> Row:
-    """Whether there is `any` event, their `clock`, and if asked whether one is `valued`."""
+    """Whether there is `any` event, their `clock`, whether some are `owned` by the graph's owner,
+    and if asked whether one is `valued`.
+    """
     return database.read(database.template("store/survey", valued=valued))[0]
 
 

@@ -1,6 +1,7 @@
 """The indexes and constraints that graphcf needs. Those of the graph's owner are left alone."""
 
 import hashlib
+from collections.abc import Iterator
 from typing import get_args
 
 from graphcf.errors import InputError
@@ -21,7 +22,7 @@ _ON_LINKS = """INDEX <<name>> IF NOT EXISTS
 FOR ()-[l:SIMILAR]-() ON (l.graphcfPart, l.source, l.weight)"""
 # No node has the second property. It keeps this index from clashing with one of the owner's.
 _ON_TITLES = """FULLTEXT INDEX <<name>> IF NOT EXISTS
-FOR (n:<<Item>>) ON EACH [n.<<title>>, n.graphcfTitle]
+FOR (n:<<schema.labels("item") | map("quoted") | join("|")>>) ON EACH [n.<<title>>, n.graphcfTitle]
 OPTIONS {indexConfig: {`fulltext.analyzer`: 'standard-folding'}}"""
 
 _DUPLICATE = """
@@ -32,23 +33,16 @@ WHERE id IS NOT NULL AND nodes > 1 RETURN id LIMIT 1
 
 def title_index(schema: Schema) -> str:
     """The name of the full-text index on the items' titles."""
-    return f"{FOR_MODELS}titles_{_digest(schema.item_label, schema.title)}"
+    return f"{FOR_MODELS}titles_{_digest(*schema.labels('item'), schema.title)}"
 
 
 def prepare_for_events(database: Database, *, guests: bool) -> None:
     """Make ids unique, unless they have a plain index already."""
-    schema, present = database.schema, _indexes(database)
+    present = _indexes(database)
     wanted = [_rule(database, _UNIQUE, "graphcf_ratings", "GraphcfRatings", "pattern")]
     if guests:
         wanted.append(_rule(database, _UNIQUE, "graphcf_guests", "GraphcfGuest", "basket"))
-    for side in get_args(Side):
-        index = _on_ids(present, schema, side)
-        if index is None or not index["owningConstraint"]:
-            refuse_duplicates(database, side)
-        if index is None:
-            name = f"graphcf_unique_{_tag(schema, side)}"
-            label, key = schema.label(side), schema.id_property(side)
-            wanted.append(_rule(database, _UNIQUE, name, label, key))
+    wanted += _on_ids(database, present, _UNIQUE, "graphcf_unique_")
     _create(database, dict(wanted), present)
 
 
@@ -64,19 +58,13 @@ def prepare_for_models(database: Database) -> None:
         _rule(database, _ON_LINKS, f"{FOR_MODELS}links"),
         _rule(database, _ON_TITLES, title_index(schema)),
     ]
-    for side in get_args(Side):
-        index = _on_ids(present, schema, side)
-        if index is None or not index["owningConstraint"]:
-            refuse_duplicates(database, side)
-        if index is None:
-            label, key = schema.label(side), schema.id_property(side)
-            wanted.append(_rule(database, _ON_IDS, FOR_MODELS + _tag(schema, side), label, key))
+    wanted += _on_ids(database, present, _ON_IDS, FOR_MODELS)
     _create(database, dict(wanted), present)
 
 
-def remove_for_models(database: Database) -> None:
+def remove_indexes(database: Database, prefix: str = FOR_MODELS) -> None:
     for name, index in _indexes(database).items():
-        if name.startswith(FOR_MODELS):
+        if name.startswith(prefix):
             kind = "CONSTRAINT" if index["owningConstraint"] else "INDEX"
             database.write(f"DROP {kind} {quoted(name)} IF EXISTS")
 
@@ -114,19 +102,31 @@ def _indexes(database: Database) -> dict[str, Row]:
     return {row["name"]: row for row in rows}
 
 
-def _on_ids(indexes: dict[str, Row], schema: Schema, side: Side) -> Row | None:
+def _on_ids(
+    database: Database, present: dict[str, Row], template: str, prefix: str
+) -> Iterator[tuple[str, str]]:
+    """Rules for the labels whose ids have no index. Ids that no constraint holds are checked."""
+    schema = database.schema
+    for side in get_args(Side):
+        key = schema.id_property(side)
+        found = {label: _index_on(present, label, key) for label in schema.labels(side)}
+        if len(found) > 1 or not all(
+            index and index["owningConstraint"] for index in found.values()
+        ):
+            refuse_duplicates(database, side)
+        for label in (label for label, index in found.items() if index is None):
+            yield _rule(database, template, f"{prefix}{side}s_{_digest(label, key)}", label, key)
+
+
+def _index_on(indexes: dict[str, Row], label: str, key: str) -> Row | None:
     """The index that finds a node by its id. Neo4j allows only one, whoever made it."""
-    wanted = ("RANGE", "NODE", [schema.label(side)], [schema.id_property(side)])
+    wanted = ("RANGE", "NODE", [label], [key])
     for name, index in indexes.items():
         if (index["type"], index["entityType"], index["labels"], index["properties"]) == wanted:
             if index["state"] == "FAILED":
-                raise StoreError(f"the index {name} on {schema.node(side)} has failed; drop it")
+                raise StoreError(f"the index {name} on (:{label} {{{key}}}) has failed; drop it")
             return index
     return None
-
-
-def _tag(schema: Schema, side: Side) -> str:
-    return f"{side}s_{_digest(schema.label(side), schema.id_property(side))}"
 
 
 def _digest(*names: str) -> str:

@@ -60,7 +60,13 @@ RETURN n.<<userId>> AS id ORDER BY id
 _PROPERTIES = "MATCH (n:<<Item>> {<<itemId>>: $item}) RETURN properties(n) AS properties"
 _ANY_BASKET = """
 % import "macros/events.cypher.j2" as events with context
-MATCH (holder)-[r:<<events.types>>]->(:<<Item>>) WHERE <<events.basket()>> IS NOT NULL
+MATCH (item:<<Item>>)
+CALL (item) {
+  <<events.match("user", "item", "user")>> RETURN <<events.row>>
+UNION ALL
+  <<events.match_guests("item", "holder")>> RETURN <<events.row>>
+}
+WITH * WHERE <<events.basket()>> IS NOT NULL
 RETURN 1 LIMIT 1
 """
 
@@ -152,7 +158,8 @@ class PublishedModel(Recommender):
         own |= {
             name: values for _, name, values in related_attributes(self._database, "item", label)
         }
-        return {name: value for name, value in own.items() if name != schema.item_id}
+        names = (name for name in own if name != schema.item_id and not name.startswith("graphcf"))
+        return {name: own[name] for name in names}
 
     def ratings_of(self, user: Id) -> list[RatedItem]:
         return [

@@ -4,14 +4,18 @@ import time
 from dataclasses import dataclass
 
 from graphcf.model.backend import Freshness
-from graphcf.neo4j.database import Database
+from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.schema import Schema
 
 # Each of these counts is kept by Neo4j, so none reads the graph.
 _SIZES = """
 RETURN COUNT { (:<<User>>) } AS users, COUNT { (:<<Item>>) } AS items,
 % for type in schema.relationships
+% if type in schema.direct
        COUNT { ()-[:<<type | quoted>>]->(:<<Item>>) } +
+% else
+       COUNT { ()-[:<<type | quoted>>]->() } +
+% endif
 % endfor
        0 AS ratings, COUNT { ()-[:GRAPHCF_REPLACED]->(:<<Item>>) } AS replaced
 """
@@ -49,8 +53,12 @@ class Status:
     unfinished_imports: int = 0  # that are running, or were cut off and should be run again
 
 
+def sizes(database: Database) -> Row:
+    return database.read(database.cypher(_SIZES))[0]
+
+
 def status(database: Database) -> Status:
-    (sizes,) = database.read(database.cypher(_SIZES))
+    counts = sizes(database)
     models = [
         ModelStatus(
             name=row["name"],
@@ -64,7 +72,7 @@ def status(database: Database) -> Status:
         for row in database.read(_MODELS, name=None)
     ]
     unfinished = database.read(_UNFINISHED)[0]["n"]
-    return Status(sizes["users"], sizes["items"], sizes["ratings"], models, unfinished)
+    return Status(counts["users"], counts["items"], counts["ratings"], models, unfinished)
 
 
 def freshness(database: Database, name: str) -> Freshness:
@@ -75,8 +83,8 @@ def freshness(database: Database, name: str) -> Freshness:
 
 def count_events(database: Database) -> int:
     """How many events there have been, those that were since replaced included."""
-    (sizes,) = database.read(database.cypher(_SIZES))
-    return sizes["ratings"] + sizes["replaced"]
+    counts = sizes(database)
+    return counts["ratings"] + counts["replaced"]
 
 
 def _events_since(database: Database, schema: str | None, seen: int | None) -> int | None:

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
 import neo4j
 
 from graphcf.arguments import as_tuple
-from graphcf.errors import InputError, suggest
+from graphcf.errors import InputError
 from graphcf.events.feedback import Kind, Scale
 from graphcf.graph import RatingGraph
 from graphcf.ids import id_order
@@ -25,6 +25,7 @@ from graphcf.neo4j.publish.publishing import Footprint, publish
 from graphcf.neo4j.published import PublishedModel
 from graphcf.neo4j.schema import Schema
 from graphcf.neo4j.status import Status, count_events, status
+from graphcf.neo4j.uninstall import uninstall
 from graphcf.types import Id
 
 LONGEST_NAME = 200
@@ -54,8 +55,10 @@ class Neo4jStore:
         **names: Any,
     ) -> None:
         self._database = Database(
-            Connection(driver), database, _schema(schema, names), follower_reads
+            Connection(driver), database, (schema or Schema()).with_names(**names), follower_reads
         )
+        # Single names change a published model's schema, and a whole schema takes its place.
+        self._names = names if schema in (None, Schema()) else None
 
     @classmethod
     def connect(
@@ -85,13 +88,16 @@ class Neo4jStore:
             follower_reads: Let a cluster's followers answer, who may lack other processes' writes.
             **names: Single fields of the schema, such as `item_label="Movie"`.
         """
-        schema, given = _schema(schema, names), connection.settings(credentials)
+        (schema or Schema()).with_names(**names)  # a mistake needs no connection
+        given = connection.settings(credentials)
         username = username or given.get("NEO4J_USERNAME") or "neo4j"
         password = password or given.get("NEO4J_PASSWORD")
         login = (username, password) if password else None
         opened = Connection.open(uri or given.get("NEO4J_URI"), login, retry_seconds)
         name = database or given.get("NEO4J_DATABASE") or None
-        store = cls(opened.driver, database=name, schema=schema, follower_reads=follower_reads)
+        store = cls(
+            opened.driver, database=name, schema=schema, follower_reads=follower_reads, **names
+        )
         store._database = replace(store._database, connection=opened)
         try:
             store._database.check()
@@ -202,18 +208,26 @@ class Neo4jStore:
         generations.drop(self._database, name)
         self._database.graphs.pop(name, None)
 
+    def uninstall(self, *, force: bool = False) -> None:
+        """Remove all that graphcf has added: models, events, nodes, marks and indexes.
+
+        Args:
+            force: Do so even if that deletes events which were imported or recorded.
+        """
+        uninstall(self._database, force)
+
     def status(self) -> Status:
         """The graph's size, its unfinished imports, and each model with its age."""
         return status(self._for(None, generations.served_models(self._database)))
 
     def _for(self, name: str | None, served: dict[str, Row]) -> Database:
-        """Unless a schema was given: that model's, or all models' if the default finds nothing."""
+        """That model's schema with any given names, or all models' if the default finds nothing."""
         database = self._database
         schemas = {model: Schema.from_json(one["schema"]) for model, one in served.items()}
+        if self._names is not None and name in schemas:
+            return database.using(schemas[name].with_names(**self._names))
         if self.schema != Schema():
             return database
-        if name in schemas:
-            return database.using(schemas[name])
         if len(others := set(schemas.values())) == 1 and not count_events(database):
             return database.using(others.pop())
         return database
@@ -227,13 +241,6 @@ class Neo4jStore:
 
     def __exit__(self, *error: object) -> None:
         self.close()
-
-
-def _schema(schema: Schema | None, names: dict[str, Any]) -> Schema:
-    valid = [field.name for field in fields(Schema)]
-    if unknown := sorted(names.keys() - valid):
-        raise InputError(f"a schema has no {unknown[0]!r}{suggest(unknown[0], valid)}")
-    return replace(schema or Schema(), **names)
 
 
 def _has_same_items(model: Row, schema: Schema) -> bool:

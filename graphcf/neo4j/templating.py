@@ -28,7 +28,7 @@ class Names(Protocol):
     @property
     def friendship(self) -> str: ...
 
-    def label(self, side: Side) -> str: ...
+    def labels(self, side: Side) -> tuple[str, ...]: ...
 
     def id_property(self, side: Side) -> str: ...
 
@@ -97,8 +97,12 @@ def render_text(text: str, schema: Names, /, **variables: Hashable) -> str:
     return _rendered(_ENVIRONMENT.from_string(text), schema, variables)
 
 
+def _any_of(labels: tuple[str, ...]) -> str:
+    return quoted(labels[0]) if len(labels) == 1 else f"({'|'.join(map(quoted, labels))})"
+
+
 def _rendered(template: Template, schema: Names, variables: dict[str, Hashable]) -> str:
-    labels = {side: quoted(schema.label(side)) for side in get_args(Side)}
+    labels = {side: _any_of(schema.labels(side)) for side in get_args(Side)}
     keys = {side: quoted(schema.id_property(side)) for side in get_args(Side)}
     names = {
         "User": labels["user"],

@@ -32,7 +32,7 @@ LONGEST_ID = 8000  # bytes: an index key ends there
 _IMPORTED = """
 % import "store/macros.cypher.j2" as store with context
 MATCH (holder:<<User>>|GraphcfGuest)
-      -[r:<<schema.relationships | map("quoted") | join("|")>>|GRAPHCF_REPLACED]->(:<<Item>>)
+      -[r:<<schema.direct | map("quoted") | join("|")>>|GRAPHCF_REPLACED]->(:<<Item>>)
 WHERE r.graphcf = 'imported' AND <<store.is_of_schema()>>
 RETURN count(*) AS rows
 """
@@ -65,7 +65,7 @@ def write_graph(
     known = import_notes.begin(database, graph, found["any"], retain)
     feedback = encoding.feedback_from(known) if "kind" in known else graph.feedback
     clock, calendar = found["clock"] or "seconds", known.get("calendar", True)
-    stored = Relationships(database, feedback, known["contexts"], clock, calendar)
+    stored = Relationships(database, feedback, known["contexts"], clock, calendar, found["owned"])
     cutoff = now - known["retention"] * DAY if "retention" in known else None
     add_spellings(database, map(str, (*graph.history.types.labels, *graph.live.types.labels)))
 

@@ -21,6 +21,7 @@ from graphcf.ids import id_order
 from graphcf.neo4j import encoding
 from graphcf.neo4j.batches import spans
 from graphcf.neo4j.database import Database, Row
+from graphcf.neo4j.discovery import checked_names, likely_schema
 from graphcf.neo4j.events import import_notes
 from graphcf.neo4j.events.read_nodes import read_friends, read_nodes
 from graphcf.neo4j.events.tombstones import Tombstones
@@ -31,13 +32,6 @@ from graphcf.read.records import Coded, Records, is_calendar
 from graphcf.types import Bools, Floats, Id
 
 USERS_AT_ONCE = 1000
-
-_COMMONEST = """
-MATCH (a)-[r]->(b) WITH a, r, b LIMIT 100000
-WHERE NOT type(r) IN ['SIMILAR', 'RANKS', 'FITTED', 'HAS_PART', 'GRAPHCF_REPLACED']
-RETURN labels(a)[0] AS a, type(r) AS type, labels(b)[0] AS b, collect(keys(a))[0] AS of,
-       collect(keys(b))[0] AS to, count(*) AS size ORDER BY size DESC LIMIT 1
-"""
 
 
 def read_graph(
@@ -60,7 +54,7 @@ def read_graph(
     rows = _event_rows(database, users, names, only)
     rows = rows if rows.empty else rows[rows["item"] != ""]  # a node with no id is no item
     if rows.empty:
-        raise InputError(f"Neo4j has no {database.schema}; {_what_is_there(database)}")
+        raise InputError(f"Neo4j has no {database.schema}; {likely_schema(database)}")
     imported = encoding.feedback_from(known) if "kind" in known else None
     if feedback is None:
         worth = {**(imported.worth if imported else {}), **database.schema.worth, **(worth or {})}
@@ -84,7 +78,7 @@ def read_graph(
         user_attributes={user: own for user, own in user_attributes.items() if own},
         friends=read_friends(database),
         layout=f"Read {database.schema} from Neo4j.",
-        notes=_missing_types(database),
+        notes=() if only is not None else _missing_types(database) + checked_names(database, names),
     )
     if feedback is None:
         has_amounts = records.values is None and database.schema.amount is not None
@@ -232,14 +226,6 @@ def _context(rows: pd.DataFrame, name: str, at: int) -> Coded:
 def _missing_types(database: Database) -> tuple[str, ...]:
     """Among several types, a misspelt one would otherwise go unnoticed."""
     schema, rows = database.schema, database.read("CALL db.relationshipTypes()")
-    found = {None, *(row["relationshipType"] for row in rows)}
-    named = (*schema.types, schema.placed, schema.contains)
+    found = {row["relationshipType"] for row in rows}
+    named = (*schema.types, *(schema.path.types if schema.path else ()))
     return tuple(f"No relationship has the type {kind}." for kind in named if kind not in found)
-
-
-def _what_is_there(database: Database) -> str:
-    for row in database.read(_COMMONEST):
-        of, to = (", ".join(row[keys][:6]) for keys in ("of", "to"))
-        found = f"(:{row['a']} {{{of}}})-[:{row['type']}]->(:{row['b']} {{{to}}})"
-        return f"it has {found}, whose names can be given as the schema"
-    return "import some ratings first"

@@ -17,6 +17,7 @@ from graphcf.ids import plain_id
 from graphcf.neo4j import encoding
 from graphcf.neo4j.batches import ends, spans
 from graphcf.neo4j.database import Database, Transaction
+from graphcf.neo4j.schema import OTHER_EVENTS
 from graphcf.types import Bools, Floats, Ints
 
 Actor = Literal["user", "guest"]  # a guest's basket takes the place of a user
@@ -48,6 +49,7 @@ class Relationships:
     contexts: Sequence[str]
     clock: str
     calendar: bool = True  # whether the imported times are dates, and not only an order
+    is_strict: bool = True  # whether a type of the schema gets only the events that it names
     actor: Actor = "user"
 
     def storable(self, table: EventTable) -> EventTable:
@@ -171,7 +173,8 @@ class Relationships:
         is_own = is_rating or meaning == self.feedback.type_of(None)
         if kind == schema.neutral and schema.event is None and not is_own:
             raise InputError(f"the schema has no property for the type of event {spelling!r}")
-        return kind
+        is_named = is_rating or kind != schema.neutral or (is_own and not self.feedback.scale)
+        return OTHER_EVENTS if self.is_strict and not is_named else kind
 
     def _properties(
         self, events: LabelledEvents, kind: str, spelling: str | None

@@ -18,7 +18,7 @@ from graphcf.errors import InputError, suggest
 from graphcf.neo4j.batches import BATCH
 from graphcf.neo4j.connection import StoreError, UnreachableError
 from graphcf.neo4j.database import Database, Row, Transaction
-from graphcf.neo4j.indexes import remove_for_models
+from graphcf.neo4j.indexes import remove_indexes
 from graphcf.types import Id
 
 VERSION = 3  # of the stored schema, which docs/neo4j-schema.md describes
@@ -188,7 +188,7 @@ def drop(database: Database, name: str) -> None:
         raise StoreError(f"{name!r} is no longer served, but still being read; drop it again later")
     unlock = "WHERE NOT EXISTS { (:GraphcfGeneration) } MATCH (any:Graphcf) DELETE any RETURN 1"
     if database.write(_LOCK + unlock, version=VERSION):
-        remove_for_models(database)
+        remove_indexes(database)
 
 
 def sweep(database: Database, name: str) -> bool:

@@ -25,7 +25,10 @@ RETURN EXISTS { MATCH (n:<<Item>>) WHERE n[$key] IS NOT NULL } AS values,
          MATCH (n:<<Item>>) WHERE $numeric AND n[$key] IS :: INTEGER NOT NULL | FLOAT NOT NULL
        } AS text
 """
-_KEYS = "MATCH (n:<<Item>>) UNWIND keys(n) AS key RETURN DISTINCT key"
+_KEYS = """
+MATCH (n:<<Item>>) UNWIND keys(n) AS key
+WITH DISTINCT key WHERE NOT key STARTS WITH 'graphcf' RETURN key
+"""
 _PLACED = """
 MATCH (n:<<Item>>)
 WHERE coalesce(n.latitude, n.lat) IS NOT NULL OR n.location IS :: POINT NOT NULL
@@ -88,8 +91,9 @@ def _relationships(database: Database) -> dict[str, tuple[str, ...]]:
     """The types by the attribute that they stand for: IN_GENRE and HAS_GENRE are `genre`."""
     schema = database.schema
     found: dict[str, tuple[str, ...]] = {}
+    events = (*schema.direct, *(schema.path.types if schema.path else ()))
     for kind in (row["type"] for row in database.read(_TYPES)):
-        if kind not in (*schema.relationships, schema.placed) and not OURS.fullmatch(kind):
+        if kind not in events and not OURS.fullmatch(kind):
             prefix, _, rest = kind.lower().partition("_")
             name = rest if prefix in ("in", "has") and rest else kind.lower()
             found[name] = (*found.get(name, ()), kind)

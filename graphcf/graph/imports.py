@@ -92,18 +92,23 @@ def superseded(graph: GraphCore) -> Bools:
     return Verdicts.of(events, graph.feedback, graph.calendar).superseded[len(history) :]
 
 
-def pruned(graph: Graph) -> Graph:
-    """Drop the superseded live events that are a month old, and all that are past the retention."""
+def without_superseded(graph: Graph) -> Graph:
+    """Drop the superseded live events that are a month old. No edge changes."""
     now, live = clock.time(), graph.live
     is_reset = (live.marks != RECORDED) & np.isnan(live.ratings)
     if (is_old := ~is_reset & (live.came < now - KEEP_SUPERSEDED)).any():
         keys = live.keys[is_old & superseded(graph)]
         graph = replace(graph, live=live.take(~np.isin(live.keys, [keys, ~keys])).compacted())
+    return graph
+
+
+def within_retention(graph: Graph) -> Graph:
+    """Drop the events that are past the retention, and the users who had nothing else."""
     if graph.retention is None:
         return graph
     if not graph.calendar:
         raise InputError("retain needs events with dates; name their column with time=")
-    oldest, history, live = now - graph.retention * DAY, graph.history, graph.live
+    oldest, history, live = clock.time() - graph.retention * DAY, graph.history, graph.live
     dates = dates_of(history, calendar=True)
     # What was said about an undated row must last as long as that row.
     is_kept = (live.times >= oldest) | np.isin(live.pairs, history.pairs[np.isnan(dates)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphcf.errors import GraphcfWarning
 from graphcf.graph import RatingGraph, edits, imports
-from graphcf.graph.overlay import Entries, Overlay, as_imported, with_only_changes
+from graphcf.graph.overlay import Entries, as_imported, with_only_changes
 from graphcf.graph.validation import adopt
 from graphcf.model.state import ModelState, Position
 from graphcf.store import migrate
@@ -54,14 +54,17 @@ def rebuilt(
     with journal.reading() as head:
         entries = journal.entries()
     overlay = with_only_changes(history, entries)
+    graph = overlay.graph
     if stored and history.history_id != stored.history_id:
-        overlay = Overlay.over(_pruned(overlay.graph, journal, before=head.last))
+        graph = _pruned(graph, journal, before=head.last)
 
-    live, fitted = overlay.graph.live, state.freshness.fitted
-    events = state.freshness.events if fitted is None else np.count_nonzero(live.came > fitted)
+    fitted = state.freshness.fitted
+    events = (
+        state.freshness.events if fitted is None else np.count_nonzero(graph.live.came > fitted)
+    )
     freshness = replace(state.freshness, events=int(events))
     state = ModelState(state.about, state.whole, overlay, freshness, position_of(head))
-    return state.with_graph(overlay.graph)
+    return state.with_graph(graph)
 
 
 def adopt_changes(graph: RatingGraph, position: Position | None, journal: Journal) -> None:
@@ -81,7 +84,7 @@ def adopt_changes(graph: RatingGraph, position: Position | None, journal: Journa
 
 def _pruned(graph: RatingGraph, journal: Journal, before: int) -> RatingGraph:
     """Drop what an import has put an end to, as a refit does, from the graph and the journal."""
-    kept = imports.pruned(graph)
+    kept = imports.without_superseded(graph)
     rules = (rule for rule in graph.rules if rule.kind == "attribute")
     # Else a set attribute would hold again if the catalogue went back to its old value.
     outdated = [rule for rule in rules if not rule.holds(graph.catalogue)]
@@ -108,7 +111,7 @@ def _later_history(
         return graph
     if ranks[graph.history_id] < ranks[stored.history_id]:
         return stored
-    export = as_imported(graph, rules)
+    export = replace(as_imported(graph, rules), retention=graph.retention or stored.retention)
     stored = with_only_changes(stored, Entries(rules=rules)).graph  # it may lack the latest merges
     if force or not imports.loses_too_much(stored, export):
         return imports.replacing(stored, export)

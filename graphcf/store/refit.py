@@ -62,7 +62,7 @@ def refit(
         expired = [rule for rule in entries.rules if _has_expired(rule, graph, fresh)]
         rules = [rule for rule in entries.rules if not _has_expired(rule, graph, fresh)]
         graph = with_only_changes(graph, Entries(entries.events, rules)).graph
-        keys, graph = graph.live.keys, imports.pruned(graph)
+        keys, graph = graph.live.keys, imports.within_retention(imports.without_superseded(graph))
         notes = _notes(graph, has_model=has_model, journal=store.journal.path.name)
         del old, entries  # the fit needs their memory
         state = replace(fit(replace(graph, notes=graph.notes + notes)).state, position=position)

@@ -212,6 +212,19 @@ def test_older_links_are_served_over_the_present_history(path, method):
         assert model.recommend("ada")[0] == yesterday.recommend("ada")[0]
 
 
+def test_links_between_users_from_elsewhere_lose_a_forgotten_user_and_no_other(path):
+    command(path, Forget("abe"))
+    more = [("cy", "tea", 1, NOON), ("cy", "urn", 1, NOON), ("di", "urn", 1, NOON)]
+    method = graphcf.UserKNN(similarity="cosine")
+    elsewhere = method.fit(export(("abe", "mug", 1, NOON), *more))
+    elsewhere.save(path.with_name("next.graphcf"))
+    path.with_name("next.graphcf").replace(path)
+    elsewhere.forget("abe")
+    served = LiveModel(path).current()
+    for user in elsewhere.graph.users:
+        assert served.similar_users(user) == elsewhere.similar_users(user)
+
+
 def test_a_script_that_saves_after_a_refit_keeps_the_refits_history(path):
     script = graphcf.load(path)
     refit(export(("cy", "tea", 1, NOON)), fit, path)

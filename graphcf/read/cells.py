@@ -37,11 +37,11 @@ def is_figure(cell: str, words: Sequence[str] = ()) -> bool:
 
 
 def are_figures(cells: Sequence[str], words: Sequence[str] = ()) -> bool:
-    return _mostly(cells, lambda cell: is_figure(cell, words))
+    return mostly(cells, lambda cell: is_figure(cell, words))
 
 
 def are_dates(cells: Sequence[str]) -> bool:
-    return _mostly(cells, _DATE.fullmatch)
+    return mostly(cells, _DATE.fullmatch)
 
 
 def are_times(cells: Sequence[str]) -> bool:
@@ -77,18 +77,19 @@ def are_row_numbers(cells: Sequence[str]) -> bool:
 
 
 def are_compact_dates(cells: Sequence[str]) -> bool:
-    return _mostly(cells, lambda cell: re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", cell))
+    return mostly(cells, lambda cell: re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", cell))
 
 
 def are_clock_times(cells: Sequence[str]) -> bool:
-    return _mostly(cells, _CLOCK.fullmatch)
+    return mostly(cells, _CLOCK.fullmatch)
+
+
+def is_event_type(cell: str) -> bool:
+    return usual_type(cell) in USUAL.values() or names.is_named(cell, names.EVENT_TYPE)
 
 
 def are_event_types(cells: Sequence[str]) -> bool:
-    known = set(USUAL.values())
-    return _mostly(
-        cells, lambda cell: usual_type(cell) in known or names.is_named(cell, names.EVENT_TYPE)
-    )
+    return mostly(cells, is_event_type)
 
 
 def have_fractions(cells: Sequence[str]) -> bool:
@@ -116,7 +117,7 @@ def may_count(cells: Sequence[str]) -> bool:
     return not have_fractions(cells) and not set(filter(is_number, cells)) <= {"0", "1"}
 
 
-def _mostly(cells: Sequence[str], fits: Callable[[str], object]) -> bool:
+def mostly(cells: Sequence[str], fits: Callable[[str], object]) -> bool:
     """One bad cell is an error to report, and no reason to read its column as something else."""
     counts = Counter(filled(cells))
     return sum(count for cell, count in counts.items() if fits(cell)) > counts.total() / 2

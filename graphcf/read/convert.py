@@ -87,11 +87,11 @@ def doubts(records: Records) -> tuple[str, ...]:
         notes.append(f"Every user has only one row; if that is wrong, give {spelled('user')}.")
     for side, labels in (("user", records.users.labels), ("item", records.items.labels)):
         if labels and isinstance(labels[0], str):
-            folded = pc.utf8_lower(pa.array(labels, pa.large_string()))
+            folded = pc.utf8_lower(pc.utf8_normalize(pa.array(labels, pa.large_string()), "NFKC"))
             if twins := len(labels) - len(folded.unique()):
                 notes.append(
-                    f"Kept apart {counted(twins, f'{side} id')} that only letter case tells from "
-                    f"another; lower() in {spelled('sql')} would merge them."
+                    f"Kept apart {counted(twins, f'{side} id')} that only letter case or "
+                    f"width tells from another; lower() in {spelled('sql')} would merge them."
                 )
     return tuple(notes)
 
@@ -104,9 +104,9 @@ def _kept_columns(
     columns = {role: loaded[at] for role, at in roles.items()}
     ids: dict[str, int] = {r: roles[r] for r in ("user", "item", "basket") if r in roles}
     kept = complete_rows(table, ids, loaded)
-    if "status" in roles:
-        kept &= ~failed_orders(table, columns, kept)
-        del columns["status"]
+    for role in (role for role in roles if role.startswith("status")):
+        kept &= ~failed_orders(table, columns, role, table.names[roles[role]], kept)
+        del columns[role]
     locate, is_whole = table.locator(), kept.all()
     columns = {role: select(column, kept) for role, column in columns.items()}
     return columns, locate if is_whole else lambda row: locate(int(np.flatnonzero(kept)[row]))

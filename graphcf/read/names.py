@@ -1,6 +1,7 @@
 """The usual names of columns. A name only proposes a role: the values may still object."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import chain
@@ -20,6 +21,7 @@ _ACT = "(order|play|view|click|visit|listen|purchase|checkin)"
 _QUANTITY = "(quantity|qty|units)(sold|ordered|purchased|bought|invoiced|shipped)?"
 
 POSITION = "position|seq(uence)?|step|order(no|nr|num|number|seq)?"
+CANCELLATION = "(is)?(cancell?ed|voided)(at|on|date)?"  # a flag or a time, and no word
 ANY_VALUE = "value|weight|label"  # may name a rating, a count or neither
 COUNT = f"{_QUANTITY}|freq(uency)?|{_ACT}?(count|cnt)s?|(n|num)?{_ACT}s"
 
@@ -59,7 +61,7 @@ USUAL = {
         "(invoice|order|purchase|rating|review|event|transaction)(date|time|timestamp)",
         "date(rated)?|(created|rated|updated)(at|on)?",
         "time|when|day",
-        "*date|datetime|timestamp|time|dt|ts|.+ed(at|on)",
+        "*date|datetime|timestamp|time|dt|ts|.+ed(at|on)|purchased|ordered",
         POSITION,
     ],
     "title": [_TITLE, "(<item>)?desc(ription)?", "name|<item>"],
@@ -76,7 +78,7 @@ USUAL = {
     ],
     "basket": [f"({_BASKET})(id|key|uuid)", f"({_BASKET}){_KEY}?", f"*({_BASKET}){_KEY}"],
     "id": ["(event|interaction|(order)?line(item)?|orderitem)(id|uuid)", "id"],
-    "status": ["order(status|state)", "(financial|payment|transaction|invoice)status", "status"],
+    "status": ["(order|financial|payment|transaction|invoice)?(status|state)", CANCELLATION],
 }
 BETWEEN_USERS = {
     "item": f"(friend|target|to|trustee|followee|followed){_KEY}?",
@@ -102,6 +104,8 @@ SURE = f"ratings?|stars|{COUNT}|timestamp|date|time|event(type)?"  # need no evi
 SURE_ID = f"user|item|<user>{_KEY}|{_ITEM_KEY}"
 ITEM_LIST = f"(<item>|sku){_KEY}?(s|list)"
 LIST = "(<item>)?(categories|tags|genres|keywords|labels|collections|colou?rs|sizes|topics)"
+LINE_ID = f".*(line|detail|row|pos).*{_KEY}"
+TRAIT = "genres?|category|brand|director|country|colou?r|size|year|price"
 STUDENT = f"(student|learner){_KEY}?"
 # Columns that describe a user, an item or an order, and are no part of an event.
 DESCRIPTIVE = (
@@ -109,6 +113,7 @@ DESCRIPTIVE = (
     "|.*(price|cost|total|tax|discount|revenue|sales|year|month|week|dow|hour|age|index).?"
     "|.*(birth|release|publi|signup|regist|joined|expir|since|weekday|period).*|dob"
     f"|.*(country|city|region|store|shop|channel|status|currency|category|brand|method){_KEY}?"
+    f"|{CANCELLATION}"
 )
 
 
@@ -175,7 +180,7 @@ def _tiers(role: str, for_endings: bool) -> re.Pattern[str]:
 @lru_cache(1 << 17)
 def _spellings(name: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A name without its spaces, and its last words: as they are, and with <user> or <item>."""
-    plain = re.sub(r"[(\[].*", "", name[:100])
+    plain = re.sub(r"[(\[].*", "", unicodedata.normalize("NFKC", name[:100]))
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold())
     endings = ["".join(words[start:]) for start in range(1, len(words))[-3:]]
     return _with_noun("".join(words)), tuple(chain.from_iterable(map(_with_noun, endings)))

@@ -22,6 +22,7 @@ def sql_name(name: str) -> str:
 
 def sql_option(table: "Table", query: str) -> str:
     """Spell the option for a query over this table, unless the table comes from a query."""
+    query = query.replace("FROM source", f"FROM {table.in_sql}")
     return "in the query" if table.once else f"with --sql {shlex.quote(query)}"
 
 
@@ -51,7 +52,7 @@ def layout_sentence(
 
     def part(at: int) -> str:
         first, *others = [
-            f"the {_ROLE_WORDS.get(role, role)}" for role in roles if roles[role] == at
+            f"the {_ROLE_WORDS.get(role, role.split()[0])}" for role in roles if roles[role] == at
         ]
         also = f" (and {' and '.join(others)})" if others else ""
         example = f" (such as {_example(table, at)})" if at in places else ""

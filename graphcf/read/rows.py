@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
+from graphcf.read import names
 from graphcf.read.arrays import as_text, codes_of, matching, rows_among
 from graphcf.read.report import counted, joined, listed_columns, sql_advice
 from graphcf.read.table import Table
@@ -55,23 +56,27 @@ def complete_rows(
     return kept
 
 
-def failed_orders(table: Table, columns: Mapping[str, pa.DictionaryArray], kept: Bools) -> Bools:
+def failed_orders(
+    table: Table, columns: Mapping[str, pa.DictionaryArray], role: str, name: str, kept: Bools
+) -> Bools:
     """Tell which of the kept rows have a status that says that nothing was bought."""
-    status = columns["status"]
+    status = columns[role]
     words = as_text(status.dictionary)
     is_word = matching(words, _FAILED)
+    found = joined(sorted(set(map(repr, words.filter(is_word).to_pylist()))), "or")
+    reason = f"with the status {found}"
+    if names.is_named(name, names.CANCELLATION):
+        is_word, reason = matching(words, r"(?i)^(true|t|yes|y|0?[1-9].*)$"), f"marked as {name!r}"
     failed = is_word[codes_of(status)]
     if failed.any() and "basket" in columns:  # some shops give it on an order's first line only
         baskets = to_ids(columns["basket"]).codes
         failed |= rows_among(status, [""]) & np.isin(baskets, baskets[failed & (baskets >= 0)])
-    if "amount" in columns:  # a credit note takes back a row that stays
-        failed &= ~matching(as_text(columns["amount"].dictionary), "^-")[
-            codes_of(columns["amount"])
-        ]
-    found = joined(sorted(set(map(repr, words.filter(is_word).to_pylist()))), "or")
+    if failed.any() and "amount" in columns:  # a credit note takes back a row that stays
+        amounts = columns["amount"]
+        failed &= ~matching(as_text(amounts.dictionary), "^-")[codes_of(amounts)]
     if not (kept & ~failed).any():
-        table.fail(f"has only orders that are {found}; to read them, give --status-column none")
-    note_left_out(table, failed & kept, f"with the status {found}")
+        table.fail(f"has only orders {reason}; to read them, give --status-column none")
+    note_left_out(table, failed & kept, reason)
     return failed
 
 

@@ -25,7 +25,7 @@ def opened(source: Any, options: ReadOptions) -> Iterator[Table]:
     name = without_password(paths[0]) if paths else name
     try:
         with _table(name, source, paths, options) as table:
-            yield table if options.get("sql") else _renamed(table, options)
+            yield _renamed(table, options)
     except TooLargeError:
         raise
     except MemoryError:

@@ -39,6 +39,7 @@ class Table:
     separator: str = ""
     lines: Lines | None = None  # what each line listed, if the text was no table
     layout: str = ""  # how it was read, where the format and not a guess decides that
+    in_sql: str = "source"  # how a query over the same file finds these rows
     no_id: Sequence[str] = NO_ID
     notes: list[str] = field(default_factory=list)
     _places: list[tuple[str, Sequence[int]]] = field(default_factory=list, init=False)
@@ -67,7 +68,8 @@ class Table:
         if at not in self._cells:
             top = self.sample[at][: max(12, min(TOP_ROWS, 100_000 // self.width))]
             is_plain = pa.types.is_floating(top.type) or pa.types.is_timestamp(top.type)
-            self._cells[at] = list(map(cell_text, (top if is_plain else as_text(top)).to_pylist()))
+            values = (top if is_plain else as_text(top)).to_pylist()
+            self._cells[at] = ["" if value is None else cell_text(value) for value in values]
         return self._cells[at]
 
     def batches(self, positions: list[int]) -> Iterator[pa.RecordBatch]:

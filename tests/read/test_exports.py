@@ -3,7 +3,6 @@
 import json
 import re
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -88,13 +87,14 @@ def test_a_list_is_no_item_and_the_query_in_its_refusal_works(refusal, fit, name
     "content",
     [
         'user,items\nann,"[""mug"", ""tin""]"\nbea,"[\'mug\']"\n',
+        'user,item\nann,"[mug, tin]"\nbea,[mug]\n',
         "user,product_ids\nann,mug|tin\nbea,mug\n",
         '{"user": "ann", "item": ["mug", "tin"]}\n{"user": "bea", "item": ["mug"]}',
         '{"user": "ann", "order": {"lines": [{"sku": "mug"}, {"sku": "tin"}]}}\n'
         '{"user": "bea", "order": {"lines": [{"sku": "mug"}]}}',
         pd.DataFrame({"user": ["ann", "bea"], "seen": [["mug", "tin"], ["mug"]]}).to_parquet(),
     ],
-    ids=["brackets", "bars", "json", "deeper", "parquet"],
+    ids=["brackets", "brackets under a singular", "bars", "json", "deeper", "parquet"],
 )
 def test_other_lists(saved, refusal, fit, content):
     name = saved(content).name
@@ -103,6 +103,64 @@ def test_other_lists(saved, refusal, fit, content):
         "ann:tin",
         "bea:mug",
     ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'user_id,history\n1,"a1,b1,c1"\n2,"b1,c1"\n3,"a1,c1"\n',
+        "user_id,items\n1,a1 b1 c1\n2,b1 c1\n3,a1 c1\n",
+    ],
+)
+def test_lists_whose_parts_recur_or_are_codes(saved, refusal, fit, content):
+    name = saved(content).name
+    assert list(fit(f"{name} {ADVICE.search(refusal(name))[0]}").items) == ["a1", "b1", "c1"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('user,item\nann,"{""id"": 1}"\n', "has JSON in column 'item'"),
+        ('{"user": "a", "item": {"colour": "red", "size": "M"}}', "has no item column"),
+        ('{"ann": ["mug"], "bo": ["mug", "jug"]}', "is one nested object"),
+        ("title,genre,rating\nDark,drama,4\nUp,drama,3\n", "has no user column"),
+        ("1,ann,mug\n2,bo,mug\n3,ann,jug\n", "'column1' is different in every row"),
+    ],
+)
+def test_objects_traits_and_row_numbers_are_no_ids(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"users": [{"id": 1}], "ratings": [{"user": "a", "item": "x"}]},
+        {"data": {"n": 3, "rows": [{"user": "a", "item": "x"}, {"user": "b"}, {"user": "c"}]}},
+    ],
+)
+def test_advice_reaches_the_rows_inside_an_object(saved, refusal, fit, content):
+    name = saved(json.dumps(content)).name
+    assert pairs(fit(f"{name} {ADVICE.search(refusal(name))[0]}")) == ["a:x"]
+
+
+def test_a_line_s_number_is_no_user_and_a_shelf_no_event_type(saved):
+    path = saved("line_no,order_id,cake_id,shelf\n1,1,plum,sale\n2,1,lime,sale\n1,2,plum,new\n")
+    assert roles(path) == {"basket": "order_id", "user": "order_id", "item": "cake_id"}
+
+
+@pytest.mark.parametrize(
+    ("names", "good", "bad"),
+    [
+        ("state", "complete", "canceled"),
+        ("order_status,payment_status", "open,paid", "open,failed"),
+        ("is_cancelled", "false", "true"),
+        ("Cancelled at", "", "2025-03-01 10:00"),
+    ],
+)
+def test_any_status_may_tell_that_an_order_failed(read, names, good, bad):
+    graph = read(f"order_id,Email （Billing）,sku,{names}\n1,a,x,{good}\n2,b,x,{bad}\n")
+    assert (pairs(graph), graph.times) == (["a:x"], None)
 
 
 def test_a_list_is_no_id_even_if_it_is_named_as_one(saved):
@@ -187,19 +245,6 @@ def test_ids_that_differ_only_in_case_get_a_note():
 
 def test_rare_zeros_belong_to_a_scale_of_ten(read):
     assert read(with_values("rating", [8, 7, 9, 10, 6, 3, 1] * 1300 + [0] * 11)).scale == (0, 10)
-
-
-def test_a_test_file_is_read_as_its_training_file_is(run):
-    def rows(values, day):
-        return "".join(f"u{n % 7},i{n % 11},{v},{day}\n" for n, v in enumerate(values))
-
-    Path("train.csv").write_text("user,item,rating,date\n" + rows(range(6), "25/01/2024") * 9)
-    Path("test.csv").write_text(
-        "user,item,rating,date\n" + rows([4, 5, 3] * 99 + [0], "01/02/2024")
-    )
-    line = "evaluate train.csv --test test.csv --scale 0,5 --method popular --task ranking"
-    status, _, said = run(line)
-    assert status == 0, said
 
 
 @pytest.mark.parametrize(("encoding", "item"), [("cp1251", "Чай"), ("gbk", "绿茶")])

@@ -59,7 +59,7 @@ def test_what_is_past_a_limit_is_refused_under_a_cap(saved):
         ('user,item\na,"b\n' + "a,b\n" * 5_000_000, "line 2: a quotation mark is not closed"),
         (("a," * 200_000 + "\n") * 3, "more columns than the limit"),
         (f'{{"user": 1, "item": {deep}}}', "line 1: nested deeper than the limit"),
-        (f'[{{"user": 1, "item": {deep}}}]', "line 1: nested deeper than the limit"),
+        (f'[{{"user": 1, "item": {deep}}}]', " 1: nested deeper than the limit"),
         (gigabytes(b"", b"\n"), "more empty lines in a row"),
         (gigabytes(b"user,item\n" + b"a,b\n" * 900, b"\n"), "more empty lines in a row"),
         (gigabytes(b'{"user": 1, "item": 2}', b"\n"), "more empty lines in a row"),

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
+from shlex import quote
 from typing import IO, Any, NoReturn
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ from graphcf.errors import InputError
 from graphcf.read import limits, names
 from graphcf.read.arrays import cell_text
 from graphcf.read.formats.delimited import lines_of
+from graphcf.read.report import joined, sql_name
 from graphcf.read.table import Part, Table, batch_of
 
 COMMENT = re.compile(r"(?m)^[ \t]*(```|//|#).*")
@@ -23,16 +25,12 @@ _BATCH_ROWS = 2000  # few, since a rare key takes a cell in each row of its batc
 def json_table(source: str, text: IO[str]) -> Table:
     """The keys of nested objects become columns such as `properties.product_id`."""
     unit, objects = _objects(source, text)
-    place, notes = f"{source}, {unit}", []
+    place, notes, in_sql = f"{source}, {unit}", [], "source"
     first = list(islice(objects, 2))
-    if len(first) == 1 and isinstance(wrapper := first[0][1], dict):
-        lists = [key for key, value in wrapper.items() if value and isinstance(value, list)]
-        if len(lists) == 1 and _wraps(wrapper, lists[0]):
-            place, first = f"{source}, row", list(enumerate(wrapper[lists[0]], 1))
-            notes.append(f"Read the list under {lists[0]!r}, and nothing beside it.")
-        elif wrapper and all(isinstance(value, dict) for value in wrapper.values()):
-            hint = 'write one for each row (orient="records")'
-            raise InputError(f"{source} is one nested object; {hint}")
+    if len(first) == 1 and (found := _wrapped(source, first[0][1])):
+        key, place, first = found[0], f"{source}, row", list(enumerate(found[1], 1))
+        notes.append(f"Read the list under {key!r}, and nothing beside it.")
+        in_sql = f"(SELECT unnest({sql_name(key)}, max_depth := 2) FROM source)"
 
     objects, keys = chain(first, objects), dict[str, Any]()
     chunks: list[tuple[Sequence[int], dict[str, pa.Array]]] = []
@@ -50,12 +48,32 @@ def json_table(source: str, text: IO[str]) -> Table:
                 place, numbers, batch_of([arrays.get(labels[at], empty) for at in positions])
             )
 
-    return Table(source, [label.strip() for label in labels], len(labels), read, notes=notes)
+    header = [label.strip() for label in labels]
+    return Table(source, header, len(header), read, in_sql=in_sql, notes=notes)
 
 
-def _wraps(wrapper: dict[str, Any], key: str) -> bool:
-    """A user's id beside a list of events is part of the data, and a count of them is not."""
-    return isinstance(wrapper[key][0], dict) and not any(map(names.is_key, wrapper.keys() - {key}))
+def _wrapped(source: str, only: Any) -> tuple[str, list[Any]] | None:
+    """Find the rows inside a file's only object. With a user's id at its top, it is a row."""
+    if not isinstance(only, dict) or not only or _is_too_deep(only):
+        return None
+    fields = dict(_flattened(only))
+    if any(names.is_key(key) and not isinstance(value, list) for key, value in fields.items()):
+        return None
+    lists = [(k, v) for k, v in fields.items() if v and isinstance(v, list) and type(v[0]) is dict]
+    if len(lists) == 1:
+        return lists[0]
+    if lists:
+        events = (
+            key for key, rows in lists if all(names.usual(s, [*rows[0]]) for s in ("user", "item"))
+        )
+        query = f"SELECT unnest({sql_name(next(events, lists[0][0]))}, max_depth := 2) FROM source"
+        keys = joined([repr(key) for key, _ in lists[:10]])
+        raise InputError(f"{source} has the lists {keys}; pick one, as with --sql {quote(query)}")
+    if all(isinstance(value, dict | list) for value in only.values()):
+        raise InputError(
+            f'{source} is one nested object; write one for each row (orient="records")'
+        )
+    return None
 
 
 def _objects(source: str, text: IO[str]) -> tuple[str, Iterator[tuple[int, Any]]]:

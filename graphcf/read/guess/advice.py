@@ -11,7 +11,8 @@ from graphcf.read.options import spelled
 from graphcf.read.report import joined, listed_columns, sql_name, sql_option
 from graphcf.read.table import Table
 
-_SEVERAL = re.compile(r"\S ?([,;|]) ?\S|^\d+( )\d+( \d+)*$")
+_SEVERAL = re.compile(r"\S ?([,;|]) ?\S|^\S*\d\S*( )\S*\d\S*( \S*\d\S*)*$")
+_JSON = re.compile(r"\[.*\]|\{.*:.*\}", re.DOTALL)
 
 
 def refuse(table: Table, questions: Sequence[Question], example: Mapping[str, int]) -> NoReturn:
@@ -35,31 +36,48 @@ def refuse_lists(layout: Layout) -> None:
     table, item = layout.table, layout.roles.get("item")
     lists = [at for at in range(table.width) if layout.evidence.is_list(at)]
     if item in lists:
-        lists = [item]
-    elif item is None or (lists and "item" in layout.by_place):
-        lists.sort(key=lambda at: not layout.is_named(at, f"{names.ITEM_LIST}|events|lines"))
-    elif layout.options.get("item") is None and layout.is_named(item, names.ITEM_LIST):
-        found = list(map(_SEVERAL.search, set(cells.filled(table.cells(item)))))
-        marks = [match[1] or match[2] for match in found if match]
-        if len(marks) > len(found) / 4:  # under a name in the plural, `tea|jam` is no item
-            column = sql_name(table.names[item])
-            entry = f"unnest(string_split({column}, $${marks[0]}$$))"
-            is_bracketed = any(cell.startswith("[") for cell in table.cells(item))
-            quotes = ", $$ []$$ || chr(34) || chr(39)" if is_bracketed else ""
-            entry = f"trim({entry}{quotes})"
-            _refuse_list(table, item, f"{entry} AS item", f"; if it is one, give {spelled('item')}")
-        lists = []
-    else:
-        lists = []
-    for at in lists[:1]:
-        column, has_objects = sql_name(table.names[at]), "{" in "".join(table.cells(at))
-        entry = (
-            f"unnest({column}, recursive := true)" if has_objects else f"unnest({column}) AS item"
-        )
-        _refuse_list(table, at, entry)
+        _refuse_nested(table, item)
+    if lists and (item is None or "item" in layout.by_place):
+        named = [at for at in lists if layout.is_named(at, f"{names.ITEM_LIST}|events|lines")]
+        _refuse_nested(table, (named or lists)[0])
+    if item is not None and layout.options.get("item") is None:
+        _refuse_text_lists(layout, item)
     for role, at in layout.roles.items():
-        if role != "title" and layout.evidence.is_list(at):
+        is_guessed_id = role in ("user", "item") and layout.options.get(role) is None
+        if role != "title" and at in lists:
             table.fail(f"has a list in column {table.names[at]!r}, which cannot be the {role}")
+        if is_guessed_id and _are_json(table.cells(at)):
+            table.fail(
+                f"has JSON in column {table.names[at]!r}, which cannot be the {role}; take the id "
+                f"out of it with {spelled('sql')}, or if it is one, give {spelled(role)}"
+            )
+
+
+def _are_json(top: list[str]) -> bool:
+    return cells.mostly(top, _JSON.fullmatch)
+
+
+def _refuse_nested(table: Table, at: int) -> NoReturn:
+    column = sql_name(table.names[at])
+    if "{" in "".join(table.cells(at)):
+        _refuse_list(table, at, f"unnest({column}, recursive := true)")
+    _refuse_list(table, at, f"unnest({column}) AS item")
+
+
+def _refuse_text_lists(layout: Layout, at: int) -> None:
+    """`tea|jam` is no item under a plural name, or under none if its parts change places."""
+    table, top = layout.table, set(cells.filled(layout.table.cells(at)))
+    marks = [match[1] or match[2] for match in map(_SEVERAL.search, top) if match]
+    mark = max(marks, key=marks.count, default=",")
+    lists = [[part.strip() for part in cell.split(mark)] for cell in top]
+    firsts, others = {parts[0] for parts in lists}, {part for parts in lists for part in parts[1:]}
+    recur = len(marks) > len(top) / 2 and len(firsts & others) > len(firsts) / 3
+    is_plural = layout.is_named(at, names.ITEM_LIST) and len(marks) > len(top) / 4
+    is_array = _are_json(list(top)) and "{" not in "".join(top)
+    if is_array or is_plural or (recur and "item" in layout.by_place):
+        quotes = ", $$ []$$ || chr(34) || chr(39)" if is_array else ""
+        entry = f"trim(unnest(string_split({sql_name(table.names[at])}, $${mark}$$)){quotes})"
+        _refuse_list(table, at, f"{entry} AS item", f"; if it is one, give {spelled('item')}")
 
 
 def _refuse_list(table: Table, at: int, entry: str, more: str = "") -> NoReturn:

@@ -1,6 +1,5 @@
 """A table's sample, held against the role that a name or a place proposes for a column."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -127,9 +126,11 @@ class Evidence:
             return "holds fractions"
         if not self.filled(at):
             return EMPTY
-        is_unnamed = re.fullmatch(r"column\d+", name) and self.table.width > 4
-        if is_unnamed and self.height > 2 and cells.are_row_numbers(top):
-            return ALWAYS_DIFFERENT
+        if name == "column1" and self.height > 2 and cells.are_row_numbers(top):
+            third = self.table.cells(2) if self.table.width > 2 else ["0"]
+            is_value = cells.are_figures(third) or cells.are_times(third)
+            if self.table.width > 4 or not (is_value or cells.are_event_types(third)):
+                return ALWAYS_DIFFERENT
         is_id = names.is_named(name, names.ANY_ID)
         are_times = cells.are_recent_instants(top) and len(set(top)) > max(5, 0.9 * len(top))
         return "holds times" if are_times and not is_id else None

@@ -34,8 +34,8 @@ def _guessed(evidence: Evidence, options: ReadOptions) -> Layout:
         _take_by_values(layout)
     if not (layout.goes_by_place and layout.questions):
         _ask_about_figures(layout)
-    for role in ("id", "status"):
-        _take_named(layout, role)
+    _take_named(layout, "id")
+    _take_statuses(layout)
     _take_clock(layout)
     return layout
 
@@ -87,8 +87,6 @@ def _is_wanted(layout: Layout, role: str, at: int) -> bool:
             return not has_ratings or layout.is_named(at, names.COUNT)
         case "rating":
             return "amount" not in layout.roles or names.is_rating(layout.table.names[at])
-        case "status":  # who fails a test has still taken it
-            return "basket" in layout.roles or "rating" not in layout.roles
         case "id" if layout.is_named(at, "id") or has_ratings:
             telling = ("event",) if has_ratings else ("event", "time", "basket")
             return bool(layout.proposed(*telling) or layout.roles.keys() & set(telling))
@@ -102,7 +100,9 @@ def _take_by_values(layout: Layout) -> None:
     unknown = [at for at in unknown if cells.filled(table.cells(at))]
     for at in unknown:
         top = table.cells(at)
-        if cells.are_event_types(top) and not cells.are_figures(top, _words(layout)):
+        # A name that says nothing needs more: "sale" may be a shelf, and "watch" a category.
+        types = list(filter(cells.is_event_type, top))
+        if len(set(types)) > 1 and len(types) >= 0.9 * len(top) and not _words(layout):
             layout.take_by_place("event", at)
         elif layout.goes_by_place and cells.are_times(top):
             layout.take_by_place("time", at)
@@ -152,6 +152,21 @@ def _ask_about_figures(layout: Layout) -> None:
         role = role if small or has_ratings else "amount"
         listed = " or ".join(repr(table.names[at]) for at in doubts)
         layout.ask(role, f"may have {role}s in column {listed}", (small or doubts)[0])
+
+
+def _take_statuses(layout: Layout) -> None:
+    """An order may fail by any of several columns, but who fails a test has still taken it."""
+    if "rating" in layout.roles and "basket" not in layout.roles:
+        return
+    found = [at for tier in layout.tiers("status") for at in tier]
+    found = [
+        at
+        for at in found
+        if not layout.is_named(at, "state")  # which is more often part of an address
+        or any(names.is_named(cell, "completed?|cancell?ed") for cell in layout.table.cells(at))
+    ]
+    for number, at in enumerate(found, 1):
+        layout.roles["status" if number == 1 else f"status {number}"] = at
 
 
 def _take_clock(layout: Layout) -> None:

@@ -54,7 +54,7 @@ def take_unnamed_sides(layout: Layout) -> None:
 def _is_line_id(layout: Layout, at: int) -> bool:
     evidence = layout.evidence
     is_finer = evidence.distinct(at) == evidence.height > evidence.distinct(layout.roles["basket"])
-    return is_finer and layout.is_named(at, names.ANY_KEY)
+    return layout.is_named(at, names.ANY_KEY if is_finer else names.LINE_ID)
 
 
 def _take_baskets_as_users(layout: Layout, spare: list[int]) -> None:
@@ -71,8 +71,12 @@ def _take_baskets_as_users(layout: Layout, spare: list[int]) -> None:
 
 
 def _take_by_place(layout: Layout, side: str, spare: list[int]) -> None:
-    if side == "user":  # an artist or a title is nobody's id
+    if side == "user":  # an artist or a genre is nobody's id
         spare = [at for at in spare if at not in layout.proposed("item")]
+        spare = [at for at in spare if not layout.is_named(at, names.TRAIT)]
+    # Of a nested item's fields, such as `item.colour`, only a name can tell which is the id.
+    nested = {at: layout.table.names[at].partition(".") for at in spare}
+    spare = [at for at in spare if not (nested[at][2] and names.usual(side, [nested[at][0]]))]
     if not spare or not layout.goes_by_place:
         suggested = {question.suggestion for question in layout.questions}
         ids = (at for at in spare if at not in suggested and layout.is_named(at, names.ANY_ID))

@@ -38,7 +38,8 @@ UNION ALL
   AS names LIMIT $sample
 % endif
 }
-RETURN collect(DISTINCT names) AS events,
+WITH collect(DISTINCT names) AS events
+RETURN events,
        COLLECT { MATCH (n:<<Item>>) WITH n LIMIT $sample RETURN DISTINCT keys(n) } AS items,
        COLLECT {
          MATCH (n:<<Item>>) WITH n LIMIT $sample MATCH (n)-->(other)

@@ -125,7 +125,7 @@ class Ids(Sequence[Id]):
         """A known id in this side's own spelling."""
         return self.labels[self.index(value)]
 
-    def spelled(self, value: object) -> Id:
+    def canonical(self, value: object) -> Id:
         """An id as it stands here, or as it would if it joined."""
         found = self.find(value)
         return new_id(value, self.side, self.integers) if found is None else self.labels[found]

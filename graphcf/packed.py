@@ -57,6 +57,7 @@ class PackedIds(Sequence[Id]):
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self[at] for at in range(*index.indices(len(self)))]
+        index = range(len(self))[index]
         start, stop = self.offsets.item(index), self.offsets.item(index + 1)
         return (
             str(self.text.data[start:stop], "utf-8") if stop > start else self.numbers.item(index)

@@ -135,7 +135,7 @@ class GraphConstructors(GraphCore):
             scale: The lowest and the highest rating, or the ordered words of the scale.
             **options: `rating=` and `time=` name edge attributes, and `users=` the users' side.
         """
-        from graphcf.graph.view import feedback_of_view
+        from graphcf.graph.networkx_view import feedback_of_view
 
         records = networkx_records(graph, words=words_of(scale), **options)
         if kind is None and scale is None and (known := feedback_of_view(graph)):

@@ -12,6 +12,7 @@ from graphcf.events.table import GUEST, NO_EVENTS, EventTable
 from graphcf.graph.core import Graph, GraphCore
 from graphcf.graph.edges import Edges
 from graphcf.id_index import Ids
+from graphcf.read import without_examples
 from graphcf.sparse import with_data
 from graphcf.types import Bools, Ints
 
@@ -89,11 +90,28 @@ def reindexed(graph: Graph, users: Ints, items: Ints) -> Graph:
     )
 
 
-def without_users(graph: Graph) -> Graph:
+def items_only(graph: Graph) -> Graph:
     """Keep only the items and their rules."""
     edges = graph.edges.at(np.empty(0, np.intp), np.empty(0, np.intp))
     emptied = replace(graph, users=Ids("user", []), edges=edges, history=NO_EVENTS, live=NO_EVENTS)
     return replace(emptied, user_attributes={}, friends={})
+
+
+def without_users(graph: Graph, users: Ints) -> Graph:
+    """Drop these users with their events, attributes and friendships."""
+    gone = set(graph.users.at(users))
+    friends = {
+        user: {friend: trust for friend, trust in theirs.items() if friend not in gone}
+        for user, theirs in graph.friends.items()
+        if user not in gone
+    }
+    kept = np.delete(np.arange(len(graph.users)), users)
+    return replace(
+        reindexed(graph, kept, np.arange(len(graph.items))),
+        user_attributes={user: a for user, a in graph.user_attributes.items() if user not in gone},
+        friends={user: theirs for user, theirs in friends.items() if theirs},
+        notes=without_examples(graph.notes),
+    )
 
 
 def _edges(graph: GraphCore, found: Fold) -> Edges:

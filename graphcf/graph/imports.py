@@ -1,8 +1,9 @@
-"""A new export becomes the history: in place of the old one, or added to it."""
+"""A new export becomes the history: in place of the old one or added to it, under the changes."""
 
 from __future__ import annotations
 
 import time as clock
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,13 +18,34 @@ from graphcf.events.counting import (
     dates_of,
     upsert,
 )
-from graphcf.events.table import GUEST, RECORDED, EventTable
+from graphcf.events.table import GUEST, NO_EVENTS, RECORDED, EventTable
 from graphcf.graph.building import with_types
 from graphcf.graph.core import Graph, GraphCore, new_history_id
 from graphcf.graph.edits import folded, is_one_row_per_edge, refolded, reindexed
+from graphcf.graph.entries import Entries
+from graphcf.graph.overlay import Overlay
+from graphcf.graph.rules import Rule, Rules
 from graphcf.id_index import Ids
 from graphcf.ids import typed_id
 from graphcf.types import AttributeMap, Bools, Id, Ints
+
+
+def with_only_changes(graph: Graph, entries: Entries) -> Overlay[Graph]:
+    """Lay these changes over a graph's history, in place of its own."""
+    stale = np.unique(graph.live.users)
+    history = replace(graph, live=NO_EVENTS, rules=Rules())
+    overlay, events = Overlay.over(history).encoded(entries.events)
+    history = refolded(overlay.base, np.setdiff1d(stale, events.users))
+    overlay = replace(overlay, frozen=history, base=history)
+    return overlay.with_events(events).with_rules(entries.rules, applied=graph.rules)
+
+
+def as_imported(export: Graph, rules: Sequence[Rule]) -> Graph:
+    """Return an export with visitors' rows under their accounts, less what either has forgotten."""
+    graph = with_only_changes(export, Entries(rules=rules)).graph
+    if not graph.rules.merges or not graph.rules.tombstones:
+        return graph
+    return with_only_changes(replace(graph, rules=export.rules), Entries(rules=rules)).graph
 
 
 def loses_too_much(old: GraphCore, export: GraphCore) -> bool:
@@ -160,7 +182,7 @@ def joined_attributes(known: AttributeMap, ids: Ids, newer: AttributeMap) -> Att
         return known
     joined = dict(known)
     for key, attributes in newer.items():
-        label = ids.spelled(key)
+        label = ids.canonical(key)
         joined[label] = {**joined.get(label, {}), **attributes}
     return joined
 

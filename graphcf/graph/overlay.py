@@ -7,45 +7,31 @@ so there are only a few. A changed user's edges are folded when someone asks for
 from __future__ import annotations
 
 import heapq
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic, NamedTuple
+from typing import Any, Generic
 
 import numpy as np
 
-from graphcf.errors import GraphcfWarning, UnknownIdError
-from graphcf.events.table import NO_EVENTS, RATE, RECORDED, EventTable, LabelledEvents
+from graphcf.errors import UnknownIdError
+from graphcf.events.table import NO_EVENTS, RECORDED, EventTable, LabelledEvents
 from graphcf.events.tombstones import digest, erased
 from graphcf.graph.baskets import BasketIndex
-from graphcf.graph.core import Graph, GraphCore
+from graphcf.graph.core import Graph
 from graphcf.graph.edges import Edges
-from graphcf.graph.edits import fold_of, refolded, reindexed
+from graphcf.graph.edits import fold_of, refolded, without_users
+from graphcf.graph.entries import Entries, on_the_scale
 from graphcf.graph.rules import ITEM_KINDS, Rule, Rules
 from graphcf.id_index import Ids
 from graphcf.ids import id_order, new_id, typed_id
 from graphcf.layered_map import LayeredMap
-from graphcf.read import without_examples
 from graphcf.types import Id, Ints
 
 GROWTH = 4  # each segment is at least so many times as long as the next
 MOST_CACHED_USERS = 2_000  # in one segment
 
 _NOBODY = np.empty(0, np.int32)
-
-
-class Entries(NamedTuple):
-    """Accepted changes, as a journal stores them. Their order among each other does not matter."""
-
-    events: Sequence[Sequence[Any]] = ()  # with the fields of `EventRow`
-    rules: Sequence[Rule] = ()
-
-    @classmethod
-    def of(cls, graph: GraphCore) -> Entries:
-        """Return the live events and the rules that a graph holds."""
-        events = graph.live.rows(graph.users.labels, graph.items.labels, graph.contexts)
-        return cls(list(events), list(graph.rules))
 
 
 @dataclass(eq=False)
@@ -171,7 +157,7 @@ class Overlay(Generic[Graph]):
             )
         graph = replace(graph, live=(graph.live + changes.events.take(is_live)).by_user())
         graph = refolded(graph, np.unique(changes.events.users))
-        return _without_users(graph, changes.removed) if len(changes.removed) else graph
+        return without_users(graph, changes.removed) if len(changes.removed) else graph
 
     @property
     def removed(self) -> list[int]:
@@ -200,7 +186,7 @@ class Overlay(Generic[Graph]):
             items=base.items.indices(item_ids).astype(np.int32)[events.items],
             situations=np.array(situations, np.int32)[events.situations],
         )
-        return replace(overlay, base=base), _on_the_scale(events, base)
+        return replace(overlay, base=base), on_the_scale(events, base)
 
     def with_events(self, events: EventTable, removed: Ints = _NOBODY) -> Overlay[Graph]:
         if not len(events) and not len(removed):
@@ -215,9 +201,9 @@ class Overlay(Generic[Graph]):
 
         The tombstones in `applied` have erased their events before, and spare what was merged in.
         """
-        spelled = self.base.items.spelled
+        canonical = self.base.items.canonical
         new = self.base.rules.newer(
-            rule._replace(subject=spelled(rule.subject)) if rule.kind in ITEM_KINDS else rule
+            rule._replace(subject=canonical(rule.subject)) if rule.kind in ITEM_KINDS else rule
             for rule in rules
         )
         base = self.base.with_nodes(
@@ -290,58 +276,6 @@ class Overlay(Generic[Graph]):
             return frozen_index
         index = self.indices.get(typed_id(user, self.base.users.integers))
         return None if index is None or self.labels[index] is None else index
-
-
-def with_only_changes(graph: Graph, entries: Entries) -> Overlay[Graph]:
-    """Lay these changes over a graph's history, in place of its own."""
-    stale = np.unique(graph.live.users)
-    history = replace(graph, live=NO_EVENTS, rules=Rules())
-    overlay, events = Overlay.over(history).encoded(entries.events)
-    history = refolded(overlay.base, np.setdiff1d(stale, events.users))
-    overlay = replace(overlay, frozen=history, base=history)
-    return overlay.with_events(events).with_rules(entries.rules, applied=graph.rules)
-
-
-def as_imported(export: Graph, rules: Sequence[Rule]) -> Graph:
-    """Return an export with visitors' rows under their accounts, less what either has forgotten."""
-    graph = with_only_changes(export, Entries(rules=rules)).graph
-    if not graph.rules.merges or not graph.rules.tombstones:
-        return graph
-    return with_only_changes(replace(graph, rules=export.rules), Entries(rules=rules)).graph
-
-
-def _on_the_scale(events: EventTable, graph: GraphCore) -> EventTable:
-    """Events outlive imports, so a rating counts as the nearest that today's scale allows."""
-    values = np.fmax(events.ratings, np.where(events.marks == RATE, events.amounts, np.nan))
-    if (is_plain := np.isnan(values)).all():
-        return events
-    if graph.scale:
-        low, high = graph.scale
-        if graph.kind == "binary":
-            values = np.where(values - low < high - values, low, high)
-        return replace(events, ratings=np.where(is_plain, np.nan, graph.feedback.clip(values)))
-    fits = is_plain | (events.marks == RATE)
-    if not fits.all():
-        message = f"Left out {np.count_nonzero(~fits):,} stored ratings, as this data has none."
-        warnings.warn(message, GraphcfWarning, stacklevel=2)
-    amounts = np.where(is_plain, events.amounts, values)
-    return replace(events, amounts=amounts, ratings=np.full(len(events), np.nan)).take(fits)
-
-
-def _without_users(graph: Graph, users: Ints) -> Graph:
-    gone = set(graph.users.at(users))
-    friends = {
-        user: {friend: trust for friend, trust in theirs.items() if friend not in gone}
-        for user, theirs in graph.friends.items()
-        if user not in gone
-    }
-    kept = np.delete(np.arange(len(graph.users)), users)
-    return replace(
-        reindexed(graph, kept, np.arange(len(graph.items))),
-        user_attributes={user: a for user, a in graph.user_attributes.items() if user not in gone},
-        friends={user: theirs for user, theirs in friends.items() if theirs},
-        notes=without_examples(graph.notes),
-    )
 
 
 _NO_BASKETS = BasketIndex(np.zeros(1, np.int32), _NOBODY, np.zeros(1, np.int32), _NOBODY)

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import networkx
     import pandas as pd
 
-    from graphcf.graph.view import Layer
+    from graphcf.graph.networkx_view import Layer
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,13 +100,13 @@ class RatingGraph(GraphConstructors):
 
     def view(self, layers: Sequence[Layer], directed: bool) -> networkx.Graph:
         """The ratings and any further `layers` of edges, as a read-only NetworkX graph."""
-        from graphcf.graph.view import networkx_view
+        from graphcf.graph.networkx_view import networkx_view
 
         attributes = {"user": self.user_attributes, "item": self.item_attributes}
         return networkx_view([self.layer(), *layers], attributes, directed, self.feedback)
 
     def layer(self) -> Layer:
-        from graphcf.graph.view import Layer
+        from graphcf.graph.networkx_view import Layer
 
         def describe(place: int) -> dict[str, Any]:
             data = {"rating": self.rows.data.item(place), "weight": self.weights.data.item(place)}
@@ -151,7 +151,7 @@ class RatingGraph(GraphConstructors):
         friends = {user: dict(theirs) for user, theirs in self.friends.items()}
         edges, notes = read_friends(source)
         for *ends, strength in edges:
-            user, friend = (self.users.spelled(end) for end in ends)
+            user, friend = (self.users.canonical(end) for end in ends)
             friends.setdefault(user, {})[friend] = strength
         graph = replace(self, friends=friends, notes=self.notes + notes)
         return graph.with_nodes(users=graph.befriended)._with_personal_data(source)

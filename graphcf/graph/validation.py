@@ -28,7 +28,8 @@ from graphcf.events.counting import FIRST_DATE, Verdicts, retries
 from graphcf.events.table import UNDO, EventRow, EventTable
 from graphcf.events.tombstones import digest
 from graphcf.graph.core import Graph
-from graphcf.graph.overlay import Entries, Overlay
+from graphcf.graph.entries import Entries
+from graphcf.graph.overlay import Overlay
 from graphcf.graph.rules import ITEM_KINDS, Rule
 from graphcf.types import Id
 
@@ -63,9 +64,9 @@ def accept(overlay: Overlay[Graph], changes: Iterable[Change]) -> Accepted[Graph
 
 def adopt(overlay: Overlay[Graph], entries: Entries) -> Entries:
     """Return those of another copy's entries that the overlay lacks, and that may still count."""
-    rules, spelled = overlay.base.rules, overlay.base.items.spelled
+    rules, canonical = overlay.base.rules, overlay.base.items.canonical
     new_rules = rules.newer(
-        rule._replace(subject=spelled(rule.subject)) if rule.kind in ITEM_KINDS else rule
+        rule._replace(subject=canonical(rule.subject)) if rule.kind in ITEM_KINDS else rule
         for rule in entries.rules
         if rule.kind != "merge" or rule.time > rules.forgotten_at(rule.subject)
     )
@@ -80,7 +81,7 @@ def _events(overlay: Overlay[Graph], changes: list[PairChange], now: float) -> A
     base = overlay.base
     _refuse_unknown(overlay, changes)
     users = {user: _account(overlay, user) for user in {change.user for change in changes}}
-    items = {item: base.items.spelled(item) for item in {change.item for change in changes}}
+    items = {item: base.items.canonical(item) for item in {change.item for change in changes}}
     if base.rules.tombstones:  # a visitor's own id may have one, and so may their account
         changes = [
             c
@@ -147,7 +148,7 @@ def _refuse_unknown(overlay: Overlay[Any], changes: list[PairChange]) -> None:
 
 def _account(overlay: Overlay[Any], user: Id) -> Id:
     base = overlay.base
-    return base.users.spelled(base.rules.account_of(base.users.spelled(user)))
+    return base.users.canonical(base.rules.account_of(base.users.canonical(user)))
 
 
 def _other(overlay: Overlay[Any], change: Change, now: float) -> tuple[list[Change], Entries]:
@@ -182,16 +183,16 @@ def _rules(overlay: Overlay[Any], change: Change, now: float) -> Iterator[Rule]:
         yield from (Rule("ignore", item, "", change.ignored, now) for item in change.items)
     elif isinstance(change, SetItems):
         for item, given in change.attributes.items():
-            read = base.catalogue.get(base.items.spelled(item), {})
+            read = base.catalogue.get(base.items.canonical(item), {})
             for name, value in (given or {"": None}).items():
                 yield Rule("attribute", item, name, value, now, read.get(name))
     elif isinstance(change, Merge):
-        visitor, account = base.users.spelled(change.visitor), _account(overlay, change.account)
+        visitor, account = base.users.canonical(change.visitor), _account(overlay, change.account)
         if _account(overlay, visitor) != account:
             overlay.user_index(visitor)
             yield Rule("merge", str(visitor), "", account, now)
     elif isinstance(change, Forget):
-        user = base.users.spelled(change.user)
+        user = base.users.canonical(change.user)
         salt = next(iter(base.rules.tombstones), None) or secrets.token_hex(16)
         if (account := _account(overlay, user)) != user:  # their own visitors stay the account's
             merges = base.rules.merges.items()

@@ -6,8 +6,8 @@ from itertools import islice
 
 import numpy as np
 
+from graphcf.filters.catalogue import Catalogue
 from graphcf.graph import RatingGraph
-from graphcf.graph.catalogue import Catalogue
 from graphcf.model.families import Families
 from graphcf.model.ranking import Ranked
 from graphcf.model.request import Request

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphcf.filters.catalogue import Catalogue, Column
+from graphcf.filters.where import not_numbers
 from graphcf.graph import RatingGraph
-from graphcf.graph.catalogue import Catalogue, Column
-from graphcf.graph.where import not_numbers
 from graphcf.model.ranking import NO_GAINS
 from graphcf.model.request import Request
 from graphcf.model.results import Weighing

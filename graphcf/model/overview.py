@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from graphcf.filters.where import as_text
 from graphcf.graph import RatingGraph
-from graphcf.graph.where import as_text
 
 SAMPLE = 20_000  # the items, and the ratings, that are looked at
 MOST_VALUES = 50

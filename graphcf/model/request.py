@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from graphcf.graph.place import Place
-from graphcf.graph.where import Requirement, requirements
+from graphcf.filters.place import Place
+from graphcf.filters.where import Requirement, requirements
 from graphcf.options import ListOptions
 from graphcf.types import Id
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from graphcf.events.changes import Change
 from graphcf.graph import RatingGraph
-from graphcf.graph.edits import without_users
-from graphcf.graph.overlay import Entries, Overlay
+from graphcf.graph.edits import items_only
+from graphcf.graph.entries import Entries
+from graphcf.graph.overlay import Overlay
 from graphcf.graph.validation import accept
 from graphcf.model.backend import Freshness, ModelInfo
 from graphcf.model.snapshot import Snapshot
@@ -56,7 +57,7 @@ class ModelState:
         if self.fitted.shape.reads_other_users:
             return self.whole
         if user is None:
-            return self.fitted.over(without_users(self.overlay.base)) if alone else self.items
+            return self.fitted.over(items_only(self.overlay.base)) if alone else self.items
         return self.fitted.over(self.overlay.graph_of(user, alone))
 
     def accepting(self, changes: Iterable[Change]) -> tuple[ModelState, list[Change], Entries]:

@@ -14,7 +14,7 @@ from graphcf.files.locks import version_of
 from graphcf.model import Model
 from graphcf.model.state import ModelState
 from graphcf.model.writing import warn_of_unknown_types
-from graphcf.store.journal import NotStoredError
+from graphcf.store.database import NotStoredError
 from graphcf.store.local import FilePath, LocalStore, ReplacedError
 from graphcf.store.model_file import is_model_file
 from graphcf.store.rebuild import can_follow, followed, position_of

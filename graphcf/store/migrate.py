@@ -21,7 +21,8 @@ from graphcf.events.feedback import Feedback
 from graphcf.events.table import RECORDED, UNDO, EventRow, EventTable
 from graphcf.graph import RatingGraph
 from graphcf.graph.edges import Edges
-from graphcf.graph.overlay import Entries, Overlay
+from graphcf.graph.entries import Entries
+from graphcf.graph.overlay import Overlay
 from graphcf.graph.rules import Rule, Rules
 from graphcf.ids import checked_id
 from graphcf.model.state import Position

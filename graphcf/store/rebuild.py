@@ -7,7 +7,8 @@ import numpy as np
 
 from graphcf.errors import GraphcfWarning
 from graphcf.graph import RatingGraph, edits, imports
-from graphcf.graph.overlay import Entries, as_imported, with_only_changes
+from graphcf.graph.entries import Entries
+from graphcf.graph.imports import as_imported, with_only_changes
 from graphcf.graph.validation import adopt
 from graphcf.model.state import ModelState, Position
 from graphcf.store import migrate
@@ -72,7 +73,7 @@ def adopt_changes(graph: RatingGraph, position: Position | None, journal: Journa
     with journal.reading() as head:
         if _is_copy_of(position, head) or not (len(graph.live) or graph.rules):
             return
-        known = with_only_changes(edits.without_users(graph), journal.entries())
+        known = with_only_changes(edits.items_only(graph), journal.entries())
     new = adopt(known, Entries.of(graph))
     if new.events or new.rules:  # writers wait only for what is left to check
         with journal.writing() as now:

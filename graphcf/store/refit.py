@@ -11,7 +11,8 @@ import numpy as np
 from graphcf.errors import InputError
 from graphcf.graph import RatingGraph, imports
 from graphcf.graph.core import new_history_id
-from graphcf.graph.overlay import Entries, as_imported, with_only_changes
+from graphcf.graph.entries import Entries
+from graphcf.graph.imports import as_imported, with_only_changes
 from graphcf.graph.rules import ITEM_KINDS, Rule
 from graphcf.model import Model
 from graphcf.model.state import ModelState, Position
@@ -139,7 +140,7 @@ def _history(
 
 def _has_expired(rule: Rule, graph: RatingGraph, fresh: bool) -> bool:
     if rule.kind == "attribute" and not fresh:
-        return not rule._replace(subject=graph.items.spelled(rule.subject)).holds(graph.catalogue)
+        return not rule._replace(subject=graph.items.canonical(rule.subject)).holds(graph.catalogue)
     return fresh and rule.kind in ITEM_KINDS
 
 

@@ -12,13 +12,14 @@ import pytest
 from tests.datasets import ROOT
 
 LAYERS = [
-    "errors types ids id_index packed layered_map arguments options parameters progress resources memory "
-    "rounding sparse words",
+    "errors types ids id_index packed layered_map arguments options parameters progress "
+    "resources memory rounding sparse words",
     "kernels",
     "parallel",
     "events files",
     "read",
     "graph",
+    "filters",
     "datasets model",
     "methods",
     "store",

@@ -74,7 +74,7 @@ def test_each_part_is_the_fold_of_its_own_events(orders, name):
     for part, again in zip(parts, shuffled, strict=True):
         in_order = part.events.sort_values(["time", "amount"], ascending=[True, False])
         totals = in_order.groupby(["user", "item"]).amount.agg(
-            lambda amounts: reduce(lambda total, amount: max(total + amount, 0), amounts, 0)
+            lambda amounts: reduce(lambda held, amount: max(held + amount, 0), amounts, 0)
         )
         assert [edge[:3] for edge in edges_of(part)] == [
             (*pair, total) for pair, total in totals[totals > 0].items()

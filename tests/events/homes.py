@@ -1,8 +1,9 @@
 """The places that take events, behind one set of calls."""
 
+from graphcf.graph.carrying import with_live_of
+
 import graphcf
 from graphcf import store as journal
-from graphcf.graph.carrying import with_live_of
 
 fit = graphcf.Popular().fit
 

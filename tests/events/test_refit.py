@@ -5,12 +5,12 @@ from itertools import cycle
 
 import pandas as pd
 import pytest
+from graphcf.graph.matching import match
 
 import graphcf
 from graphcf import RatingGraph
 from graphcf import store as journal
 from graphcf.events.changes import Event, Forget, Hide, Ignore, Rate, SetItems, Undo, Unrate
-from graphcf.graph.matching import match
 from graphcf.graph.time_decay import DAY
 from graphcf.model.model import load as load_alone
 from tests.events.homes import fit

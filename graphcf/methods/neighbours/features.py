@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from graphcf.arguments import as_tuple
-from graphcf.graph.place import LATITUDE, LONGITUDE
+from graphcf.filters.place import LATITUDE, LONGITUDE
 from graphcf.types import AttributeValue, Side
 from graphcf.words import content_words, words
 

@@ -14,7 +14,7 @@ from graphcf.sparse import Rows
 from graphcf.types import Ints
 
 if TYPE_CHECKING:
-    from graphcf.graph.view import Layer
+    from graphcf.graph.networkx_view import Layer
 
 
 @stored("Traits")
@@ -44,7 +44,7 @@ class AttributeVectors:
         return AttributeVectors([self.labels[at] for at in used.tolist()], vectors[:, used])
 
     def layers(self, ids: Ids) -> list["Layer"]:
-        from graphcf.graph.view import Layer
+        from graphcf.graph.networkx_view import Layer
 
         def describe(place: int) -> dict[str, object]:
             return {"weight": self.vectors.data.item(place)}

@@ -14,7 +14,7 @@ from graphcf.sparse import Rows, divided
 from graphcf.types import Floats, Ints, Side
 
 if TYPE_CHECKING:
-    from graphcf.graph.view import Layer
+    from graphcf.graph.networkx_view import Layer
 
 
 class Estimates(NamedTuple):

@@ -26,7 +26,7 @@ from graphcf.sparse import Rows, grown
 from graphcf.types import Floats, Ints, Side
 
 if TYPE_CHECKING:
-    from graphcf.graph.view import Layer
+    from graphcf.graph.networkx_view import Layer
 
 
 @stored("Part")
@@ -159,7 +159,7 @@ class Sum(Shape):
 
 def _pool(part: Part, graph: RatingGraph) -> list["Layer"]:
     """The edges of a pooled reason: one node stands for the neighbours of all the part's users."""
-    from graphcf.graph.view import Layer
+    from graphcf.graph.networkx_view import Layer
 
     assert isinstance(part.shape, UserLinks), "only user links are pooled"
     links, people = part.shape.links.rows, Ids(PEOPLE, [part.name])
@@ -178,7 +178,7 @@ def _pool(part: Part, graph: RatingGraph) -> list["Layer"]:
 
 
 def _union(layers: list[tuple[Part, "Layer"]]) -> "Layer":
-    from graphcf.graph.view import Layer
+    from graphcf.graph.networkx_view import Layer
 
     source, target = layers[0][1].source, layers[0][1].target
 

@@ -23,7 +23,7 @@ from graphcf.sparse import divided, rows_at
 from graphcf.types import Floats, Ints, Node, Side
 
 if TYPE_CHECKING:
-    from graphcf.graph.view import Layer
+    from graphcf.graph.networkx_view import Layer
 
 # One node stands for all the factors, which mean nothing one by one. Its edges carry vectors.
 TASTE: Node = ("taste", "profile")
@@ -85,7 +85,7 @@ class Factors(Shape):
         return alike, cosines[alike]
 
     def layers(self, graph: RatingGraph) -> list["Layer"]:
-        from graphcf.graph.view import Layer
+        from graphcf.graph.networkx_view import Layer
 
         hub, edges = Ids(TASTE[0], [TASTE[1]]), np.ones((len(self.inward), 1))
 

@@ -18,7 +18,7 @@ from graphcf.rounding import significant
 from graphcf.types import Floats, Ints, Side
 
 if TYPE_CHECKING:
-    from graphcf.graph.view import Layer
+    from graphcf.graph.networkx_view import Layer
 
 
 @stored("ItemLinks")

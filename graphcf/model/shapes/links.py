@@ -16,7 +16,7 @@ from graphcf.sparse import Rows, transposed, with_data, without_zeros
 from graphcf.types import Bools, Ints, Side
 
 if TYPE_CHECKING:
-    from graphcf.graph.view import Layer
+    from graphcf.graph.networkx_view import Layer
 
 
 @stored("Links", attribute_vectors="traits")
@@ -86,7 +86,7 @@ class Links:
         return reason
 
     def layers(self, ids: Ids) -> list["Layer"]:
-        from graphcf.graph.view import Layer
+        from graphcf.graph.networkx_view import Layer
 
         def describe(place: int) -> dict[str, Any]:
             columns = {"weight": self.rows.data, "support": self.support, **self.columns}

@@ -18,7 +18,7 @@ from graphcf.sparse import Rows, from_lengths, stacked, values_at, with_data
 from graphcf.types import Floats, Ints
 
 if TYPE_CHECKING:
-    from graphcf.graph.view import Layer
+    from graphcf.graph.networkx_view import Layer
 
 
 @stored("TimedLinks")

@@ -19,7 +19,7 @@ from graphcf.sparse import Rows, grown
 from graphcf.types import Floats, Ints, Side
 
 if TYPE_CHECKING:
-    from graphcf.graph.view import Layer
+    from graphcf.graph.networkx_view import Layer
 
 
 @stored("UserLinks")

@@ -14,6 +14,7 @@ from graphcf.events.counting import DAY, FIRST_DATE
 from graphcf.events.feedback import Kind, Scale
 from graphcf.events.table import GUEST
 from graphcf.events.types import usual_type
+from graphcf.files.permissions import OWNER
 from graphcf.graph import Feedback, RatingGraph
 from graphcf.graph.building import built
 from graphcf.graph.rules import Rule, Rules
@@ -92,6 +93,7 @@ def read_graph(
         graph,
         rules=Rules().updated([*Tombstones.read(database).rules(), *merges]),
         notes=reading_notes(records, feedback) + graph.notes,
+        permissions=OWNER,
     )
 
 

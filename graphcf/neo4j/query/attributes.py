@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from graphcf.errors import InputError
-from graphcf.graph.place import NO_PLACES
-from graphcf.graph.where import no_attribute, not_numbers
+from graphcf.filters.place import NO_PLACES
+from graphcf.filters.where import no_attribute, not_numbers
 from graphcf.model.request import Request
 from graphcf.neo4j.database import Database
 from graphcf.neo4j.query.rendering import Related

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from graphcf.errors import UnknownIdError
+from graphcf.filters.where import Requirement
 from graphcf.graph import Feedback
-from graphcf.graph.where import Requirement
 from graphcf.ids import plain_id, typed_id
 from graphcf.model import ModelInfo
 from graphcf.model.request import Query, Request

@@ -11,9 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from graphcf.arguments import as_tuple
-from graphcf.graph.rating_graph import RatingGraph
-from graphcf.graph.rules import Rule
-from graphcf.graph.where import (
+from graphcf.filters.where import (
     Requirement,
     as_text,
     is_truth,
@@ -21,6 +19,8 @@ from graphcf.graph.where import (
     not_numbers,
     warn_of_absence,
 )
+from graphcf.graph.rating_graph import RatingGraph
+from graphcf.graph.rules import Rule
 from graphcf.types import AttributeMap, Bools, Floats, Id, Ints
 
 Made = TypeVar("Made")

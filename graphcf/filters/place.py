@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphcf.errors import InputError
-from graphcf.graph.catalogue import Catalogue
+from graphcf.filters.catalogue import Catalogue
 from graphcf.graph.rating_graph import RatingGraph
 from graphcf.types import Floats
 

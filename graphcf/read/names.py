@@ -130,7 +130,7 @@ def rank(role: str, name: str, loosely: bool = True) -> int | None:
     """
     whole, endings = _spellings(name)
     found = [*map(_tiers(role, for_endings=False).fullmatch, whole)]
-    if loosely:
+    if loosely and endings:  # the pattern takes a while to compile
         found += map(_tiers(role, for_endings=True).fullmatch, endings)
     return min((int(str(match.lastgroup)[4:]) for match in found if match), default=None)
 

@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 
 from graphcf.errors import InputError, TooLargeError
-from graphcf.read.formats.databases import database_table
 from graphcf.read.formats.files import DAMAGE, files_table, unreadable
 from graphcf.read.formats.frames import frame_table
 from graphcf.read.options import ReadOptions, are_paths, spelled
@@ -39,6 +38,8 @@ def _table(
 ) -> AbstractContextManager[Table]:
     query = options.get("sql")
     if len(paths) == 1 and (url := database_url(paths[0])):
+        from graphcf.read.formats.databases import database_table
+
         return database_table(url, query)
     if remote := next((path for path in paths if "://" in path or database_url(path)), None):
         raise InputError(

@@ -24,7 +24,6 @@ from graphcf.read import limits
 from graphcf.read.formats import frames
 from graphcf.read.formats.json_rows import COMMENT, json_table
 from graphcf.read.formats.text import text_table
-from graphcf.read.formats.workbooks import workbook_table
 from graphcf.read.options import ReadOptions, spelled
 from graphcf.read.table import Table, union
 
@@ -70,6 +69,8 @@ class File:
                 with self.binary() as stream:
                     return frames.feather_table(self.name, stream)
             case "workbook":
+                from graphcf.read.formats.workbooks import workbook_table
+
                 with self.binary() as stream:
                     return workbook_table(self.name, stream, self.options)
             case "market":

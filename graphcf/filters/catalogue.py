@@ -16,6 +16,7 @@ from graphcf.filters.where import (
     as_text,
     is_truth,
     no_attribute,
+    not_dates,
     not_numbers,
     warn_of_absence,
 )
@@ -44,6 +45,8 @@ class Column:
         low = -np.inf if requirement.low is None else requirement.low
         high = np.inf if requirement.high is None else requirement.high
         if requirement.dated:
+            if np.isnan(self._times).all():
+                raise not_dates(self.name, next(iter(self._holders), ""))
             return (self._times >= low) & (self._times <= high)
         return self._is_number & (self.numbers >= low) & (self.numbers <= high)
 

@@ -47,6 +47,10 @@ def not_numbers(name: str, example: object = None) -> InputError:
     return InputError(f"the attribute {name!r} holds text{such_as}, and this needs plain numbers")
 
 
+def not_dates(name: str, example: str) -> InputError:
+    return InputError(f"the attribute {name!r} holds no dates, but such as {example[:40]!r}")
+
+
 def is_truth(text: str) -> bool:
     return any(text in spellings for spellings in _TRUTHS.values())
 

@@ -66,7 +66,9 @@ class GraphConstructors(GraphCore):
                 note = "The password is not stored; a refit takes it from PGPASSWORD or ~/.pgpass."
                 graph = replace(graph, notes=(*graph.notes, note))
         reading = graph.reading | given | {"spec": spec.to_dict()}
-        return replace(graph, reading=reading, permissions=OWNER if url else permissions_of(path))
+        # A query may read files that nothing else names.
+        permissions = OWNER if url or options.get("sql") else permissions_of(path)
+        return replace(graph, reading=reading, permissions=permissions)
 
     @classmethod
     def from_frame(

@@ -38,8 +38,7 @@ def attribute_times(name: str, texts: list[str]) -> Floats:
     """Read an attribute's dates. Any other text, such as "never", is NaN."""
     dated = matching(values := pa.array(texts, pa.string()), r"\d[-/. ]\w+[-/., ]+\d|\w \d+, \d")
     if not dated.any():
-        example = next(filter(None, texts), "")
-        raise InputError(f"the attribute {name!r} holds no dates, but such as {example[:40]!r}")
+        return np.full(len(texts), np.nan)
     column = pc.if_else(dated, values, "").dictionary_encode()
     try:
         seconds = _seconds(column.dictionary, name, date_order(column.dictionary))

@@ -140,11 +140,11 @@ def archive(tmp_path_factory):
 
 
 @seeded
-@given(data=st.data(), mapped=st.booleans())
-def test_a_damaged_container_is_refused_or_whole(saved, archive, data, mapped):
+@given(data=st.data(), access=st.sampled_from(["read", "copied"]))
+def test_a_damaged_container_is_refused_or_whole(saved, archive, data, access):
     path = saved(data.draw(damaged(st.just(archive))), "damaged.graphcf")
     try:
-        content, (first, second) = read_archive(path, mapped)
+        _, _, content, (first, second) = read_archive(path, access)
     except InputError:
         return
     assert (content, first.tolist(), second.tolist()) == (
@@ -167,7 +167,7 @@ def test_a_container_with_a_right_checksum_and_a_wrong_layout(saved, layout):
     rest = description + bytes(200)
     path = saved(HEAD.pack(b"graphcf\0", 2, zlib.crc32(rest), len(description)) + rest)
     try:
-        _, arrays = read_archive(path)
+        arrays = read_archive(path).arrays
     except InputError:
         return
     assert all(array.nbytes <= 200 and not array.dtype.hasobject for array in arrays)

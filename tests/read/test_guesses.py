@@ -77,11 +77,11 @@ def test_an_order_number_is_not_the_item():
     assert graph.ratings_of(1) == {700: 1, 701: 1}
 
 
-def test_orders_that_each_user_numbers_give_an_order_and_baskets_of_their_own(saved):
+def test_orders_that_each_user_numbers_give_an_order_and_baskets(saved):
     records = read_ratings(saved(written("user,order_number,item", "{user},{nth},{item}", LINES)))
     assert (records.times.tolist(), records.calendar) == ([line.nth for line in LINES], False)
     baskets = [records.baskets.labels[code] for code in records.baskets.codes]
-    assert baskets == [f"{line.user}/{line.nth}" for line in LINES]
+    assert baskets == [line.nth for line in LINES]
 
 
 def test_a_shop_export_is_read_whole():

@@ -27,7 +27,7 @@ def test_another_kind_of_file_is_not_replaced(saved, content):
     path = saved(content)
     before = path.read_bytes()
     with pytest.raises(InputError, match="exists and is not a model file"):
-        write_archive(path, {}, [])
+        graphcf.Popular().fit(ROWS).save(path)
     with pytest.raises(InputError, match="exists and is not a table of recommendations"):
         write_table(LISTS, path)
     assert path.read_bytes() == before
@@ -51,13 +51,14 @@ def test_a_loaded_model_outlives_a_copy_over_its_file(tmp_path, mapped):
     assert (model.recommend("bob"), model.graph.ratings_of("ada")) == before
 
 
-def test_both_versions_of_the_container_open(tmp_path):
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_every_version_of_the_container_opens(tmp_path, version):
     path = tmp_path / "home.graphcf"
     write_archive(path, {"a": 1}, [np.arange(3)])
     data = path.read_bytes()
-    assert data[8] == 2
-    path.write_bytes(data[:8] + b"\1" + data[9:])
-    content, (array,) = read_archive(path)
+    assert data[8] == 3
+    path.write_bytes(data[:8] + bytes([version]) + data[9:])
+    _, _, content, (array,) = read_archive(path)
     assert (content, array.tolist()) == ({"a": 1}, [0, 1, 2])
 
 

@@ -68,6 +68,13 @@ def test_it_is_plain_data_that_info_shows(run, fit):
     assert ["user", "Email", "(Billing)"] in map(str.split, run("info m.graphcf")[1].splitlines())
 
 
+def test_a_day_that_is_added_is_read_as_the_history_was(fit, refusal):
+    fit(night("user,item,rating,date\na,x,9,25/01/2024\nb,x,2,26/01/2024\n"))
+    graph = fit(night("user,item,rating,date\nc,x,4,01/02/2024\n") + " --add")
+    assert (graph.scale, len(graph.users), graph.times.max()) == ((1, 10), 3, 1706745600)
+    assert "'date' went" in refusal(night("user,item,rating\nd,x,4\n") + " --add")
+
+
 def test_edges_may_follow_a_file(fit):
     fit(night("user,item\na,x\n"))
     assert len(graphcf.refit([("a", "x"), ("b", "x")], "m.graphcf").graph.users) == 2

@@ -30,6 +30,7 @@ def test_two_files_are_joined(fit):
     query = f"SELECT * FROM {LINES} JOIN {ORDERS} USING (order_id)"
     assert edges(RatingGraph.read(sql=query)) == JOINED
     assert edges(fit(f'--sql "{query}"')) == edges(fit()) == JOINED
+    assert Path("m.graphcf").stat().st_mode & 0o777 == 0o600
 
 
 def test_a_file_is_read_as_without_a_query_and_only_plain_cells_get_types(run):
@@ -105,6 +106,13 @@ def test_sqlite_s_only_table_needs_no_query_and_nothing_is_written(run):
     sqlite("CREATE TABLE items(sku, name)")
     with pytest.raises(InputError, match=r"--sql\): ratings \(user, item, rating\); items \(sku"):
         RatingGraph.read("shop.db")
+
+
+def test_a_model_is_no_more_readable_than_its_database(fit):
+    sqlite("CREATE TABLE sales(user, item); INSERT INTO sales VALUES ('a', 'x')")
+    Path("shop.db").chmod(0o600)
+    fit("sqlite:///shop.db")
+    assert Path("m.graphcf").stat().st_mode & 0o777 == 0o600
 
 
 def test_a_column_of_sqlite_may_change_its_type_far_down(run):

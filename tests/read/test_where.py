@@ -62,6 +62,14 @@ def test_a_range_that_cannot_be_applied_names_the_value(value, bound, message):
         listed({"CAP": {"x": value}}, {"x": {"min": bound}})
 
 
+def test_a_date_that_is_set_counts_at_once():
+    model = graphcf.Popular().fit(ORDERS.with_items(EXPORTS / "comma-categories.csv"))
+    expired = {"expires": {"max": "2025-01-01"}}
+    assert [result.item for result in model.recommend(where=expired)] == ["SOCK"]
+    model.set_items({"SOCK": {"expires": "2031-01-01"}, "CAP": {"expires": "2020-01-01"}})
+    assert [result.item for result in model.recommend(where=expired)] == ["CAP"]
+
+
 def test_a_comma_in_a_name_or_a_text_makes_no_list(saved):
     path = saved('sku,author,notes\na,"Woolf, Virginia","Worn, torn"\nb,Homer,Fine\n')
     assert read_attributes(path, "item")["a"] == {

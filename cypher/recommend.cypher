@@ -33,7 +33,7 @@ WITH * WHERE all(name IN [need IN coalesce(request.where, []) | need.property]
   WHERE EXISTS { MATCH (some:Item) WHERE some[name] IS NOT NULL }
      OR date('no item has the property ' + coalesce(name, '') + '; find related nodes with `within`') IS NULL)
   AND all(need IN coalesce(request.where, []) WHERE all(name IN keys(need)
-  WHERE name IN ['property', 'anyOf', 'noneOf', 'min', 'max'] OR date('unknown test ' + name) IS NULL))
+  WHERE name IN ['property', 'anyOf', 'noneOf', 'min', 'max', 'dated'] OR date('unknown test ' + name) IS NULL))
 WITH * WHERE request.walked IS NOT NULL
    OR NOT EXISTS { (model)-[:HAS_PART]->(walk {shape: 'walk'}) WHERE walk.weight <> 0 }
 CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
@@ -340,7 +340,11 @@ CALL (*) {
     AND coalesce(item.itemId IN request.within, true)
     AND all(need IN coalesce(request.where, []) WHERE CASE
       WHEN coalesce(need.anyOf, need.noneOf) IS NULL
-      THEN coalesce(coalesce(need.min, -Inf) <= item[need.property] <= coalesce(need.max, Inf), false)
+      THEN coalesce(coalesce(need.min, -Inf) <= CASE WHEN need.dated
+        THEN [text IN [toStringOrNull(item[need.property])]
+              WHERE text =~ '\\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\\d|3[01])([T ]\\d\\d:.*)?' |
+              datetime(replace(text, ' ', 'T')).epochMillis / 1e3][0]
+        ELSE item[need.property] END <= coalesce(need.max, Inf), false)
       ELSE all(values IN [coalesce([] + item[need.property], [])]
         WHERE (need.anyOf IS NULL OR any(value IN values WHERE value IN need.anyOf))
           AND none(value IN values WHERE value IN coalesce(need.noneOf, []))) END)
@@ -376,7 +380,11 @@ CALL (*) {
     AND coalesce(item.itemId IN request.within, true)
     AND all(need IN coalesce(request.where, []) WHERE CASE
       WHEN coalesce(need.anyOf, need.noneOf) IS NULL
-      THEN coalesce(coalesce(need.min, -Inf) <= item[need.property] <= coalesce(need.max, Inf), false)
+      THEN coalesce(coalesce(need.min, -Inf) <= CASE WHEN need.dated
+        THEN [text IN [toStringOrNull(item[need.property])]
+              WHERE text =~ '\\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\\d|3[01])([T ]\\d\\d:.*)?' |
+              datetime(replace(text, ' ', 'T')).epochMillis / 1e3][0]
+        ELSE item[need.property] END <= coalesce(need.max, Inf), false)
       ELSE all(values IN [coalesce([] + item[need.property], [])]
         WHERE (need.anyOf IS NULL OR any(value IN values WHERE value IN need.anyOf))
           AND none(value IN values WHERE value IN coalesce(need.noneOf, []))) END)

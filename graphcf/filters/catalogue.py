@@ -124,7 +124,9 @@ class PatchedColumn(Column):
     @cached_property
     def _holders(self) -> dict[str, Any]:
         """Only a message's examples come from here."""
-        return self.base._holders
+        return {
+            text: None for _, column in self.patches for text in column._holders
+        } | self.base._holders
 
     def _patched(self, array_of: Callable[[Column], Any]) -> Any:
         array = array_of(self.base).copy()

@@ -57,6 +57,16 @@ def category(item):
     return PRODUCTS[item]["category"]
 
 
+def test_a_range_takes_dates_and_an_absent_value_gets_a_hint(shop):
+    first, second, third = items(shop.trending(3))
+    dates = {first: "2026-01-31", second: "2026-01-31 18:00:00", third: "never"}
+    shop.set_items({item: {"expires": day} for item, day in dates.items()})
+    assert items(shop.trending(where={"expires": {"max": "2026-01-31"}})) == [first, second]
+    assert items(shop.trending(where={"expires": {"min": "2026-01-31T12:00"}})) == [second]
+    with pytest.warns(graphcf.GraphcfWarning, match="did you mean 'never'"):
+        assert shop.trending(where={"expires": "nevr"}) == []
+
+
 def test_every_slot_takes_the_same_filters(shop):
     for name, slot in SLOTS.items():
         whole = items(slot(shop, 99))

@@ -1,12 +1,21 @@
 """Attributes in Neo4j: properties, and the names of related nodes, such as a film's genres."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from graphcf.errors import InputError
 from graphcf.filters.place import NO_PLACES
-from graphcf.filters.where import no_attribute, not_numbers
+from graphcf.filters.where import (
+    Requirement,
+    is_truth,
+    no_attribute,
+    not_dates,
+    not_numbers,
+    warn_of_absence,
+)
+from graphcf.ids import plain_id
 from graphcf.model.request import Request
-from graphcf.neo4j.database import Database
+from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.query.rendering import Related
 from graphcf.neo4j.schema import OURS
 from graphcf.types import Id, Side
@@ -23,7 +32,17 @@ _HAS = """
 RETURN EXISTS { MATCH (n:<<Item>>) WHERE n[$key] IS NOT NULL } AS values,
        $numeric AND NOT EXISTS {
          MATCH (n:<<Item>>) WHERE $numeric AND n[$key] IS :: INTEGER NOT NULL | FLOAT NOT NULL
-       } AS text
+       } AS text,
+       $dated AND NOT EXISTS {
+         MATCH (n:<<Item>>) WHERE $dated AND toStringOrNull(n[$key]) =~ '[0-9]{4}-[0-9-]{5}.*'
+       } AS undated,
+       [values IN $wanted WHERE NOT EXISTS {
+         MATCH (n:<<Item>>) WHERE any(value IN [] + n[$key] WHERE value IN values)
+       } | values[0]] AS absent
+"""
+_EXAMPLES = """
+MATCH (n:<<Item>>) UNWIND [] + n[$key] AS value
+RETURN DISTINCT toStringOrNull(value) AS value LIMIT 1001
 """
 _KEYS = """
 MATCH (n:<<Item>>) UNWIND keys(n) AS key
@@ -63,7 +82,9 @@ def checked_attributes(database: Database, request: Request) -> Related:
     """Refuses an attribute that no item has, and gives those that come from related nodes."""
     if request.place and not database.read(database.cypher(_PLACED)):
         raise InputError(NO_PLACES)
-    numeric = {need.attribute for need in request.requirements if need.any_of is None}
+    numeric = {
+        need.attribute for need in request.requirements if need.any_of is None and not need.dated
+    }
     numeric |= {request.utility} if request.utility else set()
     names = {*request.where, *(request.at_most or ()), *numeric}
     related = related_types(database, names) if names else ()
@@ -71,8 +92,8 @@ def checked_attributes(database: Database, request: Request) -> Related:
         if name in dict(related):
             is_text = name in numeric
         else:
-            key = property_of(database.schema.title, name)
-            (found,) = database.read(database.cypher(_HAS), key=key, numeric=name in numeric)
+            needs = [need for need in request.requirements if need.attribute == name]
+            found = _checked_values(database, name, needs, numeric=name in numeric)
             if not found["values"]:
                 keys = [row["key"] for row in database.read(database.cypher(_KEYS))]
                 raise no_attribute(name, [*keys, *dict(related_types(database))])
@@ -80,6 +101,21 @@ def checked_attributes(database: Database, request: Request) -> Related:
         if is_text:
             raise not_numbers(name)
     return related
+
+
+def _checked_values(database: Database, name: str, needs: list[Requirement], numeric: bool) -> Row:
+    """Refuse dates for a property that has none, and warn of a value that no item has."""
+    key = property_of(database.schema.title, name)
+    texts = [text for need in needs for text in (need.any_of or ())[:20] if not is_truth(text)]
+    asked = {"dated": any(need.dated for need in needs), "wanted": list(map(values_of, texts))}
+    (found,) = database.read(database.cypher(_HAS), key=key, numeric=numeric, **asked)
+    if found["values"] and (found["undated"] or found["absent"]):
+        held = [str(row["value"]) for row in database.read(database.cypher(_EXAMPLES), key=key)]
+        if found["undated"]:
+            raise not_dates(name, held[0])
+        for text in found["absent"]:
+            warn_of_absence(name, text, held)
+    return found
 
 
 def property_of(title: str, attribute: str) -> str:
@@ -98,3 +134,13 @@ def _relationships(database: Database) -> dict[str, tuple[str, ...]]:
             name = rest if prefix in ("in", "has") and rest else kind.lower()
             found[name] = (*found.get(name, ()), kind)
     return found
+
+
+def values_of(text: str) -> list[Any]:
+    """Return the values that read as this text."""
+    if text in ("True", "False"):
+        return [text, text == "True"]
+    try:
+        return [text, plain_id(text)] if str(float(text)) != text else [text, float(text)]
+    except ValueError:
+        return [text]

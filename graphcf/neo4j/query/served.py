@@ -4,19 +4,18 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
 
 from graphcf.errors import UnknownIdError
 from graphcf.filters.where import Requirement
 from graphcf.graph import Feedback
-from graphcf.ids import plain_id, typed_id
+from graphcf.ids import typed_id
 from graphcf.model import ModelInfo
 from graphcf.model.request import Query, Request
 from graphcf.neo4j import encoding
 from graphcf.neo4j.connection import StoreError
 from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.publish.generations import VERSION, missing_model
-from graphcf.neo4j.query.attributes import property_of
+from graphcf.neo4j.query.attributes import property_of, values_of
 from graphcf.neo4j.query.profile import Profile
 from graphcf.neo4j.schema import Schema
 from graphcf.options import ListOptions
@@ -115,8 +114,9 @@ class Generation:
     def _test(self, requirement: Requirement) -> Row:
         name = property_of(self.schema.title, requirement.attribute)
         if requirement.any_of is None:
-            return {"property": name, "min": requirement.low, "max": requirement.high}
-        values = [value for text in requirement.any_of for value in _spelled(text)]
+            ends = {"min": requirement.low, "max": requirement.high}
+            return {"property": name, **ends, "dated": requirement.dated}
+        values = [value for text in requirement.any_of for value in values_of(text)]
         return {"property": name, "noneOf" if requirement.negated else "anyOf": values}
 
 
@@ -126,13 +126,3 @@ def capped(limit: int | None) -> int | None:
 
 def unknown(side: Side, label: Id) -> UnknownIdError:
     return UnknownIdError(f"unknown {side} {label!r}", side)
-
-
-def _spelled(text: str) -> list[Any]:
-    """The values that read as this text."""
-    if text in ("True", "False"):
-        return [text, text == "True"]
-    try:
-        return [text, plain_id(text)] if str(float(text)) != text else [text, float(text)]
-    except ValueError:
-        return [text]

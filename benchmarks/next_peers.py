@@ -1,65 +1,21 @@
-"""Fit one sequential peer and write its lists. This runs in the peer's own environment.
+"""Fit Cornac's TIFU-kNN and write its lists. This runs in Cornac's own environment.
 
-    python -m benchmarks.next_peers sasrec amazon-beauty next lists.csv --seconds 300
+    python -m benchmarks.next_peers online-retail basket lists.csv
 
-It prints the CPU seconds of the fit, and what was trained, as JSON.
+It prints the CPU seconds of the fit.
 """
 
 import argparse
-import json
 import time
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.next_splits import AT, Split
 
-Result = tuple[pd.DataFrame, float, str]  # the lists, the fit's CPU seconds, and a description
 
-
-def sasrec(split: Split, seconds: float) -> Result:
-    """RecTools' SASRec with a full softmax, on one core until the budget is spent."""
-    import torch
-    from pytorch_lightning import Callback, Trainer, seed_everything
-    from rectools.dataset import Dataset
-    from rectools.models import SASRecModel
-
-    class Budget(Callback):
-        def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
-            trainer.should_stop = time.process_time() - start > seconds
-
-    def trainer() -> Trainer:
-        quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
-        return Trainer(max_epochs=1000, callbacks=[Budget()], enable_model_summary=False, **quiet)
-
-    torch.set_num_threads(1)
-    seed_everything(0)
-    rows = split.train.sample(frac=1, random_state=0).sort_values("time", kind="stable")
-    columns = {"user_id": rows.user, "item_id": rows.item, "weight": 1.0}
-    moments = pd.to_datetime(np.arange(len(rows)), unit="s")
-    dataset = Dataset.construct(pd.DataFrame({**columns, "datetime": moments}))
-    length = min(int(rows.groupby("user").size().quantile(0.9)), 100)
-    model = SASRecModel(
-        n_factors=64,
-        n_heads=2,
-        session_max_len=length,
-        lr=0.005,
-        batch_size=64,
-        get_trainer_func=trainer,
-    )
-    start = time.process_time()
-    model.fit(dataset)
-    spent = time.process_time() - start
-    lists = model.recommend(
-        split.users, dataset, AT, filter_viewed=not split.repeats, on_unsupported_targets="ignore"
-    )
-    lists = lists.rename(columns={"user_id": "user", "item_id": "item"})
-    return lists, spent, f"{model.fit_trainer.current_epoch} epochs over the last {length} items"
-
-
-def tifu_knn(split: Split, seconds: float) -> Result:
-    """Cornac's TIFU-kNN with its defaults. It has no training to stop.
+def tifu_knn(split: Split) -> tuple[pd.DataFrame, float]:
+    """The lists of TIFU-kNN with its defaults, and the CPU seconds of its fit.
 
     Its own `score` averages the neighbours' vectors to one number, so that they change no list.
     Here they are averaged for each item, as the paper has it.
@@ -82,24 +38,19 @@ def tifu_knn(split: Split, seconds: float) -> Result:
         scores = model.alpha * vector + (1 - model.alpha) * model.user_vectors[nearest].mean(axis=0)
         best = np.argsort(-scores, kind="stable")[:AT]
         lists.append(pd.DataFrame({"user": user, "item": items[best], "rank": range(1, AT + 1)}))
-    return pd.concat(lists), spent, "its defaults"
-
-
-PEERS = {"sasrec": sasrec, "tifu-knn": tifu_knn}
+    return pd.concat(lists), spent
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("peer", choices=PEERS)
     for name in ("data", "kind", "output"):
         parser.add_argument(name)
-    parser.add_argument("--seconds", type=float, default=300)
     parser.add_argument("--validation", action="store_true")
     given = parser.parse_args()
     split = Split(given.data, given.kind, given.validation)
-    lists, seconds, description = PEERS[given.peer](split, given.seconds)
+    lists, seconds = tifu_knn(split)
     lists[["user", "item", "rank"]].to_csv(given.output, index=False)
-    print(json.dumps({"seconds": seconds, "description": description}))
+    print(seconds)
 
 
 if __name__ == "__main__":

@@ -94,7 +94,7 @@ def demographic(validation: bool) -> Iterator[Figures]:
         graph = RatingGraph.from_frame(train).with_users(
             data_file("ml-100k/u.user"), columns=columns
         )
-        methods = {"`demographic`": graphcf.Demographic(), "the default": graphcf.Ridge()}
+        methods = {"`demographic`": graphcf.Demographic(), "`hybrid`": graphcf.Hybrid()}
         methods["popularity"] = graphcf.Popular()
         yield {name: ndcg(lists(one.fit(graph)), test, 4) for name, one in methods.items()}
 
@@ -108,8 +108,8 @@ def social(validation: bool) -> Iterator[Figures]:
     for train, test in folds(rows, None, validation):
         graph = RatingGraph.from_frame(train, scale=(0.5, 4)).with_friends(trust)
         thin, social, popular = test[is_thin[test.index]], graphcf.Social(), graphcf.Popular()
-        rankers = {"`social`": social, "the default": graphcf.Ridge()}
-        rankers |= {"the default without trust": graphcf.Ridge(hybrid=False), "popularity": popular}
+        rankers = {"`social`": social, "`hybrid`": graphcf.Hybrid()}
+        rankers |= {"the default": graphcf.Ridge(), "popularity": popular}
         yield {
             f"NDCG@20 {name}": ndcg(lists(one.fit(graph)), thin, 3) for name, one in rankers.items()
         }

@@ -17,5 +17,6 @@ AttributeMap: TypeAlias = Mapping[Id, Mapping[str, AttributeValue]]  # the same,
 Friends: TypeAlias = dict[Id, dict[Id, float]]
 
 Floats: TypeAlias = NDArray[np.float64]
+Singles: TypeAlias = NDArray[Any]  # in single precision, where a table is large
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]

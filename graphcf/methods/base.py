@@ -17,7 +17,7 @@ from graphcf.methods.solvers.trends import popularity
 from graphcf.model import Model, ModelInfo
 from graphcf.model.backend import Freshness
 from graphcf.model.questions import checked_task
-from graphcf.model.shapes import Shape
+from graphcf.model.shapes import Shape, TimedLinks
 from graphcf.parameters import Parameters, validated
 from graphcf.types import Task
 
@@ -67,6 +67,7 @@ class Method(Parameters):
             graph = replace(graph, time_decay=time_decay)
         method = self.resolve_defaults(graph, task and checked_task(task))
         shape = method.build(graph.rated if task == "rating" else graph)
+        learned = shape.learned if isinstance(shape, TimedLinks) else None
         about = ModelInfo(
             method=self.name,
             parameters=method.parameters(),
@@ -76,6 +77,7 @@ class Method(Parameters):
             contexts=graph.contexts.choices() if graph.contexts else {},
             settings=self.settings(),
             task=task,
+            evidence=learned.evidence if learned else {},
         )
         return Model(about, graph, shape, popularity(graph), Freshness(time.time()))
 

@@ -65,9 +65,8 @@ class Content(ByAttributes):
         self, graph: RatingGraph, attribute_vectors: AttributeVectors, items: Bools
     ) -> csr_array:
         """Between each of `items` and its nearest, both ways."""
-        found = alike(
-            graph, "item", attribute_vectors, self.links, items, np.ones(len(items), bool)
-        )
+        weights, everything = graph.weights.sum(axis=0), np.ones(len(items), bool)
+        found = alike(weights, attribute_vectors, self.links, items, everything)
         return found.maximum(found.T)
 
 
@@ -96,7 +95,8 @@ class Demographic(ByAttributes):
         self, graph: RatingGraph, attribute_vectors: AttributeVectors, users: Bools
     ) -> csr_array:
         """From each of `users` to their nearest among those who have rated."""
-        return alike(graph, "user", attribute_vectors, self.links, users, graph.rows.lengths > 0)
+        weights = graph.weights.sum(axis=1)
+        return alike(weights, attribute_vectors, self.links, users, graph.rows.lengths > 0)
 
 
 def attributed(

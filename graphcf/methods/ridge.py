@@ -1,6 +1,6 @@
-"""The default ranker: small ridge regressions plus the graph's broad structure, as item links."""
+"""The default ranker: item links from ridge regressions, order and the catalogue."""
 
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Annotated, Self
 
@@ -10,16 +10,17 @@ from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Fraction, Method, NonNegative, Positive, Seed, method
-from graphcf.methods.hybrid import Hybrid
+from graphcf.methods.cold_items import with_cold_items
 from graphcf.methods.solvers.sequences import Sequences
-from graphcf.methods.solvers.signals import Signals, Strengths, typical_norm
-from graphcf.model.shapes import ItemLinks, Shape
+from graphcf.methods.solvers.signals import Signals, Strengths, Taste, typical_norm
+from graphcf.model.shapes import ItemLinks, Shape, TimedLinks
 from graphcf.model.shapes.links import Links
 from graphcf.sparse import transposed, with_data, without_zeros
 from graphcf.types import Floats, Ints, Task
 
 LONGEST_HISTORY = 5000  # a user costs the square of their history, and tells little past this
 COSINE_FLOOR = 0.02
+FEWEST_EVENTS = 2000  # with fewer, what is learned would be noise
 STRENGTHS = [part.name for part in fields(Strengths)]
 
 Exponent = Annotated[NonNegative, Field(le=4)]
@@ -39,7 +40,9 @@ class Effort:
 
 THOROUGH = Effort(links=200, neighbours=130, rank=512, passes=4, kept=0.945, made_up=0.5)
 BESIDE_TIME = Effort(links=100, neighbours=50, rank=256, passes=2, kept=0.98)
-ROUGH = Effort(links=30, neighbours=20, rank=24, passes=1)  # to choose the strengths on
+USUAL = Strengths(
+    recency=0.7, following=1, trend=0.5, repeat=2, repeat_recency=0.3, repeat_appeal=1
+)
 
 
 @method("ridge")
@@ -50,9 +53,10 @@ class Ridge(Method):
     >>> print(Ridge().fit(likes).recommend("ada")[0])
     Solaris: because you picked Dune
 
-    Where events have an order, a user's latest weigh most, links know what follows what, rising
-    items gain, and what is bought again leads to itself. The fit chooses how much each of these
-    counts by predicting its own latest events, for each parameter from `recency` on that is None.
+    Where events have an order, a user's latest weigh most, links know what follows what and what
+    the catalogue says, rising items gain, and what is bought again leads to itself. The fit learns
+    each of these factors by predicting its own latest events. A parameter from `recency` on that
+    is given fixes its factor, except for `following`, which says where learning starts.
 
     Args:
         links: The most links from one item: 200, or 100 where events have an order.
@@ -67,8 +71,8 @@ class Ridge(Method):
         mirror: How much of the link t → s is added to s → t.
         broad: The weight of the low-rank term.
         rank: The most directions in the low-rank term: 512, or 256 with an order.
-        hybrid: Let any attributes and friends stand in for cold items and users.
-        seed: The seed of the low-rank term's random start.
+        hybrid: Use the items' attributes, words and embeddings.
+        seed: The seed of the low-rank term's random start, and of learning.
         time: Use the order of events and their repeats. A `half_life` takes the place of that.
         recency: A user's k-th latest item counts for k to minus this power.
         following: The weight of what follows what, where the other links weigh 1.
@@ -109,23 +113,48 @@ class Ridge(Method):
         return unused
 
     def resolve_defaults(self, graph: RatingGraph, task: Task | None) -> Self:
-        from graphcf.methods.solvers.strengths import chosen_strengths
-
-        effort, strengths = self._effort(graph), {}
-        if self._uses_time and not graph.time_decay:
-            learn = partial(self._taste_links, effort=ROUGH)
-            strengths = asdict(chosen_strengths(graph, self._given_strengths, learn))
-        sizes = {"links": effort.links, "neighbours": effort.neighbours, "rank": effort.rank}
-        return self.with_defaults(**sizes, **strengths)
+        effort = self._effort(graph)
+        return self.with_defaults(
+            links=effort.links, neighbours=effort.neighbours, rank=effort.rank
+        )
 
     def build(self, graph: RatingGraph) -> Shape:
-        shape = self._from_ratings(graph)
-        return Hybrid().around(shape, self.name, graph) if self.hybrid else shape
+        if learned := self._learned(graph):
+            return learned
+        shape = self._from_priors(graph)
+        return with_cold_items(shape, graph) if self.hybrid else shape
 
-    def _taste_links(self, weights: csr_array, effort: Effort) -> csr_array:
+    def strengths(self, graph: RatingGraph) -> Strengths:
+        """Those that were given, and for the others the values that learning starts from."""
+        if not self._uses_time or graph.time_decay:
+            return Strengths()
+        # A rating is given once, but an event can come again.
+        repeat = USUAL.repeat if graph.scale is None or graph.types is not None else 0
+        if not Sequences.of(graph).are_ordered:
+            return replace(Strengths(repeat=repeat), **self.given_strengths)
+        usual = replace(USUAL, repeat=repeat, trend=USUAL.trend if graph.calendar else 0)
+        return replace(usual, **self.given_strengths)
+
+    def _learned(self, graph: RatingGraph) -> TimedLinks | None:
+        """None where the events have no order, or are too few to learn from."""
+        if not self._uses_time or graph.time_decay or len(Sequences.of(graph)) < FEWEST_EVENTS:
+            return None
+        from graphcf.methods.learning.fit import Learner
+
+        return Learner(
+            graph=graph,
+            strengths=self.strengths(graph),
+            given=frozenset(self.given_strengths),
+            taste=partial(self._taste, effort=self._effort(graph)),
+            useful=partial(self._useful, graph),
+            uses_catalogue=self.hybrid,
+            seed=self.seed,
+        ).fit()
+
+    def _taste(self, weights: csr_array, effort: Effort) -> Taste:
         """From users × items, the links between items that the same people like."""
         from graphcf.methods.solvers.local_regression import reordered, restored
-        from graphcf.methods.solvers.low_rank import components, low_rank_links
+        from graphcf.methods.solvers.low_rank import components, low_rank_links, spectrum
         from graphcf.methods.solvers.pruning import pruned
 
         weights = _in_own_units(_shortened(weights))
@@ -136,20 +165,16 @@ class Ridge(Method):
             weights, labels[order], self.broad, effort.rank, self.seed, effort.passes
         )
         direct = self._direct(weights, effort.neighbours)
-        links = pruned(direct, effort.links, list(squares) if self.broad else [])
-        return restored(links, order)
-
-    @property
-    def strengths(self) -> Strengths:
-        """Once the defaults are resolved, those that the fit uses."""
-        return Strengths(**self._given_strengths)
+        broad = list(squares) if self.broad else []
+        links = restored(pruned(direct, effort.links, broad), order)
+        return Taste(links, spectrum(broad, order))
 
     @property
     def _uses_time(self) -> bool:
         return self.time and self.half_life is None
 
     @property
-    def _given_strengths(self) -> dict[str, float]:
+    def given_strengths(self) -> dict[str, float]:
         return {name: value for name in STRENGTHS if (value := getattr(self, name)) is not None}
 
     def _effort(self, graph: RatingGraph) -> Effort:
@@ -161,26 +186,29 @@ class Ridge(Method):
             rank=self.rank or usual.rank,
         )
 
-    def _from_ratings(self, graph: RatingGraph) -> ItemLinks:
-        weights, strengths = graph.evidence, self.strengths
-        taste = self._taste_links(weights, self._effort(graph))
+    def _from_priors(self, graph: RatingGraph) -> ItemLinks:
+        from graphcf.methods.solvers.pruning import demand
+
+        weights, strengths = graph.evidence, self.strengths(graph)
+        taste = self._taste(weights, self._effort(graph)).links
         raters = np.bincount(weights.indices, minlength=len(graph.items))
         if strengths == Strengths():
-            links = self._useful(graph, taste, raters, np.ones(len(raters)))
+            links = self._useful(graph, taste, raters, demand(raters, np.ones(len(raters))))
             return ItemLinks(links, raters=raters)
         signals = Signals.of(graph, Sequences.of(graph), raters, typical_norm(taste, raters))
+        factors = signals.factors(strengths)
         mixed = signals.links(taste, strengths)
-        links = self._useful(graph, mixed, raters, signals.boost(strengths))
-        columns = {"follows": signals.following.is_often(links.matrix)}
-        return signals.shape(strengths, replace(links, columns=columns))
+        links = self._useful(graph, mixed, raters, demand(raters, factors[:, 0]))
+        links = replace(links, columns={"follows": signals.following.is_often(links.matrix)})
+        return signals.shape(links, signals.decay(strengths), factors)
 
-    def _useful(self, graph: RatingGraph, links: csr_array, raters: Ints, boost: Floats) -> Links:
+    def _useful(self, graph: RatingGraph, links: csr_array, raters: Ints, demand: Floats) -> Links:
         from graphcf.methods.solvers import pruning
 
         effort = self._effort(graph)
         if np.diff(links.indptr).max() > effort.links:
             links = pruning.pruned(links, effort.links)
-        uses = pruning.usefulness(links, raters, boost)
+        uses = pruning.usefulness(links, raters, demand)
         budget = self.budget or pruning.affordable(uses, effort.kept, graph.evidence)
         kept = pruning.most_useful(links, uses, budget)
         return Links.between("item", graph, pruning.made_up(kept, links, raters, effort.made_up))

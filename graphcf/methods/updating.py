@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
-from graphcf.methods.hybrid import Hybrid
+from graphcf.methods.cold_items import with_cold_items
+from graphcf.methods.neighbours.attributes import vectors_of
 from graphcf.methods.ridge import Ridge
 from graphcf.methods.settings import method_of
 from graphcf.methods.solvers.sequences import Sequences
@@ -22,7 +23,6 @@ from graphcf.types import Bools, Floats, Ints
 
 CHANGE = 1.5  # an item is linked anew once it has this many times its raters, or this many fewer
 MOST_CHANGED = 0.3  # if such items have more than this share of all ratings, the model is refitted
-DRIFT = 1.5  # a link through attributes keeps its weight, unless that is off by this factor
 
 
 def updated(model: Model) -> Model:
@@ -41,10 +41,10 @@ def updated(model: Model) -> Model:
         return _refitted(model)
 
     ridge = Ridge(**model.about.parameters)
-    learned = _relinked(ridge, graph, old, raters, changed)
-    shape: Shape = replace(learned, raters=np.where(changed, raters, before))
+    shape = _relinked(ridge, graph, old, raters, changed)
     if ridge.hybrid:
-        shape = _steadied(Hybrid().around(shape, ridge.name, graph), old.links)
+        shape = _with_attributes(shape, graph, old, changed)
+    shape = replace(shape, raters=np.where(changed, raters, before))
     return Model(model.about, graph, shape, popularity(graph), Freshness(time.time()))
 
 
@@ -70,42 +70,52 @@ def _refitted(model: Model) -> Model:
 def _relinked(
     ridge: Ridge, graph: RatingGraph, old: ItemLinks, raters: Ints, changed: Bools
 ) -> ItemLinks:
+    from graphcf.methods.learning.items import learned_factors
     from graphcf.methods.solvers.relinking import Relinking
 
-    size, strengths = len(raters), ridge.strengths
-    is_learned = 1 if old.links.attributed is None else ~old.links.attributed
-    learned = _entries(old.links, old.links.matrix.data * is_learned, size)
-    relinking = Relinking(learned, graph.evidence, changed, ridge.links or size)
+    size, strengths = len(raters), ridge.strengths(graph)
+    fitted = _entries(old.links, old.links.matrix.data, size)
+    relinking = Relinking(fitted, graph.evidence, changed, ridge.links or size)
     if not isinstance(old, TimedLinks):
         fresh = relinking.fresh(csr_array((size, size)), 0, np.ones(size))
         return ItemLinks(Links.between("item", graph, relinking.kept() + fresh))
 
     signals = Signals.of(graph, Sequences.of(graph), raters, old.unit)
-    fresh = relinking.fresh(signals.following.links, strengths.following, signals.boost(strengths))
+    factors = signals.factors(strengths)
+    if old.learned:
+        given = frozenset(ridge.given_strengths)
+        factors = learned_factors(old.learned.items, graph, signals, strengths, given)
+    fresh = relinking.fresh(signals.following.links, strengths.following, factors[:, 0])
     links = Links.between("item", graph, relinking.kept() + fresh)
     followed = _values_on(links, _entries(old.links, old.links.columns["follows"], size)) > 0
     is_fresh = relinking.touches(links.matrix)
     follows = np.where(is_fresh, signals.following.is_often(links.matrix), followed)
-    shape = signals.shape(strengths, replace(links, columns={"follows": follows}))
-    return replace(shape, decay=old.decay)
+    shape = signals.shape(replace(links, columns={"follows": follows}), old.decay, factors)
+    return replace(shape, learned=old.learned)
 
 
-def _steadied(shape: Shape, old: Links) -> Shape:
-    """Each new item shifts the weights of all attributes a little, which is not worth writing."""
-    if isinstance(shape, Sum):
-        main = shape.main
-        parts = (replace(p, shape=_steadied(p.shape, old)) if p is main else p for p in shape.parts)
-        return Sum(tuple(parts))
-    if not isinstance(shape, ItemLinks) or shape.links.attributed is None or old.attributed is None:
+def _with_attributes(
+    shape: ItemLinks, graph: RatingGraph, old: ItemLinks, changed: Bools
+) -> ItemLinks:
+    """Links that stayed keep their attributes. Changed or unlinked cold items get such links."""
+    links, size = shape.links, len(changed)
+    learned = old.learned if isinstance(old, TimedLinks) else None
+    if old.links.attributed is not None:
+        stayed = ~(changed[links.rows.owners()] | changed[links.rows.indices])
+        attributed = stayed & (
+            _values_on(links, _entries(old.links, old.links.attributed, size)) > 0
+        )
+        links = replace(links, attributed=attributed)
+    wanted = changed | (links.rows.lengths == 0)
+    shape = with_cold_items(replace(shape, links=links), graph, wanted, len(old.links.rows.lengths))
+    if shape.links.attributed is None:
         return shape
-    links, weights = shape.links, shape.links.matrix.data
-    before = _values_on(links, _entries(old, old.matrix.data * old.attributed, links.rows.height))
-    is_close = shape.links.attributed & (before < DRIFT * weights) & (weights < DRIFT * before)
-    matrix = with_data(links.matrix, np.where(is_close, before, weights))
-    return replace(shape, links=replace(links, matrix=matrix))
+    vectors = shape.links.attribute_vectors or vectors_of(graph, "item")
+    vectors = vectors.weighted(learned.worths) if learned else vectors
+    return replace(shape, links=replace(shape.links, attribute_vectors=vectors))
 
 
-def _entries(links: Links, values: Floats, size: int) -> csr_array:
+def _entries(links: Links, values: Floats | Bools, size: int) -> csr_array:
     """A value for each link, as a matrix over `size` items."""
     return grown(without_zeros(with_data(links.matrix, values.astype(np.float64))), size, size)
 

@@ -46,6 +46,8 @@ class ModelInfo:
     contexts: dict[str, list[str]] = field(default_factory=dict)  # the values that each had at fit
     settings: dict[str, Any] | None = None  # the parameters that were given; None if not known
     task: Task | None = None  # that it was fitted for
+    # Of a default that has learned: the share of its links' weight that rests on each kind.
+    evidence: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

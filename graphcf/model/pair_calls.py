@@ -11,11 +11,12 @@ import numpy as np
 from graphcf.arguments import count, one_id
 from graphcf.errors import InputError, UnsupportedError
 from graphcf.memory import require_memory
-from graphcf.model.explain.attribution import Attribution
+from graphcf.model.explain.attribution import ATTRIBUTE, Attribution
 from graphcf.model.inputs import History, users_and_items
 from graphcf.model.questions import Questions, checked_task, takes
 from graphcf.model.results import (
     Explanation,
+    LinkExplanation,
     Prediction,
     Predictions,
 )
@@ -127,7 +128,29 @@ class PairCalls(Questions):
             weighing=found.weighing if attribution != Attribution() else None,
             already=found.already,
         )
+        explanation.hidden = task == "ranking" and found.item in (*self.hidden, *self.ignored)
         return explanation.limited(limit) if is_against and limit is not None else explanation
+
+    def explain_link(self, source: Id, target: Id) -> LinkExplanation:
+        """The evidence for the link between two items: shared users, order and attributes."""
+        start = self.explain(history=(), item=source).item  # which refuses an unknown one
+        why = self.explain(history=[start], item=target)
+        reasons = [reason for reason in why.reasons if start != why.item]
+        paths = [path for reason in reasons for path in reason.paths]
+        weight = sum(reason.contribution for reason in reasons)
+        links = [path.steps[-1] for path in paths if path.nodes[1] == ("item", start)]
+        return LinkExplanation(
+            source=start,
+            target=why.item,
+            weight=float(weight),
+            shared_users=next((link.support for link in links if link.support is not None), None),
+            follows=any(link.kind == "follows" for link in links),
+            attributes={
+                str(path.nodes[-2][1]): path.contribution / weight
+                for path in paths
+                if path.nodes[-2][0] == ATTRIBUTE
+            },
+        )
 
     def _require_predictions(self) -> None:
         if self.feedback.kind == "unary":

@@ -26,6 +26,7 @@ from graphcf.options import ListOptions
 from graphcf.types import Id
 
 if TYPE_CHECKING:
+    import networkx
     import pandas as pd
 
 SENTENCE_REASONS = 5  # as many as `recommend` gives, so that the sentences are the same
@@ -145,6 +146,30 @@ class Recommender(PairCalls, Writer):
     def similar_users(self, user: Id, n: int = 10) -> list[ScoredUser]:
         """A user's `n` strongest links; the cosine of their ratings if the model has none."""
         return self._similar("user", user, self._request(n, 0, {}))
+
+    def item_graph(self, k: int = 20) -> networkx.DiGraph:
+        """Each item with an edge to its `k` most similar. Nodes have a title, edges a weight."""
+        import networkx
+
+        graph, found = self.graph, networkx.DiGraph()
+        barred = {*self.hidden, *self.ignored}
+        items = [item for item in graph.items.at(graph.items.order) if item not in barred]
+        found.add_nodes_from((item, {"title": graph.title(item) or str(item)}) for item in items)
+        for item in items:
+            similar = self.similar_items(item, count("k", k))
+            found.add_weighted_edges_from((item, other.item, other.score) for other in similar)
+        return found
+
+    def user_graph(self, k: int = 20) -> networkx.DiGraph:
+        """Each user with an edge to their `k` most similar. Edges have a weight."""
+        import networkx
+
+        users, found = self.graph.users, networkx.DiGraph()
+        found.add_nodes_from((user, {"title": str(user)}) for user in users.at(users.order))
+        for user in list(found):
+            similar = self.similar_users(user, count("k", k))
+            found.add_weighted_edges_from((user, other.user, other.score) for other in similar)
+        return found
 
     def audience(self, item: Id, n: int = 10) -> list[ScoredUser]:
         """The `n` users for whom an item scores highest, of those who do not have it."""

@@ -198,6 +198,7 @@ class Explanation(Breakdown):
         trend: How the item is doing lately, if the model knows.
         already: The user's own edge to the item, if they have it.
         working: The inputs of `formula`.
+        hidden: Whether the item is hidden or ignored, so that no list holds it.
     """
 
     @classmethod
@@ -255,6 +256,27 @@ class Explanation(Breakdown):
         from graphcf.model.explain.picture import figure_html
 
         return figure_html(self)
+
+
+@dataclass(slots=True)
+class LinkExplanation:
+    """The evidence for the link from one item to another.
+
+    Args:
+        source: The item that the link starts from.
+        target: The item that it leads to.
+        weight: What the source, as a user's latest item, adds to the target's score; 0 if nothing.
+        shared_users: How many users had both at the fit; None where the path does not say.
+        follows: Whether people mostly take the target soon after the source.
+        attributes: What the items share, with each one's part, if the link rests on that.
+    """
+
+    source: Id
+    target: Id
+    weight: float
+    shared_users: int | None
+    follows: bool
+    attributes: dict[str, float]
 
 
 @dataclass(slots=True)

@@ -96,7 +96,9 @@ def test_side_data_and_requests(run, ask, tmp_path):
     (tmp_path / "spots.txt").write_text("Solaris 0 0.01 2\nUp 0 0.02 9\nHeat 5 5 1\n")
     (tmp_path / "trust.txt").write_text("newcomer ada\nnewcomer bo\nnewcomer cy\n")
     spots = "--items spots.txt --items-header film,Lat,Lon,profit"
-    assert run(f"fit ratings.csv {spots} --friends trust.txt -o home.graphcf")[0] == 0
+    assert (
+        run(f"fit ratings.csv {spots} --friends trust.txt --method hybrid -o home.graphcf")[0] == 0
+    )
     assert "in your circle" in ask("recommend home.graphcf --user newcomer")[0]["sentence"]
     nearby = "recommend home.graphcf --near 0,0 --radius 5 --utility profit"
     assert [one["item"] for one in ask(nearby)] == ["Up", "Solaris"]

@@ -44,6 +44,7 @@ def answers(model, users=USERS, items=ITEMS):
     }
     if model.about.takes_history:
         said["history"] = model.recommend(history={100: 5, 102: 3.5, 103: 1})
+        said["link"] = model.explain_link(items[0], items[1])
     if model.about.predicts:
         said["predict"] = model.predict_many([(user, item) for user in users for item in items])
         said["why"] = [model.explain(*pair, task="rating") for pair in pairs]

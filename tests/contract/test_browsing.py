@@ -25,6 +25,22 @@ def test_a_whole_word_comes_before_its_beginning_and_that_before_a_part(shop):
     assert shop.search_items(".*") == []
 
 
+def test_a_link_and_the_derived_graphs_go_by_plain_ids(shop):
+    items, link = shop.item_graph(), shop.explain_link(3, 2)
+    assert items.nodes[2] == {"title": "Superman"} and "Adam" in shop.user_graph()["ada"]
+    assert link.weight == pytest.approx(items[2][3]["weight"])
+    assert (link.shared_users, link.follows, link.attributes) == (2, False, {})
+    assert shop.explain_link(3, 4).weight == 0
+    with pytest.raises(graphcf.UnknownIdError):
+        shop.explain_link(99, 2)
+
+
+def test_a_hidden_item_is_explained_as_hidden(shop):
+    assert shop.explain("bo", 3).sentence.startswith("Upstream is recommended because")
+    shop.hide([3])
+    assert shop.explain("bo", 3).sentence.startswith("Upstream is hidden, so no list holds it.")
+
+
 def test_what_is_new_is_found(shop):
     shop.rate("Nadia", 56, 5)
     assert shop.search_items("5") == [FoundItem(5, None), FoundItem(56, None)]

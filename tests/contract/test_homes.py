@@ -58,6 +58,15 @@ def test_a_saved_model_is_the_same_model(reference, tmp_path):
     assert_same(answers(loaded, **LIVE), answers(reference, **LIVE))
 
 
+def test_the_derived_graphs_hold_the_nearest_of_every_node(reference):
+    items, users = reference.item_graph(k=3), reference.user_graph(k=3)
+    assert set(items) == set(reference.graph.items) and set(users) == set(reference.graph.users)
+    nearest = {found.item: {"weight": found.score} for found in reference.similar_items(100, 3)}
+    peers = {found.user: {"weight": found.score} for found in reference.similar_users("u00", 3)}
+    assert (dict(items[100]), dict(users["u00"])) == (nearest, peers)
+    assert peers
+
+
 def test_scores_equal_a_brute_force_traversal(reference):
     for live in (False, True):
         if live:

@@ -28,13 +28,13 @@ def newcomer_with(kind, people):
 
 @pytest.mark.parametrize("kind", ["social", "demographic"])
 def test_one_person_is_no_reason(kind):
-    results = graphcf.fit(newcomer_with(kind, FRIENDS[:1])).recommend("new")
+    results = graphcf.Hybrid().fit(newcomer_with(kind, FRIENDS[:1])).recommend("new")
     assert len(results) == 10 and all(result.fallback for result in results)
 
 
 @pytest.mark.parametrize("kind", ["social", "demographic"])
 def test_three_people_are_one_reason_that_shows_nothing_of_any(kind):
-    model = graphcf.fit(newcomer_with(kind, FRIENDS))
+    model = graphcf.Hybrid().fit(newcomer_with(kind, FRIENDS))
     results = model.recommend("new", fill=False)
     assert results
     for result in results:
@@ -51,7 +51,7 @@ def test_three_people_are_one_reason_that_shows_nothing_of_any(kind):
 @pytest.mark.parametrize("kind", ["social", "demographic"])
 def test_neo4j_pools_them_too_and_plain_cypher_sees_no_more(kind, store):
     graph = newcomer_with(kind, FRIENDS)
-    model = graphcf.fit(graph)
+    model = graphcf.Hybrid().fit(graph)
     store.write(graph)
     served = store.publish(model, "home")
     best = model.recommend("new", 3)
@@ -62,6 +62,13 @@ def test_neo4j_pools_them_too_and_plain_cypher_sees_no_more(kind, store):
         rows = store.driver.execute_query(store.schema.cypher(name), question).records
         shown = json.dumps([row.data() for row in rows])
         assert rows and not re.search(r'u0\d|pilot|"rating": \d', shown)
+
+
+@pytest.mark.parametrize("kind", ["social", "demographic"])
+def test_the_default_has_no_paths_through_other_users(kind):
+    model = graphcf.fit(newcomer_with(kind, FRIENDS))
+    model.update()
+    assert all(result.fallback for result in model.recommend("new"))
 
 
 def test_a_social_method_that_was_asked_for_shows_its_neighbours():

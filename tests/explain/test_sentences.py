@@ -95,7 +95,15 @@ def test_a_fallback_says_so():
     assert "fallback" in model.explain("a", "y").sentence
 
 
-def test_every_shared_attribute_is_named():
+def test_a_reason_names_one_attribute_and_no_codes_dates_or_flags():
+    rare = {"maker_id": "x7", "supplier": "Acme", "expires": "2030-01-01", "tags": ["t173"]}
+    rare |= {"organic": "yes", "director": "Ridley Scott", "country": "UK"}
+    items = {"x": rare, "y": rare, "z": {"country": "UK"}, "w": {"country": "FR"}}
+    model = graphcf.Content().fit(RatingGraph.from_edges(edges("a{x} b{z}")).with_items(items))
+    assert model.recommend("a")[0].sentence == "because you picked x, also directed by Ridley Scott"
+
+
+def test_several_values_of_that_attribute_are_named():
     genres = {"genre": ["Action", "Comedy", "Drama"]}
     graph = RatingGraph.from_edges(edges("a{x} b{z}")).with_items({"x": genres, "y": genres})
     why = graphcf.Content().fit(graph).explain("a", "y")

@@ -104,14 +104,14 @@ def test_the_columns_of_friends_are_found(text, tmp_path):
     assert graph.friends == {"a": {"b": 2}}
 
 
-def test_the_default_reaches_cold_items_and_users_and_leaves_the_warm_alone():
+def test_a_hybrid_reaches_cold_items_and_users_and_leaves_the_warm_alone():
     graph = RatingGraph.from_edges(SAMPLE)
     plain = graphcf.fit(graph)
     liked = max(graph.ratings_of("u00"), key=graph.ratings_of("u00").get)
     graph = graph.with_items({liked: {"director": "Scott"}, 7: {"director": "Scott"}})
     crowd = ["u06", "u07", "u18"]  # fewer people would give one of them away
     graph = graph.with_users({user: {"job": "pilot"} for user in [*crowd, "twin"]})
-    model = graphcf.fit(graph.with_friends([("fan", user) for user in crowd]))
+    model = graphcf.Hybrid().fit(graph.with_friends([("fan", user) for user in crowd]))
     found = scores(model, "u00")
     assert found.pop(7) > 0
     assert found == approx(scores(plain, "u00"))
@@ -154,10 +154,11 @@ def test_a_saved_model_keeps_its_side_data(tmp_path):
 
 
 @pytest.mark.parametrize("people", [1, 2, 3])
-def test_the_default_needs_three_people_behind_a_cold_user(people):
+def test_a_hybrid_needs_three_people_behind_a_cold_user(people):
     others = ["u06", "u07", "u18"][:people]
     graph = RatingGraph.from_edges(SAMPLE).with_friends([("fan", user) for user in others])
-    model = graphcf.fit(graph.with_users({user: {"job": "pilot"} for user in [*others, "twin"]}))
+    pilots = {user: {"job": "pilot"} for user in [*others, "twin"]}
+    model = graphcf.Hybrid().fit(graph.with_users(pilots))
     for user in ("fan", "twin"):
         assert all(one.fallback for one in model.recommend(user)) == (people < 3)
 

@@ -121,7 +121,11 @@ def test_what_follows_what_equals_a_count_over_all_pairs():
 
 def test_growth_compares_an_items_recent_share_with_its_whole_share(model):
     frame = pd.DataFrame(ORDERS, columns=["user", "item", "time"])
-    freshness = 0.5 ** ((frame.time.rank(ascending=False) - 0.5) / (0.05 * len(frame)))
+    frame = frame.groupby(["user", "item"], as_index=False).time.max()
+    masses = (20 / frame.groupby("user").item.transform("size")).clip(upper=1)
+    ages = [masses[frame.time > t].sum() + masses[frame.time == t].sum() / 2 for t in frame.time]
+    freshness = 0.5 ** (pd.Series(ages) / (0.05 * masses.sum()))
+    freshness *= (20 / freshness.groupby(frame.user).transform("sum")).clip(upper=1)
     recent, counts = freshness.groupby(frame.item).sum(), frame.groupby("item").size()
     growth = (recent + 1) / (counts * freshness.mean() + 1)
     assert model.shape.boost == approx(growth.to_numpy() ** 0.8)
@@ -131,23 +135,31 @@ def test_growth_compares_an_items_recent_share_with_its_whole_share(model):
 
 def test_a_session_leads_to_what_follows_its_last_item():
     chain = graphcf.fit(graph_of(walks(lambda rng, item, day: item + 1)))
-    assert chain.about.parameters["popular"] == 0
     assert chain.recommend(session=[40, 10])[0].item == 11
     best = chain.recommend(session=[10, 40])[0]
-    assert best.item == 41
+    assert best.item == 41 and best.baseline < 0.05 * best.score
     assert "often comes after 40, which you just viewed" in best.sentence
     assert 41 in [one.item for one in chain.recommend(3, history=[40], n=2)]
 
 
 def test_the_fit_finds_that_people_take_what_is_new():
     fashion = graph_of(walks(lambda rng, item, day: day // 4 + rng.integers(12), length=10))
-    chosen = graphcf.fit(fashion).about.parameters
-    assert chosen["trend"] > 0 or chosen["popular"] > 0
+    shape = graphcf.fit(fashion).shape
+    assert shape.learned and shape.boost[28:34].mean() > 2 * shape.boost[5:15].mean()
+
+
+def test_one_visitor_makes_no_trend():
+    views = [(99, 500, START + 91 * DAY + 60 * minute) for minute in range(200)]
+    crawl = [(98, item, START + 91 * DAY + item) for item in range(1000, 1500)]
+    for rows in (views, crawl):
+        model = graphcf.fit(graph_of([*ORDERS, *rows]))
+        assert max(found.item for found in model.trending(5)) < 500
+        assert (model.shape.growth[model.graph.items.index(rows[-1][1])]) == 1  # is not "rising"
 
 
 def test_the_fit_finds_whether_people_buy_again():
     def repeat(step):
-        return graphcf.fit(graph_of(walks(step))).about.parameters["repeat"]
+        return graphcf.fit(graph_of(walks(step))).shape.usual_repeat
 
     loyal = repeat(lambda rng, item, day: item if rng.random() < 0.7 else rng.integers(60))
     assert loyal > 10 * repeat(lambda rng, item, day: item + 1)
@@ -215,8 +227,17 @@ def test_row_order_and_threads_change_nothing(monkeypatch):
             for item in range(user, user + 50)
         ],
         [(user, item, START + (user > 0)) for user in range(50) for item in range(user, user + 50)],
+        [(user, user % 50, START + user) for user in range(2000)]
+        + [(user, (user + 1) % 50, START + 100 * DAY) for user in range(200)],
     ],
-    ids=["one event each", "one user", "one item", "one late user", "one early user"],
+    ids=[
+        "one event each",
+        "one user",
+        "one item",
+        "one late user",
+        "one early user",
+        "a late return",
+    ],
 )
 def test_data_that_gives_little_to_choose_on_still_fits(rows):
     scores = graphcf.fit(graph_of(rows)).recommend_all(3, repeats=True).score

@@ -8,11 +8,17 @@ from scipy.sparse import csr_array, hstack
 
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
-from graphcf.methods.neighbours.features import Column, features, is_comparable, is_text
+from graphcf.methods.neighbours.features import (
+    Column,
+    as_embedding,
+    features,
+    is_comparable,
+    is_text,
+)
 from graphcf.methods.solvers.svd import scaled
 from graphcf.model.shapes.attribute_vectors import AttributeVectors
 from graphcf.sparse import Rows, divided, transposed, with_data, without_zeros
-from graphcf.types import Bools, Side
+from graphcf.types import Bools, Floats, Side, Singles
 
 MOST_PEERS = 2000  # that one attribute leads to, the most rated: it bounds the work for each node
 LEANING = 0.25  # among equally alike peers, those with more ratings have more to pass on
@@ -40,6 +46,16 @@ def vectors_of(
     return AttributeVectors([labels[at] for at in shared], vectors[:, shared])
 
 
+def embeddings_of(graph: RatingGraph) -> dict[str, Singles]:
+    """Each column of equally long lists of numbers, as a table with zeros where it has none."""
+    tables = {}
+    for name, column in _columns(graph, "item").items():
+        if (vectors := as_embedding(column)) is not None:
+            tables[name] = np.zeros((len(graph.items), vectors.shape[1]), np.float32)
+            tables[name][list(column)] = vectors
+    return tables
+
+
 def required_vectors(
     graph: RatingGraph, side: Side, names: Sequence[str] | None
 ) -> AttributeVectors:
@@ -52,18 +68,25 @@ def required_vectors(
 
 
 def alike(
-    graph: RatingGraph,
-    side: Side,
-    attribute_vectors: AttributeVectors,
-    links: int,
-    nodes: Bools,
-    peers: Bools,
+    weights: Floats, attribute_vectors: AttributeVectors, links: int, nodes: Bools, peers: Bools
 ) -> csr_array:
-    """Row a, for each of `nodes`, holds its cosine with the `links` nearest of `peers`."""
+    """Row a, for each of `nodes`, holds its cosine with the `links` nearest of `peers`.
+
+    `weights` has the total weight of each node's edges.
+    """
+    chosen = nearest_by_attributes(weights, attribute_vectors, links, nodes, peers)
+    terms = attribute_vectors.terms(Rows.of(chosen).owners(), chosen.indices)
+    return with_data(chosen, terms.sum(axis=1))
+
+
+def nearest_by_attributes(
+    weights: Floats, attribute_vectors: AttributeVectors, links: int, nodes: Bools, peers: Bools
+) -> csr_array:
+    """The entries of `alike`, with values that only rank them."""
     from graphcf.kernels.similarity import Quotient
     from graphcf.methods.neighbours.nearest import nearest
 
-    activity = 1 + graph.weights.sum(axis=1 if side == "user" else 0)
+    activity = 1 + weights
     every = np.ones(len(attribute_vectors.labels))
     seekers, found = (
         without_zeros(scaled(attribute_vectors.vectors, who, every)) for who in (nodes, peers)
@@ -72,10 +95,7 @@ def alike(
     order = np.lexsort((-activity[members.indices], members.owners()))
     members.data[order[np.arange(len(order)) - members.indptr[members.owners()] >= MOST_PEERS]] = 0
     leaning = Quotient(np.ones(len(activity)), activity**-LEANING)
-    chosen = nearest(seekers, without_zeros(members.matrix(len(activity))), leaning, links)
-    return with_data(
-        chosen, attribute_vectors.terms(Rows.of(chosen).owners(), chosen.indices).sum(axis=1)
-    )
+    return nearest(seekers, without_zeros(members.matrix(len(activity))), leaning, links)
 
 
 def _columns(graph: RatingGraph, side: Side) -> dict[str, Column]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphcf.arguments import as_tuple
 from graphcf.filters.place import LATITUDE, LONGITUDE
-from graphcf.types import AttributeValue, Side
+from graphcf.types import AttributeValue, Side, Singles
 from graphcf.words import content_words, words
 
 MOST_LEVELS = 12  # numbers with more different values are cut into bands
@@ -30,6 +30,8 @@ def is_comparable(name: str, column: Column, side: Side) -> bool:
     """Whether sharing a value says that two nodes are of one kind."""
     if _MEASURES & _name_words(name) or (side == "user" and name in _TEXTS):
         return False
+    if as_embedding(column) is not None:
+        return False
     levels = set(_numbers(column))
     is_whole = all(float(level).is_integer() for level in levels)
     if is_whole and len(levels) > max(0.9 * len(column), 2 * MOST_LEVELS):  # ids
@@ -38,6 +40,18 @@ def is_comparable(name: str, column: Column, side: Side) -> bool:
         return True
     is_year = YEARS[0] <= float(np.median(_numbers(column))) <= max(levels) <= YEARS[1]
     return is_whole and (is_year or len(levels) <= MOST_LEVELS)
+
+
+def as_embedding(column: Column) -> Singles | None:
+    """Its values as rows, if they are equally long lists of numbers that are not all whole."""
+    if not all(isinstance(value, list) and len(value) > 1 for value in column.values()):
+        return None
+    try:
+        vectors = np.array(list(column.values()), np.float32)
+    except ValueError:
+        return None
+    vectors = np.nan_to_num(vectors, posinf=0, neginf=0)
+    return vectors if (vectors % 1).any() else None
 
 
 def is_text(name: str, column: Column, side: Side) -> bool:

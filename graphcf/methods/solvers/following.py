@@ -31,11 +31,25 @@ class Following(NamedTuple):
 
 def following(sequences: Sequences, size: int, links: int) -> Following:
     """The `links` strongest from each of `size` items."""
-    from graphcf.kernels.following import Events
     from graphcf.parallel.blocks import map_spans
 
     if not sequences.are_ordered:
         return Following(csr_array((size, size)), csr_array((size, size)))
+    events, by_item = placed_events(sequences, size)
+    degrees = by_item.lengths + float(SMOOTHING)
+    work = partial(_block, events, by_item, degrees**-TARGET_POWER, min(links, size))
+    spans = [(start, min(start + BLOCK, size)) for start in range(0, size, BLOCK)]
+    blocks = list(map_spans(work, spans, "Finding what follows what", portable=True))
+    rows = stacked([rows for rows, _ in blocks])
+    matrix = rows.with_data(rows.data * (degrees**-SOURCE_POWER)[rows.owners()]).matrix(size)
+    often = with_data(matrix, np.concatenate([flags for _, flags in blocks]))
+    return Following(matrix.sorted_indices(), without_zeros(often).sorted_indices())
+
+
+def placed_events(sequences: Sequences, size: int) -> tuple["Events", Rows]:
+    """The events as the kernels take them, and the list of each item's events."""
+    from graphcf.kernels.following import Events
+
     sizes = np.bincount(sequences.moments)
     events = Events(
         users=sequences.users.astype(np.int32, copy=False),
@@ -45,15 +59,7 @@ def following(sequences: Sequences, size: int, links: int) -> Following:
     )
     count = len(sequences)
     by_event = csr_array((np.ones(count), events.items, np.arange(count + 1)), (count, size))
-    by_item = Rows.of(transposed(by_event))
-    degrees = by_item.lengths + float(SMOOTHING)
-    work = partial(_block, events, by_item, degrees**-TARGET_POWER, min(links, size))
-    spans = [(start, min(start + BLOCK, size)) for start in range(0, size, BLOCK)]
-    blocks = list(map_spans(work, spans, "Finding what follows what", portable=True))
-    rows = stacked([rows for rows, _ in blocks])
-    matrix = rows.with_data(rows.data * (degrees**-SOURCE_POWER)[rows.owners()]).matrix(size)
-    often = with_data(matrix, np.concatenate([flags for _, flags in blocks]))
-    return Following(matrix.sorted_indices(), without_zeros(often).sorted_indices())
+    return events, Rows.of(transposed(by_event))
 
 
 def _block(

@@ -45,7 +45,18 @@ def low_rank_links(
         part = transposed(head)[np.flatnonzero(np.bincount(head.indices))]
         if part.shape[0] >= FEWEST_NODES:
             sources, targets = _factors(part, rank, seed, passes)
-            yield Square(corner, len(sources), partial(_rows, strength * sources, targets), True)
+            rows = partial(_rows, strength * sources, targets)
+            yield Square(corner, len(sources), rows, True, sources)
+
+
+def spectrum(squares: list[Square], order: Ints) -> Floats:
+    """Each item's vector in its square, or zeros. `order` has the item at each of their rows."""
+    found = [(square, square.vectors) for square in squares if square.vectors is not None]
+    rank = max((vectors.shape[1] for _, vectors in found), default=0)
+    table = np.zeros((len(order), rank), np.float32)
+    for square, vectors in found:
+        table[order[square.corner : square.corner + square.size], : vectors.shape[1]] = vectors
+    return table
 
 
 def _rows(sources: Floats, targets: Floats, start: int, stop: int) -> Floats:

@@ -25,6 +25,7 @@ class Square(NamedTuple):
     size: int
     rows: Callable[[int, int], Floats]
     portable: bool = False  # `rows` is small enough to send to a cluster
+    vectors: Floats | None = None  # a row for each item, if the links are products of such
 
 
 def pruned(sparse: csr_array, links: int, squares: Sequence[Square] = ()) -> csr_array:
@@ -57,10 +58,15 @@ def _no_columns(start: int, stop: int) -> Floats:
     return np.empty((stop - start, 0), np.float32)
 
 
-def usefulness(links: csr_array, raters: Ints, boost: Floats) -> Floats:
-    """A link matters by its weight, by how many start from it, and by how many want its target."""
-    sources, targets = raters**0.25, boost * raters**0.5
+def usefulness(links: csr_array, raters: Ints, targets: Floats) -> Floats:
+    """A link matters by its weight, by how many start from it, and by the demand for its target."""
+    sources = raters**0.25
     return np.abs(links.data) * np.repeat(sources, np.diff(links.indptr)) * targets[links.indices]
+
+
+def demand(raters: Ints, boost: Floats) -> Floats:
+    """How many want each item, where the weights of the links into it do not say so yet."""
+    return boost * raters**0.5
 
 
 def affordable(uses: Floats, share: float, weights: csr_array) -> int:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphcf.methods.solvers.pruning import leads_its_source, pruned, usefulness
+from graphcf.methods.solvers.pruning import demand, leads_its_source, pruned, usefulness
 from graphcf.methods.solvers.signals import typical_norm
 from graphcf.methods.solvers.svd import scaled
 from graphcf.sparse import Rows, transposed, with_data, without_zeros
@@ -40,7 +40,7 @@ class Relinking:
         links = self._co_rated(self.changed | (gauges > 0))
         links = links / size(links) + followers * (following / size(followers))
         links = _where(links, self.touches(links)) * (size(self.links) / size(links))
-        uses, before = usefulness(links, raters, boost), usefulness(self.links, raters, boost)
+        uses, before = (usefulness(m, raters, demand(raters, boost)) for m in (links, self.links))
         is_useful = uses >= (np.quantile(before, WEAKEST) if len(before) else 0)
         from_changed = self.changed[Rows.of(links).owners()]
         return _where(links, is_useful | from_changed & leads_its_source(links, uses))

@@ -1,6 +1,7 @@
 """What the events say about the next item, and the one way to weigh it all into a shape."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,6 +17,7 @@ from graphcf.model.shapes.links import Links
 from graphcf.types import Floats, Ints
 
 FOLLOWERS = 50  # of each item
+FEWEST_RISING = 5  # users, without whom no reason says that an item is rising
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,13 @@ class Strengths:
     repeat: float = 0.0
     repeat_recency: float = 0.0
     repeat_appeal: float = 0.0
+
+
+class Taste(NamedTuple):
+    """What the users × items matrix says of the items, with no regard to time."""
+
+    links: csr_array
+    vectors: Floats  # the leading directions, strongest first
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,20 +71,27 @@ class Signals:
         scale = strengths.following * self.unit / norm
         return (taste + scale * followers) / (1 + strengths.following)
 
-    def boost(self, strengths: Strengths) -> Floats:
-        return self.trends.growth**strengths.trend
-
-    def shape(self, strengths: Strengths, links: Links) -> TimedLinks:
-        repeat = strengths.repeat * self.unit
+    def factors(self, strengths: Strengths) -> Floats:
+        """Each item's boost, baseline and repeat, as columns."""
         baseline = strengths.popular * self.unit * self.trends.leaders
+        repeat = strengths.repeat * self.unit * self.repeat_appeal**strengths.repeat_appeal
+        return np.column_stack([self.trends.growth**strengths.trend, baseline, repeat])
+
+    def decay(self, strengths: Strengths) -> PlaceDecay:
+        return PlaceDecay(self.power, strengths.recency, strengths.repeat_recency)
+
+    def shape(self, links: Links, decay: PlaceDecay, factors: Floats) -> TimedLinks:
+        boost, baseline, repeat = factors.T.copy()
+        logs = np.log(repeat, where=repeat > 0, out=np.full(len(repeat), -np.inf))
+        is_lifted = (boost != 1) | (baseline > 0)
         return TimedLinks(
             links=links,
-            decay=PlaceDecay(self.power, strengths.recency, strengths.repeat_recency),
-            boost=self.boost(strengths),
+            decay=decay,
+            boost=boost,
             baseline=baseline,
-            repeat=repeat * self.repeat_appeal**strengths.repeat_appeal,
-            usual_repeat=repeat,
-            growth=np.where(strengths.trend + baseline > 0, self.trends.growth, 1.0),
+            repeat=repeat,
+            usual_repeat=float(np.exp(np.average(logs, weights=self.raters + 1e-9))),
+            growth=np.where(is_lifted & (self.raters >= FEWEST_RISING), self.trends.growth, 1.0),
             days=self.trends.days,
             raters=self.raters,
             unit=self.unit,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,19 +10,28 @@ from graphcf.graph import RatingGraph
 from graphcf.graph.time_decay import DAY
 from graphcf.methods.solvers.sequences import Sequences
 from graphcf.sparse import divided
-from graphcf.types import Floats
+from graphcf.types import Floats, Ints
 
 # Age is measured in shares of all events, so a quiet month or a wild date stretches nothing.
 HALF_LIVES = (0.05, 0.025, 0.0125, 0.00625)
 SHORTEST_HALF_LIFE = 10  # events
 HORIZON = 0.05  # the latest events, which a half-life must predict from those before
 FEWEST_TO_CHOOSE = 10_000  # events
+LARGEST_SHARE, FEWEST_CAPPED = 0.02, 20  # one user counts for at most that share, or that many
 LEADERS = 100  # the most popular items of late, which alone have a baseline
+
+
+class Visits(NamedTuple):
+    users: Ints
+    items: Ints
+    times: Floats
+    weights: Floats
+    ages: Floats  # the share of all visits that are later, with half of its own time's
 
 
 @dataclass(frozen=True, eq=False)
 class Trends:
-    recent: Floats  # each item's events, of which each counts half as much with each half-life
+    recent: Floats  # each item's users, of whom each counts half as much with each half-life
     growth: Floats  # `recent` over what the item's share of all events would give
     days: float | None  # how long the latest half-life lasted
 
@@ -31,19 +41,46 @@ class Trends:
         size = len(graph.items)
         if not (graph.calendar and sequences.are_ordered):
             return cls(np.zeros(size), np.ones(size), None)
-        weights = np.minimum(graph.weights.data[sequences.edges], 1)
-        half_life = _half_life(sequences, weights, size)
-        freshness = weights * np.exp2(-sequences.ages / half_life)
-        recent: Floats = np.bincount(sequences.items, freshness, size).astype(np.float64)
-        expected = np.bincount(sequences.items, weights, size) * freshness.sum() / weights.sum()
-        since = sequences.times[sequences.ages >= min(half_life, sequences.ages.max())].max()
-        return cls(recent, (recent + 1) / (expected + 1), (sequences.times.max() - since) / DAY)
+        latest = visits(sequences, np.minimum(graph.weights.data[sequences.edges], 1))
+        half_life = _half_life(latest, size)
+        recent, growth = recent_and_growth(latest, half_life, size)
+        since = latest.times[latest.ages >= min(half_life, latest.ages.max())].max()
+        return cls(recent, growth, (latest.times.max() - since) / DAY)
 
     @cached_property
     def leaders(self) -> Floats:
         """From 1 for the most popular item of late, down to 0 for all but the LEADERS."""
         floor = np.sort(self.recent)[-LEADERS - 1] if len(self.recent) > LEADERS else 0
         return divided(np.maximum(self.recent - floor, 0), self.recent.max() - floor)
+
+
+def visits(sequences: Sequences, weights: Floats) -> Visits:
+    """The events that count towards a trend: a user's latest with each item."""
+    latest = np.full(sequences.edges.max() + 1, -1)
+    np.maximum.at(latest, sequences.edges, np.arange(len(sequences)))
+    is_latest = latest[sequences.edges] == np.arange(len(sequences))
+    users, times = sequences.users[is_latest], sequences.times[is_latest]
+    # Without the cap, one crawler's visits would make everyone else's look old.
+    moments, masses = np.unique(times, return_inverse=True)[1], _capped(np.ones(len(users)), users)
+    totals = np.bincount(moments, masses)
+    ages = 1 - (np.cumsum(totals) - totals / 2) / totals.sum()
+    return Visits(users, sequences.items[is_latest], times, weights[is_latest], ages[moments])
+
+
+def _capped(values: Floats, users: Ints) -> Floats:
+    """The values, with those of each user scaled down to at most a small share of the sum."""
+    by_user = np.bincount(users, values)
+    most = max(LARGEST_SHARE * by_user.sum(), FEWEST_CAPPED)
+    return values * (most / np.maximum(by_user, most))[users]
+
+
+def recent_and_growth(visits: Visits, half_life: float, size: int) -> tuple[Floats, Floats]:
+    """Each item's decayed visits, and those over what its share of all visits would give."""
+    weights = visits.weights
+    freshness = _capped(weights * np.exp2(-visits.ages / half_life), visits.users)
+    recent: Floats = np.bincount(visits.items, freshness, size).astype(np.float64)
+    expected = np.bincount(visits.items, weights, size) * freshness.sum() / weights.sum()
+    return recent, (recent + 1) / (expected + 1)
 
 
 def popularity(graph: RatingGraph) -> Floats:
@@ -58,11 +95,11 @@ def popularity(graph: RatingGraph) -> Floats:
     return np.where(recent > 0, recent, undated)
 
 
-def _half_life(sequences: Sequences, weights: Floats, size: int) -> float:
+def _half_life(visits: Visits, size: int) -> float:
     """The one under which earlier popularity looks most like that of the latest events."""
-    items, ages = sequences.items, sequences.ages
-    if len(sequences) < FEWEST_TO_CHOOSE:
-        return max(HALF_LIVES[0], SHORTEST_HALF_LIFE / len(sequences))
+    items, ages, weights = visits.items, visits.ages, visits.weights
+    if len(items) < FEWEST_TO_CHOOSE:
+        return max(HALF_LIVES[0], SHORTEST_HALF_LIFE / len(items))
     is_past = ages > HORIZON
     future = np.bincount(items[~is_past], weights[~is_past], size)
     is_past &= ages < HORIZON + 8 * HALF_LIVES[0]  # older events count for next to nothing

@@ -41,6 +41,7 @@ class Breakdown:
     trend: Trend | None = None
     already: Step | None = None
     working: Working | None = field(default=None, repr=False)
+    hidden: bool = False
 
     @property
     def name(self) -> str:

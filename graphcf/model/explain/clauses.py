@@ -7,7 +7,7 @@ from typing import NamedTuple
 from graphcf.events.feedback import NEUTRAL_VERB
 from graphcf.graph import Feedback
 from graphcf.model.explain.attribution import ATTRIBUTE, PEOPLE, Path, Reason, Recency, Step, Trend
-from graphcf.model.explain.sharing import shared, some
+from graphcf.model.explain.sharing import most_telling, shared, some
 from graphcf.model.explain.wording import Wording, listed
 from graphcf.types import Id
 
@@ -29,19 +29,24 @@ def clauses(reasons: Sequence[Reason], target: Id, feedback: Feedback, words: Wo
     """One clause for each group of reasons that can be said in the same way.
 
     To keep the groups few, "last time" is said only if it holds for all of the reasons, and
-    "comes after" only if it holds for the first.
+    "comes after" only if it holds for the first. Of what items share, only the first is said.
     """
     paths = list(map(strongest, reasons))
     edges = list(map(rated_step, reasons, paths))
     all_last = all(edge.recency == "last" for edge in edges)
     groups: dict[Manner, list[tuple[Reason, Step]]] = {}
+    told: tuple[str, ...] = ()
     for reason, path, edge in zip(reasons, paths, edges, strict=True):
         follows = path.steps[-1].kind == paths[0].steps[-1].kind == "follows"
+        attributes = attributes_of(reason)
+        if reason.node[0] == "item":
+            told = told or attributes
+            attributes = told if set(told) <= set(_passed(reason)) else ()
         manner = Manner(
             "follows" if follows else _route(reason, path, target),
             verb_of(edge, feedback),
             edge.recency if all_last or edge.recency == "just" else None,
-            attributes_of(reason),
+            attributes,
         )
         groups.setdefault(manner, []).append((reason, edge))
     return [_clause(manner, group, feedback, words) for manner, group in groups.items()]
@@ -58,9 +63,14 @@ def rated_step(reason: Reason, path: Path) -> Step:
 
 
 def attributes_of(reason: Reason) -> tuple[str, ...]:
-    """All attributes that the reason's paths pass, if its strongest path passes one."""
-    if strongest(reason).nodes[-2][0] != ATTRIBUTE and reason.node[0] == "item":
-        return ()
+    """What a person shares with the user, or the most telling thing that two items share."""
+    if reason.node[0] != "item":
+        return _passed(reason)
+    is_shared = strongest(reason).nodes[-2][0] == ATTRIBUTE and reason.contribution > 0
+    return most_telling(_passed(reason)) if is_shared else ()
+
+
+def _passed(reason: Reason) -> tuple[str, ...]:
     nodes = (node for path in reason.paths for node in path.nodes)
     return tuple(dict.fromkeys(str(label) for side, label in nodes if side == ATTRIBUTE))
 

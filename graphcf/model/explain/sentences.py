@@ -42,6 +42,10 @@ def _shown(value: float, feedback: Feedback) -> str:
 def _ranking(why: Breakdown, words: Wording) -> str:
     name = why.name
     done = why.already and had(why.already, name, why.feedback, words)
+    if why.hidden and why.score > 0 and why.reasons:
+        return words["hidden score"].format(item=name, why=_because(why, 1, words))
+    if why.hidden:
+        return words["hidden"].format(item=name)
     if why.weighing and not why.weighing.factor:
         return words["ruled out"].format(item=name)
     if not (why.score or why.reasons):

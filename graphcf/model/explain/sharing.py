@@ -7,6 +7,8 @@ from functools import lru_cache
 from graphcf.model.explain.wording import Wording, listed
 
 MOST_VALUES = 4
+MOST_SHARED = 3  # values of the one attribute that a reason names
+LONGEST_VALUE = 40  # characters
 
 # The phrase for a shared value, by the attribute's name.
 PHRASES = {
@@ -16,15 +18,37 @@ PHRASES = {
     "genre": re.compile(r"genres?|category|categories|tags?|column\d+|", re.I),
 }
 BAND = re.compile(r"[-+.\de]+ to [-+.\de]+")
+INTERNAL_NAME = re.compile(r"(?i:(^|[\W_])(id|code|sku|supplier)s?$|^(is|has)_)|[a-z](Id|ID|Code)$")
+INTERNAL_VALUE = re.compile(r"true|false|yes|no|[yn]|[a-z]{0,4}[-_#]?\d[-\d./: tz+_]*", re.I)
+
+
+def most_telling(attributes: Sequence[str]) -> tuple[str, ...]:
+    """Of these labels, strongest first, those of the first attribute that is fit to be shown.
+
+    >>> most_telling(["maker_id: 69", "expires: 2026-01-31", "genre: Noir", "genre: War"])
+    ('genre: Noir', 'genre: War')
+    """
+    shown = list(filter(_is_shown, attributes))
+    return tuple(label for label in shown if _parts(label)[0] == _parts(shown[0])[0])[:MOST_SHARED]
 
 
 def shared(attributes: Sequence[str], words: Wording) -> str:
-    """As in "also Action and Comedy, also directed by Ridley Scott"."""
-    values: dict[str, list[str]] = {}
-    for label in attributes:
-        name, value = label.split(": ", 1) if ": " in label else ("", label)
-        values.setdefault(name, []).append(value)
-    return ", ".join(_sharing(name, found, words) for name, found in values.items())
+    """Values of one attribute, as in "also Action and Comedy"."""
+    return _sharing(_parts(attributes[0])[0], [_parts(label)[1] for label in attributes], words)
+
+
+def _parts(label: str) -> tuple[str, str]:
+    name, colon, value = label.partition(": ")
+    return (name, value) if colon else ("", label)
+
+
+@lru_cache(maxsize=4096)
+def _is_shown(label: str) -> bool:
+    """Codes, dates and flags make items alike, but tell a customer nothing."""
+    name, value = _parts(label)
+    if INTERNAL_NAME.search(name or value) or len(value) > LONGEST_VALUE:
+        return False
+    return not INTERNAL_VALUE.fullmatch(value)
 
 
 def _sharing(name: str, values: list[str], words: Wording) -> str:

@@ -17,6 +17,8 @@ WORDING: dict[str, str] = {
     "recommended": "{item} is recommended {why}",
     "not recommended": "{item} is not recommended, {why}",
     "ruled out": "{item} is not recommended",
+    "hidden": "{item} is hidden, so no list holds it",
+    "hidden score": "{item} is hidden, so no list holds it. It would score {why}",
     "already": "You have already {did}, so it is listed only as a repeat. It scores {why}",
     "unreached": "Nothing in your history leads to {item}, so it can only be a fallback",
     "already unreached": "You have already {did}, and nothing in your history leads to it",

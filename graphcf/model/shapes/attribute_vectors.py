@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from graphcf.graph import Ids
 from graphcf.model.explain.attribution import ATTRIBUTE, Path, Step
 from graphcf.model.storage import stored
-from graphcf.sparse import Rows
+from graphcf.sparse import Rows, with_data
 from graphcf.types import Ints
 
 if TYPE_CHECKING:
@@ -37,6 +37,13 @@ class AttributeVectors:
             found[owners[at]][self.labels[terms.indices[at]]] = shares.item(at)
         return found
 
+    def weighted(self, worths: Mapping[str, float]) -> "AttributeVectors":
+        """With each attribute's part in a product multiplied by its worth, or by the least one."""
+        least = min(worths.values(), default=1)
+        roots = np.sqrt([worths.get(name_of(label), least) for label in self.labels])
+        data = self.vectors.data * roots[self.vectors.indices]
+        return replace(self, vectors=with_data(self.vectors, data))
+
     def among(self, nodes: Ints) -> "AttributeVectors":
         """The vectors of these nodes, without the attributes that only others had."""
         vectors = self.vectors[nodes]
@@ -51,6 +58,15 @@ class AttributeVectors:
 
         layer = Layer.of(ids, Ids(ATTRIBUTE, list(self.labels)), self.vectors, describe)
         return [layer, layer.reversed()]
+
+
+def name_of(label: str) -> str:
+    """The attribute that a label is a value of. Flags have none.
+
+    >>> name_of("director: Ridley Scott"), name_of("Comedy")
+    ('director', '')
+    """
+    return label.partition(": ")[0] if ": " in label else ""
 
 
 def through_attributes(path: Path, shares: Mapping[str, float]) -> list[Path]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphcf.graph import RatingGraph
 from graphcf.model.explain.attribution import Attribution, Reason, Step, Trend, cut, item_reason
+from graphcf.model.network import Network
 from graphcf.model.places import PlaceDecay
 from graphcf.model.ranking import Product
 from graphcf.model.shapes.base import Shape
@@ -19,6 +20,16 @@ from graphcf.types import Floats, Ints
 
 if TYPE_CHECKING:
     from graphcf.graph.networkx_view import Layer
+
+
+@stored("Learned")
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """What the default learned beside its links, which an update goes on using."""
+
+    items: Network  # from an item's statistics to the factors on its boost, baseline and repeat
+    worths: dict[str, float]  # how much sharing each attribute adds to a link, from 0 to 1
+    evidence: dict[str, float]  # the share of the links' weight that rests on each kind
 
 
 @stored("TimedLinks")
@@ -38,6 +49,7 @@ class TimedLinks(ItemLinks):
     growth: Floats  # an item's share of the recent events over that of all; 1 if unused
     days: float | None  # how long "recent" is, where times are dates
     unit: float = 1.0  # the size of a typical item's links at the fit, which an update keeps
+    learned: Learned | None = None  # None if the data had too few events to learn from
 
     @cached_property
     def is_trending(self) -> bool:

@@ -129,6 +129,7 @@ def description(
         "parameters": json.dumps(about.parameters, default=str),
         "settings": None if about.settings is None else json.dumps(about.settings, default=str),
         "task": about.task,
+        "evidence": json.dumps(about.evidence) if about.evidence else None,
         "reading": json.dumps(model.graph.reading, default=list),
         "takesHistory": about.takes_history,
         "predicts": about.predicts,

@@ -63,6 +63,7 @@ class Generation:
             contexts=json.loads(model["choices"]),
             settings=json.loads(model.get("settings", "null")),
             task=model.get("task"),
+            evidence=json.loads(model.get("evidence", "{}")),
         )
 
     @cached_property

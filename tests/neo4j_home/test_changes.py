@@ -174,7 +174,10 @@ def test_a_forgotten_users_own_nodes_may_stay_unread(shop, serve):
     shop.write(shop.read().with_users({"di": {"town": "Hyrule"}}))
     served = serve(shop)
     served.record("di", "cup", "view")
+    stale = graphcf.UserKNN().fit(shop.read())
     served.forget("di", everything=False)
+    with pytest.raises(InputError, match="lacks 1 of the model's users"):
+        shop.publish(stale, "home")
     assert_kept(shop, before)
     theirs = "MATCH ({id: 'di'})-[r]-() RETURN DISTINCT type(r) AS type ORDER BY type"
     assert [row["type"] for row in run(shop, theirs)] == ["PLACED", "TRUSTS", "VIEWED"]

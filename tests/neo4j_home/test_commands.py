@@ -3,6 +3,7 @@
 import json
 import runpy
 import socket
+from pathlib import Path
 
 import psutil
 import pytest
@@ -41,6 +42,7 @@ def test_from_a_file_to_a_published_model_and_back(graphcf, neo4j_environment, t
     assert best(uri) == expected
 
     graphcf("fit", uri, "--method", "user-knn", "-o", saved)
+    assert Path(saved).stat().st_mode & 0o077 == 0
     graphcf("neo4j", "publish", "peers", "--from", saved)
     assert best(uri, "--model", "peers") == best(saved) != expected
     assert "--model: home, peers" in graphcf("recommend", uri, "--user", "ada", status=2)

@@ -129,6 +129,14 @@ def test_the_files_and_the_short_query_serve_events_in_time(store):
     assert audience == [(one.user, pytest.approx(one.score)) for one in model.audience(100)]
 
 
+def test_orders_that_are_numbered_per_user_are_different_baskets(store, export):
+    rows = "user,item,quantity,order_id u1,100,1,1 u1,101,1,1 u1,102,1,2 u2,103,1,1 ,104,1,1"
+    store.write(export(rows))
+    store.publish(graphcf.Popular().fit(store.read()), "home")
+    asked = {"model": "home", "user": "u1", "item": 100}
+    assert listed(run(store, query_file("together"), **asked)) == [(101, 0.5)]
+
+
 @pytest.mark.parametrize("column", ["rating", "quantity"])
 def test_the_short_query_serves_one_type_of_event_in_time(store, column, tmp_path):
     rng = random.Random(column)

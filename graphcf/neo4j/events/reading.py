@@ -93,7 +93,7 @@ def read_graph(
         graph,
         rules=Rules().updated([*Tombstones.read(database).rules(), *merges]),
         notes=reading_notes(records, feedback) + graph.notes,
-        permissions=OWNER,
+        permissions=OWNER,  # the database asks for a login
     )
 
 

@@ -30,7 +30,12 @@ from graphcf.types import Id, Side
 StoredIds = dict[Side, Sequence[Id]]
 
 _FOUND = """
-MATCH (n:<<label[side]>>) WHERE n.<<key[side]>> IN $ids RETURN collect(n.<<key[side]>>) AS found
+% import "macros/events.cypher.j2" as events with context
+MATCH (n:<<label[side]>>) WHERE n.<<key[side]>> IN $ids
+% if side == "user"
+  AND <<events.is_present("n")>>
+% endif
+RETURN collect(n.<<key[side]>>) AS found
 """
 
 

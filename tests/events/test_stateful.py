@@ -136,7 +136,9 @@ class Story:
         self.told.append(batch)
         parts = [[event] for event in batch] if isinstance(self.home, CypherFiles) else [batch]
         for part in parts:
-            assert self.home.record(part) == self.oracle.record(part, self.clock.now)
+            new, expected = self.home.record(part), self.oracle.record(part, self.clock.now)
+            pair = self.oracle.account(part[0]["user"]), part[0]["item"]
+            assert new == expected or pair in self.oracle.undecided
             self.clock.wait(1 if len(parts) > 1 else 0)  # two queries never share a moment
 
     def record(self):

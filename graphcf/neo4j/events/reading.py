@@ -142,6 +142,8 @@ def _arrivals(rows: pd.DataFrame, dated: bool = True) -> Floats:
     now = time.time()
     if not (dated and is_calendar(times)):  # the arrivals alone give the order
         order = np.fmax(np.where(is_stored, moments, dates), -np.inf)
+        order = order.astype(complex)  # which sorts by its second part too
+        order.imag = np.where(times > FIRST_DATE, times, 0)
         distinct, ranks = np.unique(order, return_inverse=True)
         return now - (len(distinct) - 1 - ranks) * np.spacing(now)
     arrivals = np.where(is_stored, moments, dates)

@@ -148,6 +148,12 @@ def test_the_fit_finds_that_people_take_what_is_new():
     assert shape.learned and shape.boost[28:34].mean() > 2 * shape.boost[5:15].mean()
 
 
+def test_a_staple_that_sells_steadily_is_not_called_rising():
+    milk = [(user, 500, START + day * DAY) for user in range(12) for day in range(user % 6, 90, 6)]
+    model = graphcf.fit(graph_of([*ORDERS, *milk]))
+    assert model.shape.growth[model.graph.items.index(500)] < 1.5
+
+
 def test_one_visitor_makes_no_trend():
     views = [(99, 500, START + 91 * DAY + 60 * minute) for minute in range(200)]
     crawl = [(98, item, START + 91 * DAY + item) for item in range(1000, 1500)]

@@ -91,7 +91,7 @@ class Signals:
             baseline=baseline,
             repeat=repeat,
             usual_repeat=float(np.exp(np.average(logs, weights=self.raters + 1e-9))),
-            growth=np.where(is_lifted & (self.raters >= FEWEST_RISING), self.trends.growth, 1.0),
+            growth=np.where(is_lifted & (self.raters >= FEWEST_RISING), self.trends.rise, 1.0),
             days=self.trends.days,
             raters=self.raters,
             unit=self.unit,

@@ -33,6 +33,7 @@ class Visits(NamedTuple):
 class Trends:
     recent: Floats  # each item's users, of whom each counts half as much with each half-life
     growth: Floats  # `recent` over what the item's share of all events would give
+    rise: Floats  # what a reason says of it: `growth`, as far as all events bear it out
     days: float | None  # how long the latest half-life lasted
 
     @classmethod
@@ -40,12 +41,13 @@ class Trends:
         """Without a calendar nothing is recent, and nothing grows."""
         size = len(graph.items)
         if not (graph.calendar and sequences.are_ordered):
-            return cls(np.zeros(size), np.ones(size), None)
+            return cls(np.zeros(size), np.ones(size), np.ones(size), None)
         latest = visits(sequences, np.minimum(graph.weights.data[sequences.edges], 1))
         half_life = _half_life(latest, size)
         recent, growth = recent_and_growth(latest, half_life, size)
         since = latest.times[latest.ages >= min(half_life, latest.ages.max())].max()
-        return cls(recent, growth, (latest.times.max() - since) / DAY)
+        rise = np.minimum(growth, _growth_of_events(sequences, half_life, size))
+        return cls(recent, growth, rise, (latest.times.max() - since) / DAY)
 
     @cached_property
     def leaders(self) -> Floats:
@@ -81,6 +83,20 @@ def recent_and_growth(visits: Visits, half_life: float, size: int) -> tuple[Floa
     recent: Floats = np.bincount(visits.items, freshness, size).astype(np.float64)
     expected = np.bincount(visits.items, weights, size) * freshness.sum() / weights.sum()
     return recent, (recent + 1) / (expected + 1)
+
+
+def _growth_of_events(sequences: Sequences, half_life: float, size: int) -> Floats:
+    """A staple's latest events are always recent, so here its earlier ones count too.
+
+    A user still adds at most 1 to an item, both to what it has and to what is expected of it.
+    """
+    freshness = np.exp2(-sequences.ages / half_life)
+    counts = np.bincount(sequences.edges)
+    items = np.zeros(len(counts), np.intp)
+    items[sequences.edges] = sequences.items
+    recent = np.bincount(items, np.minimum(np.bincount(sequences.edges, freshness), 1), size)
+    expected = np.bincount(items, np.minimum(counts * freshness.mean(), 1), size)
+    return (recent + 1) / (expected + 1)
 
 
 def popularity(graph: RatingGraph) -> Floats:

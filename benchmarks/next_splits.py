@@ -77,7 +77,7 @@ class Split:
         """What is known of the users who are asked, and their answers."""
         if self.kind == "session" and not self.validation:
             asked = pd.read_csv(data_file(f"{self.data}/test.csv.gz"), dtype={"prefix": str})
-            asked = asked.sample(SESSIONS, random_state=0)
+            asked = asked.iloc[np.random.default_rng(0).choice(len(asked), SESSIONS, replace=False)]
             clicks = asked.prefix.str.split().explode().astype(int)
             known = pd.DataFrame({"user": clicks.index, "item": clicks.to_numpy()})
             answers = pd.DataFrame({"user": asked.index, "item": asked.target.to_numpy()})

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from graphcf.graph import Ids
 from graphcf.model.explain.attribution import ATTRIBUTE, Path, Step
 from graphcf.model.storage import stored
-from graphcf.sparse import Rows, with_data
+from graphcf.sparse import with_data
 from graphcf.types import Ints
 
 if TYPE_CHECKING:
@@ -29,13 +29,21 @@ class AttributeVectors:
 
     def shares(self, sources: Ints, targets: Ints) -> list[dict[str, float]]:
         """For each pair, the shared attributes' parts of the whole, the largest first."""
-        terms = Rows.of(self.terms(sources, targets))
-        owners = terms.owners()
-        shares = terms.data / np.bincount(owners, terms.data)[owners]
-        found: list[dict[str, float]] = [{} for _ in sources]
-        for at in np.lexsort((terms.indices, -shares.round(9))).tolist():
-            found[owners[at]][self.labels[terms.indices[at]]] = shares.item(at)
+        # A request asks for a few short rows, for which SciPy's overhead would be most of the time.
+        rows = {node: self._row(node) for node in {*sources.tolist(), *targets.tolist()}}
+        found = []
+        for source, target in zip(sources.tolist(), targets.tolist(), strict=True):
+            ours, theirs = rows[source], rows[target]
+            terms = {at: term for at in ours if at in theirs and (term := ours[at] * theirs[at])}
+            total = sum(terms.values())
+            order = sorted((-round(term / total, 9), at) for at, term in terms.items())
+            found.append({self.labels[at]: terms[at] / total for _, at in order})
         return found
+
+    def _row(self, node: int) -> dict[int, float]:
+        vectors = self.vectors
+        span = slice(vectors.indptr.item(node), vectors.indptr.item(node + 1))
+        return dict(zip(vectors.indices[span].tolist(), vectors.data[span].tolist(), strict=True))
 
     def weighted(self, worths: Mapping[str, float]) -> "AttributeVectors":
         """With each attribute's part in a product multiplied by its worth, or by the least one."""
@@ -72,12 +80,10 @@ def name_of(label: str) -> str:
 def through_attributes(path: Path, shares: Mapping[str, float]) -> list[Path]:
     """A path of a rating and a link, as the paths through each attribute that makes the link."""
     at = [step.kind for step in path.steps].index("link")
-    paths = []
+    nodes, steps, paths = path.nodes, path.steps, []
     for label, share in shares.items():
-        nodes, steps = path.nodes.copy(), path.steps.copy()
-        nodes.insert(at + 1, (ATTRIBUTE, label))
-        steps[at : at + 1] = Step("has", 1.0), Step("has", share * steps[at].weight)
-        paths.append(
-            replace(path, nodes=nodes, steps=steps, contribution=share * path.contribution)
-        )
+        passed = [*nodes[: at + 1], (ATTRIBUTE, label), *nodes[at + 1 :]]
+        halves = Step("has", 1.0), Step("has", share * steps[at].weight)
+        taken = [*steps[:at], *halves, *steps[at + 1 :]]
+        paths.append(Path(passed, taken, share * path.contribution, path.part))
     return paths or [path]

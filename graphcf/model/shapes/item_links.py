@@ -8,6 +8,7 @@ import numpy as np
 from graphcf.graph import RatingGraph
 from graphcf.model.explain.attribution import Attribution, Reason, Step, item_reason
 from graphcf.model.ranking import Product
+from graphcf.model.shapes.attribute_vectors import through_attributes
 from graphcf.model.shapes.base import row_entries
 from graphcf.model.shapes.neighbourhood import Neighbourhood
 from graphcf.model.shapes.normaliser import Moments
@@ -121,8 +122,9 @@ class ItemLinks(Neighbourhood):
             for at, target, link, term in found
         ]
         if self.links.attributed is not None:
-            for at in np.flatnonzero(self.links.attributed[seconds]).tolist():
-                self.links.unfolded(reasons[at], seconds.item(at))
+            made = np.flatnonzero(self.links.attributed[seconds])
+            for at, shares in zip(made.tolist(), self.links.shares(seconds[made]), strict=True):
+                reasons[at].paths = through_attributes(reasons[at].paths[0], shares)
         return reasons
 
     def _own_steps(self, batch: UserBatch, edges: Ints, weights: Floats) -> list[Step]:

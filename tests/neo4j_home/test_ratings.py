@@ -84,7 +84,7 @@ def test_publishing_writes_no_ratings_and_needs_the_items(store):
     ("graph", "cause"),
     [
         ("(:Item)", "import some ratings first"),
-        ("(:Person {name: 'a'})-[:SAW]->(:Film {key: 1})", r"it has \(:Person {name}\)-\[:SAW\]"),
+        ("(:Person {name: 'a'})-[:SAW]->(:Film {key: 1})", r"has \(:Person\)-\[:SAW\]->\(:Film\)"),
         ("(:User {userId: 1}), (:User {userId: '1'})", "several nodes .* have the id"),
         ("(:User {userId: 1.5})", "1.5 of .* is no integer or string"),
         ("(:User {userId: 1})-[:RATED {rating: 'top'}]->(:Item {itemId: 2})", "'top' is not a"),

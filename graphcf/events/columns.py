@@ -47,13 +47,14 @@ class DictionaryColumn:
         labelled = [column.labels for column in columns if len(column.labels)]
         if all(labels is labelled[0] for labels in labelled):
             return cls(labelled[0] if labelled else (), joined([part.codes for part in columns]))
-        places: dict[Id, int] = {}
+        # By their text, since one order such as C17 makes a whole export's numbers text.
+        places: dict[str, tuple[int, Id]] = {}
         codes = []
         for part in columns:
             column = part.compacted() if len(part.labels) > len(part.codes) else part
-            new = [places.setdefault(label, len(places)) for label in column.labels]
+            new = [places.setdefault(str(label), (len(places), label))[0] for label in column.labels]
             codes.append(np.array([*new, -1], np.int32)[column.codes])
-        return cls(list(places), np.concatenate(codes))
+        return cls([label for _, label in places.values()], np.concatenate(codes))
 
     def compacted(self) -> DictionaryColumn:
         """Return the column without the labels that no row has."""

@@ -81,7 +81,7 @@ def _history(old: dict[str, Any], edges: Edges) -> tuple[Contexts | None, EventT
     contexts, users = old.get("contexts"), edges.rows.owners()
     values = "ratings" if old["feedback"].scale else "amounts"
     if old.get("source") is not None:
-        return contexts, _table(old["source"])
+        return contexts, _table(_with_given_baskets(old["source"], list(old["users"])))
     if not isinstance(contexts, tuple):
         return contexts, EventTable.of(
             users, edges.items, times=edges.times, **{values: edges.values}
@@ -90,6 +90,17 @@ def _history(old: dict[str, Any], edges: Edges) -> tuple[Contexts | None, EventT
     columns = {"times": rated["times"], "situations": rated["codes"], values: rated["values"]}
     table = EventTable.of(users[rated["pairs"]], edges.items[rated["pairs"]], **columns)
     return contexts, table.by_pair()
+
+
+def _with_given_baskets(log: dict[str, Any], users: list[Any]) -> dict[str, Any]:
+    """Orders that were numbered for each user were stored as "user/number", unlike an export's."""
+    baskets, prefixes = log["baskets"].tolist(), [*(f"{user}/" for user in users), "/"]
+    for at, user in enumerate(log["users"].tolist()):
+        if baskets[at] is not None:
+            if not str(baskets[at]).startswith(prefixes[user]):
+                return log
+            baskets[at] = baskets[at].removeprefix(prefixes[user])
+    return log | {"baskets": np.array(baskets, object)}
 
 
 def _table(log: dict[str, Any]) -> EventTable:

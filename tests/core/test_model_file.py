@@ -1,10 +1,12 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 import graphcf
+from graphcf.cli import main
 from graphcf.model.results import as_json
 from tests.contract.checks import assert_same
 from tests.graphs import SAMPLE
@@ -96,6 +98,16 @@ def test_a_file_of_format_2_still_opens_whole():
     assert json.loads(model.graph.events.to_json(orient="values")) == expected["events"]
     assert (model.hidden, model.ignored, model.graph.title("new")) == (["w"], ["POST"], "New")
     assert model.feedback.worth == {"view": 0.25}
+
+
+def test_orders_that_format_2_numbered_for_each_user_are_not_added_twice(tmp_path):
+    path = shutil.copy(Path(__file__).with_name("format-2-orders.graphcf"), tmp_path)
+    (export := tmp_path / "orders.csv").write_text(
+        "user,item,order_number,date\nada,mug,1,2024-01-01\nbo,mug,3,2024-01-03\n"
+    )
+    assert main(["fit", str(export), "--add", "-o", path]) == 0
+    graph = graphcf.load(path).graph
+    assert (graph.ratings_of("ada")["mug"], graph.ratings_of("bo")["mug"]) == (2, 3)
 
 
 def test_a_file_of_format_3_still_opens_whole():

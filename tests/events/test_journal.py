@@ -245,6 +245,14 @@ def test_a_backup_restores_a_store_or_adds_nothing_twice_to_one(path, tmp_path):
     assert mugs(LiveModel(path).current()) == 22
 
 
+def test_an_order_is_the_same_where_another_makes_the_numbers_text(tmp_path):
+    first = "user,item,quantity,invoice,date\nada,mug,2,7,2024-01-01\nbo,tea,3,8,2024-01-01\n"
+    for day in (first, first + "bo,mug,1,C9,2024-01-02\n"):
+        (source := tmp_path / "sales.csv").write_text(day)
+        model = refit(RatingGraph.read(source), fit, tmp_path / "shop.graphcf", add=day != first)
+    assert (mugs(model), len(model.graph.events)) == (2, 3)
+
+
 def test_an_unrate_outlasts_restarts_on_a_file_with_no_dates(tmp_path):
     (source := tmp_path / "sales.csv").write_text("user,item\nada,mug\nada,jug\nbo,mug\n")
     server = LiveModel(source, open=lambda: fit(source))

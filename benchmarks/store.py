@@ -151,6 +151,8 @@ class Trial:
     def _over_http(self, path: Path) -> dict[str, float]:
         recommend, together, record = Client.recommend, Client.together, Client.record
         found = {}
+        with as_a_command(path, cwd=self.code):
+            pass  # the first start on a copied file sets up its store, so the next two are alike
         with as_a_command(path, "--workers", 2, cwd=self.code) as server:
             both = self._memory(server)
         with as_a_command(path, "--workers", 1, cwd=self.code) as server:

@@ -180,5 +180,8 @@ class Ids(Sequence[Id]):
 
 
 def _bisected(labels: Sequence[Id], order: Ints, label: Id) -> int | None:
-    place = bisect_left(order.data, id_order(label), key=lambda index: id_order(labels[index]))
+    if isinstance(labels, PackedIds) and not len(labels.text) and isinstance(label, int):
+        place = bisect_left(order.data, label, key=labels.numbers.item)  # ten times as fast
+    else:
+        place = bisect_left(order.data, id_order(label), key=lambda at: id_order(labels[at]))
     return order.item(place) if place < len(order) and labels[order.item(place)] == label else None

@@ -118,8 +118,9 @@ class LiveModel:
         if prepare:
             prepare(model)
         with self._changing:
-            self._model = model
+            old, self._model = self._model, model
             self._follow()
+        del old  # outside the lock, since the system may now have a large file to delete
 
     def _opened(self) -> ModelState:
         """The model made anew. It is served even if the store's folder cannot be written."""

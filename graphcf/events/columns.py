@@ -52,7 +52,7 @@ class DictionaryColumn:
         codes = []
         for part in columns:
             column = part.compacted() if len(part.labels) > len(part.codes) else part
-            new = [places.setdefault(str(label), (len(places), label))[0] for label in column.labels]
+            new = [places.setdefault(str(id), (len(places), id))[0] for id in column.labels]
             codes.append(np.array([*new, -1], np.int32)[column.codes])
         return cls([label for _, label in places.values()], np.concatenate(codes))
 

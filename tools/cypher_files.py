@@ -12,7 +12,7 @@ from graphcf.neo4j.query.profile import Profile
 CYPHER = Path(__file__).parent.parent / "cypher"
 
 _FOR_THE_DEFAULT = (
-    "// This is for the default model on ratings with no times, and gives no rows for another.\n"
+    "// This is for the default model on ratings with no times, and fails on another.\n"
     "// `graphcf neo4j cypher {query} --model NAME --short` prints the one for your model.\n"
 )
 _FOR_STARS = "// It needs no published model. `top` and `disliked` suit ratings from 1 to 5.\n"

@@ -1,9 +1,12 @@
 // The paths that make up the score of $item for $user under $model.
-// This is for the default model on ratings with no times, and gives no rows for another.
+// This is for the default model on ratings with no times, and fails on another.
 // `graphcf neo4j cypher explain --model NAME --short` prints the one for your model.
 MATCH (served:GraphcfModel {name: $model})
 MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
-MATCH (model:GraphcfGeneration {id: served.generation, profile: 'item links, ratings'})
+MATCH (model:GraphcfGeneration {id: served.generation})
+WHERE CASE WHEN model.profile = 'item links, ratings'
+             OR model.id <> served.generation THEN true
+      ELSE date('print this query again for the model ' + served.name) IS NULL END  // an error
 MATCH (target:Item {itemId: $item}) USING INDEX SEEK target:Item(itemId)
 CALL (served, model, user) {  // One weighted edge for each of the user's items.
   MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)

@@ -1,11 +1,13 @@
 // The best items for $user under $model, each with its leading reasons.
-// This is for the default model on ratings with no times, and gives no rows for another.
+// This is for the default model on ratings with no times, and fails on another.
 // `graphcf neo4j cypher recommend --model NAME --short` prints the one for your model.
 // This query reads only ratings, since the model's data had no other events.
 MATCH (served:GraphcfModel {name: $model})
 MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
-MATCH (model:GraphcfGeneration {id: served.generation, profile: 'item links, ratings'})
-      -[:HAS_PART]->(part)
+MATCH (model:GraphcfGeneration {id: served.generation})-[:HAS_PART]->(part)
+WHERE CASE WHEN model.profile = 'item links, ratings'
+             OR model.id <> served.generation THEN true
+      ELSE date('print this query again for the model ' + served.name) IS NULL END  // an error
 CALL (served, model, user) {  // One weighted edge for each of the user's items.
   MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)

@@ -92,8 +92,8 @@ class PublishedModel(Recommender):
         """The short form of a query, for this model and in its graph's names.
 
         It keeps working when the name is published again with a model of the same profile, and
-        gives no rows for any other. A list is not filled up with popular items unless `fill` is
-        among the options.
+        fails on any other. A list is not filled up with popular items unless `fill` is among
+        the options.
 
         Args:
             query: The name of a file in cypher/, such as "recommend" or "similar_items".

@@ -168,7 +168,9 @@ def test_the_simple_files_serve_the_default_and_no_other_profile(store):
     assert drawn[0]["contribution"] == pytest.approx(best[0].because[0].contribution)
 
     published(store, graphcf.Blend(["ridge", "user-knn"]))
-    assert [run(store, query_file(f"simple/{name}"), **asked) for name in names] == [[], [], []]
+    for name in names:
+        with pytest.raises(neo4j.exceptions.ClientError, match="print this query again"):
+            run(store, query_file(f"simple/{name}"), **asked)
 
 
 def test_options_are_plain_parameters_and_know_related_nodes(store):
@@ -209,6 +211,17 @@ def test_models_side_by_side_keep_to_their_own_links(store):
     store.drop("many")
     for name in ("few", "users"):
         assert_same(answers(store.open(name)), answers(models[name]))
+
+
+def test_a_short_query_fails_on_a_model_of_another_profile_and_not_beside_one(store):
+    model = published(store, graphcf.ItemKNN())
+    query = store.open("home").cypher("recommend")
+    store.publish(graphcf.Popular().fit(model.graph), "other")
+    assert listed(run(store, query, model="home", user="u00")) == listed(
+        model.recommend("u00", fill=False)
+    )
+    with pytest.raises(neo4j.exceptions.ClientError, match="print this query again"):
+        run(store, query, model="other", user="u00")
 
 
 def steps(plan):

@@ -2,7 +2,7 @@
 
     python -m benchmarks.load [--neo4j] [--seconds 10]
 
-First wrk asks for lists, of the first release and then of this version, both with default options.
+First wrk asks for lists, of the last release and then of this version, both with default options.
 Then clients read and write through two workers while the model is replaced and a worker is killed.
 It fails if any request does, or if an acknowledged event is missing or doubled after a last kill.
 """
@@ -25,7 +25,7 @@ from pathlib import Path
 from typing import Any
 
 import graphcf
-from benchmarks.common import ROOT, data_file, markdown_table, note, unpack_release
+from benchmarks.common import ROOT, SECOND_RELEASE, data_file, markdown_table, note, unpack_release
 from tests.server.hosts import as_a_command
 from tools.neo4j_server import Neo4jServer
 
@@ -140,7 +140,7 @@ def main() -> None:
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        release = unpack_release(folder / "release")
+        release = unpack_release(folder / "release", SECOND_RELEASE)
         (script := folder / "users.lua").write_text(RANDOM_USERS % len(graph.users))
         source = start_neo4j(stack, folder) if options.neo4j else str(folder / "home.graphcf")
         fit = ["neo4j", "publish", "home"] if options.neo4j else ["fit", data, "-o", source]
@@ -149,19 +149,21 @@ def main() -> None:
 
         measured = {}
         for name, code, anew in [
-            ("First release", release, []),
+            ("Last release", release, []),
             ("This version", ROOT, ["--fresh"]),
         ]:
             note(name)
             run_graphcf(code, *fit, *anew)
             with as_a_command(source, cwd=code) as server:
                 measured[name] = wrk(server.address, script, options.seconds)
-        before = measured["First release"][0]
+        before = measured["Last release"][0]
         rows = [
             [name, f"{rate:,.0f}", f"{rate / before:.1f}", *rest]
             for name, (rate, *rest) in measured.items()
         ]
         print(markdown_table(["", "Lists a second", "Ratio", "Median", "p99", "Errors"], rows))
+        if options.neo4j:  # the first views change the profile that the release published
+            fit.append("--force")
         endured = endure(source, fit, graph, options.seconds)
     sys.exit(0 if endured and not measured["This version"][-1] else 1)
 

@@ -142,6 +142,11 @@ class Ids(Sequence[Id]):
         labels = list(self.labels) if is_many else self.labels
         return [labels[index] for index in indices.tolist()]
 
+    def between(self, start: int, stop: int) -> "Ids":
+        labels = self.labels
+        part = labels.between(start, stop) if isinstance(labels, PackedIds) else labels[start:stop]
+        return Ids(self.side, part)
+
     def including(self, values: Iterable[object]) -> "Ids":
         """These ids, followed by those of `values` that are new."""
         given = list(set(values))

@@ -54,6 +54,12 @@ class PackedIds(Sequence[Id]):
         offsets = np.append(zero, np.fromiter(map(len, texts), np.int64, len(texts)).cumsum())
         return cls(numbers, offsets, np.frombuffer(b"".join(texts), np.uint8))
 
+    def between(self, start: int, stop: int) -> PackedIds:
+        offsets = self.offsets[start : stop + 1]
+        text = self.text[offsets[0] : offsets[-1]]
+        offsets = offsets - offsets[0] if len(self.text) else offsets
+        return PackedIds(self.numbers[start:stop], offsets, text)
+
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self[at] for at in range(*index.indices(len(self)))]

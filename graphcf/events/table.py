@@ -130,6 +130,12 @@ class EventTable:
             return NO_EVENTS
         return self.take(slice(starts[0], stops[0]) if len(users) == 1 else ranges(starts, stops))
 
+    def between(self, start: int, stop: int) -> EventTable:
+        """Return the rows of a range of users, counted from 0. Guests go with the first user."""
+        first, last = self.users.searchsorted(np.array([start or GUEST, stop], np.int32))
+        rows = self.take(slice(first, last))
+        return replace(rows, users=rows.users - np.int32(start)) if start else rows
+
     def without(self, *names: str) -> EventTable:
         """Blank the baskets or the ids, whose many labels make joining tables slow."""
         if not any(len(getattr(self, name).labels) for name in names):

@@ -51,6 +51,14 @@ class Edges:
         later = users + 1 - len(self.indptr)
         return replace(self, indptr=np.pad(self.indptr, (0, later), "edge")) if later else self
 
+    def between(self, start: int, stop: int) -> Edges:
+        """Return the edges of a range of users, with no copy."""
+        indptr = self.indptr[start : stop + 1]
+        span = slice(indptr.item(0), indptr.item(-1))
+        times = None if self.times is None else self.times[span]
+        types = self.types and self.types.at(span)
+        return Edges(indptr - indptr[0], self.items[span], self.values[span], times, types)
+
     def where(self, keep: Bools) -> Edges:
         return self.at(np.diff(np.flatnonzero(keep).searchsorted(self.indptr)), keep)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ from graphcf.graph.constructors import GraphConstructors
 from graphcf.graph.event_frames import frame_of
 from graphcf.graph.imports import joined_attributes
 from graphcf.graph.overlay import Overlay
+from graphcf.graph.partitions import partitions
 from graphcf.graph.rules import Rules
 from graphcf.graph.timeline import Timeline, timeline_of
 from graphcf.graph.validation import accept
@@ -67,6 +68,14 @@ class RatingGraph(GraphConstructors):
     def timeline(self) -> Timeline:
         """The events that count, by user and in the order of time."""
         return timeline_of(self)
+
+    def partitions(self, size: int | None = None) -> Iterator[tuple[int, RatingGraph]]:
+        """Yield graphs of consecutive users, each with the index of its first user here.
+
+        Each has all the items, and about `size` events: by default as many as the memory allows.
+        A small graph is its own only partition.
+        """
+        return partitions(self, size)
 
     @cached_property
     def baskets(self) -> csr_array | None:

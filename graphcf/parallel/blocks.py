@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numba
 
 from graphcf import progress
+from graphcf.memory import LIMIT
 from graphcf.parallel.cluster import Submit, is_local, remote_pool
 from graphcf.resources import usable_cores
 
@@ -69,7 +70,7 @@ def map_spans(
 
 @contextmanager
 def _thread_pool(work: Callable[[int, int], Any]) -> Iterator[tuple[Submit, int]]:
-    pool = ThreadPoolExecutor(threads())
+    pool = ThreadPoolExecutor(threads(), initializer=LIMIT.set, initargs=(LIMIT.get(),))
     try:
         yield lambda start, stop: pool.submit(work, start, stop), threads()
     finally:

@@ -13,7 +13,7 @@ from tests.datasets import ROOT
 
 LAYERS = [
     "errors types ids id_index packed layered_map arguments options parameters progress "
-    "resources memory rounding sparse words",
+    "resources memory spill rounding sparse words",
     "kernels",
     "parallel",
     "events files",

@@ -20,20 +20,11 @@ _ON_RELATIONSHIPS = "INDEX <<name>> IF NOT EXISTS FOR ()-[r:<<on>>]-() ON (r.<<p
 # It holds the weights too, so a request reads one model's links and touches no other's.
 _ON_LINKS = """INDEX <<name>> IF NOT EXISTS
 FOR ()-[l:SIMILAR]-() ON (l.graphcfPart, l.source, l.weight)"""
-# No node has the second property. It keeps this index from clashing with one of the owner's.
-_ON_TITLES = """FULLTEXT INDEX <<name>> IF NOT EXISTS
-FOR (n:<<schema.labels("item") | map("quoted") | join("|")>>) ON EACH [n.<<title>>, n.graphcfTitle]
-OPTIONS {indexConfig: {`fulltext.analyzer`: 'standard-folding'}}"""
 
 _DUPLICATE = """
 MATCH (n:<<label[side]>>) WITH n.<<key[side]>> AS id, count(*) AS nodes
 WHERE id IS NOT NULL AND nodes > 1 RETURN id LIMIT 1
 """
-
-
-def title_index(schema: Schema) -> str:
-    """The name of the full-text index on the items' titles."""
-    return f"{FOR_MODELS}titles_{_digest(*schema.labels('item'), schema.title)}"
 
 
 def prepare_for_events(database: Database, *, guests: bool) -> None:
@@ -47,7 +38,7 @@ def prepare_for_events(database: Database, *, guests: bool) -> None:
 
 
 def prepare_for_models(database: Database) -> None:
-    schema, present = database.schema, _indexes(database)
+    present = _indexes(database)
     wanted = [
         _rule(database, _UNIQUE, f"{FOR_MODELS}lock", "Graphcf", "version"),
         _rule(database, _UNIQUE, f"{FOR_MODELS}names", "GraphcfModel", "name"),
@@ -56,7 +47,6 @@ def prepare_for_models(database: Database) -> None:
         _rule(database, _ON_IDS, f"{FOR_MODELS}aliases", "GraphcfAlias", "visitor"),
         _rule(database, _ON_IDS, f"{FOR_MODELS}tombstones", "GraphcfTombstone", "time"),
         _rule(database, _ON_LINKS, f"{FOR_MODELS}links"),
-        _rule(database, _ON_TITLES, title_index(schema)),
     ]
     wanted += _on_ids(database, present, _ON_IDS, FOR_MODELS)
     _create(database, dict(wanted), present)

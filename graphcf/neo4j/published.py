@@ -9,7 +9,7 @@ import numpy as np
 
 from graphcf import progress
 from graphcf.arguments import as_tuple
-from graphcf.events.changes import Change
+from graphcf.events.changes import Change, SetItems
 from graphcf.events.contexts import Context
 from graphcf.files.export import Columns
 from graphcf.graph import RatingGraph
@@ -41,7 +41,7 @@ from graphcf.neo4j.query.attributes import checked_attributes, related_attribute
 from graphcf.neo4j.query.chains import add_chains
 from graphcf.neo4j.query.overview import overview_in
 from graphcf.neo4j.query.question import Question
-from graphcf.neo4j.query.search import search
+from graphcf.neo4j.query.search import Search
 from graphcf.neo4j.query.served import Generation, capped, unknown
 from graphcf.neo4j.schema import Schema
 from graphcf.types import AttributeValue, Id, Side, Task
@@ -75,7 +75,7 @@ class PublishedModel(Recommender):
     """The model that is served under a name. It follows that name when it is published again."""
 
     def __init__(self, database: Database, name: str) -> None:
-        self.name, self._database = name, database
+        self.name, self._database, self._searches = name, database, Search(name)
         self.refresh()
 
     def refresh(self) -> None:
@@ -137,7 +137,10 @@ class PublishedModel(Recommender):
         if model["version"] < VERSION:
             migrate(self._database)
             model = served_properties(self._database, self.name)
-        return live.apply_changes(self._database, model, changes)
+        made = live.apply_changes(self._database, model, changes)
+        if any(isinstance(change, SetItems) for change in changes):
+            self._searches.expire()
+        return made
 
     def freshness(self) -> Freshness:
         return status.freshness(self._database, self.name)
@@ -174,7 +177,7 @@ class PublishedModel(Recommender):
         ]
 
     def _search(self, side: Side, text: str, n: int) -> list[Any]:
-        return search(self._database, self.name, side, text, n)
+        return self._searches.find(self._database, side, text, n)
 
     def _recommend(self, query: Query, request: Request) -> Iterator[Recommendation]:
         who = self._served.who(query)

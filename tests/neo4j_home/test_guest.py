@@ -5,7 +5,6 @@ from neo4j.exceptions import Neo4jError
 
 import graphcf
 from graphcf import InputError, Neo4jStore, StoreError
-from graphcf.neo4j import indexes
 from tests.graphs import SAMPLE
 from tests.neo4j_home.database import census, listed, run
 from tools.neo4j_server import USERNAME
@@ -25,7 +24,7 @@ def test_an_index_of_the_owners_that_has_failed_is_no_obstacle(store):
         wares = Neo4jStore(store.driver, item_label="Ware")
         wares.write(SAMPLE)
         assert not wares.publish(graphcf.ItemKNN().fit(SAMPLE), "home").recommend("u00")[0].fallback
-        assert {"notes", "names", indexes.title_index(wares.schema)} <= index_names(store)
+        assert {"notes", "names"} <= index_names(store)
     finally:
         run(store, "DROP INDEX notes")
         run(store, "DROP INDEX names")

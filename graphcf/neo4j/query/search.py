@@ -1,17 +1,19 @@
-"""Finding items by title and users by id. The database finds candidates, ranked as in memory."""
+"""Finding items by title and users by id.
 
+Titles are read whole and ranked as in memory. No analyser of Neo4j's could give the same results.
+"""
+
+import time
+from threading import Lock
 from typing import Any
 
 from graphcf.model.results import FoundItem
-from graphcf.model.search import TitleIndex, slips_allowed, typed_words
-from graphcf.neo4j.database import Database
-from graphcf.neo4j.indexes import title_index
-from graphcf.neo4j.query import answers
-from graphcf.neo4j.templating import render, render_text
+from graphcf.model.search import TitleIndex
+from graphcf.neo4j.database import Database, Row
 from graphcf.types import Side
 
-MOST_CANDIDATES = 5000
-MOST_WORDS = 8  # that the index is asked for; Lucene limits a query's clauses
+# Anyone may change a title, so they are read again, but the more there are the less often.
+KEPT_SECONDS_PER_TITLE = 1e-4
 
 _USERS = """
 % import "macros/events.cypher.j2" as events with context
@@ -19,24 +21,41 @@ MATCH (user:<<User>>) WHERE toLower(toString(user.<<userId>>)) CONTAINS $text
   AND <<events.is_present("user")>>
 RETURN user.<<userId>> AS user ORDER BY user LIMIT $n
 """
-_INDEX = "SHOW FULLTEXT INDEXES YIELD name, state WHERE name = $name AND state = 'ONLINE'"
+_TITLES = """
+MATCH (served:GraphcfModel {name: $model}) MATCH (model:GraphcfGeneration {id: served.generation})
+MATCH (item:<<Item>>) WHERE item.<<itemId>> IS NOT NULL
+OPTIONAL MATCH (item)<-[ranks:RANKS]-(model)
+WITH item.<<itemId>> AS id, coalesce(item.<<title>>, false) AS title, ranks.rank AS rank
+ORDER BY rank, id
+RETURN collect(id) AS ids, collect(title) AS titles
+"""
 
 
-def search(database: Database, model: str, side: Side, text: str, n: int) -> list[Any]:
-    n = min(n, 2**31 - 1)
-    if side == "user":
-        rows = database.read(render_text(_USERS, database.schema), text=text, n=n)
+class Search:
+    """The searches of one published model, with the titles that it read last."""
+
+    def __init__(self, model: str) -> None:
+        self._model, self._lock = model, Lock()
+        self._read: Row = {}
+        self._index, self._expires = TitleIndex(()), 0.0
+
+    def find(self, database: Database, side: Side, text: str, n: int) -> list[Any]:
+        if side == "item":
+            return self._current_index(database).search(text, n)
+        rows = database.read(database.cypher(_USERS), text=text, n=min(n, 2**31 - 1))
         return [row["user"] for row in rows]
-    words, index = typed_words(text)[:MOST_WORDS], title_index(database.schema)
-    is_indexed = bool(words and database.read(_INDEX, name=index))
-    longest = max(words, key=len, default="")
-    rows = database.read(
-        render("search", database.schema, indexed=is_indexed),
-        model=model,
-        text=text,
-        index=index,
-        query=" AND ".join(f"(*{word}* OR {word}~{slips_allowed(word)})" for word in words),
-        halves=[longest[: len(longest) // 2], longest[len(longest) // 2 :]],
-        most=max(n, MOST_CANDIDATES) if text else n,
-    )
-    return TitleIndex(FoundItem(row["item"], answers.title(row)) for row in rows).search(text, n)
+
+    def expire(self) -> None:
+        """Have the next search read the titles again."""
+        with self._lock:
+            self._expires = 0.0
+
+    def _current_index(self, database: Database) -> TitleIndex:
+        with self._lock:
+            if time.monotonic() >= self._expires:
+                (read,) = database.read(database.cypher(_TITLES), model=self._model)
+                if read != self._read:
+                    titles = (None if title is False else str(title) for title in read["titles"])
+                    self._read, self._index = read, TitleIndex(map(FoundItem, read["ids"], titles))
+                self._expires = time.monotonic() + KEPT_SECONDS_PER_TITLE * len(read["ids"])
+            return self._index

@@ -3,7 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+__version__ = "0.3.0"
+
 if TYPE_CHECKING:
+    from graphcf import datasets as datasets
     from graphcf.errors import *  # noqa: F403
     from graphcf.evaluation import *  # noqa: F403
     from graphcf.graph import *  # noqa: F403
@@ -68,18 +71,17 @@ _MODULES = {
     "Hybrid": "methods",
 }
 
+# A type checker that saw these would accept any name.
 if not TYPE_CHECKING:
     __all__ = list(_MODULES)
 
+    def __getattr__(name: str) -> Any:
+        if name == "datasets":
+            return import_module("graphcf.datasets")
+        if name not in _MODULES:
+            raise AttributeError(f"module 'graphcf' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"graphcf.{_MODULES[name]}"), name)
+        return globals()[name]
 
-def __getattr__(name: str) -> Any:
-    if name == "datasets":
-        return import_module("graphcf.datasets")
-    if name not in _MODULES:
-        raise AttributeError(f"module 'graphcf' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"graphcf.{_MODULES[name]}"), name)
-    return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_MODULES})
+    def __dir__() -> list[str]:
+        return [*__all__, "datasets", "__version__"]

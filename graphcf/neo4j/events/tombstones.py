@@ -42,6 +42,10 @@ class Tombstones:
         rows = database.read(_ALL, label=database.schema.user_label)
         return cls(row["tombstone"] for row in rows)
 
+    @classmethod
+    def read_in(cls, tx: Transaction) -> "Tombstones":
+        return cls(row["tombstone"] for row in tx.run(_ALL, label=tx.schema.user_label))
+
     def time_of(self, user: Id) -> float:
         """Return when a user was last forgotten, or -inf."""
         found = [times.get(digest(salt, user)) for salt, times in self._digests.items()]

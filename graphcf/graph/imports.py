@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time as clock
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -54,9 +54,12 @@ def loses_too_much(old: GraphCore, export: GraphCore) -> bool:
 
 def is_same_data(graph: GraphCore, other: GraphCore) -> bool:
     """Whether two graphs have the same kind of events, and share most of the fewer items."""
-    few, many = sorted((graph.items, other.items), key=len)
-    shared = sum(item in many for item in few)
-    return _mismatch(graph, other) is None and 2 * shared > len(few)
+    return _mismatch(graph, other) is None and share_most(graph.items, other.items)
+
+
+def share_most(items: Collection[Id], others: Collection[Id]) -> bool:
+    few, many = sorted((items, others), key=len)
+    return 2 * sum(item in many for item in few) > len(few)
 
 
 def replacing(old: GraphCore, export: Graph) -> Graph:

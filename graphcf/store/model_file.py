@@ -17,7 +17,7 @@ def is_model_file(path: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0 and is_archive(path)
 
 
-def write_model(state: ModelState, draft: Path) -> None:
+def write_model(state: ModelState, draft: Path, **extras: Any) -> None:
     whole = state.whole
     parts = {
         "about": state.about,
@@ -27,6 +27,7 @@ def write_model(state: ModelState, draft: Path) -> None:
         "popularity": whole.popularity,
         "freshness": state.freshness,
         "position": state.position and tuple(state.position),
+        **extras,
     }
     write_archive(draft, *storage.encode(parts))
 
@@ -48,3 +49,10 @@ def read_model(path: Path, how: Access = "read") -> ModelState:
         parts.get("freshness") or Freshness(),
         parts["position"] and Position(*parts["position"]),
     )
+
+
+def read_extra(path: Path, name: str) -> Any:
+    """Return a part that is no part of the model, or None."""
+    archive = read_archive(path, "shared")
+    parts = dict(zip(*archive.content["dict"], strict=True))
+    return storage.decode(parts.get(name), archive.arrays, {})

@@ -1,7 +1,6 @@
 """What the package shows of itself, and how its containers are set up."""
 
 import re
-from importlib.metadata import version
 from importlib.resources import files
 
 import yaml
@@ -11,7 +10,7 @@ from tests.datasets import ROOT
 
 
 def test_the_package_has_a_version_types_and_only_public_names():
-    assert graphcf.__version__ == version("graphcf")
+    assert re.fullmatch(r"\d+\.\d+\.\d+", graphcf.__version__)
     assert files("graphcf").joinpath("py.typed").is_file()
     graphcf.fit([("ada", "Up")], method="popular")  # which imports many modules
     assert {"fit", "datasets", "Neo4jStore"} <= set(dir(graphcf))

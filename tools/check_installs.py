@@ -39,6 +39,8 @@ def check_contents(environment: Environment) -> None:
     for file in (ROOT / "graphcf").rglob("*.*"):
         if "__pycache__" not in file.parts:
             assert (environment.package / file.relative_to(ROOT / "graphcf")).exists(), file
+    version = environment.run("python", "-c", "import graphcf; print(graphcf.__version__)")
+    assert list(environment.package.parent.glob(f"graphcf-{version.strip()}.dist-info"))
     printed = environment.run("graphcf", "neo4j", "cypher", "recommend")
     assert printed == (ROOT / "cypher" / "recommend.cypher").read_text()
 

@@ -7,12 +7,15 @@ fields. The command line imports this file for its help, so it imports nothing h
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from datetime import date
 from typing import Any, Literal
 
-from graphcf.arguments import as_ids, count
+from graphcf.arguments import as_ids, count, one_id
 from graphcf.errors import InputError, suggest
 
 Value = str | bool | int | float
+
+LARGEST_BOOST = 1e6
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def _by_name(example: str) -> Callable[[str, Any], dict[str, Any]]:
     def check(name: str, value: Any) -> dict[str, Any]:
         if not isinstance(value, Mapping):
             raise InputError(f"{name} is such as {example}, not {value!r:.60}")
-        return {str(key): one for key, one in value.items()}
+        return {str(key): entry for key, entry in value.items()}
 
     return check
 
@@ -89,6 +92,43 @@ def _point(name: str, value: Any) -> tuple[float, ...]:
     return point
 
 
+def _boosts(name: str, value: Any) -> dict[Any, float]:
+    """
+    >>> _boosts("boost", {"mug": 2, "brand": {"Acme": "1.5"}})
+    {'mug': 2.0, ('brand', 'Acme'): 1.5}
+    """
+    _by_name("{'mug': 2} or {('brand', 'Acme'): 1.5}")(name, value)
+    boosts: dict[Any, Any] = {}
+    for key, factor in value.items():
+        if isinstance(factor, Mapping):
+            boosts |= {(str(key), choice): factor[choice] for choice in factor}
+        else:
+            boosts[key if isinstance(key, tuple) and len(key) == 2 else one_id(key)] = factor
+    for factor in boosts.values():
+        if not 0 < _number(factor) <= LARGEST_BOOST:
+            raise InputError(
+                f"a {name} is a factor above 0 and up to a million, not {factor!r:.60}"
+            )
+    return {key: float(factor) for key, factor in boosts.items()}
+
+
+def _pins(name: str, value: Any) -> dict[int | str, int]:
+    _by_name("{'mug': 1}")(name, value)
+    pins = {one_id(item): count(f"the rank of a {name}", at, 1) for item, at in value.items()}
+    if len(set(pins.values())) < len(pins):
+        raise InputError(f"{name} puts two items at one rank")
+    return pins
+
+
+def _moment(name: str, value: Any) -> float | date | str:
+    """A date stays as it is, since reading it takes a heavy import."""
+    if abs(_number(value)) < 1e11 and not isinstance(value, bool):
+        return float(value)
+    if not isinstance(value, date | str):
+        raise InputError(f"{name} is a date or seconds since 1970, not {value!r:.60}")
+    return value
+
+
 def key_and_value(setting: str) -> tuple[str, str]:
     key, equals, value = setting.partition("=")
     if not equals:
@@ -102,6 +142,21 @@ def _parse_pairs(words: Sequence[str]) -> dict[str, str]:
 
 def _parse_caps(words: Sequence[str]) -> dict[str, int | str]:
     return {key: int(cap) if cap.isdecimal() else cap for key, cap in _parse_pairs(words).items()}
+
+
+def _parse_boosts(words: Sequence[str]) -> dict[str, Any]:
+    """
+    >>> _parse_boosts(["mug=2", "brand=Acme=1.5"])
+    {'mug': '2', 'brand': {'Acme': '1.5'}}
+    """
+    boosts: dict[str, Any] = {}
+    for key, rest in map(key_and_value, words):
+        choice, equals, factor = rest.rpartition("=")
+        earlier = boosts.get(key, {})
+        if not isinstance(earlier, dict) or (earlier and not equals):
+            raise InputError(f"boost names {key!r} twice")
+        boosts[key] = {**earlier, choice: factor} if equals else factor
+    return boosts
 
 
 def _parse_point(words: Sequence[str]) -> list[str]:
@@ -136,7 +191,7 @@ def _parse_where(tests: Sequence[str]) -> dict[str, dict[str, Any]]:
 
 @dataclass(frozen=True, kw_only=True)
 class ScoreOptions:
-    """What changes a score. An explanation takes these."""
+    """What changes a score."""
 
     context: Mapping[str, str] | None = option(
         None,
@@ -159,6 +214,15 @@ class ScoreOptions:
     )
     decay: float | None = option(
         None, "A score halves with each so many kilometres from `near`.", float, _kilometres, "KM"
+    )
+    boost: Mapping[Any, float] | None = option(
+        None,
+        "Multiply the score of an item, or of all items with a value, such as mug=2 or "
+        "brand=Acme=1.5. In Python and JSON that is {'mug': 2, 'brand': {'Acme': 1.5}}.",
+        dict[str, float | dict[str, float]],
+        _boosts,
+        "ITEM=FACTOR",
+        _parse_boosts,
     )
 
 
@@ -206,9 +270,47 @@ class ListOptions(ScoreOptions):
     offset: int = option(0, "Skip so many items of the list, for its next page.", int, count, "N")
 
 
+@dataclass(frozen=True, kw_only=True)
+class RerankOptions(ScoreOptions):
+    """What any order of items for one user takes."""
+
+    pin: Mapping[int | str, int] | None = option(
+        None,
+        "Put an item at a rank, such as mug=1, unless a rule keeps it out.",
+        dict[str, int],
+        _pins,
+        "ITEM=RANK",
+        _parse_caps,
+    )
+    without: tuple[int | str, ...] = option(
+        (), "As if the user had never had these items.", list[int | str], _ids, "ITEM ...", list
+    )
+    now: float | None = option(
+        None,
+        "The time at which repeats are due: a date, or seconds since 1970. By default it is the "
+        "data's latest time.",
+        float | str,
+        _moment,
+        "TIME",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecommendOptions(RerankOptions, ListOptions):
+    """What a user's own list takes, and so the explanation of an item's place in it."""
+
+    new_in: str | None = option(
+        None,
+        "Leave out the items that share a value of this attribute with one that the user has.",
+        str,
+        _attribute,
+        "NAME",
+    )
+
+
 _DECLARED = {
-    options: {one.name: one.metadata["option"] for one in fields(options)}
-    for options in (ScoreOptions, ListOptions)
+    options: {entry.name: entry.metadata["option"] for entry in fields(options)}
+    for options in (ScoreOptions, ListOptions, RerankOptions, RecommendOptions)
 }
 
 
@@ -222,4 +324,4 @@ def checked_options(given: Mapping[str, Any], options: type[ScoreOptions]) -> di
     known = declared(options)
     if unknown := [name for name in given if name not in known]:
         raise InputError(f"unknown option {unknown[0]!r}{suggest(unknown[0], known)}")
-    return {name: known[name].check(name, one) for name, one in given.items() if one is not None}
+    return {name: known[name].check(name, given[name]) for name in given if given[name] is not None}

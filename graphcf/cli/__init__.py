@@ -11,7 +11,7 @@ from typing import Any
 from cyclopts import App, CycloptsError, Group
 
 from graphcf import progress
-from graphcf.cli import changes, evaluate, files, lists, neo4j, scores, serve
+from graphcf.cli import changes, evaluate, files, links, lists, neo4j, scores, serve
 from graphcf.cli.flags import USUAL
 from graphcf.cli.output import note, progress_bar
 from graphcf.cli.source import reclaim_source
@@ -24,12 +24,16 @@ YOUNG_OBJECTS = 500_000  # more than the libraries make as they load, none of it
 COMMANDS: dict[str, list[Any]] = {
     "Ask": [
         lists.recommend,
+        lists.rerank,
         lists.similar,
         lists.together,
         lists.trending,
         lists.audience,
         scores.predict,
+        scores.score,
         scores.explain,
+        links.links,
+        links.graph,
     ],
     "Build and run": [files.info, files.fit, serve.serve, files.backup],
     "Change a model": [

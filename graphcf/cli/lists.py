@@ -7,13 +7,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 from graphcf.cli.fitting import Fitting
 from graphcf.cli.flags import switch, value, values
 from graphcf.cli.output import Format, FormatOption, Row, show
-from graphcf.cli.questions import Item, Length, ListFlags, ShownTo, Who
+from graphcf.cli.questions import (
+    Item,
+    Length,
+    ListFlags,
+    RecommendFlags,
+    RerankFlags,
+    ShownTo,
+    Who,
+    read_frame,
+)
 from graphcf.cli.source import Source
 from graphcf.cli.titles import item_ids
 from graphcf.errors import InputError
 
 if TYPE_CHECKING:
     from graphcf.model import Recommender
+    from graphcf.model.results import Recommendations
 
 
 def recommend(
@@ -21,6 +31,12 @@ def recommend(
     *,
     who: Who = Who(),
     all_users: Annotated[bool, switch("A list for every user.", name="--all")] = False,
+    users: Annotated[
+        str | None,
+        value(
+            "Like --all, for the users in a CSV or Parquet file, with their own options.", "FILE"
+        ),
+    ] = None,
     sentences: Annotated[
         bool, switch("For --all: add titles and reasons, as for an e-mail.")
     ] = False,
@@ -29,30 +45,42 @@ def recommend(
         str | None, value("For --all: a CSV or Parquet file.", "FILE", name=("--output", "-o"))
     ] = None,
     format: FormatOption = Format.table,
-    flags: ListFlags = ListFlags(),
+    flags: RecommendFlags = RecommendFlags(),
     fitting: Fitting = Fitting(),
 ) -> None:
     """List the best items for a user, for a visitor or for everyone."""
-    options = flags.given()
+    options, all_users = flags.given(), all_users or users is not None
     is_browsing = "where" in options or "near" in options
     if (who.is_given and all_users) or not (who.is_given or all_users or is_browsing):
         raise InputError("give one of --user, --history or --all")
     if not all_users and (output is not None or sentences):
         raise InputError("--output and --sentences go with --all")
     if output is not None:
-        source.protect(output, kind="table")
+        source.protect(output, users, kind="table")
+    frame = None if users is None else read_frame(users)
     model = source.with_contexts(options.get("context", ())).model(fitting)
     if all_users:
-        _recommend_all(model, n, options | {"sentences": sentences}, output, format)
+        _recommend_all(model, n, options | {"users": frame, "sentences": sentences}, output, format)
         return
-    results = model.recommend(n=n, **who.keywords(model), **options)
-    rows: list[Row] = [
-        {"rank": rank, "item": one.item, "title": one.title, "score": one.score}
-        | ({"fallback": one.fallback} if format is Format.csv else {})
-        | {"why": one.sentence}
-        for rank, one in enumerate(results, start=1)
-    ]
-    show(results, rows, format)
+    _show_list(model.recommend(n=n, **who.keywords(model), **options), format)
+
+
+def rerank(
+    source: Source,
+    *,
+    who: Who = Who(),
+    item: Annotated[list[str], values("The items, best first, by id or whole title.", "ITEM")],
+    weight: Annotated[float, value("How much the given order counts, from 0 to 1.", "W")] = 0,
+    format: FormatOption = Format.table,
+    flags: RerankFlags = RerankFlags(),
+    fitting: Fitting = Fitting(),
+) -> None:
+    """Put items, such as search results, in the order that suits a user or a visitor."""
+    who.check()
+    options = flags.given()
+    model = source.with_contexts(options.get("context", ())).model(fitting)
+    items, question = item_ids(model, item, partly=False), who.keywords(model) | options
+    _show_list(model.rerank(items=items, weight=weight, reasons=5, **question), format)
 
 
 def similar(
@@ -117,8 +145,18 @@ def audience(
     _show_scored(model.audience(item_ids(model, [item])[0], n), format)
 
 
+def _show_list(results: "Recommendations", format: Format) -> None:
+    rows: list[Row] = [
+        {"rank": rank, "item": result.item, "title": result.title, "score": result.score}
+        | ({"fallback": result.fallback} if format is Format.csv else {})
+        | {"why": result.sentence}
+        for rank, result in enumerate(results, start=1)
+    ]
+    show(results, rows, format)
+
+
 def _show_scored(results: list[Any], format: Format) -> None:
-    rows = [{"rank": rank, **asdict(one)} for rank, one in enumerate(results, start=1)]
+    rows = [{"rank": rank, **asdict(result)} for rank, result in enumerate(results, start=1)]
     if format is Format.table:  # the title beside its id, as in a recommendation
         rows = [
             {key: row[key] for key in ("rank", "item", "title") if key in row} | row for row in rows

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from cyclopts import Parameter
@@ -10,9 +11,18 @@ from cyclopts.validators import Number
 from graphcf.cli.flags import group, value, values
 from graphcf.cli.titles import item_ids
 from graphcf.errors import InputError
-from graphcf.options import ListOptions, Option, ScoreOptions, declared
+from graphcf.options import (
+    ListOptions,
+    Option,
+    RecommendOptions,
+    RerankOptions,
+    ScoreOptions,
+    declared,
+)
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from graphcf.model import Recommender
     from graphcf.types import Id
 
@@ -71,7 +81,8 @@ class Flags:
     def given(self) -> dict[str, Any]:
         """As the keywords of a model's calls."""
         typed = {name: words for name, words in asdict(self).items() if words is not None}
-        parsers = {name: option.parse for name, option in declared().items() if option.parse}
+        options = declared(RecommendOptions).items()
+        parsers = {name: option.parse for name, option in options if option.parse}
         return typed | {name: parsers[name](typed[name]) for name in typed if name in parsers}
 
 
@@ -79,7 +90,7 @@ def flags_for(options: dict[str, Option]) -> Callable[[FlagsClass], FlagsClass]:
     """Give a class one flag for each of the options."""
 
     def with_flags(cls: FlagsClass) -> FlagsClass:
-        cls.__annotations__ = {name: _flag(one) for name, one in options.items()}
+        cls.__annotations__ = {name: _flag(option) for name, option in options.items()}
         for name in cls.__annotations__:
             setattr(cls, name, None)
         dataclass(frozen=True, kw_only=True)(cls)
@@ -109,3 +120,27 @@ class ScoreFlags(Flags):
 @flags_for(declared(ListOptions))
 class ListFlags(Flags):
     pass
+
+
+@group("The order", 2)
+@flags_for(declared(RerankOptions))
+class RerankFlags(Flags):
+    pass
+
+
+@group("The list", 2)
+@flags_for(declared(RecommendOptions))
+class RecommendFlags(Flags):
+    pass
+
+
+def read_frame(path: str) -> "pd.DataFrame":
+    """Read a CSV or Parquet file whose cells are a question. Ids stay as they are spelled."""
+    import pandas as pd
+
+    try:
+        if path.lower().endswith(".parquet"):
+            return pd.read_parquet(Path(path))
+        return pd.read_csv(Path(path), dtype=str, keep_default_na=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {error}") from error

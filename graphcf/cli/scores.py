@@ -3,12 +3,13 @@
 from dataclasses import asdict
 from typing import Annotated
 
+from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from graphcf.cli.fitting import Fitting, TaskOption
 from graphcf.cli.flags import switch, value
 from graphcf.cli.output import Format, FormatOption, plain, show
-from graphcf.cli.questions import ContextOption, Item, ScoreFlags, Who
+from graphcf.cli.questions import ContextOption, Item, RecommendFlags, ScoreFlags, Who, read_frame
 from graphcf.cli.source import Source
 from graphcf.cli.titles import item_ids
 from graphcf.errors import InputError
@@ -36,6 +37,25 @@ def predict(
     show(prediction, [asdict(prediction)], format)
 
 
+def score(
+    source: Source,
+    *,
+    pairs: Annotated[str, value("A CSV or Parquet file with the columns user and item.", "FILE")],
+    strict: Annotated[bool, Parameter(help="Refuse unknown ids. Else they score 0.")] = True,
+    format: FormatOption = Format.table,
+    flags: ScoreFlags = ScoreFlags(),
+    fitting: Fitting = Fitting(),
+) -> None:
+    """Give the ranking score of each pair of a user and an item."""
+    from graphcf.model.inputs import users_and_items
+
+    options, given = flags.given(), list(zip(*users_and_items(read_frame(pairs)), strict=True))
+    model = source.with_contexts(options.get("context", ())).model(fitting)
+    scores = zip(given, model.score(given, strict=strict, **options).tolist(), strict=True)
+    rows = [{"user": user, "item": item, "score": score} for (user, item), score in scores]
+    show(rows, rows, format)
+
+
 def explain(
     source: Source,
     *,
@@ -45,10 +65,10 @@ def explain(
     limit: Annotated[int, value("The most reasons to list.", "N", validator=Number(gte=0))] = 10,
     html: Annotated[bool, switch("Print a web page with a picture.")] = False,
     format: FormatOption = Format.table,
-    flags: ScoreFlags = ScoreFlags(),
+    flags: RecommendFlags = RecommendFlags(),
     fitting: Fitting = Fitting(),
 ) -> None:
-    """Take an item's score, or its predicted rating, apart into paths."""
+    """Take an item's score or predicted rating apart into paths, or say why it is not listed."""
     from graphcf.model.explain.table import term_rows
 
     who.check()

@@ -72,7 +72,8 @@ _SYNONYMS = {
     EventType("click", "clicked", 0.5, has=False): "click clicked select_item select_content "
     "product_clicked list_click",
     IMPRESSION: "impression shown view_item_list product_list_viewed list_view collection_viewed "
-    "view_promotion promotion_viewed promo_view view_cart cart_viewed",
+    "view_promotion promotion_viewed promo_view",
+    replace(IMPRESSION, name="view_cart"): "view_cart cart_viewed",
     EventType("play", "played"): "play played listen listened stream streamed",
     EventType("watch", "watched"): "watch watched",
     EventType("visit", "visited"): "visit visited check_in",

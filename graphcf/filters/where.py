@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from itertools import chain
+from itertools import chain, starmap
 from numbers import Real
 from typing import Any
 
@@ -34,7 +34,7 @@ class Requirement:
 
 def requirements(where: Mapping[str, Any] | None) -> tuple[Requirement, ...]:
     """Read `{"genre": {"not": "Horror"}, "director": ["Scott", "Mann"], "year": {"min": 1990}}`."""
-    return tuple(one for name, test in (where or {}).items() for one in _requirements(name, test))
+    return tuple(chain.from_iterable(starmap(_requirements, where.items()))) if where else ()
 
 
 def no_attribute(name: str, known: Iterable[str]) -> InputError:

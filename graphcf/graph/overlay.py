@@ -7,6 +7,7 @@ so there are only a few. A changed user's edges are folded when someone asks for
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,6 +16,8 @@ from typing import Any, Generic
 import numpy as np
 
 from graphcf.errors import UnknownIdError
+from graphcf.events.counting import Meanings
+from graphcf.events.feedback import Feedback
 from graphcf.events.table import NO_EVENTS, RECORDED, EventTable, LabelledEvents
 from graphcf.events.tombstones import digest, erased
 from graphcf.graph.baskets import BasketIndex
@@ -23,6 +26,7 @@ from graphcf.graph.edges import Edges
 from graphcf.graph.edits import fold_of, refolded, without_users
 from graphcf.graph.entries import Entries, on_the_scale
 from graphcf.graph.rules import ITEM_KINDS, Rule, Rules
+from graphcf.graph.time_decay import latest
 from graphcf.id_index import Ids
 from graphcf.ids import id_order, new_id, typed_id
 from graphcf.layered_map import LayeredMap
@@ -42,6 +46,7 @@ class Segment:
     removed: Ints
     folds: dict[int, dict[str, Any]] = field(default_factory=dict)
     baskets: tuple[BasketIndex, BasketIndex] | None = None  # of its users, before it and after
+    latest: float | None = None  # the time of its latest evidence
 
     def __len__(self) -> int:
         return len(self.events) + len(self.removed)
@@ -121,6 +126,20 @@ class Overlay(Generic[Graph]):
         users = Ids("user", [self.user_label(index)])
         # The rows' marks tell the imported ones apart, and they need not be sorted again.
         return {"users": users, "edges": edges, "history": NO_EVENTS, "live": events}
+
+    @property
+    def latest_time(self) -> float:
+        """The time of the latest event that is evidence, or -inf."""
+        frozen = self.frozen
+        if (known := vars(frozen).get("latest_time")) is None:
+            imported = math.nan if frozen.times is None else latest(frozen.times)
+            known = float(np.fmax(imported, _latest_live(frozen.live, frozen.feedback)))
+            vars(frozen)["latest_time"] = known
+        for segment in self.segments:
+            if segment.latest is None:
+                segment.latest = _latest_live(segment.events, frozen.feedback)
+            known = max(known, segment.latest)
+        return known
 
     def baskets(self) -> Iterator[tuple[int, BasketIndex]]:
         """Yield indexes with signs. Their signed sum is today's baskets."""
@@ -276,6 +295,14 @@ class Overlay(Generic[Graph]):
             return frozen_index
         index = self.indices.get(typed_id(user, self.base.users.integers))
         return None if index is None or self.labels[index] is None else index
+
+
+def _latest_live(events: EventTable, feedback: Feedback) -> float:
+    """An event with a time in the future counts from its arrival."""
+    if not len(events):
+        return -math.inf
+    counts = (events.marks == RECORDED) & Meanings.of(events, feedback).each("is_evidence")
+    return float(np.fmin(events.times, events.arrived)[counts].max(initial=-math.inf))
 
 
 _NO_BASKETS = BasketIndex(np.zeros(1, np.int32), _NOBODY, np.zeros(1, np.int32), _NOBODY)

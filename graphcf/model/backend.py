@@ -5,10 +5,11 @@ from __future__ import annotations
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from graphcf import progress
+from graphcf.errors import InputError, UnknownIdError
 from graphcf.events.changes import Change
 from graphcf.events.contexts import Context
 from graphcf.files.export import Columns
@@ -162,20 +163,90 @@ class Backend(ABC):
     @abstractmethod
     def _audience(self, item: Id, n: int) -> list[ScoredUser]: ...
 
+    def _ranking(self, query: Query, request: Request) -> list[Id]:
+        """Return only the items of `_recommend`."""
+        return [result.item for result in self._recommend(query, request)]
+
+    def _scores(self, query: Query, items: Sequence[Id], request: Request) -> Sequence[float]:
+        """Return the ranking score of each item, whatever its sign or the rules against it."""
+        return [self._explain(query, i, "ranking", request).explained_score.score for i in items]
+
+    def _titles(self, items: Sequence[Id]) -> list[str | None]:
+        """Return each item's title; None if it has none, or is unknown."""
+        known = self.known_items(items)
+        titles = (None if item is None else self.attributes_of(item).get("title") for item in known)
+        return [None if title is None else str(title) for title in titles]
+
+    def _page(self, query: Query, request: Request) -> list[Recommendation]:
+        """Return `_recommend`'s list with the pinned items in their places."""
+        if not request.pin:
+            return list(self._recommend(query, request))
+        pinned, others = self._split_pins(query, request)
+        return with_pins(list(self._recommend(query, others)), pinned)
+
+    def _split_pins(
+        self, query: Query, request: Request
+    ) -> tuple[dict[int, Recommendation], Request]:
+        """Return the pinned items by their places in the page, and the request for the others."""
+        ranks = self._pins(request)
+        allowed = ranks.keys() if request.among is None else self.known_items(request.among)
+        among = tuple(ranks.keys() & allowed)
+        uncapped = replace(request, pin=None, variety=None, at_most=None, offset=0, fill=True)
+        found = list(self._recommend(query, replace(uncapped, among=among, n=len(among))))
+        places = {ranks[result.item] - 1 - request.offset: result for result in found}
+        pinned = {place: result for place, result in places.items() if 0 <= place < request.n}
+        return pinned, replace(
+            request,
+            pin=None,
+            exclude=(*request.exclude, *among),
+            offset=request.offset - sum(place < 0 for place in places),
+            n=request.n - len(pinned),
+        )
+
+    def _pins(self, request: Request) -> dict[Id, int]:
+        """Return the pins by the ids that this home has."""
+        given, ranks = request.pin or {}, {}
+        for item, label in zip(given, self.known_items(list(given)), strict=True):
+            if label is None:
+                raise UnknownIdError(f"unknown item {item!r}", "item")
+            if label in ranks:
+                raise InputError(f"pin names {label!r} twice")
+            ranks[label] = given[item]
+        return ranks
+
     def _one_by_one(self, users: Sequence[Id], request: Request) -> Iterator[Columns]:
         """`_recommend_blocks` from single lists; with titles and sentences if they have reasons."""
-        names = ["item", "score", "fallback", *(["title", "sentence"] if request.reasons else [])]
+        return self._each_with_own(users, [request] * len(users), request)
+
+    def _each_with_own(
+        self, users: Sequence[Id], requests: Sequence[Request], shared: Request
+    ) -> Iterator[Columns]:
+        names = ["item", "score", "fallback"]
+        names += ["pinned"] if shared.pin or any(request.pin for request in requests) else []
+        names += ["title", "sentence"] if shared.reasons else []
         with progress.step("Recommending", len(users)) as advance:
             for start in range(0, max(len(users), 1), USERS_IN_A_BLOCK):
-                block = users[start : start + USERS_IN_A_BLOCK]
+                block = slice(start, start + USERS_IN_A_BLOCK)
                 rows = [
-                    (user, rank, one)
-                    for user in block
-                    for rank, one in enumerate(self._recommend(Query(user), request), 1)
+                    (user, rank, result)
+                    for user, request in zip(users[block], requests[block], strict=True)
+                    for rank, result in enumerate(
+                        self._page(Query(user), request), request.offset + 1
+                    )
                 ]
                 yield {
                     "user": [user for user, _, _ in rows],
-                    "rank": [request.offset + rank for _, rank, _ in rows],
-                    **{name: [getattr(one, name) for _, _, one in rows] for name in names},
+                    "rank": [rank for _, rank, _ in rows],
+                    **{name: [getattr(result, name) for _, _, result in rows] for name in names},
                 }
-                advance(len(block))
+                advance(len(users[block]))
+
+
+def with_pins(
+    results: list[Recommendation], pinned: dict[int, Recommendation]
+) -> list[Recommendation]:
+    """Insert pinned items at their places, or at the end of a list that is too short."""
+    for place, result in sorted(pinned.items()):
+        result.pinned, result.fallback = True, False
+        results.insert(place, result)
+    return results

@@ -36,7 +36,7 @@ def users_and_items(pairs: Any) -> tuple[list[Id], list[Id]]:
         rows = list(pairs)
         if all(is_many(row) and not isinstance(row, Mapping) and len(row) > 1 for row in rows):
             return [one_id(row[0]) for row in rows], [one_id(row[1]) for row in rows]
-    raise InputError("predict_many takes (user, item) pairs, or a frame with a column of each")
+    raise InputError("expected (user, item) pairs, or a frame with a column of each")
 
 
 def _rated_item(entry: Any) -> tuple[Id, Any]:

@@ -1,13 +1,20 @@
 """The lists of a model in memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from graphcf.events.impressions import impression_rows, may_hold_impressions
 from graphcf.files.export import Columns
+from graphcf.filters.catalogue import Catalogue
+from graphcf.filters.where import requirements
+from graphcf.graph import RatingGraph
 from graphcf.graph.baskets import BasketIndex
 from graphcf.model.caps import Caps
 from graphcf.model.explain.attribution import Attribution, Step, scaled
+from graphcf.model.explain.private import PRIVATE, concealed
 from graphcf.model.gains import Gains
 from graphcf.model.ranking import NO_FILL, Product, Ranked, Scores, by_strength, dense, rank
 from graphcf.model.request import Query, Request
@@ -19,15 +26,39 @@ from graphcf.sparse import Rows, from_lengths
 from graphcf.types import Floats, Id, Ints
 
 
+class Asker(NamedTuple):
+    """One user or visitor, as a request sees them."""
+
+    batch: UserBatch  # their edges in the request's context
+    seen: Rows  # what they have, in any context
+    gains: Gains
+
+    @classmethod
+    def of(cls, model: Snapshot, query: Query, request: Request) -> "Asker":
+        graph = model.graph
+        batch = whole = UserBatch.of(graph, query, request.without)
+        if request.context:
+            batch = UserBatch.of(graph.in_context(request.context), query, request.without)
+        return cls(
+            batch, whole.seen, Gains.of(graph, request).for_user(whole, request, model.latest)
+        )
+
+
+def ranking(model: Snapshot, query: Query, request: Request) -> list[Id]:
+    items, _ = _ranked(model, *Asker.of(model, query, request), request).first()
+    return model.graph.items.at(items)
+
+
 def recommendations(model: Snapshot, query: Query, request: Request) -> Iterator[Recommendation]:
     graph = model.graph
-    batch, gains = UserBatch.of(graph.in_context(request.context), query), Gains.of(graph, request)
-    in_any_context = UserBatch.of(graph, query) if request.context else batch
-    items, scores = _ranked(model, batch, in_any_context.seen, request, gains).first()
+    batch, seen, gains = Asker.of(model, query, request)
+    items, scores = _ranked(model, batch, seen, gains, request).first()
     explained = items[: len(scores) - scores.count(0) if request.reasons != 0 else 0]
-    found = model.shape.attributions(batch, explained, request.reasons) if len(explained) else []
+    explain = partial(model.shape.attributions, batch, explained)
+    found = with_privacy(batch, explain, request.reasons) if len(explained) else []
+    weighs, own = gains.are_shown, set(batch.seen.indices.tolist()) if request.repeats else ()
     for at, (index, score) in enumerate(zip(items.tolist(), scores, strict=True)):
-        item, weighing = graph.items[index], gains.on(index)
+        item, weighing = graph.items[index], gains.on(index) if weighs else None
         if at >= len(found):
             attribution = Attribution(remainder=score)
         else:
@@ -40,8 +71,28 @@ def recommendations(model: Snapshot, query: Query, request: Request) -> Iterator
             feedback=graph.feedback,
             fallback=not score,
             weighing=weighing,
-            already=own_step(batch, index) if request.repeats else None,
+            already=own_step(batch, index) if index in own else None,
         )
+
+
+def with_privacy(
+    batch: UserBatch,
+    explain: Callable[[int | None], list[Attribution]],
+    limit: int | None,
+    by_size: bool = False,
+) -> list[Attribution]:
+    """Return what `explain` gives for a limit, with no private item named."""
+    graph = batch.graph
+    if PRIVATE not in (catalogue := Catalogue.of(graph)).names:
+        return explain(limit)
+    private = catalogue[PRIVATE].meeting(*requirements({PRIVATE: True}))
+
+    def is_private(item: Id) -> bool:
+        return private.item(graph.items.index(item))
+
+    own = int(private[batch.ratings.indices].sum())
+    found = explain(None if limit is None else limit + own)
+    return [concealed(attribution, is_private, limit, by_size) for attribution in found]
 
 
 def own_step(batch: UserBatch, item: int) -> Step | None:
@@ -51,17 +102,21 @@ def own_step(batch: UserBatch, item: int) -> Step | None:
 
 
 def blocks(model: Snapshot, users: Sequence[Id] | None, request: Request) -> Iterator[Columns]:
-    """Many users' lists, without reasons."""
+    """Yield many users' lists without reasons, for options that weigh the same for all."""
     from graphcf.parallel.blocks import map_blocks
 
     graph = model.graph
     chosen = graph.users.order if users is None else graph.users.indices(users)
     gains, in_context = Gains.of(graph, request), graph.in_context(request.context)
+    with_impressions = _users_with_impressions(graph)
 
     def block(start: int, stop: int) -> Columns:
         batch = UserBatch.known(in_context, chosen[start:stop])
         in_any_context = UserBatch.known(graph, batch.users) if request.context else batch
-        ranked = _ranked(model, batch, in_any_context.seen, request, gains)
+        ranked = _ranked(model, batch, in_any_context.seen, gains, request)
+        for row in np.flatnonzero(np.isin(batch.users, with_impressions)).tolist():
+            asker = Asker.of(model, Query(graph.users[batch.users.item(row)]), request)
+            ranked = ranked.with_row(row, _ranked(model, *asker, request))
         rows, places, items = ranked.entries()
         scores = ranked.scores[rows, places]
         return {
@@ -72,9 +127,15 @@ def blocks(model: Snapshot, users: Sequence[Id] | None, request: Request) -> Ite
             "fallback": scores == 0,
         }
 
-    is_dense = model.shape.scores_densely or request.repeats == "only"
-    width = len(graph.items) if is_dense else min(request.offset + request.n, len(graph.items))
+    width = len(graph.items)
+    width = width if model.shape.scores_densely else min(request.offset + request.n, width)
     return map_blocks(block, len(chosen), "Recommending", width, portable=True)
+
+
+def _users_with_impressions(graph: RatingGraph) -> Ints:
+    tables = [t for t in (graph.history, graph.live) if may_hold_impressions(t, graph.feedback)]
+    users = [table.users[impression_rows(table, graph.feedback)] for table in tables]
+    return np.unique(np.concatenate([NO_FILL, *users]))
 
 
 def scored_items(
@@ -114,23 +175,36 @@ def bought_together(
 
 
 def _ranked(
-    model: Snapshot, batch: UserBatch, seen: Rows, request: Request, gains: Gains
+    model: Snapshot, batch: UserBatch, seen: Rows, gains: Gains, request: Request
 ) -> Ranked:
     ids, only_seen = model.graph.items, request.repeats == "only"
     barred = seen._replace(indptr=np.zeros_like(seen.indptr)) if request.repeats else seen
-    fill = model.most_popular if request.fill and not only_seen else NO_FILL
-    if gains.named:
-        fill = fill[by_strength(fill, model.popularity[fill] * gains.factors[fill], ids)]
     seen_elsewhere = int(seen.lengths.max(initial=0)) if request.context else 0
+    fills = request.fill and not only_seen
+    is_plain = request.among is None and not gains.are_shown
 
     def best(n: int) -> Ranked:
         if only_seen:
             scores: Scores = _only(seen, dense(model.shape.scores(batch), len(ids)))
         else:
             scores = model.shape.candidates(batch, gains.factors, n + seen_elsewhere)
-        return rank(scores, barred, gains.factors, ids, fill, n)
+        fill = model.most_popular if fills and is_plain else NO_FILL
+        ranked = rank(scores, barred, gains.factors, ids, fill, n)
+        if fills and not is_plain and (ranked.columns[:, -1:] < 0).any():  # sorting is dear
+            return rank(scores, barred, gains.factors, ids, _fill(model, gains, request), n)
+        return ranked
 
     return Caps(request, model.graph, model.families).pages(best)
+
+
+def _fill(model: Snapshot, gains: Gains, request: Request) -> Ints:
+    """Return the popular items, followed by those of `among` that are newer than the fit."""
+    ids, fill = model.graph.items, model.most_popular
+    if gains.are_shown:
+        fill = fill[by_strength(fill, model.popularity[fill] * gains.factors[fill], ids)]
+    named = np.unique(ids.indices(request.among or ()))
+    newer = named[named >= len(fill)]
+    return np.append(fill, newer[ids.ranks[newer].argsort()])
 
 
 def _only(entries: Rows, scores: Floats) -> Product:

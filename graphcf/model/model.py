@@ -31,6 +31,7 @@ from graphcf.model.results import (
     Predictions,
     RatedItem,
     Recommendation,
+    Results,
     ScoredItem,
     ScoredUser,
 )
@@ -155,7 +156,7 @@ class Model(Recommender):
         graph = self.state.items.graph
         return dict(graph.item_attributes.get(graph.items.label(item), {}))
 
-    def ratings_of(self, user: Id) -> list[RatedItem]:
+    def ratings_of(self, user: Id) -> Results[RatedItem]:
         graph = self.state.overlay.graph_of(user)
         span = graph.rows.span(graph.users.index(user))
         items, ratings = graph.rows.indices[span], graph.rows.data[span]
@@ -165,14 +166,28 @@ class Model(Recommender):
             item, time = graph.items[items.item(at)], times.item(at)
             when = None if math.isnan(time) else time
             found.append(RatedItem(item, ratings.item(at), graph.title(item), when, types[at].verb))
-        return found
+        return Results(found)
 
     def _recommend(self, query: Query, request: Request) -> Iterator[Recommendation]:
-        now = self.state.for_user(query.user, alone=bool(request.context))
-        return lists.recommendations(now, query, request)
+        return lists.recommendations(self._for_list(query, request), query, request)
+
+    def _ranking(self, query: Query, request: Request) -> list[Id]:
+        return lists.ranking(self._for_list(query, request), query, request)
+
+    def _scores(self, query: Query, items: Sequence[Id], request: Request) -> list[float]:
+        return pairs.scores(self._for_list(query, request), query, items, request)
+
+    def _titles(self, items: Sequence[Id]) -> list[str | None]:
+        return list(map(self.state.items.graph.title, items))
+
+    def _for_list(self, query: Query, request: Request) -> Snapshot:
+        state = self.state
+        now = state.for_user(query.user, alone=bool(request.context))
+        return now._replace(latest=state.overlay.latest_time) if request.due else now
 
     def _recommend_blocks(self, users: Sequence[Id] | None, request: Request) -> Iterator[Columns]:
-        if request.reasons == 0:
+        is_personal = request.due or request.new_in or request.without or request.pin
+        if request.reasons == 0 and not is_personal:
             return lists.blocks(self.state.whole, users, request)
         ids = self.graph.users
         return self._one_by_one(ids.at(ids.order if users is None else ids.indices(users)), request)
@@ -213,7 +228,7 @@ class Model(Recommender):
         return list(islice((user for user in users if text in str(user).lower()), n))
 
     def _predict_for(self, query: Query, item: Id, context: Context) -> Predictions:
-        return pairs.prediction(self._for_pair(query, "rating", context), query, item, context)
+        return pairs.prediction(self._for_rating(query, context), query, item, context)
 
     def _predict_pairs(
         self, users: Sequence[Id], items: Sequence[Id], strict: bool, context: Context
@@ -221,12 +236,15 @@ class Model(Recommender):
         return pairs.predictions(self.state.whole, users, items, strict, context)
 
     def _explain(self, query: Query, item: Id, task: Task, request: Request) -> ExplainResult:
-        now = self._for_pair(query, task, request.context)
+        if task == "rating":
+            now = self._for_rating(query, request.context)
+        else:
+            now = self._for_list(query, request)
         return pairs.explanation(now, query, item, task, request)
 
-    def _for_pair(self, query: Query, task: Task, context: Context) -> Snapshot:
+    def _for_rating(self, query: Query, context: Context) -> Snapshot:
         """A context, and the choice of ratings among other events, must touch only this user."""
-        is_filtered = bool(context) or (task == "rating" and bool(self.state.overlay.base.types))
+        is_filtered = bool(context or self.state.overlay.base.types)
         return self.state.for_user(query.user, alone=is_filtered)
 
     def __repr__(self) -> str:

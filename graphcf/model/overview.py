@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,8 @@ import numpy as np
 from graphcf.filters.where import as_text
 from graphcf.graph import RatingGraph
 
-SAMPLE = 20_000  # the items, and the ratings, that are looked at
-MOST_VALUES = 50
+SAMPLE = 20_000  # the ratings, and in Neo4j the items, that are looked at
+MOST_VALUES = 5_000
 MOST_LEVELS = 21
 LONGEST_VALUE = 80  # anything longer is a description, and no category
 
@@ -54,7 +53,7 @@ def overview_of(graph: RatingGraph) -> Overview:
         items=len(graph.items),
         ratings=len(graph.rows.data),
         levels=levels_among(ratings[:: len(ratings) // SAMPLE + 1]) if graph.feedback.scale else [],
-        attributes=summaries(islice(graph.item_attributes.values(), SAMPLE)),
+        attributes=summaries(graph.item_attributes.values()),
         notes=list(graph.notes),
     )
 

@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from graphcf.arguments import count, one_id
-from graphcf.errors import InputError, UnsupportedError
+from graphcf.errors import InputError, UnknownIdError, UnsupportedError
 from graphcf.memory import require_memory
+from graphcf.model.backend import ExplainResult
 from graphcf.model.explain.attribution import ATTRIBUTE, Attribution
 from graphcf.model.inputs import History, users_and_items
+from graphcf.model.keywords import RecommendKeywords, ScoreKeywords
 from graphcf.model.questions import Questions, checked_task, takes
+from graphcf.model.request import Query, Request
 from graphcf.model.results import (
     Explanation,
     LinkExplanation,
     Prediction,
     Predictions,
 )
-from graphcf.options import ScoreOptions, checked_options
-from graphcf.types import Id, Task
+from graphcf.model.why_not import rank_or_rule
+from graphcf.options import RecommendOptions, ScoreOptions
+from graphcf.types import Floats, Id, Task
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,6 +87,29 @@ class PairCalls(Questions):
         return pd.DataFrame(values, list(graph.users), list(graph.items), copy=False)
 
     @takes(ScoreOptions)
+    def score(self, pairs: Any, *, strict: bool = True, **options: Unpack[ScoreKeywords]) -> Floats:
+        """The ranking score of each pair, in their order, as `explain` gives it.
+
+        Args:
+            pairs: (user, item) pairs, or a frame with a column of each.
+            strict: Whether an unknown user or item is an error. If not, it scores 0.
+        """
+        request = self._request(1, 0, options, ScoreOptions)
+        users, items = users_and_items(pairs)
+        places: dict[Id, list[int]] = defaultdict(list)
+        for place, item in enumerate(items if strict else self.known_items(items)):
+            if item is not None:
+                places[users[place]].append(place)
+        scores = np.zeros(len(users))
+        for user, theirs in places.items():
+            try:
+                scores[theirs] = self._scores(Query(user), [items[at] for at in theirs], request)
+            except UnknownIdError as error:
+                if strict or error.side != "user":
+                    raise
+        return scores
+
+    @takes(RecommendOptions)
     def explain(
         self,
         user: Id | None = None,
@@ -91,9 +119,11 @@ class PairCalls(Questions):
         task: Task = "ranking",
         history: History | None = None,
         session: History | None = None,
-        **options: Any,
+        **options: Unpack[RecommendKeywords],
     ) -> Explanation:
         """An item's score, or its predicted rating, term by term.
+
+        With the options of a list, it gives the item's `rank` there, or the `rule` against it.
 
         Args:
             user: Whose score it is.
@@ -105,12 +135,25 @@ class PairCalls(Questions):
         """
         if checked_task(task) == "rating":
             self._require_predictions()
-        query, _ = self._query(user, history, session)
         limit = None if limit is None else count("limit", limit)
-        request = self._request(1, limit, checked_options(options, ScoreOptions))
-        if task == "rating" and (request.utility or request.place):
-            raise InputError("a utility or a place changes a ranking, not a predicted rating")
-        found = self._explain(query, _required(item), task, request)
+        request = self._request(1, limit, options, RecommendOptions)
+        query, _ = self._query(user, history, session, request.without)
+        given = sorted(name for name, value in options.items() if value is not None)
+        if task == "rating" and (others := [name for name in given if name != "context"]):
+            raise InputError(f"{others[0]} changes a ranking, not a predicted rating")
+        explanation, found = self._explanation(query, _required(item), task, request.unfiltered())
+        if task == "ranking":
+            rank, rule = explanation.rank, explanation.rule = rank_or_rule(
+                self, query, found, request
+            )
+            explanation.hidden = rule in ("hidden", "ignored")
+            explanation.pinned = bool(rank and request.pin) and found.item in self._pins(request)
+        return explanation
+
+    def _explanation(
+        self, query: Query, item: Id, task: Task, request: Request
+    ) -> tuple[Explanation, ExplainResult]:
+        found, limit = self._explain(query, item, task, request), request.reasons
         is_against = task == "ranking" and found.explained_score.score < 0
         if is_against and limit is not None:  # the reasons that matter then come last
             found = self._explain(query, found.item, task, replace(request, reasons=None))
@@ -128,19 +171,23 @@ class PairCalls(Questions):
             weighing=found.weighing if attribution != Attribution() else None,
             already=found.already,
         )
-        explanation.hidden = task == "ranking" and found.item in (*self.hidden, *self.ignored)
-        return explanation.limited(limit) if is_against and limit is not None else explanation
+        is_cut = is_against and limit is not None
+        return explanation.limited(limit or 0) if is_cut else explanation, found
 
     def explain_link(self, source: Id, target: Id) -> LinkExplanation:
         """The evidence for the link between two items: shared users, order and attributes."""
-        start = self.explain(history=(), item=source).item  # which refuses an unknown one
-        why = self.explain(history=[start], item=target)
-        reasons = [reason for reason in why.reasons if start != why.item]
+        self._require_histories()
+        request = Request(n=1, reasons=None)
+        start, _ = self._explanation(Query(None, {}), _required(source), "ranking", request)
+        query = Query(None, {start.item: self.feedback.top})
+        why, _ = self._explanation(query, _required(target), "ranking", request)
+        reasons = [reason for reason in why.reasons if start.item != why.item]
         paths = [path for reason in reasons for path in reason.paths]
-        weight = sum(reason.contribution for reason in reasons)
-        links = [path.steps[-1] for path in paths if path.nodes[1] == ("item", start)]
+        # The remainder is all that is told of a link from a private item.
+        weight = sum(reason.contribution for reason in reasons) + why.remainder
+        links = [path.steps[-1] for path in paths if path.nodes[1] == ("item", start.item)]
         return LinkExplanation(
-            source=start,
+            source=start.item,
             target=why.item,
             weight=float(weight),
             shared_users=next((link.support for link in links if link.support is not None), None),
@@ -150,6 +197,7 @@ class PairCalls(Questions):
                 for path in paths
                 if path.nodes[-2][0] == ATTRIBUTE
             },
+            title=why.title,
         )
 
     def _require_predictions(self) -> None:

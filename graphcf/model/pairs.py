@@ -1,14 +1,14 @@
 """What a model in memory says of a user and an item: a predicted rating, or an explanation."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 
 from graphcf.events.contexts import Context
 from graphcf.model.backend import ExplainResult
-from graphcf.model.explain.attribution import ExplainedScore, scaled
-from graphcf.model.gains import Gains
-from graphcf.model.lists import own_step
+from graphcf.model.explain.attribution import Attribution, ExplainedScore, scaled
+from graphcf.model.lists import Asker, own_step, with_privacy
 from graphcf.model.ranking import dense
 from graphcf.model.request import Query, Request
 from graphcf.model.results import Predictions
@@ -47,18 +47,37 @@ def predictions(
     return Predictions(graph.users.at(rows), graph.items.at(columns), values, support)
 
 
+def scores(model: Snapshot, query: Query, items: Sequence[Id], request: Request) -> list[float]:
+    batch, _, gains = Asker.of(model, query, request)
+    indices = model.graph.items.indices(items)
+    found = dense(model.shape.scores(batch), len(model.graph.items))[0, indices]
+    if gains.are_shown:
+        found *= [
+            weighing.factor if weighing else 1 for weighing in map(gains.on, indices.tolist())
+        ]
+    return found.tolist()
+
+
 def explanation(
     model: Snapshot, query: Query, item: Id, task: Task, request: Request
 ) -> ExplainResult:
-    graph, shape, weighing = model.graph.in_context(request.context), model.shape, None
-    batch = UserBatch.of(graph.rated if task == "rating" else graph, query)
+    graph, shape, weighing = model.graph, model.shape, None
     index = graph.items.index(item)
     if task == "rating":
-        explained = shape.explained_score(batch, index, request.reasons)
+        batch = UserBatch.of(graph.in_context(request.context).rated, query)
+        predicted = cache(partial(shape.explained_score, batch, index))
+
+        def explain(limit: int | None) -> list[Attribution]:
+            return [predicted(limit).attribution]
+
+        (attribution,) = with_privacy(batch, explain, request.reasons, by_size=True)
+        explained = predicted(request.reasons)._replace(attribution=attribution)
     else:
+        batch, _, gains = Asker.of(model, query, request)
         score = dense(shape.scores(batch), len(graph.items)).item(0, index)
-        (attribution,) = shape.attributions(batch, np.array([index]), request.reasons)
-        if weighing := Gains.of(graph, request).on(index):
+        paths = partial(shape.attributions, batch, np.array([index]))
+        (attribution,) = with_privacy(batch, paths, request.reasons)
+        if weighing := gains.on(index):
             score, attribution = score * weighing.factor, scaled(attribution, weighing.factor)
         explained = ExplainedScore(score, attribution)
     label, already = graph.items[index], own_step(batch, index)

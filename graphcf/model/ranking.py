@@ -31,6 +31,16 @@ class Ranked(NamedTuple):
         rows, places = np.nonzero(self.columns >= 0)
         return rows, places, self.columns[rows, places]
 
+    def with_row(self, row: int, single: "Ranked") -> "Ranked":
+        """Return these lists with one of them replaced. Their arrays may change."""
+        length, (columns, scores) = single.columns.shape[1], self
+        if (more := length - columns.shape[1]) > 0:
+            columns = np.pad(columns, ((0, 0), (0, more)), constant_values=-1)
+            scores = np.pad(scores, ((0, 0), (0, more)))
+        columns[row] = -1
+        columns[row, :length], scores[row, :length] = single.columns[0], single.scores[0]
+        return Ranked(columns, scores)
+
     def first(self) -> tuple[Ints, list[float]]:
         columns = self.columns[0]
         if len(columns) and columns.item(-1) < 0:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
@@ -18,9 +18,43 @@ from graphcf.model.explain.attribution import (
 from graphcf.model.explain.breakdown import Breakdown
 from graphcf.model.explain.breakdown import Weighing as Weighing
 from graphcf.model.explain.formula import worked
-from graphcf.model.explain.sentences import explanation_sentence, recommendation_sentence
+from graphcf.model.explain.sentences import (
+    explanation_sentence,
+    link_sentence,
+    recommendation_sentence,
+)
+from graphcf.model.explain.table import term_rows
 from graphcf.model.explain.wording import WORDING, reworded
 from graphcf.types import Floats, Id, Ints, Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_IN_A_REPR = 10
+
+Result = TypeVar("Result")
+
+
+class Results(list[Result]):
+    """A list of results, which a notebook shows as a table."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each result."""
+        import pandas as pd
+
+        return pd.DataFrame([as_json(result) for result in self])
+
+    def __repr__(self) -> str:
+        more = [f"… {len(self) - MOST_IN_A_REPR:,} more"] if len(self) > MOST_IN_A_REPR else []
+        return f"[{', '.join([*map(repr, self[:MOST_IN_A_REPR]), *more])}]"
+
+    def _repr_html_(self) -> str:
+        return _table(self.to_frame()) if self else "Nothing to list."
+
+
+def _table(frame: "pd.DataFrame") -> str:
+    """Without these classes a notebook typesets what stands between two dollar signs."""
+    return frame.to_html(index=False, max_rows=50, classes="tex2jax_ignore mathjax_ignore")
 
 
 @dataclass(slots=True)
@@ -36,10 +70,11 @@ class Recommendation:
         remainder: The other reasons, added up.
         title: The item's title, if it has one.
         feedback: What the ratings and counts on the paths mean.
-        weighing: What a utility or a distance multiplied the score by.
+        weighing: What the score was multiplied by, as for a boost.
         remainder_count: How many reasons are in the remainder.
         trend: How the item is doing lately, if the model knows.
         already: The user's own edge to the item, if they have it.
+        pinned: Whether it owes its rank to a pin.
     """
 
     item: Id
@@ -54,6 +89,7 @@ class Recommendation:
     remainder_count: int = 0
     trend: Trend | None = None
     already: Step | None = None
+    pinned: bool = False
 
     @classmethod
     def of(
@@ -108,7 +144,13 @@ class Recommendation:
             remainder_count=self.remainder_count,
             trend=self.trend,
             already=self.already,
+            pinned=self.pinned,
         )
+
+    def __repr__(self) -> str:
+        title = "" if self.title is None else f", title={self.title!r}"
+        marks = "".join(f", {name}=True" for name in ("fallback", "pinned") if getattr(self, name))
+        return f"Recommendation(item={self.item!r}{title}, score={self.score:.4g}{marks})"
 
     def __str__(self) -> str:
         name, sentence = self.title or str(self.item), self.sentence
@@ -120,12 +162,28 @@ class Recommendation:
         return figure_html(self.breakdown())
 
 
-class Recommendations(list[Recommendation]):
+class Unscored(Recommendation):
+    """An item that `rerank` has no evidence for. Its fallback is the given order."""
+
+    __slots__ = ()
+
+    def worded(self, phrases: Mapping[str, str] | None = None) -> str:
+        return ""
+
+
+class Recommendations(Results[Recommendation]):
     """A list, best first. `skipped` holds the items of the history that the model did not know."""
 
     def __init__(self, results: Iterable[Recommendation] = (), skipped: Iterable[Id] = ()) -> None:
         super().__init__(results)
         self.skipped = list(skipped)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The columns item, title, score, fallback, pinned and sentence."""
+        import pandas as pd
+
+        names = ("item", "title", "score", "fallback", "pinned", "sentence")
+        return pd.DataFrame({name: [getattr(result, name) for result in self] for name in names})
 
     def _repr_html_(self) -> str:
         from graphcf.model.explain.picture import list_html
@@ -145,7 +203,7 @@ class Prediction:
         return self.value
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Predictions(Sequence[Prediction]):
     """Predictions in the order of their pairs: a sequence, held as columns."""
 
@@ -170,7 +228,14 @@ class Predictions(Sequence[Prediction]):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return np.array(self.values, dtype, copy=copy)
 
-    def to_frame(self) -> Any:
+    def __repr__(self) -> str:
+        values = np.array2string(self.values, precision=3, threshold=MOST_IN_A_REPR)
+        return f"<{len(self):,} predictions: {values}>"
+
+    def _repr_html_(self) -> str:
+        return _table(self.to_frame())
+
+    def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
         pairs = {"user": self.users, "item": self.items, "value": self.values}
@@ -193,12 +258,15 @@ class Explanation(Breakdown):
         level: The rating that a vote chose.
         title: The item's title, if it has one.
         feedback: What the ratings and counts on the paths mean.
-        weighing: What a utility or a distance multiplied the score by.
+        weighing: What the score was multiplied by, as for a boost.
         remainder_count: How many reasons are in the remainder.
         trend: How the item is doing lately, if the model knows.
         already: The user's own edge to the item, if they have it.
         working: The inputs of `formula`.
         hidden: Whether the item is hidden or ignored, so that no list holds it.
+        pinned: Whether it owes its rank to a pin.
+        rank: Its place in the whole list, from 1.
+        rule: What keeps it out of the list, if it has no rank.
     """
 
     @classmethod
@@ -249,6 +317,16 @@ class Explanation(Breakdown):
         """A neighbourhood's prediction with its numbers filled in, as a textbook works it."""
         return worked(self)
 
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each term of the score, with its contribution, reason and path."""
+        import pandas as pd
+
+        rows = term_rows(self)
+        return pd.DataFrame(rows[:-1], columns=list(rows[-1]))
+
+    def __repr__(self) -> str:
+        return f"<Explanation of {self.score:.4g}: {self.sentence}>"
+
     def __str__(self) -> str:
         return self.sentence
 
@@ -269,6 +347,7 @@ class LinkExplanation:
         shared_users: How many users had both at the fit; None where the path does not say.
         follows: Whether people mostly take the target soon after the source.
         attributes: What the items share, with each one's part, if the link rests on that.
+        title: The target's title, if it has one.
     """
 
     source: Id
@@ -277,6 +356,11 @@ class LinkExplanation:
     shared_users: int | None
     follows: bool
     attributes: dict[str, float]
+    title: str | None = None
+
+    @property
+    def sentence(self) -> str:
+        return link_sentence(self.weight, self.shared_users, self.follows, self.attributes, WORDING)
 
 
 @dataclass(slots=True)
@@ -324,7 +408,7 @@ def as_json(result: Any) -> Any:
     if kind in _PLAIN:
         return result
     if isinstance(result, list | tuple) or kind is Predictions:
-        return [one if type(one) in _PLAIN else as_json(one) for one in result]
+        return [part if type(part) in _PLAIN else as_json(part) for part in result]
     if isinstance(result, dict):
         return {key: as_json(value) for key, value in result.items()}
     if not is_dataclass(result):

@@ -1,5 +1,6 @@
 """What one request sees of a model in memory."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ class Snapshot(NamedTuple):
     popularity: Floats  # of each item that was there at the fit
     most_popular: Ints  # those items, in that order
     families: Families
+    latest: float = math.nan  # the data's latest time, if the request needs it
 
     @classmethod
     def of(cls, graph: RatingGraph, shape: Shape, popularity: Floats) -> "Snapshot":

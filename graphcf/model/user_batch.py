@@ -1,5 +1,6 @@
 """The people whom a shape scores for, with their edges as they are now."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,7 +32,7 @@ class UserBatch:
     weights: Rows
 
     @staticmethod
-    def known(graph: RatingGraph, users: Ints) -> "UserBatch":
+    def known(graph: RatingGraph, users: Ints) -> "_Known":
         indptr, edges = graph.rows.locate(users)
         ratings = Rows(indptr, graph.rows.indices[edges], graph.rows.data[edges])
         weights = ratings.with_data(graph.weights_at(edges))
@@ -39,9 +40,14 @@ class UserBatch:
         return _Known(graph, users, ratings, weights, edges)
 
     @staticmethod
-    def of(graph: RatingGraph, query: Query) -> "UserBatch":
+    def of(graph: RatingGraph, query: Query, without: Sequence[Id] = ()) -> "UserBatch":
         user = VISITOR if query.user is None else graph.users.index(query.user)
         own = UserBatch.known(graph, np.array([user]))
+        if without:
+            kept = ~np.isin(own.ratings.indices, graph.items.indices(without))
+            ratings = Rows.single(own.ratings.indices[kept], own.ratings.data[kept])
+            weights = ratings.with_data(own.weights.data[kept])
+            own = _Known(graph, own.users, ratings, weights, own.edges[kept])
         return own if query.history is None else _WithHistory.added_to(own, query)
 
     def __len__(self) -> int:
@@ -108,7 +114,7 @@ class UserBatch:
 
 def verb_of_history(query: Query, feedback: Feedback) -> str | None:
     """What was done with the items that a request names."""
-    if query.ordered:
+    if query.ordered and not (query.rated and feedback.scale):
         return "viewed"
     return None if query.user is None or feedback.scale else "added to the cart"
 
@@ -133,7 +139,7 @@ class _Known(UserBatch):
 
     def verbs(self, places: Ints) -> list[str | None]:
         types = self.graph.types_at(self.edges[places])
-        return [None if one == RATING else one.verb for one in types]
+        return [None if kind == RATING else kind.verb for kind in types]
 
 
 @dataclass

@@ -30,7 +30,7 @@ def examples(service: Service) -> Examples:
     asked = _questions(model, user, item, popular)
     if predicts(service.model("rating")):
         asked["/predict"] = {"user": user, "item": item}
-    changes = _changes(model, user, item, popular, is_had=item in had)
+    changes = _changes(model, user, item, popular) | {"/score": {"pairs": [[user, item]]}}
     return {
         **{("GET", path): _in_a_url(question) for path, question in asked.items()},
         **{("POST", path): body for path, body in (asked | changes).items()},
@@ -44,6 +44,10 @@ def _questions(model: Recommender, user: Id, item: Id, popular: FoundItem) -> di
         filters["where"] = {choices[0].name: choices[0].values[:2]}
     questions = {
         "/recommend": {"user": user, **filters},
+        "/rerank": {"user": user, "items": list(dict.fromkeys([popular.item, item]))},
+        "/link": {"source": popular.item, "target": item},
+        "/links": {"item": popular.item, "n": 5},
+        "/item-graph": {"k": 1},
         "/similar": {"item": popular.item, **filters},
         "/trending": filters,
         "/explain": {"user": user, "item": item},
@@ -58,15 +62,13 @@ def _questions(model: Recommender, user: Id, item: Id, popular: FoundItem) -> di
     return questions
 
 
-def _changes(
-    model: Recommender, user: Id, item: Id, popular: FoundItem, is_had: bool
-) -> dict[str, Any]:
+def _changes(model: Recommender, user: Id, item: Id, popular: FoundItem) -> dict[str, Any]:
     nobody = -1 if isinstance(user, int) else "example-user"
     rating = {"rating": model.feedback.top} if model.feedback.scale else {}
     return {
         "/events": [{"user": nobody, "item": item, "event": "view", "id": "example-1"}],
         "/rate": {"user": nobody, "item": item, **rating},
-        "/unrate": {"user": nobody if is_had else user, "item": item},
+        "/unrate": {"user": nobody, "item": item},
         "/undo": {"user": nobody, "item": item, "time": 0},
         "/merge": {"user": nobody, "into": nobody},
         "/forget": {"user": nobody},

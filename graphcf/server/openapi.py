@@ -72,7 +72,9 @@ def document(
 def _is_offered(service: Service, call: Call, examples: Examples) -> bool:
     if examples and ("POST", call.path) not in examples and "POST" in call.methods:
         return False  # such as /predict, where the model only ranks
-    if call.path == "/users":
+    if call.path in ("/link", "/links"):
+        return service.model().about.takes_history
+    if call.path in ("/users", "/user-graph"):
         return service.show_users
     return service.takes_changes or not call.writes
 

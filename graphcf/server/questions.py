@@ -20,7 +20,7 @@ from starlette.datastructures import QueryParams
 
 from graphcf.arguments import as_tuple
 from graphcf.errors import InputError
-from graphcf.options import ListOptions, ScoreOptions, declared
+from graphcf.options import ListOptions, RecommendOptions, RerankOptions, ScoreOptions, declared
 from graphcf.types import Task
 
 MOST_BYTES = 256 * 1024  # in a body
@@ -29,9 +29,11 @@ MOST_REASONS = 50
 MOST_HISTORY = 1_000
 MOST_FILTERED = 10_000  # ids in `exclude` and in `among`, and the largest offset
 MOST_TESTS, MOST_CHOICES = 10, 100  # attributes in `where`, and values for each
+MOST_STEERED = 1_000  # entries of `boost` and of `pin`
 MOST_CHARACTERS = 300
 LONGEST_DESCRIPTION = 10_000
 COST_OF_BASKETS = 20  # of one item, in the unit of `Question.cost`
+COST_OF_A_SCORE = 10
 LARGEST_NUMBER = 1e12  # counts have no scale to bound them
 
 Text = Annotated[str, Field(max_length=MOST_CHARACTERS)]
@@ -50,13 +52,17 @@ History = (
     Annotated[list[GivenId | tuple[GivenId, Rating]], Field(max_length=MOST_HISTORY)]
     | Annotated[dict[Name, Rating | None], Field(max_length=MOST_HISTORY)]
 )
+ChangeTime = Annotated[
+    FiniteFloat | None,
+    Field(description="When it happened. A retry with the same time overrides no later change."),
+]
 Description = Annotated[str, Field(max_length=LONGEST_DESCRIPTION)]
 AttributeValue = Description | bool | Whole | FiniteFloat | list[Text] | None
 
 # How a parameter that a URL may repeat becomes the value that a body would hold.
 PARSERS: dict[str, Callable[[Sequence[str]], Any]] = {
     **dict.fromkeys(["history", "session", "items"], list),
-    **{name: option.parse for name, option in declared().items() if option.parse},
+    **{name: option.parse for name, option in declared(RecommendOptions).items() if option.parse},
 }
 
 
@@ -90,27 +96,30 @@ class Question(Strict):
         return 1
 
 
-def _bounded(kind: Any, longest: int = MOST_FILTERED) -> Any:
+def _bounded(kind: Any, values: int = MOST_FILTERED, keys: int = MOST_TESTS) -> Any:
     """A JSON type, with a limit on each text, number, list and mapping in it."""
     origin, parts = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
-        return reduce(or_, (_bounded(part, longest) for part in parts))
+        return reduce(or_, (_bounded(part, values, keys) for part in parts))
     if origin in (list, dict):
-        inner = tuple(_bounded(part, MOST_CHOICES) for part in parts)
-        return Annotated[origin[inner], Field(max_length=longest if origin is list else MOST_TESTS)]
+        inner = tuple(_bounded(part, MOST_CHOICES, min(keys, MOST_CHOICES)) for part in parts)
+        return Annotated[origin[inner], Field(max_length=values if origin is list else keys)]
     return {str: Text, int: Whole, float: FiniteFloat}.get(kind, kind)
 
 
 def _taking(options: type[ScoreOptions]) -> Any:
     fields: dict[str, Any] = {}
     for name, option in declared(options).items():
-        kind = Count if option.json_type is int else _bounded(option.json_type)
+        keys = MOST_STEERED if name in ("boost", "pin") else MOST_TESTS
+        kind = Count if option.json_type is int else _bounded(option.json_type, keys=keys)
         fields[name] = (kind | None, Field(None, description=option.help))
     return create_model(options.__name__, __base__=Question, **fields)
 
 
 ListBase: Any = _taking(ListOptions)
 ScoreBase: Any = _taking(ScoreOptions)
+RerankBase: Any = _taking(RerankOptions)
+RecommendBase: Any = _taking(RecommendOptions)
 
 
 class ListQuestion(ListBase, Question):  # type: ignore[misc]
@@ -122,17 +131,63 @@ class ListQuestion(ListBase, Question):  # type: ignore[misc]
         return self.n + (self.offset or 0)
 
 
-class RecommendQuestion(ListQuestion):
+class Asker(Question):
     user: GivenId | None = Field(None, description="Whom it is for. A stranger gets the fallback.")
     history: History | None = Field(
         None, description="Items, {item: rating} or such pairs. Beside a user it is their cart."
     )
     session: History | None = Field(None, description="Like a history, but oldest first.")
+
+    @property
+    def cost(self) -> int:
+        return len(self.history or self.session or ())
+
+
+class RecommendQuestion(RecommendBase, Asker):  # type: ignore[misc]
+    n: Length = 10
     reasons: ReasonCount = 5
 
     @property
     def cost(self) -> int:
-        return super().cost + self.n * self.reasons + len(self.history or self.session or ())
+        listed = self.n + len(self.pin or ())
+        return super().cost + listed * (1 + self.reasons) + (self.offset or 0)
+
+
+class RerankQuestion(RerankBase, Asker):  # type: ignore[misc]
+    items: Items = Field(description="Such as the results of a search, best first.")
+    weight: FiniteFloat = Field(0, description="How much the given order counts, from 0 to 1.")
+    reasons: ReasonCount = 0
+
+    @property
+    def cost(self) -> int:
+        return super().cost + len(self.items) * (1 + self.reasons)
+
+
+class ScoreQuestion(ScoreBase, Question):  # type: ignore[misc]
+    pairs: Annotated[list[tuple[GivenId, GivenId]], Field(max_length=MOST_HISTORY)]
+    strict: bool = Field(True, description="If false, an unknown user or item scores 0.")
+
+    @property
+    def cost(self) -> int:
+        return COST_OF_A_SCORE * len(self.pairs)
+
+
+class LinkQuestion(Question):
+    source: GivenId
+    target: GivenId
+
+
+class LinksQuestion(Question):
+    item: GivenId
+    n: Annotated[int, Field(ge=0, le=MOST_REASONS, description="How many links.")] = 10
+
+    @property
+    def cost(self) -> int:
+        return 2 * COST_OF_A_SCORE * self.n
+
+
+class GraphQuestion(Question):
+    k: Annotated[int, Field(ge=0, le=MOST_REASONS, description="The links of each node.")] = 20
 
 
 class SimilarQuestion(ListQuestion):
@@ -164,7 +219,7 @@ class PairQuestion(Question):
         return 1 + len(self.history or ())
 
 
-class WhyQuestion(ScoreBase, PairQuestion):  # type: ignore[misc]
+class WhyQuestion(RecommendBase, PairQuestion):  # type: ignore[misc]
     session: History | None = Field(None, description="Like a history, but oldest first.")
     task: Task = Field("ranking", description="The ranking score, or the predicted rating.")
     limit: ReasonCount = 10
@@ -192,12 +247,21 @@ class Pair(Question):
     item: GivenId
 
 
+class Removal(Pair):
+    time: ChangeTime = None
+
+
 class NewRating(Pair):
+    time: ChangeTime = None
     # A null is refused, since it is more often a form's empty field than a wish for five stars.
     rating: Rating = Field(
         default_factory=float, description="Without it, the top rating, or one more of a count."
     )
     context: Context = Field({}, description="The pair's ratings in other contexts stay.")
+
+    def given(self, *left_out: str) -> dict[str, Any]:
+        """As keywords for `rate`, which takes no time."""
+        return super().given("time", *left_out)
 
 
 class PastChange(Pair):

@@ -1,5 +1,6 @@
 """The calls that ask a model."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
@@ -12,7 +13,8 @@ from graphcf.events.types import RATING, USUAL
 from graphcf.model import Recommender
 from graphcf.model.explain.picture import picture
 from graphcf.model.inputs import History, rated_items
-from graphcf.model.results import FoundItem, RatedItem, ScoredItem, ScoredUser
+from graphcf.model.results import FoundItem, RatedItem, Recommendations, ScoredItem, ScoredUser
+from graphcf.model.writing import is_known_user
 from graphcf.server import questions as ask
 from graphcf.server import replies
 from graphcf.server.calls import Calls
@@ -32,12 +34,36 @@ calls = Calls()
 def recommend(service: Service, question: ask.RecommendQuestion) -> Response:
     """The best items for a user, a cart or a visitor's session, each with its reasons."""
     results, is_unknown = _for_anyone(service.model().recommend, question.given())
+    return _recommended(service, "recommend", results, is_unknown)
+
+
+@calls.add("/rerank", "GET", "POST", reply=replies.Recommended)
+def rerank(service: Service, question: ask.RerankQuestion) -> Response:
+    """The given items, known or not, in the order that suits a user or a visitor."""
+    model, user = service.model(), question.user
+    results = model.rerank(**question.given())
+    # A score that no session explains shows that the user is known, which saves asking.
+    is_known = not (question.history or question.session) and any(item.score for item in results)
+    is_unknown = user is not None and not is_known and not is_known_user(model, user)
+    return _recommended(service, "rerank", results, is_unknown)
+
+
+@calls.add("/score", "POST")
+def score(service: Service, question: ask.ScoreQuestion) -> replies.Scores:
+    """The ranking score of each pair of a user and an item."""
+    return {"scores": service.model().score(**question.given()).tolist()}
+
+
+def _recommended(
+    service: Service, kind: str, results: Recommendations, is_unknown: bool
+) -> Response:
     if not service.show_users:
         for result in results:
             anonymise(result.because)
     is_fallback = bool(results) and results[0].fallback
     return _listed(
-        service.new_list("recommend", is_fallback),
+        service,
+        service.new_list(kind, is_fallback),
         items=list(map(public, results)),
         skipped=results.skipped,
         unknown_user=is_unknown,
@@ -63,14 +89,14 @@ def together(service: Service, question: ask.TogetherQuestion) -> Response:
     """The items that share baskets with an item or a cart, each with the number of baskets."""
     ask_model = partial(service.model().bought_together, question.item)
     items = _shown_to_anyone(ask_model, question.given("item"))
-    return _listed(service.new_list("together"), items=items)
+    return _listed(service, service.new_list("together"), items=items)
 
 
 @calls.add("/trending", "GET", "POST", reply=replies.Trending)
 def trending(service: Service, question: ask.ListQuestion) -> Response:
     """The items that were most popular lately."""
     items = _shown_to_anyone(service.model().trending, question.given())
-    return _listed(service.new_list("trending"), items=items)
+    return _listed(service, service.new_list("trending"), items=items)
 
 
 @calls.add("/predict", "GET", "POST", reply=replies.Predicted)
@@ -96,6 +122,50 @@ def draw(service: Service, question: ask.WhyQuestion) -> Response:
     """An explanation as an SVG graph."""
     why = service.model(question.task).explain(limit=question.limit, **question.given("limit"))
     return Response(picture(why), media_type="image/svg+xml")
+
+
+@calls.add("/link", "GET", reply=replies.Link)
+def link(service: Service, question: ask.LinkQuestion) -> dict[str, Any]:
+    """The evidence for the link between two items: shared users, order and attributes."""
+    return public(service.model().explain_link(question.source, question.target))
+
+
+@calls.add("/links", "GET", reply=replies.Links)
+def links(service: Service, question: ask.LinksQuestion) -> dict[str, Any]:
+    """An item's strongest links, each with its evidence."""
+    model = service.model()
+    nearest = model.similar_items(question.item, question.n)
+    found = [
+        public(model.explain_link(question.item, to.item)) | {"score": to.score} for to in nearest
+    ]
+    (item,), title = (
+        model.known_items([question.item]),
+        model.attributes_of(question.item).get("title"),
+    )
+    return {"item": item, "title": None if title is None else str(title), "links": found}
+
+
+@calls.add("/item-graph", "GET", is_costly=True)
+def item_graph(service: Service, question: ask.GraphQuestion) -> replies.NodesAndEdges:
+    """Every item, with an edge to each of its most similar."""
+    return _nodes_and_edges(service.model().item_graph(question.k))
+
+
+@calls.add("/user-graph", "GET", is_costly=True)
+def user_graph(service: Service, question: ask.GraphQuestion) -> replies.NodesAndEdges:
+    """With --show-users, every user, with an edge to each of their most similar."""
+    _require_users_shown(service)
+    return _nodes_and_edges(service.model().user_graph(question.k))
+
+
+def _nodes_and_edges(graph: Any) -> replies.NodesAndEdges:
+    edges = graph.edges(data="weight")
+    return {
+        "nodes": [{"id": node, "title": title} for node, title in graph.nodes(data="title")],
+        "edges": [
+            {"source": start, "target": end, "weight": weight} for start, end, weight in edges
+        ],
+    }
 
 
 @calls.add("/ratings", "GET")
@@ -144,6 +214,9 @@ def about(service: Service, _: ask.Question) -> replies.About:
         "models": list(service.models),
         "method": model.about.method,
         "parameters": model.about.parameters,
+        "evidence": model.about.evidence,
+        "now": time.time(),
+        "shares_data": bool(service.shares_data),
         "age": freshness.age,
         "events_since": freshness.events,
         "reload_failed": service.served.reload_failed,
@@ -197,8 +270,9 @@ def _shown_to_anyone(items: Callable[..., list[Result]], given: dict[str, Any]) 
     return [] if given.get("repeats") == "only" else items(**given | {"user": None})
 
 
-def _listed(list_id: str, **content: Any) -> Response:
-    return json_reply({**content, "list_id": list_id}, headers={replies.LIST_HEADER: list_id})
+def _listed(service: Service, list_id: str, **content: Any) -> Response:
+    named = {"model": service.name, "list_id": list_id}
+    return json_reply(content | named, headers={replies.LIST_HEADER: list_id})
 
 
 def _require_users_shown(service: Service) -> None:

@@ -14,6 +14,7 @@ from graphcf.model.overview import Overview
 from graphcf.model.results import (
     BoughtTogether,
     Explanation,
+    LinkExplanation,
     Prediction,
     Recommendation,
     ScoredItem,
@@ -72,22 +73,53 @@ Listed: Any = _schema(Recommendation)
 Predicted: Any = _schema(Prediction, skipped=Skipped)
 Described: Any = _schema(Overview, hidden=list[Id], ignored=list[Id])
 Explained: Any = _schema(Explanation, skipped=Skipped)
+Link: Any = _schema(LinkExplanation)
+ScoredLink: Any = _schema(LinkExplanation, score=float)
+
+
+class Links(TypedDict):
+    item: Id
+    title: str | None
+    links: list[ScoredLink]
+
+
+class GraphNode(TypedDict):
+    id: Id
+    title: str
+
+
+class GraphEdge(TypedDict):
+    source: Id
+    target: Id
+    weight: float
+
+
+class NodesAndEdges(TypedDict):
+    nodes: list[GraphNode]
+    edges: list[GraphEdge]
+
+
+class Scores(TypedDict):
+    scores: list[float]
 
 
 class Recommended(TypedDict):
     items: list[Listed]
     skipped: Skipped
     unknown_user: bool
+    model: str
     list_id: ListId
 
 
 class Together(TypedDict):
     items: list[BoughtTogether]
+    model: str
     list_id: ListId
 
 
 class Trending(TypedDict):
     items: list[ScoredItem]
+    model: str
     list_id: ListId
 
 
@@ -104,6 +136,9 @@ class About(TypedDict):
     models: list[str]
     method: str
     parameters: dict[str, Any]
+    evidence: Annotated[dict[str, float], Field(description="Each kind's share of the links.")]
+    now: Annotated[float, Field(description="The server's clock, in seconds since 1970.")]
+    shares_data: Annotated[bool, Field(description="Whether a change reaches all served models.")]
     age: Annotated[float | None, Field(description="Seconds since the last fit or update.")]
     events_since: Annotated[int, Field(description="The events that the links have not seen.")]
     reload_failed: bool

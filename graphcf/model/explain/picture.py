@@ -13,7 +13,12 @@ import jinja2
 
 from graphcf.model.explain.breakdown import Breakdown
 from graphcf.model.explain.formula import worked
-from graphcf.model.explain.sentences import explanation_sentence, predicted, recommendation_sentence
+from graphcf.model.explain.sentences import (
+    explanation_sentence,
+    predicted,
+    recommendation_sentence,
+    trend_of,
+)
 from graphcf.model.explain.templating import templates_of
 from graphcf.model.explain.terms import Term, percent, terms, whole_of
 from graphcf.model.explain.wording import WORDING
@@ -140,4 +145,6 @@ def _outcome(why: Breakdown) -> str:
         return WORDING["prediction"].format(value=predicted(why, WORDING))
     decimals = max(2 - math.floor(math.log10(abs(why.score))), 0) if why.score else 0
     digits = f"{why.score:,.{decimals}f}" if decimals <= 12 else f"{why.score:.2e}"
-    return WORDING["score"].format(value=digits.replace("-", "−"))
+    score = WORDING["score"].format(value=digits.replace("-", "−"))
+    trend = "" if why.baseline else trend_of(why, WORDING)  # else it stands on the baseline's card
+    return f"{score}; {trend}" if trend else score

@@ -1,30 +1,65 @@
 """A score in a sentence. "Because" names only terms that push the way of its conclusion."""
 
+from collections.abc import Mapping
+
+from graphcf.events.feedback import NEUTRAL_VERB
 from graphcf.graph import Feedback
 from graphcf.model.explain.attribution import Reason
-from graphcf.model.explain.breakdown import Breakdown, Weighing
-from graphcf.model.explain.clauses import clauses, had, rising
-from graphcf.model.explain.wording import Wording
+from graphcf.model.explain.breakdown import Breakdown
+from graphcf.model.explain.clauses import clauses, had, rising, verb_of
+from graphcf.model.explain.sharing import most_telling, shared
+from graphcf.model.explain.wording import Wording, counted
 
 MOST_FOR, MOST_AGAINST = 3, 2
+FIRST_PAGE = 10  # an explanation tells the rank of an item that lies beyond it
 # As shares of the leading reason. Round ones would meet ties, which rounding errors decide.
 WORTH_NAMING, WORTH_A_CAVEAT = 0.0501, 0.2501
 
 
 def recommendation_sentence(why: Breakdown, words: Wording) -> str:
     """What follows the item's name in a list."""
+    sentence = "" if why.weighing and why.weighing.interval else _in_a_list(why, words)
+    sentence = _weighed(sentence, why, words)
+    return (words["pinned"].format(sentence=sentence) if why.pinned else sentence).lstrip("; ")
+
+
+def _in_a_list(why: Breakdown, words: Wording) -> str:
     if why.reasons or (why.baseline and rising(why.trend, words)):
         sentence = _because(why, 1, words)
+    elif why.remainder_count and why.remainder > why.baseline:
+        sentence = words["because"].format(reasons=words["private reasons"])
     else:
-        sentence = words["fallback"] if why.baseline or not why.score else ""
-    if why.already and ("item", why.item) not in [one.node for one in _named(why.reasons, 1)[0]]:
-        sentence = _also_rated(sentence, why, words).lstrip("; ")
-    return _weighed(sentence, why.weighing, words)
+        sentence = words["fallback"] if why.baseline or not (why.score or why.pinned) else ""
+    named = [reason.node for reason in _named(why.reasons, 1)[0]] if why.already else []
+    return sentence if ("item", why.item) in named else _also_rated(sentence, why, words)
 
 
 def explanation_sentence(why: Breakdown, words: Wording) -> str:
     sentence = _prediction(why, words) if why.task == "rating" else _ranking(why, words)
-    return _weighed(sentence, why.weighing, words).removesuffix(".") + "."
+    sentence = _weighed(sentence, why, words).removesuffix(".")
+    if why.rank and why.rank > FIRST_PAGE and why.score > 0 and not why.pinned:
+        sentence = words["rank"].format(sentence=sentence, rank=f"{why.rank:,}")
+    return sentence.removesuffix(".") + "."
+
+
+def link_sentence(
+    weight: float, users: int | None, follows: bool, attributes: Mapping[str, float], words: Wording
+) -> str:
+    """As in "also directed by Ridley Scott; 12 people in common; often taken next"."""
+    telling = most_telling(sorted(attributes, key=attributes.__getitem__, reverse=True))
+    parts = [
+        shared(telling, words) if telling else "",
+        counted(users, "person in common", "people in common", words) if users else "",
+        words["often taken next"] if follows else "",
+    ]
+    otherwise = words["weight"].format(value=f"{weight:.3g}") if weight else words["no link"]
+    return "; ".join(filter(None, parts)) or otherwise
+
+
+def trend_of(why: Breakdown, words: Wording) -> str:
+    """What a sentence and its picture say of an item that rises, if that adds to its score."""
+    counts = why.baseline > 0 or _boosted(_named(why.reasons, 1)[0])
+    return rising(why.trend, words) if why.task == "ranking" and counts else ""
 
 
 def predicted(why: Breakdown, words: Wording) -> str:
@@ -46,6 +81,14 @@ def _ranking(why: Breakdown, words: Wording) -> str:
         return words["hidden score"].format(item=name, why=_because(why, 1, words))
     if why.hidden:
         return words["hidden"].format(item=name)
+    scores = why.score > 0 and why.reasons and _because(why, 1, words)
+    if rule := words.get(f"rule {why.rule}"):
+        phrase = words["left out score" if scores else "left out"]
+        return phrase.format(item=name, rule=rule, why=scores)
+    if why.pinned and why.rank:
+        return words["pinned score" if scores else "pinned at"].format(
+            item=name, rank=why.rank, why=scores
+        )
     if why.weighing and not why.weighing.factor:
         return words["ruled out"].format(item=name)
     if not (why.score or why.reasons):
@@ -133,12 +176,23 @@ def _also_rated(sentence: str, why: Breakdown, words: Wording) -> str:
     return words["rated before"].format(sentence=sentence, did=done)
 
 
-def _weighed(sentence: str, weighing: Weighing | None, words: Wording) -> str:
+def _weighed(sentence: str, why: Breakdown, words: Wording) -> str:
     """ "…; 1.2 km away; × 3.5 for profit" """
-    if weighing is None:
+    if (weighing := why.weighing) is None:
         return sentence
+    if weighing.interval:
+        verb = verb_of(why.already, why.feedback) if why.already else NEUTRAL_VERB
+        every = counted(round(weighing.interval), "every day", "every days", words)
+        since = weighing.days_since
+        ago = counted(since, "yesterday", "days ago", words) if since else words["today"]
+        phrase = words["rhythm of buying" if verb in ("bought", NEUTRAL_VERB) else "rhythm"]
+        sentence = phrase.format(sentence=sentence, every=every, ago=ago)
     if weighing.distance is not None:
         sentence = words["distance"].format(sentence=sentence, km=f"{weighing.distance:,.1f}")
+    impressions = counted(round(weighing.impressions), "impression", "impressions", words)
     for name, gain in weighing.gains.items():
-        sentence = words["gain"].format(sentence=sentence, gain=f"{gain:.3g}", name=name)
-    return sentence.lstrip("; ")
+        phrase = words.get(f"gain {name}", words["gain"])
+        sentence = phrase.format(
+            sentence=sentence, gain=f"{gain:.3g}", name=name, impressions=impressions
+        )
+    return sentence

@@ -14,10 +14,11 @@ from graphcf.model.explain.clauses import (
     rated_step,
     rating_of,
     repeated,
-    rising,
     strongest,
     verb_of,
 )
+from graphcf.model.explain.private import PRIVATE
+from graphcf.model.explain.sentences import trend_of
 from graphcf.model.explain.sharing import shared
 from graphcf.model.explain.wording import Wording, counted
 from graphcf.types import Node
@@ -40,7 +41,7 @@ def terms(why: Breakdown, words: Wording) -> list[Term]:
     if why.baseline and why.task == "rating":
         found.insert(0, Term(words["Starting point"], why.baseline, personal=False))
     elif why.baseline:
-        details = tuple(filter(None, [rising(why.trend, words)]))
+        details = tuple(filter(None, [trend_of(why, words)]))
         found.append(Term(words["Popularity"], why.baseline, details, personal=False))
     if why.remainder:
         name = counted(why.remainder_count, "other reason", "other reasons", words)
@@ -62,18 +63,18 @@ def _reason_term(reason: Reason, why: Breakdown, words: Wording) -> Term:
         details = [words["added up"]]
     elif side == "user":
         name = words["Friend" if path.steps[0].kind == "trust" else "Someone"]
-        details = [done, *_evidence(reason, path, words)]
+        details = [done, *_evidence(reason, path, why.name, words)]
     elif label == why.item:
         details = [repeated(edge, feedback, words)]
     else:
         you = words[YOU_BY_RECENCY[edge.recency]].format(did=done)
-        details = [you, *_evidence(reason, path, words)]
+        details = [you, *_evidence(reason, path, why.name, words)]
     titles = {reason.node: reason.title, ("item", why.item): why.title}
     paths = [_in_words(one, titles, feedback, words) for one in reason.paths[:MOST_PATHS]]
     return Term(name, reason.contribution, tuple(details), tuple(dict.fromkeys(paths)))
 
 
-def _evidence(reason: Reason, path: Path, words: Wording) -> Iterator[str]:
+def _evidence(reason: Reason, path: Path, target: str, words: Wording) -> Iterator[str]:
     """What joins the reason to the user or to the target. A count is that of its own link."""
     links = [step for step in path.steps if step.support is not None]
     if attributes := attributes_of(reason):
@@ -86,7 +87,7 @@ def _evidence(reason: Reason, path: Path, words: Wording) -> Iterator[str]:
     elif path.steps[-1].kind == "taste":
         yield words["via"].format(stops=words["taste"])
     if path.steps[-1].kind == "follows":
-        yield words["often next"]
+        yield words["often next"].format(item=target)
     if reason.path_count:
         yield counted(reason.path_count, "shortest path", "shortest paths", words)
         passed = zip(path.nodes[3:-1:2], path.steps[2::2], strict=False)
@@ -131,7 +132,7 @@ def _name(node: Node, title: str | None, words: Wording) -> str:
     side, label = node
     if side == PEOPLE:
         return words["Social" if label == "social" else "Demographic"]
-    anonymous = {"user": words["someone"], "taste": words["taste"]}
+    anonymous = {"user": words["someone"], "taste": words["taste"], PRIVATE: words["private"]}
     return anonymous.get(side) or title or str(label)
 
 

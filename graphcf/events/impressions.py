@@ -1,0 +1,54 @@
+"""An impression that a user leaves unanswered fades its item for them, for four weeks."""
+
+from typing import Any
+
+import numpy as np
+
+from graphcf.events.counting import DAY, Meanings, Verdicts, dates_of
+from graphcf.events.feedback import Feedback
+from graphcf.events.table import EventTable
+from graphcf.events.types import IMPRESSION
+from graphcf.types import Bools, Floats
+
+KEEP_IMPRESSIONS = 28 * DAY
+FADING = 0.7  # eight impressions leave 6% of a score
+MOST_COUNTED = 20  # so that an item never fades to nothing
+
+
+def fading(impressions: Any) -> Any:
+    """Return what so many unanswered impressions multiply a score by."""
+    return FADING ** np.minimum(impressions, MOST_COUNTED)
+
+
+def is_impression(spelling: str, feedback: Feedback) -> bool:
+    """An impression that the owner has given a worth is an event like any other."""
+    meaning = feedback.type_of(spelling)
+    return meaning.name == IMPRESSION.name and not meaning.is_evidence
+
+
+def may_hold_impressions(table: EventTable, feedback: Feedback) -> bool:
+    return any(is_impression(str(label), feedback) for label in table.types.labels)
+
+
+def impression_rows(table: EventTable, feedback: Feedback) -> Bools:
+    by_type = [is_impression(str(label), feedback) for label in table.types.labels]
+    return np.array([*by_type, False])[table.types.codes] & np.isnan(table.ratings)
+
+
+def expired(table: EventTable, feedback: Feedback, now: float) -> Bools:
+    """Mark the live impressions that are too old to have any effect."""
+    is_old = table.is_live & (table.times <= now - KEEP_IMPRESSIONS)
+    return is_old & impression_rows(table, feedback)
+
+
+def unanswered(
+    table: EventTable, feedback: Feedback, calendar: bool, now: float, width: int
+) -> Floats:
+    """Count one user's impressions of each item since they last did anything with it."""
+    meanings, dates = Meanings.of(table, feedback), dates_of(table, calendar)
+    counts = Verdicts.of(table, feedback, calendar).in_force & (dates > now - KEEP_IMPRESSIONS)
+    answers = counts & meanings.each("is_evidence")
+    answered = np.full(width, -np.inf)
+    np.maximum.at(answered, table.items[answers], dates[answers])
+    shown = counts & impression_rows(table, feedback) & (dates > answered[table.items])
+    return np.bincount(table.items[shown], meanings.amounts[shown], width).clip(0)

@@ -11,6 +11,7 @@ from graphcf import progress
 from graphcf.arguments import as_tuple
 from graphcf.events.changes import Change, SetItems
 from graphcf.events.contexts import Context
+from graphcf.events.tallies import Tallies, Tally
 from graphcf.files.export import Columns
 from graphcf.graph import RatingGraph
 from graphcf.ids import id_order
@@ -44,6 +45,7 @@ from graphcf.neo4j.query.question import Question
 from graphcf.neo4j.query.search import Search
 from graphcf.neo4j.query.served import Generation, capped, unknown
 from graphcf.neo4j.schema import Schema
+from graphcf.neo4j.tallies import TallyWriter, read_tallies
 from graphcf.types import AttributeValue, Id, Side, Task
 
 _CHECK = """
@@ -76,6 +78,7 @@ class PublishedModel(Recommender):
 
     def __init__(self, database: Database, name: str) -> None:
         self.name, self._database, self._searches = name, database, Search(name)
+        self._tally_writer = TallyWriter()
         self.refresh()
 
     def refresh(self) -> None:
@@ -144,6 +147,14 @@ class PublishedModel(Recommender):
 
     def freshness(self) -> Freshness:
         return status.freshness(self._database, self.name)
+
+    def tallies(self) -> Tallies:
+        """Return what experiments have counted on this model's users, for `graphcf.experiment`."""
+        return read_tallies(self._database)
+
+    def add_tallies(self, tallies: Sequence[Tally]) -> None:
+        """Add to an experiment's counts, as the service does."""
+        self._tally_writer.add(self._database, tallies, self._served.properties["integerUsers"])
 
     def overview(self) -> Overview:
         return overview_in(self._database, self.feedback)

@@ -12,10 +12,9 @@ from tests.datasets import ROOT
 def test_the_package_has_a_version_types_and_only_public_names():
     assert re.fullmatch(r"\d+\.\d+\.\d+", graphcf.__version__)
     assert files("graphcf").joinpath("py.typed").is_file()
-    graphcf.fit([("ada", "Up")], method="popular")  # which imports many modules
+    assert all(hasattr(graphcf, name) for name in dir(graphcf))  # which imports the modules
     assert {"fit", "datasets", "Neo4jStore"} <= set(dir(graphcf))
     assert not {"model", "kernels", "import_module", "Any", "_MODULES"} & set(dir(graphcf))
-    assert all(hasattr(graphcf, name) for name in dir(graphcf))
 
 
 def test_the_containers_are_on_loopback_report_nothing_and_have_no_default_secret():

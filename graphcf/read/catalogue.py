@@ -16,6 +16,7 @@ from graphcf.types import Attributes, Id, Side
 
 _MOST_KEYS = 20
 _ENOUGH_IDS = 5  # a shorter table may well describe only new items
+_YEAR = re.compile(r"\(((?:18|19|20)\d\d)\)\s*$")
 
 
 def catalogue(
@@ -37,7 +38,21 @@ def catalogue(
         note += f", {len(ids) - matched:,} had no row"
     if matched < len(attributes):
         note += f", and {len(attributes) - matched:,} more came with no events"
-    return attributes, (f"{note}.", *table.notes)
+    dated = ["Took 'year' from the titles."] if side == "item" and _add_years(attributes) else []
+    return attributes, (f"{note}.", *dated, *table.notes)
+
+
+def _add_years(attributes: Attributes) -> bool:
+    """Take the year from titles such as "Up (2009)", if most have one and no column is a year."""
+    found = ((given, _YEAR.search(str(given.get("title", "")))) for given in attributes.values())
+    years = [(given, int(match[1])) for given, match in found if match]
+    if 2 * len(years) <= len(attributes):
+        return False
+    if any(name.lower() == "year" for given in attributes.values() for name in given):
+        return False
+    for given, year in years:
+        given["year"] = year
+    return True
 
 
 def _given(table: Table, column: str | int) -> int | None:

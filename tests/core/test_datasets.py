@@ -72,6 +72,7 @@ def test_a_release_is_fetched_once(archive, tmp_path):
         assert graph.item_attributes[7] == {
             "title": "Été perdu, L' (1999)",
             "genres": ["Drama", "War"],
+            "year": 1999,
         }
         archive.unlink(missing_ok=True)
 

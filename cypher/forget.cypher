@@ -11,6 +11,7 @@ WITH request WHERE all(name IN keys(request) WHERE name IN [
   'everything'
 ] OR date('unknown option ' + name) IS NULL)
 
+CALL () { MATCH (lock:Graphcf) WHERE lock.version > 0 SET lock.version = lock.version }
 OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 SET user.graphcfLock = true REMOVE user.graphcfLock // so that two writers take turns
 WITH request, user, user IS NOT NULL AS forgotten, CASE
@@ -43,7 +44,10 @@ CALL (request, user) {
     fingerprint: [base IN bases |
       reduce(hash = 1, code IN codes | (hash * base + code) % 2147483647)]
   })
-  WITH id MATCH (alias:GraphcfAlias {visitor: id})-[:GRAPHCF_ALIAS]->(:User)
+  WITH id CALL (id) {  // what an experiment has counted
+    MATCH (tally:GraphcfTally {user: id, label: 'User'}) DELETE tally
+  }
+  MATCH (alias:GraphcfAlias {visitor: id})-[:GRAPHCF_ALIAS]->(:User)
   DETACH DELETE alias
 }
 CALL (user, everything) {  // so that `status` still counts the events since each fit

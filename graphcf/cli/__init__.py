@@ -11,7 +11,7 @@ from typing import Any
 from cyclopts import App, CycloptsError, Group
 
 from graphcf import progress
-from graphcf.cli import changes, evaluate, files, links, lists, neo4j, scores, serve
+from graphcf.cli import changes, evaluate, experiment, files, links, lists, neo4j, scores, serve
 from graphcf.cli.flags import USUAL
 from graphcf.cli.output import note, progress_bar
 from graphcf.cli.source import reclaim_source
@@ -47,7 +47,7 @@ COMMANDS: dict[str, list[Any]] = {
         changes.set_items,
         changes.update,
     ],
-    "Measure": [evaluate.evaluate, evaluate.tune],
+    "Measure": [evaluate.evaluate, evaluate.tune, experiment.experiment],
 }
 
 

@@ -16,6 +16,7 @@ from graphcf.cli.source import Source
 from graphcf.errors import InputError
 
 if TYPE_CHECKING:
+    from graphcf.evaluation.arms import Split
     from graphcf.server.service import Service
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -44,6 +45,10 @@ def serve(
     workers: Annotated[
         int | None,
         value("Processes. Default: one for each core, up to 4.", "N", validator=Number(gte=1)),
+    ] = None,
+    split: Annotated[
+        list[str] | None,
+        value("Give a model this share of the users, such as a=50; repeat it.", "NAME=SHARE"),
     ] = None,
     update_every: Annotated[
         str | None, value("Update the links this often, such as 90s, 15m or 6h.", "TIME")
@@ -74,7 +79,7 @@ def serve(
         raise InputError("--update-every changes the model, which --read-only forbids")
     seconds = _seconds(update_every) if update_every else None
     shared = Source(**{one.name: getattr(source, one.name) for one in fields(Source)})
-    named = [_named(word) for word in (source.source, *more)]
+    named = [named_source(word) for word in (source.source, *more)]
     sources = [(name, replace(shared, source=path, published=None)) for name, path in named]
     plan = Plan(
         models=openers(sources, source.published or [], fitting, journal),
@@ -84,17 +89,31 @@ def serve(
         read_only=read_only,
         access_log=access_log,
         update_every=seconds,
+        split=parsed_split(split) if split else None,
     )
     run(plan, host, port, workers, _greeting)
 
 
-def _named(word: str) -> tuple[str | None, str]:
+def named_source(word: str) -> tuple[str | None, str]:
     """
-    >>> _named("new=home.graphcf"), _named("neo4j://localhost?region=eu")
+    >>> named_source("new=home.graphcf"), named_source("neo4j://localhost?region=eu")
     (('new', 'home.graphcf'), (None, 'neo4j://localhost?region=eu'))
     """
     match = re.fullmatch(r"([\w.-]+)=(.+)", word)
     return (match[1], match[2]) if match and not Path(word).exists() else (None, word)
+
+
+def parsed_split(words: list[str]) -> "Split":
+    from graphcf.evaluation.arms import Split
+
+    shares: dict[str, int] = {}
+    for word in words:
+        if not (match := re.fullmatch(r"(.+)=([0-9]{1,9})%?", word)):
+            raise InputError(f"--split takes a name and a whole share, such as a=50, not {word!r}")
+        if match[1] in shares:
+            raise InputError(f"--split names {match[1]!r} twice")
+        shares[match[1]] = int(match[2])
+    return Split(shares)
 
 
 def _seconds(text: str) -> float:
@@ -107,7 +126,11 @@ def _seconds(text: str) -> float:
 def _greeting(service: "Service", address: str) -> str:
     model = service.model()
     lines = [f"Serving {model.about.method} at {address} (API: {address}/docs)"]
-    if len(service.models) > 1:
+    if split := service.split:
+        arms = ", ".join(f"{name} {split.fraction(name):.0%}" for name in split.shares)
+        counts = f"See {address}/experiment" if service.recorder else "--read-only counts nothing."
+        lines.append(f"Users are split: {arms}. {counts}")
+    elif len(service.models) > 1:
         lines.append(f"Models: {', '.join(service.models)}. The first answers unless one is named.")
     for user in model.search_users("", 1):
         lines.append(f"Try {address}/#user={quote(str(user), safe='')}")

@@ -18,11 +18,14 @@ RETURN COUNT { (:GraphcfTombstone) } AS tombstones
 """
 _ADD = """
 UNWIND $rows AS row
-MERGE (tally:GraphcfTally {
+OPTIONAL MATCH (tally:GraphcfTally {
   user: row[0], experiment: row[1], model: row[2], listId: row[3], event: row[4], label: $label
 }) USING INDEX SEEK tally:GraphcfTally(user)
-ON CREATE SET tally.lists = 0, tally.time = row[6]
-WITH * WHERE coalesce(tally.batch <> $batch, true)  // the reply to a commit may have been lost
+FOREACH (new IN CASE WHEN tally IS NULL THEN [row] END | CREATE (:GraphcfTally {
+  user: row[0], experiment: row[1], model: row[2], listId: row[3], event: row[4], label: $label,
+  lists: row[5], time: row[6], batch: $batch
+}))
+WITH * WHERE tally.batch <> $batch  // the reply to this batch's commit may have been lost
 SET tally.lists = tally.lists + row[5], tally.batch = $batch
 """
 _ALL = """
@@ -42,14 +45,14 @@ class TallyWriter:
         if self._tombstones is None:
             database.write(_INDEX)
             database.write("CALL db.awaitIndex('graphcf_tallies')")
-        rows = [[str(typed_id(user, integer_users)), *rest] for user, *rest in tallies]
+        rows = [row._replace(user=str(typed_id(row.user, integer_users))) for row in tallies]
         batch = secrets.randbits(62)
 
         def work(tx: Transaction) -> None:
             count = tx.run(_LOCK)[0]["tombstones"]
             if self._tombstones is None or self._tombstones[0] != count:
                 self._tombstones = count, Tombstones.read_in(tx)
-            kept = [row for row in rows if self._tombstones[1].time_of(row[0]) == -math.inf]
+            kept = [[*row] for row in rows if self._tombstones[1].time_of(row.user) == -math.inf]
             tx.run(_ADD, rows=kept, label=database.schema.user_label, batch=batch)
 
         database.transact(work, writes=True)

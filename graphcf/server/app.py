@@ -13,7 +13,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from graphcf.server import openapi, reading, writing
+from graphcf.server import experiment, openapi, reading, writing
 from graphcf.server.access import AccessLog, Observer
 from graphcf.server.calls import Call
 from graphcf.server.endpoints import Endpoints
@@ -23,7 +23,7 @@ from graphcf.server.questions import MOST_BYTES, Question
 from graphcf.server.replies import problem
 from graphcf.server.service import Service
 
-CALLS = [*reading.calls, *writing.calls]
+CALLS = [*reading.calls, *experiment.calls, *writing.calls]
 PAGE = Path(__file__).parent / "page"
 PAGE_POLICY = "default-src 'self'; img-src data:; style-src 'self' 'unsafe-inline'; base-uri 'none'"
 

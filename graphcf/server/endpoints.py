@@ -4,6 +4,7 @@ import asyncio
 import logging
 from itertools import count
 from typing import Any
+from urllib.parse import quote
 
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import ValidationError
@@ -22,6 +23,7 @@ from graphcf.server.service import Service
 
 LONGEST_CHECK = 3.0  # seconds for a model to show that it is there
 REPLIES_BETWEEN_CLOSES = 100
+MODEL_HEADER, PREVIEW_HEADER = b"graphcf-model", "graphcf-preview"
 
 _STATUSES = {UnknownIdError: 404, InputError: 422, UnsupportedError: 400}
 _RETRY = {"retry-after": "1"}
@@ -41,7 +43,10 @@ class Endpoints:
         try:
             question = await _question(call, request)
             named = request.query_params.get("model") or getattr(question, "model", None)
-            service = self._service.choosing(named)
+            user = None if call.writes else getattr(question, "user", None)
+            service = self._service.choosing(named, user)
+            if service.recorder and PREVIEW_HEADER in request.headers:
+                service = service.previewing()
             if call.writes and not service.takes_changes:
                 raise HTTPException(403, "this server takes no ratings or other changes")
             lane = self._lane(service, call, question)
@@ -115,7 +120,10 @@ async def _question(call: Call, request: Request) -> Any:
 
 def _reply(call: Call, service: Service, question: Any) -> Response:
     content = call.answer(service, question)
-    return content if isinstance(content, Response) else json_reply(content)
+    reply = content if isinstance(content, Response) else json_reply(content)
+    if not call.writes:
+        reply.raw_headers.append((MODEL_HEADER, quote(service.name).encode()))
+    return reply
 
 
 def _refusal(error: GraphcfError) -> Response:

@@ -16,7 +16,6 @@ BUCKETS = (*map(str, SECONDS), "+Inf")
 COUNTERS = {  # each with its meaning and its labels
     "requests": ("Requests that have ended.", ["path", "status"]),
     "lists": ("Lists that were given out.", ["model", "slot"]),
-    "clicks": ("Events that named a list.", ["model", "slot"]),
     "fallbacks": ("Lists that held only the fallback.", ["model"]),
     "failed_reloads": ("Model files that were unusable.", ["model"]),
     "failed_updates": ("Updates that failed.", ["model"]),
@@ -32,7 +31,7 @@ class Condition:
 
 
 class Metrics:
-    SLOTS = ("recommend", "similar", "together", "trending")
+    SLOTS = ("recommend", "similar", "together", "trending", "rerank")
 
     def __init__(self, counters: Counters | None = None) -> None:
         self._counters = counters or Counters([Block()], 0)
@@ -52,7 +51,6 @@ class Metrics:
             self._counters.add((name, model), 0)
         for slot in self.SLOTS:
             self._counters.add(("lists", model, slot), 0)
-            self._counters.add(("clicks", model, slot), 0)
 
     def text(self, conditions: Mapping[str, Condition]) -> bytes:
         counts = _Counts(dict(self._counters.sums()))

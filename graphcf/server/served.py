@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from graphcf.errors import UnsupportedError
 from graphcf.events.changes import Change
+from graphcf.events.tallies import Tallies, Tally
 from graphcf.model import Model, Recommender
 from graphcf.store import LiveModel
 from graphcf.types import Task
@@ -39,6 +40,13 @@ class Served:
         """Make changes so that they last, and give those that were not made before."""
         return self.model().apply(changes)
 
+    def add_tallies(self, tallies: Sequence[Tally]) -> None:
+        raise UnsupportedError("this model has no store to keep an experiment in")
+
+    def tallies(self) -> Tallies:
+        """Return what experiments have counted in the model's store."""
+        return Tallies([], {})
+
     def reload(self) -> bool:
         """Take up a new version of the model, if there is one."""
         return False
@@ -58,11 +66,18 @@ class Published(Served):
 
     def __init__(self, model: "PublishedModel") -> None:
         super().__init__(model, model)
+        self._published = model
         self._labels = (model.schema.user_label, model.schema.item_label)
 
     @property
     def store(self) -> Hashable:
         return self._labels
+
+    def add_tallies(self, tallies: Sequence[Tally]) -> None:
+        self._published.add_tallies(tallies)
+
+    def tallies(self) -> Tallies:
+        return self._published.tallies()
 
 
 class Journaled(Served):
@@ -97,6 +112,12 @@ class Journaled(Served):
 
     def apply(self, changes: Sequence[Change]) -> Sequence[Change]:
         return self._ranker.apply(changes)
+
+    def add_tallies(self, tallies: Sequence[Tally]) -> None:
+        self._ranker.add_tallies(tallies)
+
+    def tallies(self) -> Tallies:
+        return self._ranker.tallies()
 
     def reload(self) -> bool:
         is_new = self._ranker.reload(warm)

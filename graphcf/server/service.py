@@ -9,37 +9,57 @@ from functools import partial
 from itertools import combinations
 
 from graphcf.errors import InputError, UnknownIdError, suggest
+from graphcf.evaluation.arms import Split
 from graphcf.events.changes import Change, Forget, Hide, Ignore
+from graphcf.graph.imports import share_most
 from graphcf.model import Recommender
 from graphcf.server.metrics import Metrics
+from graphcf.server.recorder import Recorder
 from graphcf.server.served import Served
-from graphcf.types import Task
+from graphcf.types import Id, Task
 
 
 @dataclass(frozen=True)
 class Service:
-    """A request that names no model is answered by the first, and changes all of them.
+    """A question that names no model goes to its user's arm, or else to the first model.
 
-    Such a change is refused unless the models share their data, which is found out at the start.
+    A change that names none goes to all of them. It is refused unless the models share their data,
+    which is found out at the start.
     """
 
     models: Mapping[str, Served]
     show_users: bool = False
     read_only: bool = False
     metrics: Metrics = field(default_factory=Metrics)
-    chosen: str | None = None
+    split: Split | None = None
+    # The rest is worked out, at the start or for one request.
     shares_data: bool | None = None
+    recorder: Recorder | None = None  # unless nothing is to be counted
+    chosen: str | None = None
+    assigned: Id | None = None  # the user for whom the split chose the model
 
     def __post_init__(self) -> None:
-        if self.shares_data is None:
-            object.__setattr__(self, "shares_data", _share_data(self.models))
+        if self.shares_data is not None:
+            return
+        object.__setattr__(self, "shares_data", _share_data(self.models))
+        if self.split:
+            self._check_arms(self.split)
+            if not self.read_only:
+                object.__setattr__(self, "recorder", Recorder(self.split, self.models))
 
-    def choosing(self, name: str | None) -> "Service":
+    def choosing(self, name: str | None, user: Id | None = None) -> "Service":
+        """Return the service for a request that names this model, or none and asks for a user."""
         if name is None:
-            return self
+            if self.split is None or user is None:
+                return self
+            return replace(self, chosen=self.split.arm(user), assigned=user)
         if name not in self.models:
             raise UnknownIdError(f"unknown model {name!r:.60}{suggest(name, self.models)}")
         return replace(self, chosen=name)
+
+    def previewing(self) -> "Service":
+        """Return the service for the owner's own browsing, which no experiment counts."""
+        return replace(self, recorder=None)
 
     @property
     def name(self) -> str:
@@ -90,17 +110,24 @@ class Service:
         return next(filter(None, made), [])
 
     def new_list(self, slot: str, is_fallback: bool = False) -> str:
-        """Count a list and name it. The name says all that any worker needs to count its click."""
+        """Count a list, and return its id."""
         self.metrics.count("lists", self.name, slot)
         if is_fallback:
             self.metrics.count("fallbacks", self.name)
+        if self.recorder and self.assigned is not None:
+            return self.recorder.add_list(self.name, slot, self.assigned)
         return f"{self.name}.{slot}.{secrets.token_hex(8)}"
 
-    def count_click(self, list_id: str) -> None:
-        """An id that no list of this service can have is left out; its event still counts."""
-        name, _, slot = list_id.rpartition(".")[0].rpartition(".")
-        if name in self.models and slot in self.metrics.SLOTS:
-            self.metrics.count("clicks", name, slot)
+    def _check_arms(self, split: Split) -> None:
+        for name in split.shares:
+            if name not in self.models:
+                raise InputError(f"--split names no model: {name!r}{suggest(name, self.models)}")
+            if not self.read_only and not self.models[name].keeps_changes:
+                raise InputError(f"{name!r} has no store for an experiment's counts; publish it")
+        if not self.shares_data and not _share_data(
+            {arm: self.models[arm] for arm in split.shares}
+        ):
+            raise InputError("the arms of --split hold different data, so they cannot be compared")
 
     def _written(self) -> list[Served]:
         return [self.served] if self.chosen else list(self.models.values())
@@ -117,7 +144,4 @@ def _share_data(models: Mapping[str, Served]) -> bool:
     items = [
         {str(found.item) for found in model.search_items("", sys.maxsize)} for model in rankers
     ]
-    return all(
-        2 * len(first & second) > min(len(first), len(second))
-        for first, second in combinations(items, 2)
-    )
+    return all(share_most(*pair) for pair in combinations(items, 2))

@@ -1,14 +1,16 @@
-"""What a worker does beside answering: it takes up new model files and keeps links fresh."""
+"""What a worker does beside answering: it takes up new models, updates them and writes tallies."""
 
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from threading import Event, Thread
 
 from graphcf.errors import GraphcfError
 from graphcf.server.service import Service
 
 SECONDS_BETWEEN_LOOKS = 0.5
+SECONDS_BETWEEN_TALLIES = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -39,18 +41,25 @@ def kept_up(service: Service, update_every: float | None, is_first: bool) -> Ite
     """Reload and update in threads. Only the first worker makes an update that all will see."""
     stopped = Event()
 
-    def repeat(work: Callable[[Service, str], None], name: str, seconds: float) -> None:
-        while not stopped.wait(seconds):
-            work(service, name)
+    def every(seconds: float, work: Callable[[], None]) -> None:
+        def repeat() -> None:
+            while not stopped.wait(seconds):
+                work()
+
+        Thread(target=repeat, daemon=True).start()
 
     for name, served in service.models.items():
-        Thread(target=repeat, args=(reload, name, SECONDS_BETWEEN_LOOKS), daemon=True).start()
+        every(SECONDS_BETWEEN_LOOKS, partial(reload, service, name))
         if update_every and (is_first or not served.shares_updates):
-            Thread(target=repeat, args=(update, name, update_every), daemon=True).start()
+            every(update_every, partial(update, service, name))
+    if service.recorder:
+        every(SECONDS_BETWEEN_TALLIES, service.recorder.flush)
     try:
         yield
     finally:
         stopped.set()
+        if service.recorder:
+            service.recorder.flush()
 
 
 def _is_fault(error: Exception) -> bool:

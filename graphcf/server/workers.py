@@ -22,6 +22,7 @@ import psutil
 import uvicorn
 
 from graphcf.errors import GraphcfError, GraphcfWarning, InputError
+from graphcf.evaluation.arms import Split
 from graphcf.resources import free_memory, usable_cores
 from graphcf.server.access import AccessLog
 from graphcf.server.accounts import trusted_accounts
@@ -59,6 +60,7 @@ class Plan:
     read_only: bool = False
     access_log: bool = True
     update_every: float | None = None
+    split: Split | None = None
 
     @contextmanager
     def opened(self, counters: Counters | None = None) -> Iterator[Service]:
@@ -69,7 +71,7 @@ class Plan:
             for served in models.values():
                 for model in {served.model("ranking"), served.model("rating")}:
                     warm(model)
-            yield Service(models, self.show_users, self.read_only, Metrics(counters))
+            yield Service(models, self.show_users, self.read_only, Metrics(counters), self.split)
 
 
 def run(

@@ -20,6 +20,7 @@ from graphcf.events.changes import (
     Undo,
     Unrate,
 )
+from graphcf.events.types import RATING
 from graphcf.model import Recommender
 from graphcf.model.writing import (
     checked_event,
@@ -52,7 +53,7 @@ def record(service: Service, events: ask.NewEvents) -> replies.Recorded:
 
     new_items = unknown_items(service.model(), list({one.item: None for one in events.root}))
     made = service.write(lambda model: [checked(model, *one) for one in enumerate(events.root)])
-    _count_clicks(service, events.root, made)
+    _count_answers(service, events.root)
     reply: replies.Recorded = {"recorded": len(made), "new_items": new_items}
     if note := note_on_unknown_types(service.model(), made):
         reply["note"] = note
@@ -63,7 +64,7 @@ def record(service: Service, events: ask.NewEvents) -> replies.Recorded:
 def rate(service: Service, new: ask.NewRating) -> Response:
     """Set a rating or a whole count. The user and the item may be new."""
     is_new = bool(unknown_items(service.model(), [new.item]))
-    now = time.time()
+    now = time.time() if new.time is None else new.time
     made = service.write(lambda model: [replace(checked_rating(model, **new.given()), time=now)])
     match made:
         case [Rate(rating=value)]:
@@ -74,9 +75,9 @@ def rate(service: Service, new: ask.NewRating) -> Response:
 
 
 @calls.add("/unrate", "POST", reply=replies.Stored)
-def unrate(service: Service, pair: ask.Pair) -> Response:
+def unrate(service: Service, pair: ask.Removal) -> Response:
     """Make a user's rating of an item, or all their events with it, stop counting."""
-    removal = Unrate(pair.user, pair.item)
+    removal = Unrate(pair.user, pair.item, time.time() if pair.time is None else pair.time)
     return _stored(pair, service.write(lambda _: [removal]), None, is_new=False)
 
 
@@ -139,9 +140,17 @@ def _count(model: Recommender, pair: ask.Pair) -> float:
     return sum(one.rating for one in model.ratings_of(pair.user) if one.item == item)
 
 
-def _count_clicks(service: Service, sent: list[ask.NewEvent], made: Sequence[Change]) -> None:
-    """An event that was sent before is no further click."""
-    fresh = {(str(one.item), str(one.id)) for one in made if isinstance(one, Event)}
-    for event in sent:
-        if event.list_id and (str(event.item), str(event.id)) in fresh:
-            service.count_click(event.list_id)
+def _count_answers(service: Service, events: list[ask.NewEvent]) -> None:
+    """An answer counts once for its list and type, so a retry can only make up for a lost one."""
+    named = [(event.list_id, event) for event in events if event.list_id]
+    if not (named and service.recorder):
+        return
+    feedback = service.model().feedback
+    for list_id, event in named:
+        is_rating = event.rating is not None
+        meaning = RATING if is_rating and not event.event else feedback.type_of(event.event)
+        is_dislike = is_rating and not feedback.weights(feedback.checked(event.rating))
+        is_taken = not meaning.cancels and (event.amount is None or event.amount > 0)
+        if meaning.is_evidence and meaning.worth > 0 and is_taken and not is_dislike:
+            service.recorder.add_answer(list_id, event.user, meaning.name)
+    service.recorder.flush()

@@ -4,13 +4,14 @@ import json
 import os
 import uuid
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from graphcf.errors import GraphcfWarning
 from graphcf.events.table import UNDO, EventRow
+from graphcf.events.tallies import Tally
 from graphcf.events.tombstones import digest
 from graphcf.graph.entries import Entries
 from graphcf.graph.rules import Rule, RuleKind
@@ -30,6 +31,10 @@ _TABLES = (
     "CREATE TABLE erasures (digest TEXT PRIMARY KEY ON CONFLICT REPLACE, number INTEGER, user)",
     "CREATE TABLE histories (rank INTEGER PRIMARY KEY, id TEXT UNIQUE)",
 )
+# Only a journal that has served an experiment has this table.
+_TALLIES = """CREATE TABLE IF NOT EXISTS tallies (user TEXT, experiment TEXT, model TEXT,
+list_id TEXT, event TEXT, lists INTEGER NOT NULL, time REAL NOT NULL,
+PRIMARY KEY (user, experiment, model, list_id, event)) WITHOUT ROWID"""
 
 
 class Head(NamedTuple):
@@ -114,8 +119,10 @@ class Journal(Database):
 
     def _erase(self, tombstone: Rule, number: int) -> None:
         user, visitors = tombstone.value, "SELECT subject FROM rules WHERE kind = 'merge'"
+        tables = ("events", "tallies") if self._has_tallies() else ("events",)
         if user is None:  # another copy of the model forgot them
-            known = (id for (id,) in self.execute(f"SELECT user FROM events UNION {visitors}"))
+            query = " UNION ".join([*(f"SELECT user FROM {table}" for table in tables), visitors])
+            known = (id for (id,) in self.execute(query))
             user = next(
                 (id for id in known if digest(tombstone.name, id) == tombstone.subject), None
             )
@@ -131,6 +138,37 @@ class Journal(Database):
             self.execute(f"UPDATE events SET user = :account WHERE {theirs}", ids | account)
         self.execute(f"DELETE {merge}", ids)
         self.execute(f"DELETE FROM events WHERE {theirs} AND coalesce(arrived, time) <= :time", ids)
+        if "tallies" in tables:
+            self.execute("DELETE FROM tallies WHERE user = :text", ids)
+
+    def tallies(self) -> list[Tally]:
+        rows = self.execute("SELECT * FROM tallies") if self._has_tallies() else ()
+        return list(map(Tally._make, rows))
+
+    def add_tallies(self, tallies: Sequence[Tally], are_copies: bool = False) -> int:
+        """Add tallies, and return how many were left out because their user was ever forgotten.
+
+        Copies, as from a backup, may be here already, so the higher count of lists holds.
+        """
+        users = {tally.user for tally in tallies}
+        tombstones = "FROM rules WHERE kind = 'forget'"
+        for (salt,) in self.execute(f"SELECT DISTINCT name {tombstones}").fetchall():
+            digests = {digest(salt, user): user for user in users}
+            query = f"SELECT subject {tombstones} AND subject IN (SELECT value FROM json_each(?))"
+            users -= {digests[key] for (key,) in self.execute(query, [json.dumps(list(digests))])}
+        kept = [tally for tally in tallies if tally.user in users]
+        lists = "max(lists, excluded.lists)" if are_copies else "lists + excluded.lists"
+        self.execute(_TALLIES)
+        self._database.executemany(
+            f"""INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT (user, experiment, model, list_id, event)
+            DO UPDATE SET lists = {lists}, time = min(time, excluded.time)""",
+            kept,
+        )
+        return len(tallies) - len(kept)
+
+    def _has_tallies(self) -> bool:
+        return bool(self.execute("SELECT 1 FROM sqlite_master WHERE name = 'tallies'").fetchone())
 
     def prune(self, keys: list[int], rules: Iterable[Rule], before: int) -> None:
         """Delete these events and rules, unless they were written after the row `before`."""

@@ -10,7 +10,9 @@ from threading import Lock
 
 from graphcf.errors import GraphcfError, InputError
 from graphcf.events.changes import Change, Forget
+from graphcf.events.tallies import Tallies, Tally
 from graphcf.files.locks import version_of
+from graphcf.ids import plain_id
 from graphcf.model import Model
 from graphcf.model.state import ModelState
 from graphcf.model.writing import warn_of_unknown_types
@@ -41,6 +43,7 @@ class LiveModel:
         # A request looks through a connection of its own, so it never waits for a write to sync.
         self._looking, self._window = Lock(), self._connect()
         self._changing, self._store = Lock(), self._connect()
+        self._tallying, self._tally_store = Lock(), self._connect()
         self._is_saved = open is None or is_model_file(self._store.path)
         self._model = Model.of(self._opened())
 
@@ -79,6 +82,20 @@ class LiveModel:
                 store.erase(self._model.state)
         return accepted
 
+    def add_tallies(self, tallies: Sequence[Tally]) -> None:
+        """Add to an experiment's counts. No request waits for this."""
+        if self._model.state.position is None or not self._store.exists():
+            self.apply([])  # which makes the journal
+        users, journal = self._model.state.overlay.base.users, self._tally_store.journal
+        if users.integers:
+            tallies = [tally._replace(user=str(plain_id(tally.user))) for tally in tallies]
+        with self._tallying, journal.writing():
+            journal.add_tallies(tallies)
+
+    def tallies(self) -> Tallies:
+        with closing(self._connect()) as store:
+            return store.tallies(self.current().state)
+
     def reload(self, prepare: Callable[[Model], object] | None = None) -> bool:
         """Take up the model file if it is new. If it is unusable, say so once and keep the old."""
         self._store.journal.follow_permissions(self._store.snapshot)
@@ -103,9 +120,9 @@ class LiveModel:
         self.reload()
 
     def close(self) -> None:
-        with self._looking, self._changing:
-            self._window.close()
-            self._store.close()
+        with self._looking, self._changing, self._tallying:
+            for store in (self._window, self._store, self._tally_store):
+                store.close()
 
     def _connect(self) -> LocalStore:
         return LocalStore(*self._files)

@@ -7,14 +7,19 @@ processes map it. Whatever either file holds of the journal is only a copy.
 
 from __future__ import annotations
 
+import json
 import shutil
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from graphcf.errors import InputError
+from graphcf.events.tallies import Tallies, Tally
 from graphcf.files.atomic import replacing
 from graphcf.files.locks import locked, version_of
 from graphcf.files.outputs import check_replaceable
@@ -23,7 +28,7 @@ from graphcf.graph.core import new_history_id
 from graphcf.model import Model
 from graphcf.model.state import ModelState
 from graphcf.store.journal import Journal
-from graphcf.store.model_file import is_model_file, read_model, write_model
+from graphcf.store.model_file import is_model_file, read_extra, read_model, write_model
 from graphcf.store.rebuild import can_follow, followed, position_of, rebuilt
 from graphcf.types import Id
 
@@ -103,7 +108,7 @@ class LocalStore:
             state = rebuilt(own, self.stored(), self.journal)
             with self.journal.reading():
                 tombstones = self.journal.rules("forget")
-            if own.overlay.with_rules(tombstones).removed:
+            if self._restore_tallies() or own.overlay.with_rules(tombstones).removed:
                 with suppress(ReplacedError):
                     self.write(state, over=version)
             elif not self.other_owner():
@@ -116,6 +121,7 @@ class LocalStore:
         """Return the present state under the links of a model that is not the file's."""
         stored = self.stored()
         state = rebuilt(state, stored, self.journal, force=not is_model_file(self.path))
+        self._restore_tallies()
         is_stored = stored and stored.history_id == state.history_id
         if not is_stored and not self.other_owner():
             self._write_snapshot(state, None)
@@ -144,6 +150,8 @@ class LocalStore:
 
     def write(self, state: ModelState, over: str | None = None) -> ModelState:
         """Replace the model file, or only its version `over`, with all that the journal has now."""
+        if not self.exists() and self._backed_up_tallies():
+            self.open()  # else they would go with the file
         state = self._caught_up(state)
         if has_snapshot := state.position is not None and self.exists() and not self.other_owner():
             self._write_snapshot(state, None)
@@ -183,6 +191,37 @@ class LocalStore:
     def erasure(self) -> str | None:
         with self.journal.reading() as head:
             return self.journal.erasure() if head.id else None
+
+    def tallies(self, state: ModelState | None = None) -> Tallies:
+        """Return what experiments have counted, and write nothing. `state` is the present one."""
+        if state is None:  # a file of events that is served has its state in the snapshot
+            state = self.read(model=None if is_model_file(self.path) else self.stored())
+        rules = state.overlay.base.rules
+        with self.journal.reading() as head:
+            rows = self.journal.tallies() if head.id else []
+            is_restored = head.model == version_of(self.path)
+        if not is_restored:
+            copies = (row for row in self._backed_up_tallies() if rules.forgotten_at(row.user) < 0)
+            by_lists = sorted([*copies, *rows], key=lambda row: row.lists)
+            rows = list({row[:-2]: row for row in by_lists}.values())
+        return Tallies(rows, {str(id): str(rules.account_of(id)) for id in rules.merges})
+
+    def _backed_up_tallies(self) -> list[Tally]:
+        """Return the tallies in the model file, which has some only if it is a backup."""
+        with suppress(InputError, zlib.error):  # a damaged file is refused where it is read
+            if (
+                is_model_file(self.path)
+                and (packed := read_extra(self.path, "tallies")) is not None
+            ):
+                return list(map(Tally._make, json.loads(zlib.decompress(packed))))
+        return []
+
+    def _restore_tallies(self) -> bool:
+        """Copy a backup's tallies to the journal, and return whether any is a forgotten user's."""
+        if not (tallies := self._backed_up_tallies()):
+            return False
+        with self.journal.writing():
+            return self.journal.add_tallies(tallies, are_copies=True) > 0
 
     def _caught_up(self, state: ModelState) -> ModelState:
         while self.exists():
@@ -248,9 +287,10 @@ def backup(path: FilePath, to: FilePath, journal: FilePath | None = None) -> Mod
     with closing(LocalStore(path, journal)) as store:
         if _resolved(to) in (store.path, store.snapshot):
             raise InputError(f"{to} is the model itself; write the backup to another file")
-        state = store.read()
+        tallies = store.tallies(state := store.read()).rows
+    packed = np.frombuffer(zlib.compress(json.dumps(tallies).encode()), np.uint8)
     with replacing(to, permissions_of(path)) as draft:
-        write_model(state, draft)
+        write_model(state, draft, tallies=packed if tallies else None)
     return Model.of(state)
 
 

@@ -126,7 +126,7 @@ def test_a_reply_says_when_it_made_a_product(http):
     assert http.post("/events", json=events).json()["new_items"] == ["another"]
 
 
-def test_a_batch_counts_once_and_its_click_too(http):
+def test_a_batch_counts_once(http):
     before = http.get("/about").json()["events_since"]
     reply = http.get("/recommend?user=2")
     list_id = reply.json()["list_id"]
@@ -145,8 +145,7 @@ def test_a_batch_counts_once_and_its_click_too(http):
     ]
     assert [http.post("/events", json=events).json()["recorded"] for _ in "12"] == [3, 0]
     assert counts(http, 101) == {"B5": 2, "B6": 1, "B7": 1}
-    assert metric(http, "clicks_total", model="shop", slot="recommend") == 1
-    assert metric(http, "clicks_total") == metric(http, "lists_total") == 1
+    assert metric(http, "lists_total", model="shop", slot="recommend") == 1
     about = http.get("/about").json()
     assert (about["events_since"] - before, about["verb"]) == (3, "bought")
     assert 0 < about["age"] < metric(http, "model_age_seconds") < 3600

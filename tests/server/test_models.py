@@ -22,12 +22,9 @@ def test_a_request_names_its_model_and_the_first_is_the_default(http):
     assert http.get("/about").json()["method"] == "item-knn"
     assert http.get("/about?model=new.one").json()["method"] == "popular"
     assert http.get("/about?model=nwe.one").status_code == 404
-    list_id = http.post("/recommend", json={"user": "ada", "model": "new.one"}).json()["list_id"]
+    http.post("/recommend", json={"user": "ada", "model": "new.one"})
     http.post("/recommend?model=new.one", json={"user": "ada"})
-    http.post("/events", json=[{"user": "ada", "item": "Up", "event": "click", "list_id": list_id}])
-    for name, lists, clicks in [("old", 0, 0), ("new.one", 2, 1)]:
-        assert metric(http, "lists_total", model=name) == lists
-        assert metric(http, "clicks_total", model=name) == clicks
+    assert [metric(http, "lists_total", model=name) for name in ("old", "new.one")] == [0, 2]
 
 
 def test_a_change_goes_to_every_model_unless_it_names_one(http):

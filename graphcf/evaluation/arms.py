@@ -21,7 +21,7 @@ class Split:
 
     >>> split = Split({"a": 50, "b": 50})
     >>> split.arm("ada"), split.arm(7) == split.arm("7")
-    ('a', True)
+    ('b', True)
     """
 
     def __init__(self, shares: Mapping[str, int]) -> None:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ from numpy.typing import NDArray
 
 from graphcf.errors import UnknownIdError
 from graphcf.ids import LONGEST_ID, id_order, new_id, plain_id, typed_id
-from graphcf.packed import PackedIds
+from graphcf.packed import PackedIds, are_many
 from graphcf.types import Id, Ints
 
 CACHED_LOOK_UPS = 4096
+FEW = 100  # so many packed texts are read one by one, which needs no Arrow
 SEARCH_COST = 50  # a search among packed ids takes as long as putting so many in a table
 
 
@@ -31,6 +33,12 @@ class Ids(Sequence[Id]):
     labels: Sequence[Id]
     stored_order: Ints | None = None  # lets packed labels be searched where they lie
 
+    @classmethod
+    def of_sorted(cls, side: str, labels: Sequence[Id]) -> "Ids":
+        if side == "user" and isinstance(labels, PackedIds):
+            return cls(side, labels, np.arange(len(labels)))
+        return cls(side, list(labels))
+
     def for_storage(self) -> "Ids":
         """Users are packed, since they grow with the history and a request needs only one."""
         return (
@@ -39,8 +47,8 @@ class Ids(Sequence[Id]):
 
     @cached_property
     def _types(self) -> set[type]:
-        if self.stored_order is not None and len(self):  # text sorts first
-            return {type(self.labels[self.stored_order.item(end)]) for end in (0, -1)}
+        if isinstance(self.labels, PackedIds) and len(self):  # text sorts first
+            return {type(self.labels[self.order.item(end)]) for end in (0, -1)}
         return set(map(type, self.labels))
 
     @property
@@ -54,13 +62,15 @@ class Ids(Sequence[Id]):
 
     @cached_property
     def _look_up(self) -> Callable[[Id], int | None]:
-        if self.stored_order is None:
+        if not isinstance(self.labels, PackedIds):
             return self._indices.get
-        return lru_cache(CACHED_LOOK_UPS)(partial(_bisected, self.labels, self.stored_order))
+        return lru_cache(CACHED_LOOK_UPS)(partial(_bisected, self.labels, self.order))
 
     @cached_property
     def array(self) -> NDArray[Any]:
         """The ids as a column of one type."""
+        if isinstance(self.labels, PackedIds) and self._types == {int}:
+            return self.labels.numbers
         if self._types == {int}:
             return np.fromiter(self.labels, np.int64, len(self))
         return np.array(list(map(str, self.labels)), object)
@@ -70,6 +80,8 @@ class Ids(Sequence[Id]):
         """The indices, by ascending id."""
         if self.stored_order is not None:
             return self.stored_order
+        if isinstance(self.labels, PackedIds):
+            return self.labels.order()
         keys: list[Any] = list(map(id_order, self.labels) if len(self._types) > 1 else self.labels)
         return np.array(sorted(range(len(self)), key=keys.__getitem__), np.intp)
 
@@ -89,9 +101,16 @@ class Ids(Sequence[Id]):
     def find_all(self, values: Sequence[object]) -> list[int | None]:
         """Like `find`, for many. A table that is made for them is not kept."""
         look_up = self._look_up
-        if self.stored_order is not None and len(values) * SEARCH_COST > len(self):
-            look_up = Ids(self.side, self.labels)._look_up
+        is_packed = isinstance(self.labels, PackedIds)
+        if is_packed and len(values) * SEARCH_COST > len(self) and not are_many(len(self)):
+            look_up = Ids(self.side, list(self.labels))._look_up
         return [self._found(value, look_up) for value in values]
+
+    def places_of(self, others: "Ids") -> Ints:
+        """Return the index here of each of another graph's ids, or -1."""
+        if are_many(len(self)) or are_many(len(others)):
+            return PackedIds.of(self.labels).places_of(PackedIds.of(others.labels))
+        return np.array([-1 if at is None else at for at in self.find_all(list(others))], np.intp)
 
     def _found(self, value: object, look_up: Callable[[Id], int | None]) -> int | None:
         if isinstance(value, int | str) and (found := look_up(value)) is not None:
@@ -138,9 +157,23 @@ class Ids(Sequence[Id]):
         return np.array(found, np.intp)
 
     def at(self, indices: Ints) -> list[Id]:
-        is_many = self.stored_order is not None and len(indices) > len(self) // 4
-        labels = list(self.labels) if is_many else self.labels
+        labels = self.labels
+        if isinstance(labels, PackedIds) and (len(indices) > FEW or not len(labels.text)):
+            return list(labels.take(indices))
         return [labels[index] for index in indices.tolist()]
+
+    def take(self, indices: Ints) -> "Ids":
+        """Return these ids alone, in this order."""
+        if np.array_equal(indices, np.arange(len(self))):
+            return self
+        if isinstance(self.labels, PackedIds) and are_many(len(indices)):
+            return Ids(self.side, self.labels.take(indices))
+        return Ids(self.side, self.at(indices))
+
+    def followed_by(self, later: Sequence[Id]) -> "Ids":
+        if self.side == "user" and are_many(len(self) + len(later)):
+            return Ids(self.side, PackedIds.joined(map(PackedIds.of, (self.labels, later))))
+        return Ids(self.side, [*self.labels, *later])
 
     def between(self, start: int, stop: int) -> "Ids":
         labels = self.labels
@@ -149,20 +182,24 @@ class Ids(Sequence[Id]):
 
     def including(self, values: Iterable[object]) -> "Ids":
         """These ids, followed by those of `values` that are new."""
+        if isinstance(values, Ids):
+            values = values.at(np.flatnonzero(self.places_of(values) < 0))
         given = list(set(values))
         found = zip(given, self.find_all(given), strict=True)
         new = {new_id(value, self.side, self.integers) for value, at in found if at is None}
         if not new:
             return self
         added = sorted(new, key=id_order)
-        grown = Ids(self.side, [*self.labels, *added])
+        if isinstance((grown := self.followed_by(added)).labels, PackedIds):
+            return grown
         # Extending the look-up tables is ten times as fast as building them again.
         places = {label: index for index, label in enumerate(added, len(self))}
         vars(grown).update(_indices=self._indices | places, _types={*self._types, *map(type, new)})
         return grown
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Ids) and (self.side, list(self)) == (other.side, list(other))
+        is_alike = isinstance(other, Ids) and (self.side, len(self)) == (other.side, len(other))
+        return is_alike and all(map(eq, self, other))  # type: ignore[call-overload]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Ids, (self.side, self.labels, self.stored_order)

@@ -17,6 +17,7 @@ SMALLEST_PROCESS = 1 << 29  # a smaller budget makes partitions smaller, and ref
 BYTES_PER_EVENT = 2048  # of the budget, for each event of a partition that is worked on
 MOST_EVENTS = 1 << 20  # in a partition, since larger ones are no faster
 
+_FEW = SMALLEST_PROCESS // BYTES_PER_EVENT
 _SIZE = re.compile(r"(?i)(\d+(?:\.\d+)?) ?([kmgt])i?b?")
 
 
@@ -65,6 +66,11 @@ def budget() -> int:
 def partition_size() -> int:
     """Return how many events to work on at a time."""
     return max(min(budget() // BYTES_PER_EVENT, MOST_EVENTS), 1)
+
+
+def is_many(events: int) -> bool:
+    """Tell whether they are more than one partition, without asking the system about a few."""
+    return (events > _FEW or LIMIT.get().size is not None) and events > partition_size()
 
 
 @cache

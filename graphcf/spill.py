@@ -7,8 +7,10 @@ import math
 import mmap
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
+from operator import getitem
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,7 +18,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from graphcf.errors import TooLargeError
-from graphcf.memory import LIMIT, budget
+from graphcf.memory import BYTES_PER_EVENT, LIMIT, budget, is_many, partition_size
 
 ARRAYS = 64  # an array is large if the budget has no room for so many of it
 SMALL = 1 << 12  # bytes
@@ -51,23 +53,22 @@ class Appender:
 
     def append(self, values: ArrayLike) -> None:
         """Add values, which must not change afterwards."""
-        piece = np.ascontiguousarray(values, self.dtype).reshape(-1)
-        self._pieces.append(piece)
-        self._length += len(piece)
-        if is_large(self._length * self.dtype.itemsize):
-            with on_disk():
-                self._file = self._file or spill_file()
-                self._file.writelines(piece.data for piece in self._pieces)
-                self._file.flush()
-            self._pieces.clear()
+        flat = np.asarray(values).reshape(-1)
+        for block in blocks(len(flat)):
+            self._pieces.append(np.ascontiguousarray(flat[block], self.dtype))
+            self._length += len(self._pieces[-1])
+            if self._file or is_large(self._length * self.dtype.itemsize):
+                with on_disk():
+                    self._file = self._file or spill_file()
+                    self._file.writelines(piece.data for piece in self._pieces)
+                    self._file.flush()
+                self._pieces.clear()
 
     def finish(self) -> NDArray[Any]:
         pieces, self._pieces = self._pieces, []
         if self._file is None:
             return np.concatenate(pieces or [np.empty(0, self.dtype)])
         with on_disk(), self._file as file:
-            file.writelines(piece.data for piece in pieces)
-            file.flush()
             return _mapped(file, self.dtype)
 
     def __len__(self) -> int:
@@ -78,8 +79,59 @@ class Appender:
             self._file.raw.close()  # type: ignore[attr-defined]
 
 
+def blocks(rows: int) -> list[slice]:
+    """Cut so many rows into blocks of a partition's size."""
+    size = partition_size() if is_many(rows) else max(rows, 1)
+    return [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
+
+
+def collected(pieces: Iterable[NDArray[Any]]) -> NDArray[Any]:
+    """Put one or more arrays end to end, holding one at a time."""
+    first, rest = next(pieces := iter(pieces)), pieces
+    whole = Appender(first.dtype)
+    for piece in chain([first], rest):
+        whole.append(piece)
+    return whole.finish()
+
+
+def computed(function: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> NDArray[Any]:
+    """Return `function(*columns)`, worked out a block of rows at a time.
+
+    >>> computed(lambda numbers: numbers[numbers > 1], np.arange(4)).tolist()
+    [2, 3]
+    """
+    if not is_many(rows := len(columns[0])):
+        return function(*columns)
+    return collected(function(*(column[block] for column in columns)) for block in blocks(rows))
+
+
+def counted_rows(function: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> int:
+    """Return for how many rows `function(*columns)` is true."""
+    found = (function(*(column[block] for column in columns)) for block in blocks(len(columns[0])))
+    return int(sum(map(np.count_nonzero, found)))
+
+
+def counts_of(codes: NDArray[Any], size: int) -> NDArray[Any]:
+    """Return how often each of the numbers below `size` occurs."""
+    counts = np.zeros(size, np.intp)
+    for block in blocks(len(codes)):
+        lowest = int(codes[block].min(initial=size))
+        found = np.bincount(codes[block] - lowest)
+        counts[lowest : lowest + len(found)] += found
+    return counts
+
+
+def taken(column: NDArray[Any], rows: NDArray[Any] | slice) -> NDArray[Any]:
+    """Return `column[rows]`."""
+    if isinstance(rows, slice) or not is_many(len(rows)):
+        return column[rows]
+    if rows.dtype == bool:
+        return computed(getitem, column, rows)
+    return computed(column.__getitem__, rows)
+
+
 def is_large(size: int) -> bool:
-    return size > SMALL and size > budget() // ARRAYS
+    return size > SMALL and is_many(size * ARRAYS // BYTES_PER_EVENT) and size > budget() // ARRAYS
 
 
 def spill_file() -> IO[bytes]:

@@ -85,6 +85,7 @@ def _without_passwords(message: str, arguments: Sequence[str]) -> str:
 def run() -> None:
     """`main` as a whole process, which spends a quarter of a short run on tidying memory."""
     gc.set_threshold(YOUNG_OBJECTS)
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own reserves a gigabyte
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     status = main()
     sys.stderr.flush()
@@ -100,13 +101,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 arguments, print_error=False, exit_on_error=False, verbose=False
             )
             fitting = bound.arguments.get("fitting")
-            with fitting.cluster() if fitting else nullcontext():
+            with fitting.resources(bound.arguments.get("output")) if fitting else nullcontext():
                 command(*bound.args, **bound.kwargs)
             sys.stdout.flush()
             return 0
     except (GraphcfError, CycloptsError) as error:
         sys.stdout.flush()
         note(f"graphcf: {_without_passwords(str(error), arguments or sys.argv[1:])}")
+        return USERS_MISTAKE
+    except MemoryError:
+        note("graphcf: there is not enough memory; a smaller --memory keeps more on the disk")
         return USERS_MISTAKE
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

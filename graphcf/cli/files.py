@@ -36,7 +36,11 @@ def info(source: Source, *, format: FormatOption = Format.table) -> None:
     if model and format is Format.table:
         row["age"] = duration(facts["age"])
     reading = summary(graph.reading) if model else {}
-    show(facts | ({"reading": reading} if reading else {}), [row], format)
+    evidence = model.about.evidence if model else {}
+    more = {"evidence": evidence, "reading": reading}
+    show(facts | {name: given for name, given in more.items() if given}, [row], format)
+    if evidence and format is Format.table:
+        print("\nevidence:", ", ".join(f"{kind} {share:.0%}" for kind, share in evidence.items()))
     if reading and format is Format.table:
         print()
         print_table(

@@ -1,6 +1,7 @@
 """The options that choose a method and its settings."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -25,6 +26,10 @@ class Fitting:
         list[str] | None, value("A parameter of the method. Repeatable.", "KEY=VALUE", name="--set")
     ] = None
     scheduler: Annotated[str | None, value("A Dask cluster to fit on.", "ADDRESS")] = None
+    memory: Annotated[
+        str | None,
+        value("Such as 4G; the rest goes to disk. Default: half of what is free.", "SIZE"),
+    ] = None
 
     def parameters(self) -> dict[str, Any]:
         given = map(key_and_value, self.settings or ())
@@ -46,9 +51,14 @@ class Fitting:
         """The method and its task, with what is not given here taken from an earlier model."""
         return decisions.method(self.method, self.parameters(), task)
 
-    def cluster(self) -> AbstractContextManager[Any]:
-        if self.scheduler is None:
-            return nullcontext()
+    @contextmanager
+    def resources(self, output: str | None = None) -> Iterator[None]:
+        """Run a command on the cluster and in the memory that were given."""
+        from graphcf.memory import limited
         from graphcf.parallel.cluster import cluster
 
-        return cluster(self.scheduler)
+        with (
+            limited(self.memory, output),
+            cluster(self.scheduler) if self.scheduler else nullcontext(),
+        ):
+            yield

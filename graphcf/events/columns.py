@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphcf.packed import constant, is_constant
+from graphcf.memory import is_many
+from graphcf.packed import ColumnAppender, PackedIds, are_many, constant, is_constant
+from graphcf.spill import Appender, blocks, collected, taken, zeros
 from graphcf.types import Bools, Id, Ints
 
 Selection: TypeAlias = Ints | Bools | slice
@@ -34,9 +36,13 @@ class DictionaryColumn:
 
     @classmethod
     def of(cls, values: Sequence[Id | None]) -> DictionaryColumn:
-        labels = [value for value in dict.fromkeys(values) if value is not None]
-        places: dict[Id | None, int] = dict(zip([None, *labels], count(-1)))
-        return cls(labels, np.fromiter(map(places.__getitem__, values), np.int32, len(values)))
+        by_text: dict[str, tuple[int, Id]] = {}  # as in `joined`
+        places = {
+            value: -1 if value is None else by_text.setdefault(str(value), (len(by_text), value))[0]
+            for value in dict.fromkeys(values)
+        }
+        codes = np.fromiter(map(places.__getitem__, values), np.int32, len(values))
+        return cls([label for _, label in by_text.values()], codes)
 
     @classmethod
     def missing(cls, size: int) -> DictionaryColumn:
@@ -48,24 +54,50 @@ class DictionaryColumn:
         if all(labels is labelled[0] for labels in labelled):
             return cls(labelled[0] if labelled else (), joined([part.codes for part in columns]))
         # By their text, since one order such as C17 makes a whole export's numbers text.
+        parts = [
+            part.compacted() if len(part.labels) > len(part.codes) else part for part in columns
+        ]
+        if are_many(sum(len(part.labels) for part in parts)):
+            return reduce(cls._followed_by, parts)
         places: dict[str, tuple[int, Id]] = {}
         codes = []
-        for part in columns:
-            column = part.compacted() if len(part.labels) > len(part.codes) else part
-            new = [places.setdefault(str(id), (len(places), id))[0] for id in column.labels]
-            codes.append(np.array([*new, -1], np.int32)[column.codes])
-        return cls([label for _, label in places.values()], np.concatenate(codes))
+        for part in parts:
+            new = [places.setdefault(str(id), (len(places), id))[0] for id in part.labels]
+            is_same = new == list(range(len(new)))
+            codes.append(
+                part.codes if is_same else taken(np.array([*new, -1], np.int32), part.codes)
+            )
+        return cls([label for _, label in places.values()], joined(codes))
+
+    def _followed_by(self, later: DictionaryColumn) -> DictionaryColumn:
+        known, others = PackedIds.of(self.labels), PackedIds.of(later.labels)
+        places = np.append(known.places_of(others), _NO_CODE)
+        new = np.flatnonzero(places[:-1] < 0)
+        places[new] = np.arange(len(known), len(known) + len(new))
+        labels = PackedIds.joined([known, others.take(new)])
+        return DictionaryColumn(labels, joined([self.codes, taken(places, later.codes)]))
 
     def compacted(self) -> DictionaryColumn:
         """Return the column without the labels that no row has."""
-        if not len(self.labels):
+        if not len(labels := self.labels):
             return self
-        used, codes = np.unique(np.append(_NO_CODE, self.codes), return_inverse=True)
-        if len(used) > len(self.labels):
-            return self
-        labels = self.labels if len(used) * 10 < len(self.labels) else list(self.labels)
-        kept = [labels[code] for code in used[1:].tolist()]
-        return DictionaryColumn(kept, codes[1:].astype(np.int32) - 1)
+        if len(self.codes) * 10 < len(labels) and not is_many(len(self.codes)):
+            found, inverse = np.unique(np.append(_NO_CODE, self.codes), return_inverse=True)
+            used, codes = found[1:], inverse[1:].astype(np.int32) - 1
+        else:
+            places = zeros(len(labels) + 1, np.int32)
+            for block in blocks(len(self.codes)):
+                places[self.codes[block]] = 1
+            if places[:-1].all():
+                return self
+            used = collected(np.flatnonzero(places[b]) + b.start for b in blocks(len(labels)))
+            np.cumsum(places, out=places)
+            places -= 1
+            places[-1] = -1
+            codes = taken(places, self.codes)
+        if isinstance(labels, PackedIds) and (len(used) > SHORT or are_many(len(used))):
+            return DictionaryColumn(labels.take(used), codes)
+        return DictionaryColumn([labels[code] for code in used.tolist()], codes)
 
     def tolist(self) -> list[Id | None]:
         column = self.compacted()
@@ -94,20 +126,31 @@ class Runs(NamedTuple):
         return function.reduceat(values, self.firsts)
 
 
-def taken(column: NDArray[Any], rows: Selection, size: int) -> NDArray[Any]:
-    return constant(column[:1], size) if size > SHORT and is_constant(column) else column[rows]
+def selected(column: NDArray[Any], rows: Selection, size: int) -> NDArray[Any]:
+    """Return the `size` rows of a column that are asked for."""
+    if size <= SHORT:
+        return column[rows]
+    return constant(column[:1], size) if is_constant(column) else taken(column, rows)
 
 
 def joined(columns: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    if len(first := columns[0]) > SHORT and is_constant(first):
-        value = first[:1].tobytes()  # NaN equals itself as bytes
-        if all(
-            (is_constant(part) and part[:1].tobytes() == value)
-            or part.tobytes() == value * len(part)
-            for part in columns[1:]
-        ):
-            return constant(first[:1], sum(map(len, columns)))
-    return np.concatenate(columns)
+    if len(columns[0]) <= SHORT and not is_many(sum(map(len, columns))):
+        return np.concatenate(columns)
+    whole = (ColumnAppender if is_constant(columns[0]) else Appender)(np.result_type(*columns))
+    for column in columns:
+        whole.append(column)
+    return whole.finish()
+
+
+def pair_order(users: Ints, items: Ints) -> Ints:
+    """Return the stable order by user and item."""
+    lowest = int(users.min(initial=2**31 - 1))
+    widths = [int(top).bit_length() for top in (items.max(initial=0), len(items))]
+    keys = ((users.astype(np.int64) - lowest) << widths[0]) + items
+    if int(keys.max(initial=0)).bit_length() + widths[1] > 63:
+        return np.argsort(keys, kind="stable")
+    # Sorting numbers that end in their place is several times as fast as finding their order.
+    return np.sort((keys << widths[1]) + np.arange(len(keys))) & ((1 << widths[1]) - 1)
 
 
 def sorted_by(groups: Ints, *keys: NDArray[Any]) -> Ints:

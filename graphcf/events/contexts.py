@@ -1,7 +1,7 @@
 """The situations in which ratings were given. One pair may have a rating in each of several."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from graphcf.errors import InputError, suggest
 from graphcf.ids import plain_id
+from graphcf.spill import blocks, computed
 from graphcf.types import Bools, Id, Ints
 
 Context: TypeAlias = Mapping[str, str]
@@ -19,7 +20,7 @@ class CodedColumn(Protocol):
     """A column as its distinct values, and each row's position among them, or -1."""
 
     @property
-    def labels(self) -> list[Id]: ...
+    def labels(self) -> Sequence[Id]: ...
     @property
     def codes(self) -> Ints: ...
 
@@ -45,10 +46,16 @@ class Contexts:
     def of(cls, columns: Mapping[str, CodedColumn]) -> tuple["Contexts", Ints]:
         """The combinations of values in these columns, and each row's place among them."""
         rows = [column.codes for column in columns.values()]
-        found, codes = np.unique(rows, axis=1, return_inverse=True)
+        seen = [np.unique([row[block] for row in rows], axis=1) for block in blocks(len(rows[0]))]
+        found = np.unique(np.hstack(seen), axis=1)
+
+        def places(*some: Ints) -> Ints:
+            both = np.unique(np.hstack([found, some]), axis=1, return_inverse=True)
+            return both[1].ravel()[found.shape[1] :].astype(np.int32)
+
         texts = [[*map(str, column.labels), None] for column in columns.values()]  # -1 is None
         situations = [tuple(map(list.__getitem__, texts, one)) for one in found.T.tolist()]
-        return cls(tuple(columns), situations), codes.ravel()
+        return cls(tuple(columns), situations), computed(places, *rows)
 
     def choices(self) -> dict[str, list[str]]:
         """The values that each name has had."""

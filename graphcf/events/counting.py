@@ -244,15 +244,3 @@ def _in_a_period(groups: Ints, times: Floats, of: Ints, starts: Floats, ends: Fl
     furthest = np.maximum.accumulate(paired(of, ends)[order])
     started = paired(of, starts)[order].searchsorted(paired(groups, times), "right")
     return (started > 0) & (furthest[started - 1] >= paired(groups, times))
-
-
-def without_repeated_ids(table: EventTable, feedback: Feedback) -> EventTable:
-    """Keep the first of one import's rows that have the same pair, type and id."""
-    ids = table.ids
-    if len(ids.labels) in (0, len(table)):
-        return table
-    keys = (Meanings.of(table, feedback).signed_types, ids.codes)
-    order = sorted_by(table.pairs, *keys)
-    kept = ids.codes < 0
-    kept[order[Runs.of(table.pairs[order], *(key[order] for key in keys)).firsts]] = True
-    return table.take(kept)

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphcf.events.changes import Event, PairChange, Rate
-from graphcf.events.columns import DictionaryColumn, Selection, joined, ranges, taken
+from graphcf.events.columns import DictionaryColumn, Selection, joined, pair_order, ranges, selected
 from graphcf.events.contexts import Contexts
-from graphcf.packed import constant, is_constant
+from graphcf.memory import is_many, partition_size
+from graphcf.packed import ColumnAppender, constant, is_constant
+from graphcf.parallel.blocks import map_ahead
+from graphcf.spill import Appender, blocks, computed, counted_rows, taken
 from graphcf.types import Bools, Floats, Id, Ints
 
 GUEST = -1  # in place of a user's index
@@ -28,6 +32,7 @@ _MISSING: dict[str, NDArray[Any]] = {
     "marks": np.array(IMPORTED, np.int8),
     "keys": np.array(0, np.int64),
 }
+SAMPLES = 256  # for each partition, to find where to cut a table that is not sorted
 _LABELLED = ("types", "baskets", "ids")
 
 
@@ -100,7 +105,7 @@ class EventTable:
 
     @cached_property
     def pairs(self) -> Ints:
-        return pair_keys(self.users, self.items)
+        return computed(pair_keys, self.users, self.items)
 
     @property
     def is_live(self) -> Bools:
@@ -112,12 +117,52 @@ class EventTable:
         return np.where(np.isnan(self.arrived), self.times, self.arrived)
 
     def take(self, rows: Selection) -> EventTable:
-        size = len(self.users[rows])
-        return EventTable(*(_taken(column, rows, size) for column in self._columns()))
+        users = taken(self.users, rows)
+        others = (_taken(column, rows, len(users)) for column in self._columns()[1:])
+        return EventTable(users, *others)
 
     def by_pair(self) -> EventTable:
-        """Sort by user and item. A pair's events stay in their order."""
-        return self.take(np.argsort(pair_keys(self.users, self.items), kind="stable"))
+        """Sort by user and item. A pair's events stay in their order.
+
+        A long table is sorted in runs, which are then merged a range of pairs at a time.
+        """
+        if not is_many(len(self)):
+            return self._sorted(slice(None))
+        users, items = self.users, self.items
+        if not counted_rows(_are_swapped, users[:-1], items[:-1], users[1:], items[1:]):
+            return self
+        step = -(-partition_size() // SAMPLES)
+        cuts = np.unique(np.sort(pair_keys(users[::step], items[::step]))[SAMPLES::SAMPLES])
+        bounds = []
+
+        def runs() -> Iterator[EventTable]:
+            spans = blocks(len(self))
+            for span, run in zip(spans, map_ahead(self._sorted, spans, "Sorting"), strict=True):
+                bounds.append(span.start + np.r_[0, run.pairs.searchsorted(cuts), len(run)])
+                yield run
+
+        whole = self._collected(runs())
+        merged = map_ahead(
+            lambda ends: whole.take(ranges(*ends))._sorted(slice(None)),
+            list(pairwise(np.transpose(bounds))),
+            "Merging",
+        )
+        return self._collected(merged)
+
+    def _sorted(self, rows: slice) -> EventTable:
+        order = pair_order(self.users[rows], self.items[rows])
+        return self.take(order + rows.start if rows.start else order)
+
+    def _collected(self, tables: Iterable[EventTable]) -> EventTable:
+        """Join tables that were taken from this one, holding one at a time."""
+        columns = [
+            (ColumnAppender if _is_constant(c) else Appender)(_array(c).dtype)
+            for c in self._columns()
+        ]
+        for table in tables:
+            for column, piece in zip(columns, table._columns(), strict=True):
+                column.append(_array(piece))
+        return EventTable(*map(_with_array, self._columns(), (new.finish() for new in columns)))
 
     def by_user(self) -> EventTable:
         return self.take(np.argsort(self.users, kind="stable"))
@@ -136,6 +181,11 @@ class EventTable:
         rows = self.take(slice(first, last))
         return replace(rows, users=rows.users - np.int32(start)) if start else rows
 
+    def split_guests(self) -> tuple[EventTable, EventTable]:
+        """Return the guests' rows of a table that is sorted by user, and all the others."""
+        guests = int(self.users.searchsorted(np.int32(0)))
+        return self.take(slice(guests)), self.take(slice(guests, None)) if guests else self
+
     def without(self, *names: str) -> EventTable:
         """Blank the baskets or the ids, whose many labels make joining tables slow."""
         if not any(len(getattr(self, name).labels) for name in names):
@@ -148,9 +198,12 @@ class EventTable:
 
     def renumbered(self, users: Ints, items: Ints) -> EventTable:
         """Look up each node's new index. The events of a node that gets -1 are dropped."""
-        new_users, new_items = np.append(users, GUEST)[self.users], items[self.items]
-        table = replace(self, users=new_users.astype(np.int32), items=new_items.astype(np.int32))
-        kept = ((new_users >= 0) | (self.users == GUEST)) & (new_items >= 0)
+        new_users = taken(np.append(users, GUEST).astype(np.int32), self.users)
+        table = replace(self, users=new_users, items=taken(items.astype(np.int32), self.items))
+        kept = computed(
+            lambda old, user, item: ((user >= 0) | (old == GUEST)) & (item >= 0),
+            *(self.users, table.users, table.items),
+        )
         return table if kept.all() else table.take(kept).compacted()
 
     def rows(
@@ -218,13 +271,34 @@ class LabelledEvents(NamedTuple):
         return cls(table, users.labels, items.labels, [{}, *named])
 
 
+def user_ranges(history: EventTable, users: int, size: int | None = None) -> list[tuple[int, int]]:
+    """Cut the users into ranges of about `size` events. One user's events are never parted."""
+    if not size and not is_many(max(len(history), users)):
+        return [(0, users)]
+    size = size or partition_size()
+    cuts = {0, *history.users[size::size].tolist(), *range(size, users, size)} - {GUEST}
+    return list(pairwise([*sorted(cuts), users]))
+
+
 def pair_keys(users: Ints, items: Ints) -> Ints:
     """Return one number for each pair, which sorts as the graph stores its edges."""
     return (users.astype(np.int64) << 32) + items
 
 
+def _are_swapped(users: Ints, items: Ints, next_users: Ints, next_items: Ints) -> Bools:
+    return (users > next_users) | ((users == next_users) & (items > next_items))
+
+
+def _array(column: Any) -> NDArray[Any]:
+    return column.codes if isinstance(column, DictionaryColumn) else column
+
+
+def _with_array(column: Any, array: NDArray[Any]) -> Any:
+    return replace(column, codes=array) if isinstance(column, DictionaryColumn) else array
+
+
 def _is_constant(column: Any) -> bool:
-    return is_constant(column.codes if isinstance(column, DictionaryColumn) else column)
+    return is_constant(_array(column))
 
 
 def _unpickled(columns: list[Any], size: int) -> EventTable:
@@ -238,8 +312,8 @@ def _unpickled(columns: list[Any], size: int) -> EventTable:
 
 def _taken(column: Any, rows: Selection, size: int) -> Any:
     if isinstance(column, DictionaryColumn):
-        return DictionaryColumn(column.labels, taken(column.codes, rows, size))
-    return taken(column, rows, size)
+        return DictionaryColumn(column.labels, selected(column.codes, rows, size))
+    return selected(column, rows, size)
 
 
 def _joined(parts: Sequence[Any]) -> Any:

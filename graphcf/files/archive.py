@@ -9,12 +9,12 @@ in what the description may hold.
 import json
 import math
 import mmap
+import os
 import shutil
 import struct
 import zlib
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import IO, Any, Literal, NamedTuple
 
 import numpy as np
@@ -22,10 +22,13 @@ from numpy.typing import NDArray
 
 from graphcf.errors import InputError
 from graphcf.files.outputs import MODEL_MAGIC
+from graphcf.progress import step
+from graphcf.spill import is_large, on_disk, spill_file
 
 VERSION = 3
 HEAD = struct.Struct("<8sIIQ")
 ALIGNMENT = 64
+WRITABLE = 16  # large arrays, in a file that is mapped for writing
 _NONSENSE = (ValueError, TypeError, KeyError, OverflowError, RecursionError, SyntaxError)
 
 
@@ -54,7 +57,7 @@ def write_archive(draft: Path, content: Any, arrays: list[NDArray[Any]]) -> None
     arrays = [np.ascontiguousarray(a, a.dtype.newbyteorder("<")) for a in arrays]
     layout = [[array.dtype.str, array.shape] for array in arrays]
     description = json.dumps({"content": content, "arrays": layout}).encode()
-    with draft.open("wb") as file:
+    with draft.open("wb") as file, step("Saving", sum(a.nbytes for a in arrays)) as advance:
         file.seek(HEAD.size)
         checksum = 0
         for part in [memoryview(description), *(array.reshape(-1).data for array in arrays)]:
@@ -63,6 +66,7 @@ def write_archive(draft: Path, content: Any, arrays: list[NDArray[Any]]) -> None
             padding = bytes(-file.tell() % ALIGNMENT)
             checksum = zlib.crc32(padding, checksum)
             file.write(padding)
+            advance(part.nbytes)
         file.seek(0)
         file.write(HEAD.pack(MODEL_MAGIC, VERSION, checksum, len(description)))
 
@@ -102,18 +106,24 @@ def read_archive(path: str | PathLike[str], access: Access = "read") -> Archive:
 
 def _mapped_copy(file: IO[bytes]) -> memoryview:
     """A map of the file itself would crash the process when someone copies over that file."""
-    with TemporaryFile() as copy:
-        shutil.copyfileobj(file, copy)
+    with on_disk(), spill_file() as copy:
+        shutil.copyfileobj(file, copy, 1 << 20)
         copy.flush()
-        return _mapped(copy)
+        return memoryview(mmap.mmap(copy.fileno(), 0))
 
 
 def _mapped(file: IO[bytes]) -> memoryview:
-    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+    """Kernels are compiled for writable arrays, but the system sets memory aside for those."""
+    fits = not is_large(os.fstat(file.fileno()).st_size // WRITABLE)
+    return memoryview(
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY if fits else mmap.ACCESS_READ)
+    )
 
 
 def _read(file: IO[bytes]) -> memoryview:
     """A memoryview, since SciPy copies an array that is a small part of a larger one."""
+    if is_large(os.fstat(file.fileno()).st_size):
+        return _mapped_copy(file)
     return np.fromfile(file, np.uint8).data
 
 

@@ -9,20 +9,24 @@ from dataclasses import replace
 import numpy as np
 
 from graphcf.errors import InputError
-from graphcf.events.columns import DictionaryColumn
+from graphcf.events.columns import DictionaryColumn, Runs, sorted_by
 from graphcf.events.contexts import Contexts
-from graphcf.events.counting import without_repeated_ids
+from graphcf.events.counting import Meanings
 from graphcf.events.feedback import Feedback
-from graphcf.events.table import GUEST, EventTable, pair_keys
+from graphcf.events.table import EventTable, user_ranges
 from graphcf.events.types import USUAL, checked_worth, usual_type
 from graphcf.graph.core import Graph, GraphCore
 from graphcf.graph.edges import Edges
 from graphcf.graph.edits import folded
+from graphcf.graph.partitions import partitions
 from graphcf.id_index import Ids
 from graphcf.ids import plain_id
+from graphcf.packed import PackedIds, constant
+from graphcf.parallel.blocks import map_ahead
 from graphcf.read.records import Coded, Records
 from graphcf.sparse import from_lengths
-from graphcf.types import Id
+from graphcf.spill import blocks, collected, counted_rows, counts_of, taken
+from graphcf.types import Bools, Id, Ints
 
 
 def built(
@@ -40,14 +44,8 @@ def built(
     are_all_typed = records.types is not None and records.types.codes.min() >= 0
     feedback = with_types(feedback, spellings, are_all_typed, records.implied_type)
 
-    keys = pair_keys(records.users.codes, records.items.codes)
-    order = np.argsort(keys, kind="stable")
-    keys = keys[order]
-    repeats = int(np.count_nonzero((keys[1:] == keys[:-1]) & (keys[1:] >= 0)))
-    del keys
     contexts, situations = Contexts.of(records.context) if records.context else (None, None)
-    is_plain = not repeats and _is_plain(records, feedback)
-    values = np.ones(len(order)) if is_plain and records.values is None else records.values
+    values = records.values
     rows = EventTable.of(
         records.users.codes,
         records.items.codes,
@@ -59,10 +57,17 @@ def built(
         ids=_column(records.ids),
         situations=situations,
         arrived=clock.time() if arrived is None else arrived,
-    ).take(order)
-    history = without_repeated_ids(rows, feedback)
-
-    users, items = Ids("user", records.users.labels), Ids("item", records.items.labels)
+    ).by_pair()
+    users = Ids.of_sorted("user", records.users.labels)
+    items = Ids.of_sorted("item", records.items.labels)
+    history = _without_repeated_ids(rows, len(users), feedback)
+    _, own = history.split_guests()
+    pairs = min(len(own), 1) + counted_rows(
+        _differ, own.users[1:], own.items[1:], own.users[:-1], own.items[:-1]
+    )
+    is_plain = pairs == len(own) and _is_plain(records, feedback)
+    if is_plain and values is None:
+        history = replace(history, amounts=collected([constant(np.ones(1), len(history))]))
     graph = cls(
         users,
         items,
@@ -79,7 +84,7 @@ def built(
     if is_plain:
         return graph
     graph, doubles = folded(graph), len(rows) - len(history)
-    notes = (*_merging_notes(graph, repeats - doubles, doubles), *_type_notes(feedback, spellings))
+    notes = (*_merging_notes(graph, pairs, doubles), *_type_notes(feedback, spellings))
     return replace(graph, notes=notes)
 
 
@@ -125,32 +130,57 @@ def _is_plain(records: Records, feedback: Feedback) -> bool:
 
 def _as_edges(rows: EventTable, users: int, feedback: Feedback, records: Records) -> Edges:
     values = np.ascontiguousarray(rows.ratings if feedback.scale else rows.amounts)
-    indptr = from_lengths(np.bincount(rows.users, minlength=users), rows.items, values).indptr
+    indptr = from_lengths(counts_of(rows.users, users), rows.items.view(np.uint32), values).indptr
     return Edges(indptr, rows.items, values, None if records.times is None else rows.times)
 
 
 def _column(column: Coded | None, typed: Callable[[Id], Id] = plain_id) -> DictionaryColumn | None:
     if column is None:
         return None
-    codes = column.codes.astype(np.int32, copy=False)
-    if typed is plain_id and set(map(type, column.labels)) == {int}:
-        return DictionaryColumn(column.labels, codes)
-    labels = DictionaryColumn.of(list(map(typed, column.labels)))
-    return DictionaryColumn(labels.labels, np.append(labels.codes, np.int32(-1))[codes])
+    labels, codes = column.labels, column.codes.astype(np.int32, copy=False)
+    if typed is plain_id and isinstance(labels, PackedIds) and not labels.has(r"^-?\d+[.,]0+$"):
+        parts = (labels.between(block.start, block.stop) for block in blocks(len(labels)))
+        plain = (PackedIds.of([*map(typed, p)]) if p.has(r"^-?\d+$") else p for p in parts)
+        return DictionaryColumn(PackedIds.joined(plain) if len(labels.text) else labels, codes)
+    if typed is plain_id and set(map(type, labels)) == {int}:
+        return DictionaryColumn(labels, codes)
+    merged = DictionaryColumn.of(list(map(typed, labels)))
+    return DictionaryColumn(merged.labels, taken(np.append(merged.codes, np.int32(-1)), codes))
 
 
-def _merging_notes(graph: GraphCore, repeats: int, doubles: int) -> Iterator[str]:
-    history = graph.history
+def _differ(users: Ints, items: Ints, other_users: Ints, other_items: Ints) -> Bools:
+    return (users != other_users) | (items != other_items)
+
+
+def _without_repeated_ids(table: EventTable, users: int, feedback: Feedback) -> EventTable:
+    """Keep the first of one import's rows that have the same pair, type and id."""
+    if len(table.ids.labels) in (0, len(table)):
+        return table
+
+    def firsts(ends: tuple[int, int]) -> Bools:
+        part = table.between(*ends)
+        keys = (Meanings.of(part, feedback).signed_types, part.ids.codes)
+        order, kept = sorted_by(part.pairs, *keys), part.ids.codes < 0
+        kept[order[Runs.of(part.pairs[order], *(key[order] for key in keys)).firsts]] = True
+        return kept
+
+    kept = collected(map_ahead(firsts, user_ranges(table, users), "Checking ids"))
+    return table if kept.all() else table.take(kept)
+
+
+def _merging_notes(graph: GraphCore, pairs: int, doubles: int) -> Iterator[str]:
     if doubles:
         yield f"Left out {_counted(doubles, 'row')} whose id had come before."
+    repeats = len(graph.history.split_guests()[1]) - pairs
     if graph.contexts:
-        repeats = len(history) - np.unique([history.pairs, history.situations], axis=1).shape[1]
+        parts = (part.history for _, part in partitions(graph))
+        distinct = (np.unique([rows.pairs, rows.situations], axis=1).shape[1] for rows in parts)
+        repeats = len(graph.history) - sum(distinct)
     if repeats > 0:
         rule = "the latest rating of each pair counts" if graph.scale else "they add up"
         yield f"Merged {_counted(repeats, 'repeated row')}: {rule}."
-    pairs = history.pairs[history.users != GUEST]
-    if idle := min(len(pairs), 1) + np.count_nonzero(np.diff(pairs)) - len(graph.rows.data):
-        yield f"Left out {_counted(int(idle), 'pair')} that returns cancel or that weigh nothing."
+    if idle := pairs - len(graph.rows.data):
+        yield f"Left out {_counted(idle, 'pair')} that returns cancel or that weigh nothing."
 
 
 def _type_notes(feedback: Feedback, spellings: Sequence[Id]) -> Iterator[str]:

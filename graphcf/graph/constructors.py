@@ -17,6 +17,8 @@ from graphcf.events.feedback import Feedback, Kind, Scale
 from graphcf.files.permissions import OWNER, permissions_of
 from graphcf.graph import building
 from graphcf.graph.core import GraphCore
+from graphcf.memory import limited
+from graphcf.packed import constant
 from graphcf.read import (
     ReadOptions,
     edge_records,
@@ -42,6 +44,7 @@ class GraphConstructors(GraphCore):
         kind: Kind | None = None,
         scale: Scale | None = None,
         worth: Mapping[str, float] | None = None,
+        memory: int | str | None = None,
         **options: Unpack[ReadOptions],
     ) -> Self:
         """Read ratings or events from files or a database.
@@ -52,14 +55,16 @@ class GraphConstructors(GraphCore):
             kind: The kind of feedback, if the values do not tell it.
             scale: The lowest and the highest rating, or the ordered words of the scale.
             worth: What each type of event counts as, such as `{"view": 1, "purchase": 5}`.
+            memory: The most memory to take, such as "4G". The rest goes to temporary files.
             **options: `user=`, `item=`, `rating=`, `amount=`, `event=`, `time=`, `basket=`,
                 `id=` and `context=` name columns, and `sql=` is a query.
                 `graphcf.read.ReadOptions` has the rest.
         """
         given = _given(**options)
         options["words"] = words_of(scale)
-        records, spec = read_events(path, **options)
-        graph = cls.from_records(records, kind, scale, worth=worth)
+        with limited(memory):
+            records, spec = read_events(path, **options)
+            graph = cls.from_records(records, kind, scale, worth=worth)
         if url := database_url(path):
             given["database"] = without_password(url)
             if given["database"] != url:
@@ -160,7 +165,7 @@ class GraphConstructors(GraphCore):
             records = replace(records, values=None)
         feedback = feedback or feedback_of(records, kind, scale)
         if feedback.scale and records.lacks_ratings:  # else amounts would be read as stars
-            no_ratings = np.full(len(records.users.codes), np.nan)
+            no_ratings = constant(np.array(np.nan), len(records.users.codes))
             records = replace(records, values=no_ratings, amounts=records.values)
         graph = building.built(cls, records, feedback, worth)
         notes = reading_notes(records, feedback) + graph.notes

@@ -16,12 +16,14 @@ from graphcf.events.feedback import Feedback, Kind
 from graphcf.events.fold import EdgeTypes, plain_type
 from graphcf.events.table import NO_EVENTS, EventTable
 from graphcf.events.types import EventType
+from graphcf.graph.basket_ranges import basket_index_of
 from graphcf.graph.baskets import BasketIndex
 from graphcf.graph.edges import Edges
 from graphcf.graph.rules import OverriddenAttributes, Rules
 from graphcf.graph.time_decay import TimeDecay
 from graphcf.id_index import Ids
 from graphcf.sparse import Rows, transposed, with_data, without_zeros
+from graphcf.spill import blocks, collected
 from graphcf.types import AttributeMap, Bools, Floats, Friends, Id, Ints, Side
 
 
@@ -97,8 +99,9 @@ class GraphCore:
 
     @cached_property
     def basket_index(self) -> BasketIndex:
-        events = self.history.without("ids") + self.live.without("ids")
-        return BasketIndex.of(events, self.feedback, self.calendar)
+        return basket_index_of(
+            self.history, self.live, len(self.users), self.feedback, self.calendar
+        )
 
     @cached_property
     def matrix(self) -> csr_array:
@@ -113,7 +116,7 @@ class GraphCore:
     @cached_property
     def weights(self) -> csr_array:
         """Each rating's weight in a ranking, stored like `matrix`: a dislike is a stored zero."""
-        return with_data(self.matrix, self.weights_at(slice(None)))
+        return with_data(self.matrix, collected(map(self.weights_at, blocks(len(self.rows.data)))))
 
     def weights_at(self, places: Ints | slice) -> Floats:
         values = self.types.strengths if self.types and not self.scale else self.rows.data
@@ -162,7 +165,7 @@ class GraphCore:
         """The edges to the items that users have."""
         if self.types is None or all(meaning.has for meaning in self.types.table):
             return self.rows
-        return self.edges.where(self.has_at(slice(None))).rows
+        return self.edges.where(collected(map(self.has_at, blocks(len(self.rows.data))))).rows
 
     @cached_property
     def befriended(self) -> set[Id]:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphcf.events.columns import ranges
 from graphcf.events.feedback import Feedback
 from graphcf.events.fold import EdgeTypes, Fold, plain_type
 from graphcf.events.table import pair_keys
+from graphcf.events.types import EventType
 from graphcf.sparse import Rows, from_lengths
+from graphcf.spill import Appender, blocks, collected, taken
 from graphcf.types import Bools, Floats, Ints
 
 
@@ -39,6 +40,37 @@ class Edges:
         types = None if fold.is_plain(feedback) else fold.types
         return cls.of_rows(rows, fold.times if timed else None, types)
 
+    @classmethod
+    def stacked(cls, parts: Iterable[Edges], feedback: Feedback) -> Edges:
+        """Put the edges of consecutive users one under another, holding one part at a time."""
+        lengths, items, codes, occasions = (Appender(np.int32) for _ in range(4))
+        values, times, strengths = (Appender(np.float64) for _ in range(3))
+        table: dict[EventType, int] = {}
+
+        def add(types: EdgeTypes) -> None:
+            places = [table.setdefault(meaning, len(table)) for meaning in types.table]
+            codes.append(np.array(places, np.int32)[types.codes])
+            strengths.append(types.strengths)
+            occasions.append(types.occasions)
+
+        is_timed = False
+        for part in parts:
+            if part.types and not table:  # the parts before it needed no types
+                earlier, values = values.finish(), Appender(np.float64)
+                values.append(earlier)
+                for block in blocks(len(earlier)) if len(earlier) else ():
+                    add(_plain_types(earlier[block], feedback))
+            if part.types or table:
+                add(part.types or _plain_types(part.values, feedback))
+            lengths.append(np.diff(part.indptr))
+            items.append(part.items)
+            values.append(part.values)
+            if is_timed := part.times is not None:
+                times.append(part.times)
+        rows = from_lengths(lengths.finish(), items.finish().view(np.uint32), values.finish())
+        types = EdgeTypes(tuple(table), codes.finish(), strengths.finish(), occasions.finish())
+        return cls.of_rows(rows, times.finish() if is_timed else None, types if table else None)
+
     @cached_property
     def rows(self) -> Rows:
         return Rows(self.indptr, self.items.view(np.uint32), self.values)
@@ -60,45 +92,29 @@ class Edges:
         return Edges(indptr - indptr[0], self.items[span], self.values[span], times, types)
 
     def where(self, keep: Bools) -> Edges:
-        return self.at(np.diff(np.flatnonzero(keep).searchsorted(self.indptr)), keep)
+        kept = collected(np.flatnonzero(keep[block]) + block.start for block in blocks(len(keep)))
+        return self.at(np.diff(kept.searchsorted(self.indptr)), kept)
 
-    def at(self, lengths: Ints, places: Ints | Bools) -> Edges:
+    def at(self, lengths: Ints, places: Ints) -> Edges:
         """Return the edges that are stored at these places, in rows of these lengths."""
-        rows = from_lengths(lengths, self.items[places], self.values[places])
-        times = None if self.times is None else self.times[places]
-        return Edges.of_rows(rows, times, self.types and self.types.at(places))
+        items = taken(self.items, places).view(np.uint32)
+        rows = from_lengths(lengths, items, taken(self.values, places))
+        times = None if self.times is None else taken(self.times, places)
+        if types := self.types:
+            columns = (types.codes, types.strengths, types.occasions)
+            types = EdgeTypes(types.table, *(taken(column, places) for column in columns))
+        return Edges.of_rows(rows, times, types)
 
     def with_rows_of(self, other: Edges, users: Ints, feedback: Feedback) -> Edges:
         """Take these users' rows from `other`, which has as many rows."""
-        types = None
-        if self.types or other.types:
-            types = _joined_types(
-                *(edges.types or edges._plain(feedback) for edges in (self, other))
-            )
-
-        def joined(name: str) -> NDArray[Any]:
-            return np.concatenate([getattr(self, name), getattr(other, name)])
-
-        times = None if self.times is None else joined("times")
-        both = Edges(self.indptr, joined("items"), joined("values"), times, types)
+        both = Edges.stacked([self, other], feedback)
         starts, lengths = self.indptr[:-1].astype(np.intp), self.rows.lengths
         starts[users] = other.indptr[users].astype(np.intp) + len(self.items)
         lengths[users] = other.rows.lengths[users]
         return both.at(lengths, ranges(starts, starts + lengths))
 
-    def _plain(self, feedback: Feedback) -> EdgeTypes:
-        size = len(self.values)
-        strengths = np.full(size, np.nan) if feedback.scale else self.values
-        first, once = np.zeros(size, np.int32), np.ones(size, np.int32)
-        return EdgeTypes((plain_type(feedback),), first, strengths, once)
 
-
-def _joined_types(first: EdgeTypes, second: EdgeTypes) -> EdgeTypes:
-    table = (*first.table, *(meaning for meaning in second.table if meaning not in first.table))
-    codes = np.array(list(map(table.index, second.table)), np.int32)[second.codes]
-    return EdgeTypes(
-        table,
-        np.concatenate([first.codes, codes]),
-        np.concatenate([first.strengths, second.strengths]),
-        np.concatenate([first.occasions, second.occasions]),
-    )
+def _plain_types(values: Floats, feedback: Feedback) -> EdgeTypes:
+    strengths = np.full(len(values), np.nan) if feedback.scale else values
+    first, once = np.zeros(len(values), np.int32), np.ones(len(values), np.int32)
+    return EdgeTypes((plain_type(feedback),), first, strengths, once)

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
+from graphcf.events.columns import pair_order, ranges
 from graphcf.events.contexts import Context
 from graphcf.events.fold import Fold, fold
 from graphcf.events.table import GUEST, NO_EVENTS, EventTable
 from graphcf.graph.core import Graph, GraphCore
 from graphcf.graph.edges import Edges
+from graphcf.graph.partitions import map_partitions
 from graphcf.id_index import Ids
+from graphcf.parallel.blocks import map_ahead
 from graphcf.read import without_examples
-from graphcf.sparse import with_data
+from graphcf.spill import blocks
 from graphcf.types import Bools, Ints
 
 
@@ -27,17 +31,26 @@ def fold_of(
 
 def folded(graph: Graph, preferred: Bools | None = None) -> Graph:
     """Make all edges anew from the events."""
-    _, found = fold_of(graph, graph.history, graph.live, preferred=preferred)
-    return replace(graph, edges=_edges(graph, found))
+
+    def edges(_: int, part: Graph) -> Edges:
+        history = part.history.split_guests()[1]
+        return _edges(part, fold_of(part, history, part.live, preferred=preferred)[1])
+
+    return _with_edges(graph, map_partitions(edges, graph, "Folding"))
 
 
 def refolded(graph: Graph, users: Ints) -> Graph:
-    """Make these users' edges anew from their events."""
-    edges = graph.edges.grown(len(graph.users))
-    if len(users):
-        _, found = fold_of(graph, graph.history.of_users(users), graph.live.of_users(users))
-        edges = edges.with_rows_of(_edges(graph, found), users, graph.feedback)
-    return replace(graph, edges=edges)
+    """Make these users' edges anew from their events. `users` is sorted."""
+
+    def edges(first: int, part: Graph) -> Edges:
+        own = users[slice(*users.searchsorted([first, first + len(part.users)]))] - first
+        if not len(own):
+            return part.edges
+        _, found = fold_of(part, part.history.of_users(own), part.live.of_users(own))
+        return part.edges.with_rows_of(_edges(part, found), own, part.feedback)
+
+    graph = replace(graph, edges=graph.edges.grown(len(graph.users)))
+    return _with_edges(graph, map_partitions(edges, graph, "Folding")) if len(users) else graph
 
 
 def with_events(graph: Graph, keep: Bools, preferred: Bools | None = None) -> Graph:
@@ -77,14 +90,25 @@ def with_only(graph: Graph, keep: Bools) -> Graph:
 
 def reindexed(graph: Graph, users: Ints, items: Ints) -> Graph:
     """Keep only these nodes, in this order."""
-    places = with_data(graph.matrix, np.arange(graph.matrix.nnz))[users][:, items].sorted_indices()
-    edges = graph.edges.at(np.diff(places.indptr), places.data)
+    all_users, all_items = graph.users.take(users), graph.items.take(items)
+    if all_users is graph.users and all_items is graph.items:
+        return graph
     new_users, new_items = _inverse(users, len(graph.users)), _inverse(items, len(graph.items))
+    ends = np.append(0, graph.rows.lengths[users].cumsum())
+    cuts = ends.searchsorted([block.start for block in blocks(int(ends[-1]))[1:]])
+
+    def edges(some: Ints) -> Edges:
+        starts, stops = (graph.rows.indptr[some + end].astype(np.intp) for end in (0, 1))
+        places, owners = ranges(starts, stops), np.repeat(np.arange(len(some)), stops - starts)
+        kept = (columns := new_items[graph.edges.items[places]]) >= 0
+        places, owners, columns = places[kept], owners[kept], columns[kept]
+        order, lengths = pair_order(owners, columns), np.bincount(owners, minlength=len(some))
+        return replace(graph.edges.at(lengths, places[order]), items=columns[order])
+
     return replace(
-        graph,
-        users=_taken(graph.users, users),
-        items=_taken(graph.items, items),
-        edges=replace(edges, items=places.indices.astype(np.int32, copy=False)),
+        _with_edges(graph, map_ahead(edges, np.split(users, cuts), "Indexing")),
+        users=all_users,
+        items=all_items,
         history=graph.history.renumbered(new_users, new_items).by_pair(),
         live=graph.live.renumbered(new_users, new_items).by_user(),
     )
@@ -118,11 +142,11 @@ def _edges(graph: GraphCore, found: Fold) -> Edges:
     return Edges.of_fold(found, len(graph.users), graph.feedback, graph.times is not None)
 
 
-def _taken(ids: Ids, chosen: Ints) -> Ids:
-    return ids if np.array_equal(chosen, np.arange(len(ids))) else Ids(ids.side, ids.at(chosen))
+def _with_edges(graph: Graph, parts: Iterable[Edges]) -> Graph:
+    return replace(graph, edges=Edges.stacked(parts, graph.feedback))
 
 
 def _inverse(chosen: Ints, size: int) -> Ints:
-    places = np.full(size, -1)
+    places = np.full(size, -1, np.int32)
     places[chosen] = np.arange(len(chosen))
     return places

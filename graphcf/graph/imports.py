@@ -18,7 +18,8 @@ from graphcf.events.counting import (
     dates_of,
     upsert,
 )
-from graphcf.events.table import GUEST, NO_EVENTS, RECORDED, EventTable
+from graphcf.events.feedback import Feedback
+from graphcf.events.table import NO_EVENTS, RECORDED, EventTable, user_ranges
 from graphcf.graph.building import with_types
 from graphcf.graph.core import Graph, GraphCore, new_history_id
 from graphcf.graph.edits import folded, is_one_row_per_edge, refolded, reindexed
@@ -27,7 +28,10 @@ from graphcf.graph.overlay import Overlay
 from graphcf.graph.rules import Rule, Rules
 from graphcf.id_index import Ids
 from graphcf.ids import typed_id
-from graphcf.types import AttributeMap, Bools, Id, Ints
+from graphcf.packed import ColumnAppender
+from graphcf.parallel.blocks import map_ahead
+from graphcf.spill import Appender, blocks, collected, counts_of, taken
+from graphcf.types import AttributeMap, Bools, Floats, Id, Ints
 
 
 def with_only_changes(graph: Graph, entries: Entries) -> Overlay[Graph]:
@@ -64,11 +68,12 @@ def share_most(items: Collection[Id], others: Collection[Id]) -> bool:
 
 def replacing(old: GraphCore, export: Graph) -> Graph:
     """Return the export, in which an unchanged row with no date is as old as it was."""
-    is_carried = counts_from_arrival(old.history, old.calendar)
+    rows = (old.history.take(block) for block in blocks(len(old.history)))
+    is_carried = collected(counts_from_arrival(some, old.calendar) for some in rows)
     if not is_carried.any():
         return export
-    export, rows = _in_terms_of(export, old, old.history.take(is_carried))
-    _, history = upsert(rows, export.history, export.feedback, export.calendar)
+    export, carried = _in_terms_of(export, old, old.history.take(is_carried))
+    _, history = _upserted(carried, export.history, export, export.feedback)
     if history is export.history:
         return export
     changed = replace(export, history=history, history_id=new_history_id())
@@ -87,8 +92,8 @@ def adding(old: Graph, export: Graph) -> Graph:
         feedback = replace(feedback, worth=feedback.worth | export.feedback.worth)
     if export.kind == "counts":
         feedback = replace(feedback, kind="counts")
-    replaced, rows = upsert(graph.history, rows, feedback, graph.calendar)
-    history = (graph.history.take(~replaced) + rows).by_pair()
+    kept, rows = _upserted(graph.history, rows, graph, feedback)
+    history = ((graph.history if kept.all() else graph.history.take(kept)) + rows).by_pair()
     # A day of views alone says little of the data's own type.
     if len(history) and history.types.codes.min() >= 0:
         feedback = with_types(replace(feedback, event=None), history.types.labels, True)
@@ -107,7 +112,28 @@ def adding(old: Graph, export: Graph) -> Graph:
     )
     if feedback != old.feedback:
         return folded(graph)
-    return refolded(graph, np.unique(rows.users[rows.users >= 0]))
+    return refolded(
+        graph, np.flatnonzero(counts_of(rows.split_guests()[1].users, len(graph.users)))
+    )
+
+
+def _upserted(
+    old: EventTable, new: EventTable, graph: GraphCore, feedback: Feedback
+) -> tuple[Bools, EventTable]:
+    """Mark the old rows that stay, and return the new ones as they are stored."""
+
+    def upserted(ends: tuple[int, int]) -> tuple[Bools, Floats, bool]:
+        given = new.between(*ends)
+        replaced, stored = upsert(old.between(*ends), given, feedback, graph.calendar)
+        return ~replaced, stored.arrived, stored is given
+
+    kept, arrived, is_same = Appender(bool), ColumnAppender(np.float64), True
+    ranges = user_ranges(max(old, new, key=len), len(graph.users))
+    for stay, times, are_unchanged in map_ahead(upserted, ranges, "Comparing imports"):
+        kept.append(stay)
+        arrived.append(times)
+        is_same &= are_unchanged
+    return kept.finish(), new if is_same else replace(new, arrived=arrived.finish())
 
 
 def superseded(graph: GraphCore) -> Bools:
@@ -134,19 +160,22 @@ def within_retention(graph: Graph) -> Graph:
     if not graph.calendar:
         raise InputError("retain needs events with dates; name their column with time=")
     oldest, history, live = clock.time() - graph.retention * DAY, graph.history, graph.live
-    dates = dates_of(history, calendar=True)
+    recent, undated = Appender(bool), np.zeros(len(live), bool)
+    for rows in (history.take(block) for block in blocks(len(history))):
+        recent.append(~((dates := dates_of(rows, calendar=True)) < oldest))
+        undated |= np.isin(live.pairs, rows.pairs[np.isnan(dates)])
     # What was said about an undated row must last as long as that row.
-    is_kept = (live.times >= oldest) | np.isin(live.pairs, history.pairs[np.isnan(dates)])
-    history, live = history.take(~(dates < oldest)).compacted(), live.take(is_kept).compacted()
-    had, have = (
-        np.union1d(a.users, b.users) for a, b in ((graph.history, graph.live), (history, live))
-    )
-    described = graph.users.indices({*graph.user_attributes, *graph.befriended})
-    gone = np.setdiff1d(had, [GUEST, *have, *described])
+    history = history.take(recent.finish()).compacted()
+    live = live.take((live.times >= oldest) | undated).compacted()
+
+    def have_events(*tables: EventTable) -> Bools:
+        users = (table.split_guests()[1].users for table in tables)
+        return np.any([counts_of(some, len(graph.users)) > 0 for some in users], 0)
+
+    stays = have_events(history, live) | ~have_events(graph.history, graph.live)
+    stays[graph.users.indices({*graph.user_attributes, *graph.befriended})] = True
     graph = folded(replace(graph, history=history, live=live))
-    return reindexed(
-        graph, np.delete(np.arange(len(graph.users)), gone), np.arange(len(graph.items))
-    )
+    return reindexed(graph, np.flatnonzero(stays), np.arange(len(graph.items)))
 
 
 def indexed_like(graph: Graph, fitted: GraphCore, users_too: bool) -> Graph:
@@ -154,8 +183,8 @@ def indexed_like(graph: Graph, fitted: GraphCore, users_too: bool) -> Graph:
     graph = graph.with_nodes(fitted.users if users_too else (), fitted.items)
 
     def order(ids: Ids, first: Ids | None) -> Ints:
-        leading = ids.indices(first or ())
-        return np.append(leading, np.setdiff1d(np.arange(len(ids)), leading))
+        leading = ids.places_of(first) if first else np.empty(0, np.intp)
+        return np.append(leading, np.delete(np.arange(len(ids)), leading))
 
     users = order(graph.users, fitted.users if users_too else None)
     graph = reindexed(graph, users, order(graph.items, fitted.items))
@@ -205,16 +234,13 @@ def _mismatch(graph: GraphCore, other: GraphCore) -> str | None:
 
 def _in_terms_of(graph: Graph, source: GraphCore, rows: EventTable) -> tuple[Graph, EventTable]:
     """Another graph's rows with this one's indices, which may need more situations."""
-
-    def indices(ids: Ids, others: Ids) -> Ints:
-        return np.array([-1 if at is None else at for at in ids.find_all(list(others))], np.intp)
-
-    rows = rows.renumbered(indices(graph.users, source.users), indices(graph.items, source.items))
+    users, items = graph.users.places_of(source.users), graph.items.places_of(source.items)
+    rows = rows.renumbered(users, items).by_pair()
     if not graph.contexts or not source.contexts:
         return graph, rows
     named = map(source.contexts.context, range(len(source.contexts.situations)))
     contexts, situations = graph.contexts.including(named)
-    rows = replace(rows, situations=np.array(situations, np.int32)[rows.situations])
+    rows = replace(rows, situations=taken(np.array(situations, np.int32), rows.situations))
     return replace(graph, contexts=contexts), rows
 
 

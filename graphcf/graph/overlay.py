@@ -11,6 +11,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Generic
 
 import numpy as np
@@ -168,8 +169,8 @@ class Overlay(Generic[Graph]):
             return self.base
         graph, changes = self.base, sum(self.segments[1:], self.segments[0])
         joined = map(self.labels.__getitem__, range(len(graph.users), self.size))
-        if new := ["" if label is None else label for label in joined]:
-            graph = replace(graph, users=Ids("user", [*graph.users, *new]))
+        if new := [" " if label is None else label for label in joined]:  # no id is a blank
+            graph = replace(graph, users=graph.users.followed_by(new))
         if not (is_live := changes.events.is_live).all():
             graph = replace(
                 graph, history=(graph.history + changes.events.take(~is_live)).by_pair()
@@ -241,8 +242,8 @@ class Overlay(Generic[Graph]):
         if None in named:  # only their digests are known
             wanted = {rule.subject for rule in tombstones}
             salts = {rule.name for rule in tombstones}
-            everyone = (*self.base.users, *self.indices)
-            named = [user for salt in salts for user in everyone if digest(salt, user) in wanted]
+            everyone = chain(self.base.users, self.indices)
+            named = [user for user in everyone for salt in salts if digest(salt, user) in wanted]
         users = np.unique([index for index in self._find_users(named) if index is not None])
         if not len(users):
             return self

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import pairwise
+from typing import TypeVar
 
-from graphcf.events.table import GUEST, EventTable
+from graphcf.events.table import user_ranges
 from graphcf.graph.core import Graph
-from graphcf.memory import partition_size
+from graphcf.parallel.blocks import map_ahead
+
+Result = TypeVar("Result")
 
 
 def partitions(graph: Graph, size: int | None = None) -> Iterator[tuple[int, Graph]]:
@@ -16,11 +18,12 @@ def partitions(graph: Graph, size: int | None = None) -> Iterator[tuple[int, Gra
         yield start, partition(graph, start, stop)
 
 
-def user_ranges(history: EventTable, users: int, size: int | None = None) -> list[tuple[int, int]]:
-    """Cut the users into ranges of about `size` events. One user's events are never parted."""
-    size = size or partition_size()
-    cuts = {0, *history.users[size::size].tolist(), *range(size, users, size)} - {GUEST}
-    return list(pairwise([*sorted(cuts), users]))
+def map_partitions(
+    work: Callable[[int, Graph], Result], graph: Graph, label: str
+) -> Iterator[Result]:
+    """Yield `work(first_user, partition)` in order, from several threads."""
+    ranges = user_ranges(graph.history, len(graph.users))
+    return map_ahead(lambda ends: work(ends[0], partition(graph, *ends)), ranges, label)
 
 
 def partition(graph: Graph, start: int, stop: int) -> Graph:

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphcf.errors import InputError
 from graphcf.events.counting import DAY as DAY
+from graphcf.spill import computed
 from graphcf.types import Floats
 
 MOST_HALVINGS = 200  # so that a product of a few old weights is still above zero
@@ -42,11 +43,12 @@ def latest(times: Floats) -> float:
     >>> latest(np.array([*range(10), 4e9, np.nan]))
     9.0
     """
-    known = times[~np.isnan(times)]
+    known = computed(lambda some: some[~np.isnan(some)], times)
     if len(known) < FEWEST_TIMES_TO_JUDGE:
         return float(known.max()) if len(known) else math.nan
     few = math.ceil(len(known) * WILD_SHARE)
-    last = np.sort(np.partition(known, -few - 1)[-few - 1 :])
+    known.partition(-few - 1)
+    last = np.sort(known[-few - 1 :])
     wild = np.diff(last) > np.where(last[1:] > clock.time() + DAY, 30 * DAY, WILD_GAP)
     return float(last[wild.argmax() if wild.any() else -1])
 

@@ -44,7 +44,8 @@ def _counted_events(graph: GraphCore) -> tuple[Ints, Floats, Bools]:
 
     Where nothing can cancel a pair's events, it takes no fold to tell that they all count.
     """
-    events = graph.history.without("baskets", "ids") + graph.live.without("baskets", "ids")
+    _, history = graph.history.split_guests()
+    events = history.without("baskets", "ids") + graph.live.without("baskets", "ids")
     events = events.by_pair() if len(graph.live) else events
     meanings, pairs = Meanings.of(events, graph.feedback), Runs.of(events.pairs)
     is_dislike = np.array([meaning.name == DISLIKE.name for meaning in meanings.types], bool)

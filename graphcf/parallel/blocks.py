@@ -1,14 +1,12 @@
 """Run a function over blocks of rows, on every core, with progress."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any, TypeVar
-
-import numba
 
 from graphcf import progress
 from graphcf.memory import LIMIT
@@ -21,6 +19,7 @@ BLOCKS = 64  # enough to balance the threads, to show progress and to stop soon 
 FEWEST_ROWS = 32
 MOST_ROWS = 4096
 MOST_CELLS = 4_000_000  # in one block's output
+MOST_AHEAD = 4  # partitions at a time, for which the memory budget has room
 WAITING = 4  # blocks for each thread
 
 
@@ -29,6 +28,8 @@ _usable_cores = cache(usable_cores)
 
 def threads() -> int:
     """NUMBA_NUM_THREADS, which is all the cores by default; fewer if a container says so."""
+    import numba  # which a short command may never need
+
     return _usable_cores(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 
 
@@ -68,10 +69,28 @@ def map_spans(
             advance(stop - start)
 
 
+def map_ahead(work: Callable[[Any], Result], inputs: Iterable[Any], label: str) -> Iterator[Result]:
+    """Yield `work(input)` in order. The threads run only one input each ahead of the caller."""
+    total = len(inputs) if isinstance(inputs, Sized) else None
+    waiting = deque(islice(rest := iter(inputs), 2))
+    if len(waiting) < 2:
+        yield from map(work, waiting)
+        return
+    with _thread_pool(work) as (submit, hands), progress.step(label, total) as advance:
+        running = deque(submit(waiting.popleft()) for _ in range(2))
+        futures = map(submit, rest)
+        running.extend(islice(futures, max(min(hands, MOST_AHEAD) - 2, 0)))
+        while running:
+            result = running.popleft().result()
+            running.extend(islice(futures, 1))
+            yield result
+            advance(1)
+
+
 @contextmanager
-def _thread_pool(work: Callable[[int, int], Any]) -> Iterator[tuple[Submit, int]]:
+def _thread_pool(work: Callable[..., Any]) -> Iterator[tuple[Submit, int]]:
     pool = ThreadPoolExecutor(threads(), initializer=LIMIT.set, initargs=(LIMIT.get(),))
     try:
-        yield lambda start, stop: pool.submit(work, start, stop), threads()
+        yield partial(pool.submit, work), threads()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -15,7 +15,7 @@ from graphcf.errors import GraphcfError
 CONNECT_SECONDS = 10
 MOST_LOSSES = 5  # for one block
 
-Submit = Callable[[int, int], Any]  # (start, stop) -> a future
+Submit = Callable[..., Any]  # (start, stop) -> a future
 
 _client: ContextVar[Any] = ContextVar("client", default=None)
 

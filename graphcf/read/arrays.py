@@ -58,10 +58,6 @@ def among(values: pa.Array, spellings: Iterable[str]) -> Bools:
     return flags(pc.is_in(values, pa.array([None, *spellings], pa.string())))
 
 
-def rows_among(column: pa.DictionaryArray, spellings: Iterable[str]) -> Bools:
-    return among(column.dictionary, spellings)[codes_of(column)]
-
-
 def select(column: pa.DictionaryArray, rows: Bools) -> pa.DictionaryArray:
     """Keep these rows, and drop the values that only the others held."""
     if rows.all():
@@ -141,8 +137,16 @@ def concatenated(pieces: list[pa.DictionaryArray]) -> pa.DictionaryArray:
 
 def stacked(arrays: list[pa.Array]) -> pa.Array:
     """Put arrays end to end, as text if their types differ."""
-    kinds = {array.type for array in arrays if array.null_count < len(array)} or {pa.string()}
-    if len(kinds) > 1:
-        return pa.concat_arrays(list(map(as_text, arrays)))
-    (kind,) = kinds
-    return pa.concat_arrays([a if a.type == kind else pa.nulls(len(a), kind) for a in arrays])
+    kind = common_type(arrays)
+    return pa.concat_arrays([as_type(array, kind) for array in arrays])
+
+
+def common_type(arrays: list[pa.Array]) -> pa.DataType:
+    kinds = {array.type for array in arrays if array.null_count < len(array)}
+    return kinds.pop() if len(kinds) == 1 else pa.string()
+
+
+def as_type(array: pa.Array, kind: pa.DataType) -> pa.Array:
+    if array.type == kind:
+        return array
+    return as_text(array) if array.null_count < len(array) else pa.nulls(len(array), kind)

@@ -18,9 +18,9 @@ from graphcf.read.arrays import (
     codes_of,
     located,
     matching,
-    rows_among,
     select,
 )
+from graphcf.read.columns import rows_among
 from graphcf.read.rows import is_total
 from graphcf.read.table import Table
 from graphcf.read.values import decimal_mark, folded, to_ids, to_numbers
@@ -45,7 +45,7 @@ def table_attributes(
 
     attributes: Attributes = {label: {} for label in labels}
     for at in sorted(columns.keys() - skipped):
-        is_filled = (codes >= 0) & ~rows_among(columns[at], NO_ID)
+        is_filled = (codes >= 0) & ~rows_among([columns[at]], NO_ID)
         column, rows = select(columns[at], is_filled), np.flatnonzero(is_filled)
         if not len(rows):
             continue
@@ -91,16 +91,16 @@ def _ids(
     if key is None:
         return np.arange(height), list(range(1, height + 1))
     kept = np.ones(height, bool)
-    kept[-1] = not (table.header and is_total(columns[0], height - 1))
-    ids, codes = to_ids(select(columns[key], kept)), np.full(height, -1)
+    kept[-1] = not (table.header and is_total([columns[0]], height - 1))
+    ids, codes = to_ids([select(columns[key], kept)]), np.full(height, -1)
     codes[kept] = ids.codes
     for at, column in columns.items() if (kept & (codes < 0)).any() else ():
-        for row in np.flatnonzero(kept & (codes < 0) & ~rows_among(column, NO_ID))[:1].tolist():
+        for row in np.flatnonzero(kept & (codes < 0) & ~rows_among([column], NO_ID))[:1].tolist():
             raise InputError(
                 f"{table.locator()(row)}, column {table.names[at]!r}: "
                 f"{str(column[row].as_py())[:60]!r} belongs to no {side}: the row has no id"
             )
-    return codes, ids.labels
+    return codes, list(ids.labels)
 
 
 def _name(name: str, at: int, title: int | None) -> str:

@@ -4,31 +4,39 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphcf.id_index import Ids
 from graphcf.read.records import Coded, Records
+from graphcf.spill import blocks, computed, counts_of, zeros
 from graphcf.types import Id
 
-_GUESTS = {0, -1, "0", "-1", "guest", "Guest", "GUEST", "anonymous", "Anonymous"}
+_GUESTS: set[Id] = {0, -1, "0", "-1", "guest", "Guest", "GUEST", "anonymous", "Anonymous"}
 
 
 def guest_of(records: Records) -> Id | None:
     """Find the customer, such as 0, under whom some shops file every guest's order."""
     users, baskets = records.users, records.baskets
-    shared = [at for at, label in enumerate(users.labels) if label in _GUESTS]
+    shared = [at for at in map(users.find, _GUESTS) if at is not None]
     if not baskets or len(shared) != 1 or len(users.labels) < 2:
         return None
-    known = (users.codes >= 0) & (baskets.codes >= 0)
-    owners = np.full(len(baskets.labels), -1)
-    owners[baskets.codes[known]] = users.codes[known]
-    orders, (guest,) = np.bincount(owners[owners >= 0], minlength=len(users.labels)), shared
-    has_most = orders[guest] >= 4 * max(np.delete(orders, guest).max(), 1)
-    return users.labels[guest] if has_most and known[users.codes == guest].all() else None
-
-
-def without_user(records: Records, label: Id) -> Records:
-    """Make a user's rows those of guests. A guest's row needs a basket."""
-    users, guest = records.users, records.users.labels.index(label)
-    codes = np.where(users.codes == guest, -1, users.codes - (users.codes > guest))
-    records = replace(records, users=Coded(users.labels[:guest] + users.labels[guest + 1 :], codes))
+    owners = zeros(len(baskets.labels), np.int32)  # counted from 1
+    for block in blocks(len(users.codes)):
+        user, basket = users.codes[block], baskets.codes[block]
+        if (basket[user == shared[0]] < 0).any():
+            return None
+        known = (user >= 0) & (basket >= 0)
+        owners[basket[known]] = user[known] + 1
+    orders, (guest,) = counts_of(owners, len(users.labels) + 1)[1:], shared
     return (
-        records.select((codes >= 0) | (records.baskets.codes >= 0)) if records.baskets else records
+        users.labels[guest] if orders[guest] >= 4 * max(np.delete(orders, guest).max(), 1) else None
     )
+
+
+def without_user(records: Records, guest: int) -> Records:
+    """Make the rows of the user at this place those of guests. A guest's row needs a basket."""
+    users = records.users
+    codes = computed(lambda old: np.where(old == guest, -1, old - (old > guest)), users.codes)
+    others = Ids("user", users.labels).take(np.delete(np.arange(len(users.labels)), guest))
+    records = replace(records, users=Coded(others.labels, codes))
+    if not records.baskets:
+        return records
+    return records.select(computed(lambda *ids: np.max(ids, 0) >= 0, codes, records.baskets.codes))

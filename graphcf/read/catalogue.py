@@ -83,7 +83,7 @@ def _matching_key(
     if named is None or not known:
         return named
     keys = [at for at in range(len(table.names)) if _may_be_key(table, at)][:_MOST_KEYS]
-    found = {at: set(map(str, to_ids(columns[at]).labels)) for at in sorted({named, *keys})}
+    found = {at: set(map(str, to_ids([columns[at]]).labels)) for at in sorted({named, *keys})}
     matches = {at: len(ids & known) for at, ids in found.items()}
     best = max(matches, key=matches.__getitem__)
     possible = min(len(known), len(found[named]))

@@ -2,23 +2,34 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphcf.ids import id_text
+from graphcf.packed import PackedIds
 from graphcf.read import names
-from graphcf.read.arrays import codes_of, located, select
 from graphcf.read.baskets import guest_of, without_user
+from graphcf.read.columns import (
+    ArrowAppender,
+    Column,
+    Locate,
+    by_row,
+    first_found,
+    ranked,
+    with_rows,
+)
 from graphcf.read.options import ReadOptions, spelled
 from graphcf.read.records import Coded, Records
 from graphcf.read.report import counted, sql_advice
 from graphcf.read.rows import complete_rows, failed_orders, note_left_out
 from graphcf.read.spec import Spec
 from graphcf.read.table import Table
-from graphcf.read.times import date_order, has_instants, to_clock, to_times
+from graphcf.read.times import date_order, has_instants, span_of, to_clock, to_times
 from graphcf.read.values import decimal_mark, to_ids, to_ratings
+from graphcf.spill import blocks, computed, counted_rows, zeros
 from graphcf.types import Attributes, Floats
 
 
@@ -30,21 +41,21 @@ def convert(table: Table, spec: Spec, options: ReadOptions) -> tuple[Records, Sp
     numbers: dict[str, Floats] = {}
     for role in filter(columns.__contains__, ("time", "clock", "rating", "amount")):
         column, name = columns.pop(role), table.names[roles[role]]
-        values = column.dictionary
-        with located(column, locate, name):
-            if role == "clock":
-                parsed = to_clock(values)
-            elif role != "time":
-                decimal = spec.decimal or decimal_mark(values, table.separator)
-                spec = replace(spec, decimal=decimal)
-                parsed = to_ratings(values, options, decimal, are_amounts=role == "amount")
-            elif options.get("time") or has_instants(values):
-                spec = replace(spec, dates=spec.dates or date_order(values))
-                parsed = to_times(values, name, spec.dates)
-            else:
-                parsed = np.full(len(values), np.nan)
-        if not np.isnan(parsed).all():
-            numbers[role] = parsed[codes_of(column)]
+        parse: Callable[[pa.Array], Floats] | None = None
+        if role == "clock":
+            parse = to_clock
+        elif role != "time":
+            mark = partial(decimal_mark, separator=table.separator)
+            spec = replace(spec, decimal=spec.decimal or first_found(column, mark, locate, name))
+            parse = partial(
+                to_ratings, options=options, decimal=spec.decimal, are_amounts=role == "amount"
+            )
+        elif options.get("time") or any(has_instants(piece.dictionary) for piece in column):
+            spec = replace(spec, dates=spec.dates or first_found(column, date_order, locate, name))
+            span = span_of(piece.dictionary for piece in column)
+            parse = partial(to_times, name=name, dates=spec.dates, span=span)
+        if parse and counted_rows(np.isfinite, parsed := by_row(column, parse, locate, name)):
+            numbers[role] = parsed
         elif not table.layout:
             table.notes.append(f"Did not use {name!r}, which holds no {role}s.")
 
@@ -58,7 +69,7 @@ def convert(table: Table, spec: Spec, options: ReadOptions) -> tuple[Records, Sp
     records = Records(
         users,
         items,
-        times=times if times is None or clock is None else times + clock,
+        times=times if times is None or clock is None else computed(np.add, times, clock),
         types=filled.get("event"),
         baskets=filled.get("basket"),
         implied_type="purchase" if "basket" in filled else None,
@@ -73,8 +84,8 @@ def convert(table: Table, spec: Spec, options: ReadOptions) -> tuple[Records, Sp
         records = _with_values(replace(records, locate=locate), table, roles, numbers, options)
     if records.baskets and options.get("user") is None:
         spec = replace(spec, guest=guest_of(records) if spec.guest is None else spec.guest)
-        if spec.guest is not None and spec.guest in records.users.labels:
-            records = without_user(records, spec.guest)
+        if spec.guest is not None and (guest := users.find(spec.guest)) is not None:
+            records = without_user(records, guest)
             hint = f"if it is one, give {spelled('user')}"
             table.notes.append(f"Read the user {spec.guest!r} as guests; {hint}.")
     return replace(records, notes=tuple(table.notes)), spec
@@ -86,29 +97,35 @@ def doubts(records: Records) -> tuple[str, ...]:
     if len(records.users.labels) == len(records.users.codes) >= 10:
         notes.append(f"Every user has only one row; if that is wrong, give {spelled('user')}.")
     for side, labels in (("user", records.users.labels), ("item", records.items.labels)):
-        if labels and isinstance(labels[0], str):
-            folded = pc.utf8_lower(pc.utf8_normalize(pa.array(labels, pa.large_string()), "NFKC"))
-            if twins := len(labels) - len(folded.unique()):
-                notes.append(
-                    f"Kept apart {counted(twins, f'{side} id')} that only letter case or "
-                    f"width tells from another; lower() in {spelled('sql')} would merge them."
-                )
+        if labels and isinstance(labels[0], str) and (twins := _twins(PackedIds.of(labels))):
+            notes.append(
+                f"Kept apart {counted(twins, f'{side} id')} that only letter case or "
+                f"width tells from another; lower() in {spelled('sql')} would merge them."
+            )
     return tuple(notes)
 
 
-def _kept_columns(
-    table: Table, roles: dict[str, int]
-) -> tuple[dict[str, pa.DictionaryArray], Callable[[int], str]]:
+def _twins(ids: PackedIds) -> int:
+    if not ids.has("[^ -~]") and not (ids.has("[a-z]") and ids.has("[A-Z]")):
+        return 0
+    pieces = (ids.between(block.start, block.stop).to_arrow() for block in blocks(len(ids)))
+    folded = ArrowAppender(pc.utf8_lower(pc.utf8_normalize(piece, "NFKC")) for piece in pieces)
+    return len(ids) - sum(map(len, ranked(folded.finish())[0]))
+
+
+def _kept_columns(table: Table, roles: dict[str, int]) -> tuple[dict[str, Column], Locate]:
     """Load the rows that are events, and return a function that tells where one of them stands."""
-    loaded = table.load(roles.values())
+    loaded = table.columns(roles.values())
     columns = {role: loaded[at] for role, at in roles.items()}
     ids: dict[str, int] = {r: roles[r] for r in ("user", "item", "basket") if r in roles}
     kept = complete_rows(table, ids, loaded)
     for role in (role for role in roles if role.startswith("status")):
-        kept &= ~failed_orders(table, columns, role, table.names[roles[role]], kept)
+        np.greater(
+            kept, failed_orders(table, columns, role, table.names[roles[role]], kept), out=kept
+        )
         del columns[role]
     locate, is_whole = table.locator(), kept.all()
-    columns = {role: select(column, kept) for role, column in columns.items()}
+    columns = {role: with_rows(column, kept) for role, column in columns.items()}
     return columns, locate if is_whole else lambda row: locate(int(np.flatnonzero(kept)[row]))
 
 
@@ -120,11 +137,11 @@ def _with_values(
     options: ReadOptions,
 ) -> Records:
     """Add the ratings and amounts. A row with no number, no type and no date is no event."""
-    is_event = np.zeros(len(records.items.codes), bool)
+    is_event = zeros(len(records.items.codes), bool)
     if records.types:
-        is_event |= records.types.codes >= 0
+        np.greater_equal(records.types.codes, 0, out=is_event)
     if "rating" in roles and records.times is not None and records.calendar:
-        is_event |= ~np.isnan(records.times)
+        is_event |= computed(np.isfinite, records.times)
     records = replace(records, lacks_ratings="rating" in roles and "rating" not in numbers)
     if not numbers:
         if not is_event.any():
@@ -146,21 +163,26 @@ def _with_values(
         or records.implied_type,
     )
     for values in numbers.values():
-        is_event |= ~np.isnan(values)
+        is_event |= computed(np.isfinite, values)
     if is_event.mean() < 0.5 and not records.unrated_given:
         table.fail(
             f"has no {role} in most rows of column {name!r}; to read every row as an event give "
             f"--{role}-column none, and to leave those rows out {sql_advice(table, name)}"
         )
-    note_left_out(table, ~is_event, f"with no {role}")
+    note_left_out(table, counted_rows(np.logical_not, is_event), f"with no {role}")
     return records.select(is_event)
 
 
 def _titles(items: Coded, titles: Coded) -> Attributes:
     """Return each item's most frequent title, since a shop also writes remarks in that column."""
-    rows = pa.table({"item": items.codes, "title": titles.codes}).filter(titles.codes >= 0)
-    pairs = rows.group_by(["item", "title"]).aggregate([([], "count_all")])
-    pairs = pairs.sort_by([("count_all", "ascending"), ("title", "descending")]).to_pydict()
+    pairs = pa.table(dict.fromkeys(("item", "title", "rows"), np.empty(0, np.int32)))
+    for block in blocks(len(items.codes)):
+        codes = titles.codes[block]
+        rows = pa.table([items.codes[block], codes, np.ones_like(codes)], schema=pairs.schema)
+        both = pa.concat_tables([pairs, rows.filter(codes >= 0)])
+        sums = both.group_by(["item", "title"]).aggregate([("rows", "sum")])
+        pairs = pa.table([sums["item"], sums["title"], sums["rows_sum"]], schema=pairs.schema)
+    pairs = pairs.sort_by([("rows", "ascending"), ("title", "descending")]).to_pydict()
     return {
         items.labels[item]: {"title": id_text(titles.labels[title])}
         for item, title in zip(pairs["item"], pairs["title"], strict=True)

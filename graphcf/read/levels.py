@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from graphcf.events.feedback import DISLIKED_UP_TO, LIKED_FROM
+from graphcf.spill import blocks
 from graphcf.types import Bools, Floats, Ints
 
 Ends: TypeAlias = tuple[float, float]
@@ -27,7 +28,9 @@ class Levels:
     def of(cls, values: Floats | None, rated: bool) -> "Levels | None":
         if values is None:
             return None
-        levels, counts = np.unique(values, return_counts=True)
+        found = [np.unique(values[block], return_counts=True) for block in blocks(len(values))]
+        levels, places = np.unique(np.concatenate([some for some, _ in found]), return_inverse=True)
+        counts = np.bincount(places, np.concatenate([times for _, times in found])).astype(np.intp)
         known = ~np.isnan(levels)
         return cls(levels[known], counts[known], rated) if known.any() else None
 

@@ -117,7 +117,9 @@ def _filled_cells(
     if not named:
         table.fail("has no ratings")
     rows, columns, cells, ids = _melted(table, key, list(labels))
-    kept = np.ones(len(ids), bool) if key is None else complete_rows(table, {"id": key}, {key: ids})
+    kept = (
+        np.ones(len(ids), bool) if key is None else complete_rows(table, {"id": key}, {key: [ids]})
+    )
     inside = kept[rows] & (
         np.isin(columns, list(named)) | ~among(cells.dictionary, NO_ID)[codes_of(cells)]
     )
@@ -129,7 +131,7 @@ def _filled_cells(
 
     for cell in np.flatnonzero(~np.isin(columns, list(named)))[:1].tolist():
         raise InputError(f"{locate(cell)}: {str(cells[cell].as_py())[:60]!r} has no id above it")
-    down = to_ids(select(ids, kept)).select((np.cumsum(kept) - 1)[rows])
+    down = to_ids([select(ids, kept)]).select((np.cumsum(kept) - 1)[rows])
     across = labelled(pa.array(list(named.values()))).select(np.searchsorted(list(named), columns))
     return down, across, cells, locate
 

@@ -93,7 +93,7 @@ def _axis(side: str, ids: Iterable[Any] | None, size: int) -> Coded:
     if (coded.codes < 0).any():
         raise InputError(f"the {side} id at position {coded.codes.argmin()} is missing")
     if len(coded.labels) < size:
-        twice = coded.labels[np.bincount(coded.codes).argmax()]
+        twice = coded.labels[int(np.bincount(coded.codes).argmax())]
         raise InputError(f"the {side} id {twice!r} occurs twice")
     return coded
 

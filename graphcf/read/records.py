@@ -1,10 +1,14 @@
 """What every reader hands to the graph: one row for each event, repeats and all."""
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from graphcf.ids import id_order
+from graphcf.spill import counted_rows, taken
 from graphcf.types import Attributes, Bools, Floats, Friends, Id, Ints
 
 FIRST_CALENDAR_TIME = 1e8  # March 1973
@@ -14,11 +18,15 @@ FIRST_CALENDAR_TIME = 1e8  # March 1973
 class Coded:
     """A column as its distinct values, sorted, and each row's position among them, or -1."""
 
-    labels: list[Id]
+    labels: Sequence[Id]
     codes: Ints
 
     def select(self, rows: Bools | Ints) -> "Coded":
-        return Coded(self.labels, self.codes[rows])
+        return Coded(self.labels, taken(self.codes, rows))
+
+    def find(self, label: Id) -> int | None:
+        at = bisect_left(self.labels, id_order(label), key=id_order)
+        return at if at < len(self.labels) and self.labels[at] == label else None
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ class Records:
     notes: tuple[str, ...] = ()  # a sentence on each kind of row that was left out
     locate: Callable[[int], str] | None = None  # a row's place in its source, for a message
 
-    @property
+    @cached_property
     def calendar(self) -> bool:
         """Whether the times are dates, and not only an order."""
         return self.times is not None and is_calendar(self.times)
@@ -60,9 +68,9 @@ class Records:
             self,
             users=self.users.select(rows),
             items=self.items.select(rows),
-            values=None if self.values is None else self.values[rows],
-            times=None if self.times is None else self.times[rows],
-            amounts=None if self.amounts is None else self.amounts[rows],
+            values=None if self.values is None else taken(self.values, rows),
+            times=None if self.times is None else taken(self.times, rows),
+            amounts=None if self.amounts is None else taken(self.amounts, rows),
             types=self.types and self.types.select(rows),
             baskets=self.baskets and self.baskets.select(rows),
             ids=self.ids and self.ids.select(rows),
@@ -73,5 +81,5 @@ class Records:
 
 def is_calendar(times: Floats) -> bool:
     """Small numbers, such as positions or order numbers, give an order and no calendar."""
-    dates = np.count_nonzero(np.abs(times) >= FIRST_CALENDAR_TIME)
-    return bool(dates > np.count_nonzero(~np.isnan(times)) / 2)
+    dates = counted_rows(lambda some: np.abs(some) >= FIRST_CALENDAR_TIME, times)
+    return dates > counted_rows(np.isfinite, times) / 2

@@ -10,13 +10,25 @@ import pyarrow as pa
 
 from graphcf.errors import InputError, suggest
 from graphcf.ids import id_text
+from graphcf.parallel.blocks import map_ahead
 from graphcf.read import limits
-from graphcf.read.arrays import NO_ID, as_text, cell_text, concatenated, encoded, stacked
+from graphcf.read.arrays import (
+    NO_ID,
+    as_text,
+    as_type,
+    cell_text,
+    common_type,
+    concatenated,
+    encoded,
+    stacked,
+)
+from graphcf.read.columns import ArrowAppender, Column
 from graphcf.read.names import untyped
 from graphcf.read.options import Lines
 
 TOP_ROWS = 200  # whose cells are looked at one by one
 SAMPLE_ROWS = 20_000
+PIECE_ROWS = 1 << 20  # whatever the memory, since a piece is what values are judged by
 _SAMPLE_CELLS = 1_000_000
 Row: TypeAlias = tuple[int, list[str]]  # with its line number
 
@@ -85,12 +97,29 @@ class Table:
             yield part.batch
 
     def load(self, positions: Iterable[int]) -> dict[int, pa.DictionaryArray]:
-        """Read these columns in one pass, holding one batch of raw cells at a time."""
-        pieces: dict[int, list[pa.DictionaryArray]] = {at: [] for at in sorted(set(positions))}
-        for batch in self.batches(list(pieces)):
-            for column, array in zip(pieces.values(), batch.columns, strict=True):
-                column.append(encoded(array))
-        return {at: concatenated(column) for at, column in pieces.items()}
+        """Read these columns whole."""
+        return {at: concatenated(list(column)) for at, column in self.columns(positions).items()}
+
+    def columns(self, positions: Iterable[int]) -> dict[int, Column]:
+        """Read these columns in one pass, holding the raw cells of only a few batches."""
+        columns = {at: ArrowAppender() for at in sorted(set(positions))}
+        waiting: list[list[pa.DictionaryArray]] = []
+
+        def store() -> None:
+            for column, arrays in zip(columns.values(), zip(*waiting, strict=True), strict=False):
+                column.append(concatenated(list(arrays)))
+            waiting.clear()
+
+        batches, rows = self.batches(list(columns)), 0
+        for arrays in map_ahead(
+            lambda batch: list(map(encoded, batch.columns)), batches, "Reading"
+        ):
+            waiting.append(arrays)
+            if (rows := rows + len(arrays[0])) >= PIECE_ROWS:
+                store()
+                rows = 0
+        store()
+        return {at: _of_one_type(column.finish()) for at, column in columns.items()}
 
     def locator(self) -> Callable[[int], str]:
         """Return a function that tells a row's place, and keeps none of the rows alive."""
@@ -134,6 +163,17 @@ class Table:
         if not height:
             self.fail("has no rows")
         return taken, parts if self.once else ()
+
+
+def _of_one_type(column: Column) -> Column:
+    column = [piece for piece in column if len(piece)]
+    if len({piece.type for piece in column}) == 1:
+        return column
+    kind = common_type([piece.dictionary for piece in column])
+    return ArrowAppender(
+        pa.DictionaryArray.from_arrays(piece.indices, as_type(piece.dictionary, kind), safe=False)
+        for piece in column
+    ).finish()
 
 
 def batch_of(arrays: Sequence[pa.Array]) -> pa.RecordBatch:

@@ -2,8 +2,9 @@
 
 import re
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,9 @@ from graphcf.read.options import spelled
 from graphcf.read.values import MISSING, as_floats, folded, to_numbers
 from graphcf.types import Floats
 
+Span: TypeAlias = tuple[float, float]
+
+NO_SPAN: Span = (np.nan, np.nan)
 SPREADSHEET_DAYS = (36_526, 54_789)  # the years 2000 to 2049, counted in days from 1900
 
 _DAY_AND_MONTH = r"^(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?(?P<rest>\d\d.*)"
@@ -27,11 +31,22 @@ _NAMED_OFFSET = r"(?i)\s*(?:GMT|UTC) ?([-+]\d[\d:]*)(?: \(.*\))?"
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
-def to_times(values: pa.Array, name: str, dates: str | None) -> Floats:
-    """Read the values of the column `name` as times, NaN where there is none."""
-    seconds = _seconds(values, name, dates)
+def to_times(values: pa.Array, name: str, dates: str | None, span: Span = NO_SPAN) -> Floats:
+    """Read values of the column `name` as times, NaN where there is none.
+
+    `span` is that of the whole column, if these are only some of its values.
+    """
+    seconds = _seconds(values, name, dates, span)
     refuse(np.isinf(seconds), "is infinite")
     return seconds
+
+
+def span_of(pieces: Iterable[pa.Array]) -> Span:
+    """Return the lowest and the highest of the times that are numbers, which tell their unit."""
+    low, high = NO_SPAN
+    for numbers in (found for found in map(_numbers, pieces) if found is not None):
+        low, high = np.fmin.reduce(numbers, initial=low), np.fmax.reduce(numbers, initial=high)
+    return low, high
 
 
 def attribute_times(name: str, texts: list[str]) -> Floats:
@@ -85,14 +100,19 @@ def _day_and_month(text: pa.Array) -> tuple[Floats, Floats]:
     return as_floats(pc.struct_field(parts, "first")), as_floats(pc.struct_field(parts, "second"))
 
 
-def _seconds(values: pa.Array, name: str, dates: str | None) -> Floats:
+def _numbers(values: pa.Array) -> Floats | None:
+    if is_numeric(values) or values.type == pa.string():
+        with suppress(pa.ArrowInvalid):
+            as_floats(values[:99])  # a cast that fails is slow, so try a few first
+            return as_floats(values)
+    return None
+
+
+def _seconds(values: pa.Array, name: str, dates: str | None, span: Span = NO_SPAN) -> Floats:
     if pa.types.is_timestamp(values.type):
         return _since_1970(values)
-    if is_numeric(values):
-        return _counted(name, as_floats(values))
-    with suppress(pa.ArrowInvalid):
-        as_floats(values[:99])  # a cast that fails is slow, so try a few first
-        return _counted(name, as_floats(values))
+    if (numbers := _numbers(values)) is not None:
+        return _counted(name, numbers, span)
     missing = flags(pc.is_in(pc.utf8_lower(values.fill_null("")), pa.array(MISSING)))
     text = pc.if_else(missing, None, values) if missing.any() else values
     if any(map(_ZONE_NAME.search, filter(None, text[:20].to_pylist()))):
@@ -107,7 +127,7 @@ def _seconds(values: pa.Array, name: str, dates: str | None) -> Floats:
     refuse(_day_and_month(text)[is_day_first] > 12, f"is not a {dates} date")
     order = r"\2/\1/\3" if is_day_first else r"\1/\2/\3"
     written = _written(pc.replace_substring_regex(text, _DAY_AND_MONTH, order))
-    seconds = np.fmax(_counted(name, numbers), written)
+    seconds = np.fmax(_counted(name, numbers, span), written)
     refuse(np.isnan(seconds) & ~missing, f"is not a date; see {spelled('time')}")
     return seconds
 
@@ -116,9 +136,10 @@ def _since_1970(instants: pa.Array) -> Floats:
     return as_floats(instants.cast(pa.int64())) / _PER_SECOND[instants.type.unit]
 
 
-def _counted(name: str, numbers: Floats) -> Floats:
+def _counted(name: str, numbers: Floats, span: Span) -> Floats:
     """Convert the units that clocks and spreadsheets count in, told apart by their size."""
-    low, high, is_date = np.fmin.reduce(numbers), np.fmax.reduce(numbers), "date" in name.lower()
+    low, high = np.fmin.reduce(numbers, initial=span[0]), np.fmax.reduce(numbers, initial=span[1])
+    is_date = "date" in name.lower()
     is_order = names.is_named(name, f"{names.POSITION}|{names.ANY_KEY}")
     first, last = (10_000, 100_000) if is_date else SPREADSHEET_DAYS
     if first < low <= high < last and not is_order:

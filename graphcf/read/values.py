@@ -1,7 +1,8 @@
 """A column's values as ids or as numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
@@ -10,48 +11,85 @@ import pyarrow.compute as pc
 
 from graphcf.errors import InputError
 from graphcf.ids import id_text, plain_id
-from graphcf.read.arrays import NO_ID, among, codes_of, is_numeric, matching, refuse
+from graphcf.packed import PackedIds, are_many
+from graphcf.read.arrays import INTEGER, NO_ID, among, codes_of, is_numeric, matching, refuse
+from graphcf.read.columns import ArrowAppender, Column, ranked
 from graphcf.read.options import ReadOptions, is_none, spelled
 from graphcf.read.records import Coded
-from graphcf.types import Floats, Id
+from graphcf.spill import collected
+from graphcf.types import Floats
 
 MISSING = frozenset(map(str.lower, NO_ID)) | {"none", "nat", "-", "–", "?"}
 TRUTH = {"true": 1, "false": 0, "yes": 1, "no": 0, "like": 1, "dislike": 0}
 _DECIMAL = re.compile(r"-?\d+[.,]\d+")
 
 
-def to_ids(column: pa.DictionaryArray, no_id: Sequence[str] = NO_ID) -> Coded:
+def to_ids(column: Column, no_id: Sequence[str] = NO_ID) -> Coded:
     """Read ids as all integers or all text, with code -1 where there is none."""
-    values = column.dictionary
-    present = values.filter(~among(values, no_id)).unique()
-    ids = _typed(present)
-    labels = sorted(set(ids))
-    position = {label: at for at, label in enumerate(labels)}
-    ranks = np.array([*map(position.get, ids), -1], np.int32)
-    places = np.asarray(pc.index_in(values, present).fill_null(-1))
-    return Coded(labels, ranks[places][codes_of(column)])
+    chunks, ranks = ranked(_plain([piece.dictionary for piece in column], no_id))
+    if (typed := _typed(chunks)) is not chunks:
+        chunks, again = ranked(typed)
+        new = collected([*again, np.array([-1], np.int32)])
+        for found in ranks:
+            found[:] = new[found]
+    codes = collected(found[codes_of(piece)] for found, piece in zip(ranks, column, strict=True))
+    if are_many(sum(map(len, chunks))):
+        return Coded(PackedIds.joined(map(PackedIds.of_arrow, chunks)), codes)
+    return Coded([label for chunk in chunks for label in chunk.to_pylist()], codes)
 
 
 def labelled(ids: pa.Array) -> Coded:
     """Read the ids of a matrix's rows or columns."""
-    return to_ids(ids.dictionary_encode(), [""])
+    return to_ids([ids.dictionary_encode()], [""])
 
 
-def _typed(distinct: pa.Array) -> list[Id]:
+def _plain(pieces: list[pa.Array], no_id: Sequence[str]) -> list[pa.Array]:
+    """Return integers if all ids plainly are, and else text. A missing id is null."""
+
+    def present() -> Iterator[pa.Array]:
+        return (pc.if_else(among(values, no_id), None, values) for values in pieces)
+
+    if pieces[0].type == pa.int64():
+        return pieces
+    with suppress(pa.ArrowInvalid):  # a fraction, or a number that is too large
+        if is_numeric(pieces[0]) or (
+            pieces[0].type == pa.string()
+            and all(matching(v.drop_null(), f"^({INTEGER})$").all() for v in present())
+        ):
+            return ArrowAppender(values.cast(pa.int64()) for values in present()).finish()
+    if pieces[0].type == pa.string():
+        return ArrowAppender(present()).finish()
+    texts = (
+        [None if v is None else id_text(v) for v in values.to_pylist()] for values in present()
+    )
+    return ArrowAppender(pa.array(values, pa.string()) for values in texts).finish()
+
+
+def _typed(distinct: list[pa.Array]) -> list[pa.Array]:
     """Beside a few text ids, `17850.0` is still 17850. Beside `2.5`, `2.0` is a code."""
-    values: list[Id] = distinct.to_pylist()
-    if distinct.type == pa.int64():
-        return values
-    is_text = distinct.type == pa.string() and matching(distinct, "[A-Za-z]").any()
-    if is_text and not matching(distinct, f"[^ -~]|^ | $|^{_DECIMAL.pattern}$").any():
-        return values  # spelled as `id_text` would spell them
-    ids = list(map(plain_id, values))
-    texts = [label for label in ids if isinstance(label, str)]
+
+    def any_matches(chunks: list[pa.Array], pattern: str) -> bool:
+        return any(matching(chunk, pattern).any() for chunk in chunks)
+
+    if distinct[0].type == pa.int64() or (
+        any_matches(distinct, "[A-Za-z]")
+        and not any_matches(distinct, f"[^ -~]|^ | $|^{_DECIMAL.pattern}$")
+    ):
+        return distinct  # spelled as `id_text` would spell them
+    spellings, texts, has_decimals = ArrowAppender(), 0, False
+    for chunk in distinct:
+        ids = list(map(plain_id, chunk.to_pylist()))
+        found = [label for label in ids if isinstance(label, str)]
+        texts += len(found)
+        has_decimals = has_decimals or any(map(_DECIMAL.fullmatch, found))
+        spellings.append(pa.array(map(str, ids), pa.string()))
+    total = sum(map(len, distinct))
     if not texts:
-        return ids
-    if len(texts) < len(ids) / 2 and not any(map(_DECIMAL.fullmatch, texts)):
-        return list(map(str, ids))
-    return ids if len(texts) == len(ids) else list(map(id_text, values))
+        return ArrowAppender(chunk.cast(pa.int64()) for chunk in spellings.finish()).finish()
+    if texts == total or (texts < total / 2 and not has_decimals):
+        return spellings.finish()
+    as_given = (pa.array(map(id_text, chunk.to_pylist()), pa.string()) for chunk in distinct)
+    return ArrowAppender(as_given).finish()
 
 
 def to_ratings(

@@ -9,6 +9,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from graphcf.files.outputs import check_replaceable
+from graphcf.memory import limited
 from graphcf.methods import Method
 from graphcf.model import Model
 from graphcf.refitting.decisions import Decisions
@@ -34,6 +35,7 @@ def refit(
     add: bool = False,
     force: bool = False,
     retain: float | None = None,
+    memory: int | str | None = None,
     **options: Any,
 ) -> Model:
     """Fit a model and save it, keeping what was decided for the model that the file holds.
@@ -58,18 +60,20 @@ def refit(
             whole history.
         force: Replace the history even if that loses more than a fifth of its rows.
         retain: Drop the events that are older than so many days, now and at later refits.
+        memory: The most memory to take, such as "4G". The rest goes to the model file's disk.
         options: How to read the source, as for `RatingGraph.read`. With `guess=True`, its columns
             may differ from those that were read before.
     """
     if path is None:
         source, path = None, source
     check_replaceable(path, "model")
-    decisions = Decisions.in_file(path, fresh)
-    chosen, task = decisions.method(method, settings, task)
-    graph = decisions.with_items(decisions.read(source, **options), items)
-    graph = decisions.with_friends(decisions.with_users(graph, users), friends)
-    fit = partial(chosen.fit, task=task)
-    model = refit_store(graph, fit, path, journal, fresh, add=add, force=force, retain=retain)
+    with limited(memory, beside=path):
+        decisions = Decisions.in_file(path, fresh)
+        chosen, task = decisions.method(method, settings, task)
+        graph = decisions.with_items(decisions.read(source, **options), items)
+        graph = decisions.with_friends(decisions.with_users(graph, users), friends)
+        fit = partial(chosen.fit, task=task)
+        model = refit_store(graph, fit, path, journal, fresh, add=add, force=force, retain=retain)
     summary = decisions.summary(model)
     notes = (*model.graph.notes, summary) if summary else model.graph.notes
     return model.with_graph(replace(model.graph, notes=notes))

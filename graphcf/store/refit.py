@@ -122,7 +122,7 @@ def _history(
     on_users = Entries(rules=[rule for rule in entries.rules if rule.kind not in ITEM_KINDS])
     graph = as_imported(export, on_users.rules)
     if graph.users is not export.users:
-        gone = (user for user in export.users if user not in graph.users)
+        gone = export.users.at(np.flatnonzero(graph.users.places_of(export.users) < 0))
         if forgotten := sum(graph.rules.forgotten_at(user) > 0 for user in gone):
             note = f"Left out {counted(forgotten, 'forgotten user')} whom the data still holds."
             graph = replace(graph, notes=(*graph.notes, note))

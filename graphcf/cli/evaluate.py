@@ -3,13 +3,16 @@
 import shlex
 from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts.validators import Number
 
+from graphcf.cli.database import is_uri
 from graphcf.cli.fitting import Fitting, TaskName
 from graphcf.cli.flags import group, switch, value
 from graphcf.cli.output import Format, FormatOption, note, plain, show
+from graphcf.cli.serve import named_source
 from graphcf.cli.source import Source
 from graphcf.errors import InputError, suggest
 from graphcf.options import key_and_value
@@ -45,6 +48,32 @@ class Comparing:
         list[str] | None,
         value("For all methods with that key, or one.", "[NAME.]KEY=VALUE", name="--set"),
     ] = None
+
+    fitted: Annotated[
+        list[str] | None,
+        value("Also judge a saved or published model as it stands.", "[NAME=]MODEL"),
+    ] = None
+    lists: Annotated[
+        list[str] | None,
+        value("Also judge another system's user, item and rank or score.", "[NAME=]FILE"),
+    ] = None
+
+    def finished(self, source: Source) -> list[tuple[str, Any]]:
+        """Return the fitted models and the lists, each with its label."""
+        from graphcf.read.ranked import read_lists
+        from graphcf.store import load
+
+        found: list[tuple[str, Any]] = []
+        for name, path in map(named_source, self.fitted or ()):
+            if not is_uri(path):
+                found.append((name or Path(path).name, load(path)))
+            elif name:
+                found.append((name, source.connection.store(path).open(name)))
+            else:
+                raise InputError("--fitted takes a published model as NAME=URI")
+        for name, path in map(named_source, self.lists or ()):
+            found.append((name or Path(path).name, read_lists(path)))
+        return found
 
     def chosen(self, source: Source, task: "Task") -> list["Method"]:
         """The named methods; else a saved model's own; else none, which means the defaults."""
@@ -94,11 +123,17 @@ def evaluate(
 ) -> None:
     """Judge methods, beside baselines, on events that they have not seen."""
     from graphcf import evaluation
+    from graphcf.evaluation.compared_methods import given_methods
     from graphcf.evaluation.holdout import read_test
+    from graphcf.methods import default_method
 
     if html is not None:
         source.protect(html, test, kind="html")
-    methods = comparing.chosen(source, task or "ranking")
+    methods: Any = comparing.chosen(source, task or "ranking")
+    if finished := comparing.finished(source):
+        labelled = [*given_methods(methods or default_method(task or "ranking")).items(), *finished]
+        if len(methods := dict(labelled)) < len(labelled):
+            raise InputError("two rows would have one label; name each as NAME=FILE")
     train = source.graph()
     read = partial(source.reading.read_like, train, test or "")
     held = None if test is None else read_test(read, train.feedback)

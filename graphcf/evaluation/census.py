@@ -12,13 +12,17 @@ from graphcf.types import Task
 
 
 def head_counts(holdouts: list[Holdout], tasks: tuple[Task, ...], at: int) -> dict[str, int]:
-    """Every test user is one of `users`, `skipped_users` and `new_users`."""
-    everyone = {user for one in holdouts for user in one.test_users()}
-    warm = {user for one in holdouts for user in one.test_users(one.warm)}
-    counts = {"users": len(everyone), "new_users": len(everyone - warm)}
+    """Every test user is one of `users`, `skipped_users` and, for lists, `new_users`."""
+    everyone = {user for part in holdouts for user in part.everyone}
+    warm = {user for part in holdouts for user in part.known_users()}
     if "ranking" in tasks:
-        scored = {user for one in holdouts for user in one.test_users(one.warm & one.liked)}
-        counts |= {"users": len(scored), "skipped_users": len(warm - scored), "at": at}
+        scored = {user for part in holdouts for user in part.test_users(part.warm & part.liked)}
+        counts = {"users": len(scored), "new_users": len(everyone - warm)}
+        counts |= {"skipped_users": len(warm - scored), "at": at}
+    else:
+        scored = {user for part in holdouts for user in part.test_users(part.rated)}
+        counts = {"users": len(scored), "new_users": len(scored - warm)}
+        counts["skipped_users"] = len(everyone - scored)
     if "rating" in tasks:
         counts["ratings"] = sum(len(one.ratings) for one in holdouts)
     return counts
@@ -38,7 +42,9 @@ def who_was_scored(counts: dict[str, int], holdout: Holdout) -> Iterator[str]:
         people = "" if "at" in counts else f" by {_some(counts['users'], 'users')}"
         new = counts["new_users"]
         included = f", those of {_some(new, 'new users')} included" if new else ""
-        yield f"Predicted {_some(counts['ratings'], 'ratings')}{people}{included}."
+        idle = 0 if "at" in counts else counts["skipped_users"]
+        ending = f"; skipped {idle:,} with no rating to predict." if idle else "."
+        yield f"Predicted {_some(counts['ratings'], 'ratings')}{people}{included}{ending}"
 
 
 def size_of(name: str, part: RatingGraph) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from graphcf.errors import InputError
 from graphcf.evaluation.metrics import pairs_among
+from graphcf.events.table import GUEST
 from graphcf.graph import Feedback, Ids, RatingGraph
 from graphcf.types import Bools, Floats, Id, Ints, Task
 
@@ -22,29 +23,31 @@ class Holdout:
 
     train: RatingGraph
     test: RatingGraph
+    everyone: frozenset[Id]  # who has a test event, even if it is left out or makes no edge
     repeats: bool = False  # whether what a user already has is listed, and can be relevant
     left_out: int = 0  # pairs that were taken out of `test`
 
     @classmethod
     def of(cls, train: RatingGraph, test: RatingGraph, repeats: bool) -> Self:
         """Without `repeats`, what a user has in training is no test. Nor is an ignored item."""
-        whole = cls(train, test, repeats)
+        users = np.setdiff1d(test.log.users, [GUEST])
+        whole = cls(train, test, frozenset(test.users.at(users)), repeats)
         repeated = whole.in_training(whole.users, whole.items) & (not repeats)
         kept = ~repeated & ~np.isin(whole.items, train.indices_of(train.ignored))
-        return (
-            whole if kept.all() else cls(train, test.subgraph(kept), repeats, int(repeated.sum()))
-        )
+        if kept.all():
+            return whole
+        return replace(whole, test=test.subgraph(kept), left_out=int(repeated.sum()))
 
     def can_judge(self, task: Task) -> bool:
         return bool(len(self.scored if task == "ranking" else self.ratings))
 
     @cached_property
     def users(self) -> Ints:
-        return _indices(self.train.users, self.test.users)[self.test.rows.owners()]
+        return indices_in(self.train.users, self.test.users)[self.test.rows.owners()]
 
     @cached_property
     def items(self) -> Ints:
-        return _indices(self.train.items, self.test.items)[self.test.rows.indices]
+        return indices_in(self.train.items, self.test.items)[self.test.rows.indices]
 
     @cached_property
     def rated(self) -> Bools:
@@ -104,6 +107,12 @@ class Holdout:
         pairs = zip(self.users[self.rated].tolist(), self.items[self.rated].tolist(), strict=True)
         return ((users[user], items[item]) for user, item in pairs)
 
+    def known_users(self) -> set[Id]:
+        """Return those of `everyone` who have a rating in the training part."""
+        users, lengths = list(self.everyone), self.train.rows.lengths
+        found = zip(users, self.train.users.find_all(users), strict=True)
+        return {user for user, index in found if index is not None and lengths[index]}
+
     def test_users(self, where: Bools | slice = slice(None)) -> set[Id]:
         return set(self.test.users.at(np.unique(self.test.rows.owners()[where])))
 
@@ -145,5 +154,5 @@ def new_ids(ids: Ids, count: int) -> list[Id]:
     return [next(label for label in candidates if label not in ids) for _ in range(count)]
 
 
-def _indices(known: Ids, ids: Ids) -> Ints:
+def indices_in(known: Ids, ids: Ids) -> Ints:
     return np.array([UNKNOWN if at is None else at for at in map(known.find, ids)], np.intp)

@@ -40,8 +40,10 @@ CURVES = {
 }
 BASELINES = {
     "popular": "A baseline: the items with the most ratings or events, for everyone.",
-    "recent-popular": "A baseline: the items with the most ratings or events lately.",
+    "recent-popular": "A baseline: the items with the most users in the last 28 days.",
+    "trending": "A baseline: the items with the most users of late, by a half-life from the data.",
     "own-most-frequent": "A baseline: what the user has most often had, and then popular items.",
+    "own-recent": "A baseline: the same, with less weight on what the user had long ago.",
 }
 
 
@@ -105,4 +107,6 @@ def _described(row: Row) -> str:
     settings = ", ".join(f"{name}={value}" for name, value in row.settings.items())
     if row.label in BASELINES and is_baseline(row):
         return BASELINES[row.label]
+    if row.method == "lists":
+        return "Another system's lists, as they were given."
     return f"The method {row.method}, with {settings or 'its default settings'}."

@@ -14,10 +14,16 @@ from graphcf.arguments import count
 from graphcf.errors import InputError, UnsupportedError
 from graphcf.evaluation.accuracy import Sample, accuracy, bootstrap, interval
 from graphcf.evaluation.census import head_counts, size_of, who_was_scored
-from graphcf.evaluation.compared_methods import ComparedMethod, Methods, compared_methods
-from graphcf.evaluation.criteria import CRITERIA, chosen_criteria
+from graphcf.evaluation.compared_methods import (
+    ComparedMethod,
+    Methods,
+    compared_methods,
+    given_methods,
+)
+from graphcf.evaluation.criteria import CRITERIA, QUICK, chosen_criteria
 from graphcf.evaluation.curves import curves
 from graphcf.evaluation.figures import FIGURES
+from graphcf.evaluation.finished import Finished, FinishedTrial
 from graphcf.evaluation.holdout import Holdout, notes_on, read_test
 from graphcf.evaluation.report import Report
 from graphcf.evaluation.row import Row
@@ -53,7 +59,10 @@ def evaluate(
 
     Args:
         methods: A method or its name, a list of them or a dict by label. None means the defaults.
-        train: A graph, a file, a frame or edges.
+            A fitted model or another system's lists may stand for a method, and is not fitted.
+            Lists are a frame or a file with user, item and rank or score, or items by user.
+        train: A graph, a file, a frame or edges. Beside a `test` part and a fitted model, it is
+            that model's own graph by default.
         test: The held-out part, in any of those forms. Without it, `train` is split.
         task: "ranking" or "rating". By default both are judged, where they apply.
         at: The length of the lists.
@@ -65,20 +74,37 @@ def evaluate(
         cut: The date after which events are held out.
         seed: Of every random choice.
     """
-    if train is None:
+    if train is None and test is None:
         raise InputError("give the methods, or None for the default, and then the ratings")
+    given = given_methods(methods)
+    finished = [entry for entry in given.values() if isinstance(entry, Finished)]
+    if train is None:
+        train = next((entry.model.graph for entry in finished if entry.model), None)
+    if test is None and cut is None and any(entry.model is None for entry in finished):
+        raise InputError(
+            "the methods come first; to judge lists, give the events that came after them as "
+            "test= (--test) or by cut= (--cut)"
+        )
+    if train is None:
+        raise InputError("give the training part too; only a fitted model has its own")
     at, seed, chosen = checked_length(at), count("seed", seed), chosen_criteria(criteria)
     splitting = Splitting(name=split, share=share, folds=folds, cut=cut, seed=seed)
     holdouts, notes = holdouts_of(train, test, splitting, repeats)
     tasks = possible_tasks(holdouts, task)
-    results = [_Results(one) for one in compared_methods(methods, tasks, holdouts[0])]
+    results = [_Results(compared) for compared in compared_methods(given, tasks, holdouts[0])]
     for holdout in holdouts:
-        baseline = Trial(Popular(), holdout, tasks, at, seed)
+        # A fold of very few ratings may have nobody to rank for.
+        baseline = Trial(Popular(), holdout, tuple(filter(holdout.can_judge, tasks)), at, seed)
         for own in results:
-            # A fold of very few ratings may have nobody to rank for.
-            doable = tuple(one for one in own.compared.tasks if holdout.can_judge(one))
-            if doable:
-                own.add(Trial(own.compared.method, holdout, doable, at, seed, baseline), chosen)
+            label, method, wanted = own.compared
+            if not (doable := tuple(filter(holdout.can_judge, wanted))):
+                continue
+            if isinstance(method, Finished):
+                trial = FinishedTrial(label, method, baseline)
+                own.add(trial, [name for name in chosen if CRITERIA[name] in QUICK])
+                notes += trial.notes()
+            else:
+                own.add(Trial(method, holdout, doable, at, seed, baseline), chosen)
     counts = head_counts(holdouts, tasks, at)
     rows = [own.row(counts) for own in results]
     measured = [name for name in FIGURES if any(name in row for row in rows)]

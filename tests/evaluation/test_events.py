@@ -49,7 +49,13 @@ def test_an_item_that_is_bought_again_stays_in_the_training_part(capsys):
     assert (first["recall"], first["users"]) == (0, 1)
     assert main(["evaluate", str(path), *options, "--repeats"]) == 0
     rows = {row["label"]: row for row in json.loads(capsys.readouterr().out)}
-    assert list(rows)[1:] == ["popular", "recent-popular", "own-most-frequent"]
+    assert list(rows)[1:] == [
+        "popular",
+        "recent-popular",
+        "trending",
+        "own-most-frequent",
+        "own-recent",
+    ]
     assert (rows["popular"]["recall"], rows["popular"]["users"]) == (0.5, 2)
 
 

@@ -15,3 +15,4 @@ def use(path: str) -> None:
     graphcf.fitt(path)  # type: ignore[attr-defined]
     graphcf.ItemKNN(kk=5)  # type: ignore[call-arg]
     model.recomend("ada")  # type: ignore[attr-defined]
+    model.recommend("ada", exlude=["Up"])  # type: ignore[call-arg]

@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 RESULTS = ["graphcf.model.results", "graphcf.model.explain.attribution"]
 MODULES = ["graphcf", "graphcf.datasets", "graphcf.neo4j.published", *RESULTS]
 INNER_TYPES = {"Attribution", "ExplainedScore", "Release"}
-MADE_BY_CALLS = (graphcf.RatingGraph, graphcf.Recommender, graphcf.Report)
+MADE_BY_CALLS = (graphcf.RatingGraph, graphcf.Recommender, graphcf.Report, graphcf.Experiment)
 
 
 def public_modules() -> list[Module]:

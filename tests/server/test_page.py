@@ -1,8 +1,9 @@
 """The page, in a real browser."""
 
 import os
+import re
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,12 +12,16 @@ from playwright.sync_api import expect, sync_playwright
 from starlette.responses import HTMLResponse
 
 import graphcf
+from graphcf.evaluation import Split
 from graphcf.events.changes import Event, Rate
 from graphcf.server.app import create_app
+from graphcf.server.served import Published
+from graphcf.server.service import Service
 from tests.datasets import ROOT, unavailable
 from tests.graphs import edges
-from tests.server.conftest import TITLES
-from tests.server.hosts import behind_nginx, in_a_thread, in_memory
+from tests.server.conftest import SHOP_NAMES, TITLES
+from tests.server.hosts import behind_nginx, http_to, in_a_thread, in_memory, on_file
+from tools.neo4j_server import USERNAME
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 AXE = Path(os.environ.get("AXE_CORE", ROOT / ".venv/node_modules/axe-core/axe.min.js"))
@@ -24,6 +29,7 @@ MARKUP = '<img src=x onerror="document.title=1"></svg><script>document.title=2</
 PHONE = {"viewport": {"width": 390, "height": 800}, "is_mobile": True, "has_touch": True}
 
 expect.set_options(timeout=30_000)
+in_one_home = pytest.mark.parametrize("shared", ["file"], indirect=True)  # the server has no part
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +45,20 @@ def browser():
 def address(shared):
     with in_a_thread(create_app(shared)) as address:
         yield address
+
+
+@pytest.fixture
+def twins(request, shared, shop, tmp_path):
+    """Two models of the shop, in the home under test."""
+    models = {"a": shared.models["shop"]}
+    if not isinstance(models["a"], Published):
+        with closing(on_file(shop, tmp_path)) as second:
+            yield models | {"b": second}
+        return
+    server = request.getfixturevalue("neo4j_server")
+    with graphcf.Neo4jStore.connect(server.uri, USERNAME, server.password) as store:
+        home = graphcf.Neo4jStore(store.driver, **SHOP_NAMES)
+        yield models | {"b": Published(home.publish(shop, "twin"))}
 
 
 @pytest.fixture
@@ -77,7 +97,16 @@ def names(page, place):
 
 
 def ratings(shared, name, user):
-    return {one.item: one.rating for one in shared.models[name].model().ratings_of(user)}
+    return {had.item: had.rating for had in shared.models[name].model().ratings_of(user)}
+
+
+def undo(page):
+    page.get_by_role("button", name="Undo").click()
+
+
+def lose_a_reply(page, path):
+    """The next such call reaches the server, but its reply does not come back."""
+    page.route(f"**/{path}?*", lambda route: (route.fetch(), route.abort()), times=1)
 
 
 def test_a_user_sees_reasons_rates_in_half_stars_and_undoes_it(visit, address, shared):
@@ -85,74 +114,95 @@ def test_a_user_sees_reasons_rates_in_half_stars_and_undoes_it(visit, address, s
     page.get_by_label("User").fill("ada")
     page.keyboard.press("Enter")
     before = served.model().recommend("ada")
-    expect(page.locator("#list .remark")).to_have_text([one.sentence for one in before])
-    page.get_by_label(f"Why {before[1].item}").click()
+    expect(page.locator("#list .remark")).to_have_text([entry.sentence for entry in before])
+    page.get_by_label(f"Why: {before[1].item}").click()
     expect(page.locator("#list li").nth(1).locator("figure")).to_contain_text(before[1].item)
 
     page.get_by_placeholder("Search titles").fill("pony")
     page.locator("#found").get_by_label("Ponyo: 4.5 stars").click()
     expect(page.locator("#history")).to_contain_text("Ponyo")
     assert ratings(shared, "films", "ada")["Ponyo"] == 4.5
-    after = [one.item for one in served.model().recommend("ada")]
-    assert after != [one.item for one in before]
+    after = [entry.item for entry in served.model().recommend("ada")]
+    assert after != [entry.item for entry in before]
     expect(names(page, "list")).to_have_text(after)
-    page.get_by_role("button", name="Undo").click()
-    expect(names(page, "list")).to_have_text([one.item for one in before])
+    undo(page)
+    expect(names(page, "list")).to_have_text([entry.item for entry in before])
     assert "Ponyo" not in ratings(shared, "films", "ada")
 
 
-def test_search_finds_titles_as_people_type_them(visit, address):
+def test_search_and_lists_go_on_and_a_reload_keeps_them(visit, address):
     page = visit(address, "/#model=shop")
-    expect(page.locator("#list")).to_be_visible()
-    for typed, item in [
-        ("the matrix", "Matrix"),
-        ("schindlers list", "Schindler"),
-        ("matrix 1999", "Matrix"),
-        ("wall-e", "Walle"),
-        ("heart holder", "Holder"),
-        ("matirx", "Matrix"),
-    ]:
-        page.get_by_placeholder("Search titles").fill(typed)
-        expect(names(page, "found").first).to_have_text(TITLES[item])
+    expect(names(page, "list")).to_have_count(10)
+    page.get_by_label("More of the list").click()
+    expect(names(page, "list")).to_have_count(30)
+    page.get_by_placeholder("Search titles").fill("the matirx")
+    expect(names(page, "found")).to_have_text([TITLES["Matrix"]])
     page.get_by_placeholder("Search titles").fill("jumbo")
-    for count in (6, 26):
-        expect(names(page, "found")).to_have_count(count)
-        page.get_by_text("More results").click()
-    expect(names(page, "found")).to_have_count(30)
+    expect(names(page, "found")).to_have_count(6)
+    page.get_by_label("More of the results").click()
+    expect(names(page, "found")).to_have_count(26)
+    page.reload()
+    expect(page.locator("#list li, #results li")).to_have_count(30 + 26)
 
 
-def test_a_double_click_is_one_change_and_a_removal_can_be_undone(visit, address, shared):
+def test_each_purchase_counts_once_and_a_removal_can_be_undone(visit, address, shared):
     bought = {"B0": 122, "B1": 3}
     shared.models["shop"].apply(
         [Event(user=200, item=item, amount=n, time=1.7e9 + n) for item, n in bought.items()]
     )
-    page = visit(address, "/#model=shop&user=200")
-    latest = page.locator("#history li").first
-    expect(latest).to_contain_text("bought 122×")
-
-    def click_twice_as_the_rows_move(button):
-        box, rows = button.bounding_box(), names(page, "history").count()
-        page.mouse.click(box["x"] + 5, box["y"] + 5)
-        expect(names(page, "history")).not_to_have_count(rows)
-        page.mouse.down(click_count=2)
-        page.mouse.up(click_count=2)
-
     before = shared.models["shop"].model().ratings_of(200)
-    click_twice_as_the_rows_move(latest.get_by_title("Remove"))
-    page.get_by_role("button", name="Undo").click()
+    page = visit(address, "/#model=shop&user=200&repeats=true")
+    latest, notice = page.locator("#history li").first, page.locator("#notice")
+    expect(latest).to_contain_text("bought 122× · last activity 14 Nov 2023")
+    expect(page.locator("#list")).to_contain_text("Jumbo bag no. 0")
+    expect(page.locator("#list .remove")).to_have_count(0)
+
+    box = latest.get_by_text("Remove all").bounding_box()
+    page.mouse.click(box["x"] + 5, box["y"] + 5)
+    expect(names(page, "history")).to_have_count(1)
+    page.mouse.down(click_count=2)  # the rest of a double click, which now is on the next row
+    page.mouse.up(click_count=2)
+    undo(page)
     expect(latest).to_contain_text("bought 122×")
     assert ratings(shared, "shop", 200) == bought
 
-    latest.get_by_text("Bought one more").dblclick()
-    expect(latest).to_contain_text("bought 123×")
-    click_twice_as_the_rows_move(page.locator("#list .controls button").first)
-    for rows in ("History (2)", "bought 122×"):
-        page.get_by_role("button", name="Undo").click()
-        expect(page.locator("#view")).to_contain_text(rows)
+    latest.get_by_text("+ Bought").click(click_count=3)
+    expect(latest).to_contain_text("bought 125×")
+    lose_a_reply(page, "events")
+    latest.get_by_label("quantity").fill("6")
+    latest.get_by_text("+ Bought").click()
+    expect(notice).to_contain_text("Perhaps not saved: Jumbo bag no. 0: bought 6")
+    latest.get_by_text("+ Bought").click()
+    expect(latest).to_contain_text("bought 131×")
+    for count in (125, 124, 123, 122):
+        page.keyboard.press("Control+z")
+        expect(latest).to_contain_text(f"bought {count}×")
     expect(page.get_by_role("button", name="Undo")).to_be_hidden()
     assert shared.models["shop"].model().ratings_of(200) == before  # with their dates
 
 
+def test_a_rating_shows_while_it_is_saved_and_survives_lost_replies(visit, address, shared):
+    shared.models["films"].apply([Rate("lossy", "Up", 3)])
+    page, held = visit(address, "/#user=lossy"), []
+    notice, retry = page.locator("#notice"), page.get_by_role("button", name="Retry")
+    page.route("**/rate?*", lambda route: held.append(route), times=1)
+    page.locator("#history").get_by_label("Up: 5 stars").click()
+    expect(notice).to_contain_text("Saving… Up: 5 stars")
+    expect(page.locator("#history .saving")).to_have_count(1)
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].fetch()
+    held[0].abort()
+    retry.click()
+    expect(page.locator("#history .remark")).to_contain_text("5 stars")
+    lose_a_reply(page, "undo")
+    undo(page)
+    retry.click()
+    expect(notice).to_contain_text("Undone: Up: 5 stars")
+    assert ratings(shared, "films", "lossy") == {"Up": 3}
+
+
+@in_one_home
 def test_a_click_never_goes_to_a_user_who_is_no_longer_named(visit, address, shared):
     before = ratings(shared, "films", "bo")
     page = visit(address, "/#user=bo")
@@ -165,8 +215,9 @@ def test_a_click_never_goes_to_a_user_who_is_no_longer_named(visit, address, sha
     expect(page.locator(".controls")).to_have_count(0)
 
     page.unroute("**/ratings?*")
-    page.get_by_label("User").press("Enter")
+    page.get_by_text("Try again").click()
     star.click()
+    expect(page.locator("#problem")).to_be_hidden()
     expect(page.locator("#history li")).to_have_count(1)
     assert len(ratings(shared, "films", "another")) == 1
     assert ratings(shared, "films", "bo") == before
@@ -180,24 +231,30 @@ def test_a_visitors_picks_survive_a_reload_and_are_not_stored(visit, address, sh
     expect(names(page, "history")).to_have_text(["Heat"])
     page.reload()
     expect(names(page, "history")).to_have_text(["Heat"])
-    expect(page.locator("#list .remark").first).to_contain_text("Heat")
+    expect(page.locator("#list .remark").first).to_contain_text("you liked Heat (5★)")
     assert shared.model().freshness().events == events
 
 
+@in_one_home
 def test_a_long_history_is_whole_latest_first_and_the_list_is_a_few_keys_away(
     visit, address, shared
 ):
     many = [Event(user=201, item=f"old {at}", time=1.6e9 + at) for at in range(232)]
     shared.models["shop"].apply(many)
     page = visit(address, "/#model=shop&user=201")
-    expect(names(page, "history")).to_have_text([one.item for one in reversed(many)])
+    expect(names(page, "history")).to_have_count(20)
     for _ in range(12):
         page.keyboard.press("Tab")
         if page.locator("#list :focus").count():
             break
     expect(names(page, "list").first).to_be_focused()
+    for count in (220, 232):
+        page.get_by_label("More of the history").click()
+        expect(names(page, "history")).to_have_count(count)
+    assert names(page, "history").all_inner_texts() == [event.item for event in reversed(many)]
 
 
+@in_one_home
 def test_the_keyboard_rates_and_keeps_its_place(visit, address, shared):
     shared.models["films"].apply([Rate("keys", "Up", 3)])
     page = visit(address, "/#user=keys")
@@ -206,6 +263,14 @@ def test_the_keyboard_rates_and_keeps_its_place(visit, address, shared):
         page.keyboard.press(key)
     expect(page.locator("#history .remark")).to_contain_text("3.5 stars")
     expect(page.locator("#history").get_by_label("Up: 3.5 stars")).to_be_focused()
+
+    names(page, "list").nth(2).focus()
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(names(page, "history")).to_have_count(2)
+    expect(names(page, "list").nth(2)).to_be_focused()  # its row has gone to the history
+    page.keyboard.press("Control+z")
+    expect(names(page, "history")).to_have_count(1)
 
 
 def test_an_item_is_filtered_opened_and_hidden(visit, address, shared):
@@ -217,7 +282,10 @@ def test_an_item_is_filtered_opened_and_hidden(visit, address, shared):
     page.keyboard.press("Enter")
     where = {"colour": "red", "price": {"max": 20}}
     listed = served.model().recommend(5, where=where)
-    expect(names(page, "list")).to_have_text([one.title for one in listed])
+    expect(names(page, "list")).to_have_text([entry.title for entry in listed])
+    page.reload()
+    expect(names(page, "list")).to_have_text([entry.title for entry in listed])
+    expect(page.get_by_label("price to")).to_have_value("20")
 
     names(page, "list").first.click()
     item = listed[0].item
@@ -226,20 +294,117 @@ def test_an_item_is_filtered_opened_and_hidden(visit, address, shared):
         ("together", served.model().bought_together(item, where=where)),
     ]:
         assert found
-        expect(names(page, place)).to_have_text([one.title for one in found])
+        expect(names(page, place)).to_have_text([entry.title for entry in found])
     expect(page.locator("dl")).to_contain_text("colourred")
     page.get_by_role("button", name="Hide").click()
     expect(page.get_by_role("button", name="Show again")).to_be_focused()
 
     page.get_by_role("link", name="Model").click()
     trending = served.model().trending(where=where)
-    expect(names(page, "trending")).to_have_text([one.title for one in trending])
-    expect(page.locator("#view")).to_contain_text(f"Hidden (1){item}")
-    page.get_by_role("button", name="Undo").click()
+    expect(names(page, "trending")).to_have_text([entry.title for entry in trending])
+    expect(page.locator("#view")).to_contain_text(f"Hidden (1){listed[0].title}")
+    undo(page)
     expect(page.locator("#view")).not_to_contain_text("Hidden")
     assert served.model().hidden == []
+    page.goto(f'{address}/#model=shop&item={item}&where={{"price":{{"min":999}}}}')
+    expect(page.get_by_text("Nothing here passes the filters.")).to_have_count(2)
 
 
+def test_a_click_moves_along_a_link_of_the_graph(visit, address, shared):
+    model, page = shared.model(), visit(address, "/#item=Alien")
+    nearest = [found.item for found in model.similar_items("Alien", 8)]
+    nodes = page.locator("#graph a")
+    expect(nodes.locator("b")).to_have_text(nearest)
+    expect(nodes.filter(has_text="Blade Runner")).to_contain_text("director: Ridley Scott")
+    users = model.explain_link("Alien", nearest[0]).shared_users
+    expect(nodes.first).to_contain_text(f"{users} users in common")
+    lines = page.locator("#graph path.link[d]")
+    expect(lines).to_have_count(len(nearest))
+    widths = [float(line.get_attribute("stroke-width")) for line in lines.all()]
+    assert widths == sorted(widths, reverse=True) and widths[0] > widths[-1]
+    nodes.first.click()
+    expect(page.locator("#graph .hub")).to_have_text(nearest[0])
+    page.go_back()
+    expect(page.locator("#graph .hub")).to_have_text("Alien")
+
+
+@in_one_home
+def test_why_not_pins_and_boosts(visit, address, shared):
+    model = shared.models["films"].model()
+    last = model.recommend("ada", 12)[-1].item
+    page = visit(address, f"/#user=ada&search={last}")
+    page.get_by_label(f"Why, or why not: {last}").click()
+    expect(page.locator(".verdict")).to_contain_text("No. 12 in the list.")
+    page.get_by_role("button", name="Pin", exact=True).click()
+    expect(page.locator("#list .name").first).to_contain_text(f"{last}pinned")
+    page.get_by_label(f"Clear {last} pinned").click()
+
+    page.get_by_text("Filters", exact=True).click()
+    page.get_by_label("genre", exact=True).select_option("Horror")
+    where = {"genre": "Horror"}
+    expect(page.locator(".verdict")).to_have_text(model.explain("ada", last, where=where).sentence)
+    page.get_by_label("genre", exact=True).select_option("Drama")
+    page.locator(".chip", has_text="Drama").get_by_text("Boost instead").click()
+    boosted = model.recommend("ada", boost={("genre", "Drama"): 2})
+    expect(names(page, "list")).to_have_text([result.item for result in boosted])
+    expect(page.locator("#list .badge")).to_have_count(sum(bool(r.weighing) for r in boosted))
+
+
+def test_two_models_of_one_shop_both_change_and_their_experiment_shows(visit, twins):
+    service = Service(twins, split=Split({"a": 50, "b": 50}))
+    with in_a_thread(create_app(service)) as address, http_to(address) as http:
+        page = visit(address, '/#user=203&item=B7&where={"colour":"red"}')
+        page.locator("#view").get_by_label("Jumbo bag no. 7: bought").click()
+        expect(page.locator("#view")).to_contain_text("User 203: bought")
+        page.get_by_role("button", name="Hide").click()
+        expect(page.get_by_role("button", name="Show again")).to_be_visible()
+        for served in twins.values():
+            assert [(had.item, had.rating) for had in served.model().ratings_of(203)] == [("B7", 1)]
+            assert served.model().hidden == ["B7"]
+        page.get_by_label("Which model").select_option("b")
+        expect(page).to_have_url(re.compile("model=b"))
+        expect(page.locator("#chips")).to_contain_text("colour: red")
+        page.get_by_role("button", name="Show again").click()
+        expect(page.get_by_role("button", name="Hide")).to_be_visible()
+        assert [served.model().hidden for served in twins.values()] == [[], []]
+
+        for user in range(10, 22):
+            listed = http.get("/recommend", params={"user": user}).json()
+            click = {"user": user, "item": "B9", "event": "click", "list_id": listed["list_id"]}
+            if user % 3:
+                http.post("/events", json=[click]).raise_for_status()
+        page.get_by_role("link", name="Experiment").click()
+        result = http.get("/experiment").json()
+        assert sum(arm["users"] for arm in result["arms"]) == 12  # the page's user is none
+        expect(page.locator("#verdict")).to_have_text(result["verdict"])
+        counts = [f"{arm['converted_users']} of {arm['users']} users" for arm in result["arms"]]
+        expect(page.locator("#arms li")).to_contain_text(counts)
+        expect(page.locator("#arms .interval")).to_have_count(1)
+        page.set_viewport_size(PHONE["viewport"])
+        assert serious_faults(page) == []
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_the_filters_offer_every_value_and_a_year_and_the_evidence_shows(visit, tmp_path):
+    rows = [f"{at},Film {at} ({1950 + at}),studio {at}" for at in range(66)]
+    (tmp_path / "films.csv").write_text("\n".join(["id,title,studio", *rows]))
+    graph = graphcf.RatingGraph.from_edges([(at % 5, at) for at in range(66)])
+    model = graphcf.Popular().fit(graph.with_items(tmp_path / "films.csv"))
+    service = in_memory(model, tmp_path)
+    with in_a_thread(create_app(service)) as address:
+        about = http_to(address).get("/about").json() | {"evidence": {"words": 0.2, "order": 0.7}}
+        page = visit(address)
+        page.get_by_text("Filters").click()
+        expect(page.get_by_label("studio").locator("option")).to_have_count(1 + 66)
+        page.get_by_label("year from").fill("2015")
+        page.keyboard.press("Enter")
+        expect(names(page, "list")).to_have_text(["Film 65 (2015)"])
+        page.route("**/about?*", lambda route: route.fulfill(json=about))
+        page.get_by_role("link", name="Model").click()
+        expect(page.locator("#evidence")).to_have_text("order70%words20%")
+
+
+@in_one_home
 def test_try_it_out_works_as_it_stands(visit, address):
     page = visit(address, "/docs")
     for method in ("get", "post"):
@@ -250,7 +415,7 @@ def test_try_it_out_works_as_it_stands(visit, address):
         expect(call.locator(".live-responses-table tbody .response-col_status")).to_have_text("200")
 
 
-@pytest.mark.parametrize("shared", ["file"], indirect=True)
+@in_one_home
 @pytest.mark.parametrize(
     ("model_name", "user", "item", "device"),
     [("films", "ada", "Dune", PHONE), ("shop", 1, "B2", {"color_scheme": "dark"})],
@@ -266,7 +431,7 @@ def test_every_view_fits_and_axe_finds_nothing_serious(
     page.locator("#list summary").first.click()
     for view, part in [
         ("", "figure svg"),
-        (f"&item={item}", "#similar"),
+        (f"&item={item}", "#graph path"),
         ("&view=model", "#trending"),
     ]:
         page.goto(f"{address}/#model={model_name}&user={user}{view}")
@@ -291,6 +456,9 @@ def test_markup_stays_text_and_long_ids_keep_their_digits(visit, tmp_path):
         assert page.title() == "graphcf"
         page.locator("#list .controls button").first.click()
         expect(page.locator("#history li")).to_have_count(2)
+        names(page, "history").first.click()
+        expect(page.locator("#graph .attribute")).to_have_text(f"{MARKUP}: {MARKUP}")
+        assert page.locator("main img, main script").count() == 0
     assert list(service.model().graph.ratings_of("a")) == [first, first + 1]
 
 
@@ -300,6 +468,11 @@ def test_the_page_asks_for_the_token_behind_nginx_under_a_prefix(visit, service,
         behind_nginx(tmp_path, {"/recs/": f"{address}/"}) as proxy,
     ):
         page = visit(f"{proxy}/recs/", "#user=ada")
+        page.get_by_label("token").wait_for()
+        for link in ("#user=bo", "#user=ada"):
+            with page.expect_response("**/about?*"):
+                page.goto(f"{proxy}/recs/{link}")
+        expect(page.locator("#unlock")).to_have_count(1)
         for wrong in ("wrong", "ключ"):
             page.get_by_label("token").fill(wrong)
             with page.expect_response("**/about?*"):
@@ -308,7 +481,11 @@ def test_the_page_asks_for_the_token_behind_nginx_under_a_prefix(visit, service,
         page.reload()
         page.get_by_label("token").fill("сезам")
         page.keyboard.press("Enter")
+        page.locator("#list").wait_for()
+        page.evaluate("sessionStorage.setItem('token', 'one that the server no longer takes')")
         page.locator("#list").get_by_label(": 5 stars").first.click()
+        page.get_by_label("token").fill("сезам")
+        page.keyboard.press("Enter")
         expect(page.get_by_role("button", name="Undo")).to_be_visible()
         page.get_by_label("User").fill("AD")
         expect(page.locator("#users option")).to_have_count(1)

@@ -1,33 +1,40 @@
 // Calls to the server. Paths are relative, so that the page works under any prefix.
 
 import { route } from "./route.js";
+import { askForToken, token } from "./token.js";
 
-const ID_KEYS = new Set(["item", "user"]);
+const ID_KEYS = new Set(["item", "user", "source", "target"]);
+const PATIENCE = 30_000; // milliseconds
 
-export function authorization() {
-  const token = sessionStorage.getItem("token");
+export function headers() {
   // A header holds bytes, so other letters than Latin ones go as their UTF-8.
-  return token ? { Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(token))}` } : {};
+  const bearer = token() && `Bearer ${String.fromCharCode(...new TextEncoder().encode(token()))}`;
+  // What the owner tries here is no part of an experiment.
+  return { "Graphcf-Preview": "1", ...(bearer && { Authorization: bearer }) };
 }
 
-export const ask = async (path, parameters = {}) => (await call(path, parameters, {})).content;
+export const ask = (path, parameters = {}) => call(path, { model: route().model, ...parameters }, {});
 
-export const post = async (path, body, model) => (await send(path, body, model)).content;
-
-/** Gives the reply's headers too. */
-export const send = (path, body, model = route().model) =>
-  call(path, model ? { model } : {}, { method: "POST", body: JSON.stringify(body) });
+/** With a `model` of null, a change goes to every model. */
+export const post = (path, body, model) => call(path, { model }, { method: "POST", body: JSON.stringify(body) });
 
 async function call(path, parameters, request) {
-  const { model } = route();
-  const query = new URLSearchParams({ ...(model && { model }), ...parameters });
-  const headers = { "Content-Type": "application/json", ...authorization() };
-  const reply = await fetch(`${path}?${query}`, { ...request, headers }).catch(() => {
+  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value != null));
+  const sentToken = token();
+  let reply, text;
+  try {
+    const sent = { "Content-Type": "application/json", ...headers() };
+    reply = await fetch(`${path}?${query}`, { ...request, headers: sent, signal: AbortSignal.timeout(PATIENCE) });
+    text = await reply.text();
+  } catch {
     throw new Error("The server did not answer.");
-  });
-  const text = await reply.text();
+  }
+  if (reply.status === 401) {
+    if (token() === sentToken) await askForToken();
+    return call(path, parameters, request);
+  }
   const content = reply.headers.get("Content-Type")?.includes("json") ? JSON.parse(text, spellIds) : text;
-  if (reply.ok) return { content, headers: reply.headers };
+  if (reply.ok) return content;
   throw Object.assign(new Error(content.detail ?? `The server answered ${reply.status}.`), { status: reply.status });
 }
 

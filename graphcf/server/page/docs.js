@@ -1,13 +1,12 @@
 // The API's reference. Its examples hold real ids, so it needs the token before it is loaded.
 
-import { ask, authorization } from "./api.js";
-import { unlocked } from "./unlock.js";
+import { ask, headers } from "./api.js";
 
-await unlocked(() => ask("about")).catch(console.error);
+await ask("about").catch(console.error);
 
 SwaggerUIBundle({
   url: "openapi.json",
   dom_id: "#docs",
   validatorUrl: null,
-  requestInterceptor: (request) => ({ ...request, headers: { ...authorization(), ...request.headers } }),
+  requestInterceptor: (request) => ({ ...request, headers: { ...headers(), ...request.headers } }),
 });

@@ -1,11 +1,14 @@
-// The view of an item: what is like it, what goes with it, its attributes, and hiding it.
+// The view of an item: its attributes, its links, what goes with it, and hiding it.
 
-import { ask, post } from "./api.js";
+import { ask } from "./api.js";
 import { change } from "./changes.js";
 import { controls } from "./controls.js";
-import { element, facts, quiet, section } from "./dom.js";
-import { filters } from "./filters.js";
-import { listFrom, row } from "./lists.js";
+import { button, choices, element, facts, quiet, section } from "./dom.js";
+import { neighbourhood } from "./graph.js";
+import { askedList, row } from "./lists.js";
+import { listOptions } from "./options.js";
+import { postChange } from "./people.js";
+import { why } from "./why.js";
 import { capital, counted, nameOf, whatWasDone } from "./words.js";
 
 const RULES = [
@@ -15,29 +18,30 @@ const RULES = [
 
 export async function itemView(shown, item) {
   const { person, about } = shown;
-  const asked = { item, ...filters() };
+  const question = { item, ...listOptions() };
   const inBaskets = (entry) => row(shown, entry, "together", [`in ${counted(entry.baskets, "basket")} with it`]);
-  const [details, similar, together] = await Promise.all([
-    ask("item", { item }),
-    listFrom(post("similar", asked), "similar", (entry) => row(shown, entry, "similar"), "Nothing is linked to it."),
-    listFrom(post("together", asked), "together", inBaskets, "No basket holds it with another item."),
+  const details = await ask("item", { item });
+  const [graph, similar, together] = await Promise.all([
+    neighbourhood(shown, details),
+    askedList(shown, "similar", "similar", question, (entry) => row(shown, entry, "similar"), "Nothing is linked to it."),
+    askedList(shown, "together", "together", question, inBaskets, "Nothing is often in a basket with it."),
   ]);
   const had = person.history.get(details.item);
   const attributes = Object.entries(details.attributes).map(([name, value]) => [name, [value].flat().join(", ")]);
+  const state = quiet(`${capital(person.name)}: ${had ? whatWasDone(had, about) : "nothing yet"}`, "span");
   return [
     element("h2", { tabIndex: -1 }, nameOf(details)),
-    facts([["id", details.item], ...attributes]),
-    element(
-      "p",
-      { className: "choices" },
-      quiet(`${capital(person.name)}: ${had ? whatWasDone(had, about) : "nothing yet"}`, "span"),
-      controls(shown, details, "item"),
-    ),
-    rules(details, about),
     element(
       "div",
       { className: "columns even" },
-      section("Similar", similar),
+      facts([["id", details.item], ...attributes]),
+      element("div", {}, choices(state, controls(shown, details, "item")), why(shown, details, "item", "Why, or why not"), rules(details, about)),
+    ),
+    graph,
+    element(
+      "div",
+      { className: "columns even" },
+      similar && section("Similar", similar),
       together && section(about.scale ? "Often together" : `${capital(about.verb)} together`, together),
     ),
   ];
@@ -46,12 +50,11 @@ export async function itemView(shown, item) {
 function rules(details, about) {
   const buttons = RULES.map(({ path, field, set, unset }) => {
     const isSet = details[field];
-    const send = (value) => post(path, { items: [details.item], [field]: value }, about.model);
-    const make = () => send(!isSet).then(() => () => send(isSet));
-    const onclick = (click) => change(click, `${nameOf(details)}: ${isSet ? "no longer " : ""}${field}`, make);
-    return element("button", { key: path, className: "level", onclick }, isSet ? unset : set);
+    const send = (value) => postChange(path, { items: [details.item], [field]: value }, about);
+    const description = `${nameOf(details)}: ${isSet ? "no longer " : ""}${field}`;
+    return button(isSet ? unset : set, path, (click) => change(click, description, { save: () => send(!isSet), undo: () => send(isSet) }));
   });
   const state = RULES.findLast(({ field }) => details[field])?.meaning;
   const help = about.takes_ratings ? "Hide keeps it out of lists. Ignore keeps it out of reasons too." : "";
-  return element("p", { className: "choices" }, ...(about.takes_ratings ? buttons : []), quiet(state ?? help, "span"));
+  return choices(...(about.takes_ratings ? buttons : []), quiet(state ?? help, "span"));
 }

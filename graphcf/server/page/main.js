@@ -3,63 +3,79 @@
 import { ask } from "./api.js";
 import { afterEachChange, forgetChanges } from "./changes.js";
 import { action, byId, element, fill, showProblem } from "./dom.js";
-import { offerFilters } from "./filters.js";
+import { experimentView } from "./experiment.js";
 import { itemView } from "./item.js";
 import { modelView } from "./model.js";
+import { offerOptions, showOptions } from "./options.js";
 import { personFor } from "./people.js";
-import { address, route } from "./route.js";
-import { clearSearch, drawFound } from "./search.js";
-import { unlocked } from "./unlock.js";
+import { address, go, note, route } from "./route.js";
+import { drawFound } from "./search.js";
 import { userView } from "./user.js";
 
-let served = null; // {about, overview}
+const VIEWS = new Map([["model", modelView], ["experiment", experimentView]]);
+
+let served = null; // {model, about, overview}
 let shown = null; // and the person, once their view is drawn
+let drawnPlace = null; // which view that is
 
 async function open(model) {
-  const about = await unlocked(() => ask("about"));
-  served = { model, about, overview: await ask("overview") };
-  offerFilters(served.overview.attributes, redraw);
-  fill(byId("models"), ...about.models.map((name) => element("option", { selected: name === about.model }, name)));
-  byId("models").hidden = about.models.length < 2;
-  byId("tools").hidden = byId("filters").hidden = false;
+  const about = await ask("about");
+  about.clockOffset = 1000 * about.now - Date.now();
+  return { model, about, overview: await ask("overview") };
 }
 
-async function draw(overtaken) {
-  const { item, view } = route();
-  const now = { ...served, person: shown?.person ?? (await personFor(route().user, served.about)) };
-  const parts = await (item ? itemView(now, item) : view === "model" ? modelView(now) : userView(now, redraw));
+function offer({ about, overview }) {
+  offerOptions(overview.attributes);
+  fill(byId("models"), ...about.models.map((name) => element("option", { selected: name === about.model }, name)));
+  byId("models").hidden = byId("to-experiment").hidden = about.models.length < 2;
+  byId("tools").hidden = false;
+}
+
+const draw = action(async (overtaken) => {
+  const { model, user = "", item, view } = route();
+  const place = JSON.stringify([model, user, item, view]);
+  const isSamePerson = shown?.person.id === user && shown.model === model;
+  if (!isSamePerson) {
+    forgetChanges();
+    drawFound((shown = null));
+  }
+  if (place !== drawnPlace) fill(byId("view"));
+  byId("view").ariaBusy = true;
+  showNavigation();
+  if (!served || served.model !== model) {
+    const opened = await open(model);
+    if (overtaken()) return;
+    offer((served = opened));
+  }
+  const now = { ...served, person: personFor(user, served.about) };
+  await Promise.all([now.person.refresh(), showOptions(overtaken)]);
+  const parts = await (item ? itemView(now, item) : (VIEWS.get(view) ?? userView)(now));
   if (overtaken()) return;
-  shown = now;
+  showProblem(null);
   fill(byId("view"), ...parts);
+  byId("view").ariaBusy = false;
+  byId("filters").hidden = byId("chips").hidden = view === "experiment";
+  if (isSamePerson && place !== drawnPlace) byId("view").querySelector("h2").focus();
+  [shown, drawnPlace] = [now, place];
   drawFound(shown);
   allowChanges();
+});
+
+function showNavigation() {
+  const { item, view = "user" } = route();
+  for (const name of ["user", ...VIEWS.keys()]) {
+    const href = address({ view: VIEWS.has(name) && name });
+    Object.assign(byId(`to-${name}`), { href, ariaCurrent: !item && view === name ? "page" : null });
+  }
 }
 
-const redraw = action(async (overtaken) => {
-  const at = location.hash;
-  await shown?.person.refresh();
-  await draw(() => overtaken() || at !== location.hash);
-});
-
-const navigate = action(async (overtaken, event) => {
-  const { model, user = "", item, view } = route();
-  const isAnother = shown?.person.id !== user || served.model !== model;
-  if (isAnother) {
-    forgetChanges();
-    shown = null;
-    drawFound(null);
-  }
-  showProblem(null);
-  fill(byId("view"));
+function navigate() {
+  const { user = "", search = "" } = route();
   byId("user").value = user;
-  Object.assign(byId("to-user"), { href: address(), ariaCurrent: item || view ? null : "page" });
-  Object.assign(byId("to-model"), { href: address({ view: "model" }), ariaCurrent: view ? "page" : null });
+  byId("search").value = search;
+  draw();
   allowChanges();
-  if (!served || served.model !== model) await open(model);
-  if (!isAnother) clearSearch();
-  await draw(overtaken);
-  if (event && !isAnother && !overtaken()) byId("view").querySelector("h2").focus();
-});
+}
 
 // While the box holds another id than the one that is shown, a click could go to the wrong user.
 function allowChanges() {
@@ -79,15 +95,20 @@ function showTypedUser(event) {
   event.preventDefault();
   const user = byId("user").value.trim();
   if (user !== (route().user ?? "")) location.hash = address({ user });
-  else if (!shown) navigate();
+  else if (!shown) draw();
 }
 
 byId("user").oninput = () => {
   allowChanges();
   offerUsers();
 };
+byId("search").oninput = () => {
+  note({ search: byId("search").value, results: null });
+  drawFound(shown);
+};
 byId("who").onsubmit = byId("user").onchange = showTypedUser;
-byId("models").onchange = () => (location.hash = address({ ...route(), model: byId("models").value }));
-afterEachChange(redraw);
+byId("models").onchange = () => go({ model: byId("models").value });
+byId("again").onclick = draw;
+afterEachChange(draw);
 window.onhashchange = navigate;
 navigate();

@@ -1,19 +1,21 @@
-// The view of the model: its data, its age, how the data was read, and what is trending.
+// The view of the model: its data, its age, the evidence that it relies on, and what is trending.
 
-import { ask, post } from "./api.js";
-import { element, facts, section } from "./dom.js";
-import { filters } from "./filters.js";
-import { itemLink, listFrom, row } from "./lists.js";
-import { duration, number } from "./words.js";
+import { ask } from "./api.js";
+import { element, facts, quiet, section } from "./dom.js";
+import { askedList, itemLink, list, row } from "./lists.js";
+import { listOptions } from "./options.js";
+import { route } from "./route.js";
+import { capital, duration, number, percent } from "./words.js";
 
-const MOST_KEPT_OUT = 200;
+const KEPT_OUT_AT_FIRST = 10;
 const STALE = "A newer model file is unusable, so the earlier model answers.";
 
 export async function modelView(shown) {
+  const toRow = (entry) => row(shown, entry, "trending");
   const [about, overview, trending] = await Promise.all([
     ask("about"),
     ask("overview"),
-    listFrom(post("trending", filters()), "trending", (entry) => row(shown, entry, "trending"), "Nothing is trending."),
+    askedList(shown, "trending", "trending", listOptions(), toRow, "Nothing is trending."),
   ]);
   const scale = about.words.join(", ") || about.scale?.join(" to ");
   const data = facts([
@@ -37,9 +39,9 @@ export async function modelView(shown) {
         "div",
         {},
         section("Data", data),
+        evidence(about.evidence),
         notes.length && section("Notes", element("ul", {}, ...notes)),
-        keptOut("Hidden", overview.hidden),
-        keptOut("Ignored", overview.ignored),
+        ...(await Promise.all([keptOut("hidden", overview.hidden), keptOut("ignored", overview.ignored)])),
         settings.length && section("Parameters", facts(settings.map(([name, value]) => [name, JSON.stringify(value)]))),
       ),
       section("Trending", trending),
@@ -47,7 +49,18 @@ export async function modelView(shown) {
   ];
 }
 
-function keptOut(heading, items) {
-  const links = items.slice(0, MOST_KEPT_OUT).map((item) => itemLink({ item }, heading));
-  return items.length && section(`${heading} (${number(items.length)})`, element("p", { className: "choices" }, ...links));
+function evidence(shares) {
+  const bar = ([kind, share]) => [kind, element("span", { className: "share" }, element("meter", { value: share, ariaLabel: kind }), percent(share, 0))];
+  const bars = Object.entries(shares).sort(([, a], [, b]) => b - a).map(bar);
+  const meaning = quiet("How much of the links' weight is lost without each kind. The kinds overlap.");
+  return bars.length && section("Evidence that it relies on", Object.assign(facts(bars), { id: "evidence" }), meaning);
+}
+
+async function keptOut(id, items) {
+  if (!items.length) return null;
+  const length = parseInt(route()[id]) || KEPT_OUT_AT_FIRST;
+  // An item may be hidden before it has arrived.
+  const titled = (item, at) => (at < length ? ask("item", { item }).catch(() => ({ item })) : { item });
+  const toRow = (entry) => element("li", {}, itemLink(entry, id));
+  return section(`${capital(id)} (${number(items.length)})`, list(id, await Promise.all(items.map(titled)), length, toRow));
 }

@@ -1,39 +1,24 @@
+// What the search box finds. Each result can say why it is in the person's list, or why not.
+
 import { ask } from "./api.js";
-import { action, byId, element, fill } from "./dom.js";
-import { list, row } from "./lists.js";
+import { action, byId, fill } from "./dom.js";
+import { lengths, list, row } from "./lists.js";
+import { route } from "./route.js";
+import { why } from "./why.js";
 import { whatWasDone } from "./words.js";
 
 const FIRST = 6;
-const MORE = 20;
-const MOST = 200;
 
-let shown;
-let found = null; // {items, hasMore}
-
-/** Draw what was found, with the controls of the person who is now shown. */
-export function drawFound(now = shown) {
-  shown = now;
-  if (!found || !shown) return fill(byId("found"));
-  const rows = found.items.map((entry) => {
-    const had = shown.person.history.get(entry.item);
-    return row(shown, entry, "found", [entry.title && `id ${entry.item}`, had && whatWasDone(had, shown.about)]);
-  });
-  const onclick = () => search(Math.min(found.items.length + MORE, MOST));
-  const more = found.hasMore && element("button", { key: "more", className: "level", onclick }, "More results");
-  fill(byId("found"), list("results", rows, "No such title."), more);
-}
-
-const search = action(async (overtaken, length) => {
-  const text = byId("search").value.trim();
-  const items = text ? await ask("items", { search: text, n: Math.min(length + 1, MOST) }) : null;
+export const drawFound = action(async (overtaken, shown) => {
+  const search = route().search?.trim();
+  if (!search || !shown) return fill(byId("found"));
+  const { length, n } = lengths("results", FIRST);
+  const items = await ask("items", { search, n });
   if (overtaken()) return;
-  found = items && { items: items.slice(0, length), hasMore: items.length > length };
-  drawFound();
+  const toRow = (entry) => {
+    const had = shown.person.history.get(entry.item);
+    const remarks = [entry.title && `id ${entry.item}`, had && whatWasDone(had, shown.about)];
+    return row(shown, entry, "found", remarks, why(shown, entry, "found", "Why, or why not"));
+  };
+  fill(byId("found"), list("results", items, length, toRow, "No such title."));
 });
-
-export function clearSearch() {
-  byId("search").value = "";
-  return search(FIRST);
-}
-
-byId("search").oninput = () => search(FIRST);

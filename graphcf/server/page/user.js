@@ -1,31 +1,32 @@
 // The view of a user or a visitor: their list with its reasons, and all that they did.
 
-import { post } from "./api.js";
-import { action, element, quiet, section } from "./dom.js";
-import { filters } from "./filters.js";
-import { list, listFrom, row } from "./lists.js";
-import { capital, day, nameOf, number, whatWasDone } from "./words.js";
+import { button, choices, element, quiet, section } from "./dom.js";
+import { askedList, list, row } from "./lists.js";
+import { personalOptions } from "./options.js";
+import { go, route } from "./route.js";
+import { why } from "./why.js";
+import { capital, day, number, whatWasDone } from "./words.js";
 
-const HISTORY_AT_FIRST = 300;
-const SLOTS = [["New to them", false], ["Next basket", true], ["Once more", "only"]];
+const HISTORY_AT_FIRST = 20;
+const MORE_HISTORY = 200;
+const SLOTS = [["New to them", false], ["Next basket", true], ["Due again", "only"]];
 
-let repeats = false;
-let showsAll = false;
-
-export async function userView(shown, redraw) {
+export async function userView(shown) {
   const { person, about } = shown;
-  const hasRepeats = !about.scale && Boolean(person.id);
-  const asked = { ...person.question, ...filters(), repeats: hasRepeats && repeats };
-  const toRow = (entry) => recommendation(shown, entry);
-  const recommended = await listFrom(post("recommend", asked), "list", toRow, "Nothing to recommend.");
+  const question = personalOptions(shown);
+  const toRow = (entry) => row(shown, entry, "list", [entry.sentence], why(shown, entry, "list", "Why"));
+  const recommended = await askedList(shown, "list", "recommend", question, toRow, "Nothing to recommend.");
+  const slots = SLOTS.map(([label, repeats]) =>
+    button(label, label, () => go({ repeats }), { ariaPressed: repeats === question.repeats }),
+  );
   return [
     element("h2", { tabIndex: -1 }, capital(person.name)),
     hint(shown),
     element(
       "div",
       { className: "columns" },
-      section("Recommended", hasRepeats && slots(redraw), recommended),
-      history(shown, redraw),
+      section("Recommended", question.user && !about.scale && choices(...slots), recommended),
+      history(shown),
     ),
   ];
 }
@@ -36,41 +37,13 @@ function hint({ person, about }) {
   return quiet("Enter a user's id, or pick a few items. A visitor's picks stay in this browser.");
 }
 
-function slots(redraw) {
-  const buttons = SLOTS.map(([label, value]) => {
-    const onclick = () => {
-      repeats = value;
-      redraw();
-    };
-    return element("button", { key: label, className: "level", ariaPressed: value === repeats, onclick }, label);
-  });
-  return element("p", { className: "choices" }, ...buttons);
-}
-
-function recommendation(shown, entry) {
-  const made = row(shown, entry, "list", [entry.sentence]);
-  if (!entry.because.length) return made;
-  const figure = element("figure", {});
-  const why = element("summary", { key: `why ${entry.item}`, ariaLabel: `Why ${nameOf(entry)}` }, "Why");
-  const draw = action(async () => {
-    if (figure.firstChild) return;
-    // The server escapes the titles in a picture.
-    figure.innerHTML = await post("picture", { ...shown.person.question, item: entry.item, limit: 5 });
-  });
-  made.append(element("details", { ontoggle: draw }, why, figure));
-  return made;
-}
-
-function history(shown, redraw) {
-  const entries = [...shown.person.history.values()];
-  const rows = entries
-    .slice(0, showsAll ? undefined : HISTORY_AT_FIRST)
-    .map((entry) => row(shown, entry, "history", [whatWasDone(entry, shown.about), day(entry.time)]));
-  const onclick = () => {
-    showsAll = true;
-    redraw();
-  };
-  const more = rows.length < entries.length && element("button", { className: "level", onclick }, "Show all");
-  const heading = `${shown.about.scale ? "Ratings" : "History"} (${number(entries.length)})`;
-  return section(heading, list("history", rows, "Nothing yet."), more);
+function history(shown) {
+  const { person, about } = shown;
+  const entries = [...person.history.values()];
+  // The time is that of the pair's latest event, which may be a click after the purchase.
+  const when = ({ time }) => day(time) && `last activity ${day(time)}`.replaceAll(" ", "\u00a0");
+  const toRow = (entry) => row(shown, entry, "history", [whatWasDone(entry, about), when(entry)]);
+  const length = parseInt(route().history) || HISTORY_AT_FIRST;
+  const heading = `${about.scale ? "Ratings" : "History"} (${number(entries.length)})`;
+  return section(heading, list("history", entries, length, toRow, "Nothing yet.", MORE_HISTORY));
 }

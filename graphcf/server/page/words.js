@@ -6,6 +6,7 @@ const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
 export const nameOf = (entry) => entry.title || `${entry.item}`;
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 2 });
+export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export function day(time) {

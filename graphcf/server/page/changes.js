@@ -107,6 +107,8 @@ document.addEventListener("keydown", (press) => {
   // A key that is held down would make change after change.
   if (press.repeat && press.key === "Enter") press.preventDefault();
   const isUndo = press.key === "z" && (press.ctrlKey || press.metaKey) && !press.shiftKey && !press.repeat;
-  if (isUndo && !press.target.matches("input")) undoLast();
+  if (!isUndo || press.target.matches("input:not(.controls input)")) return; // that undoes the typing
+  press.preventDefault();
+  undoLast();
 });
 window.addEventListener("beforeunload", (leaving) => waiting.length && leaving.preventDefault());

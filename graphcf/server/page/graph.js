@@ -21,7 +21,9 @@ export async function neighbourhood({ overview }, centre) {
     const { attributes } = await ask("item", { item: link.target });
     return { ...link, shared: sharedAttributes(link, centre.attributes, attributes, overview.attributes) };
   };
-  const legend = quiet("A thicker line is a stronger link, and a dashed one leads through a shared attribute. Click an item to move along its link.");
+  const legend = quiet(
+    "A thicker line is a stronger link, and a dashed one leads through a shared attribute. Click an item to move along its link.",
+  );
   return section("Strongest links", drawing(centre, await Promise.all(links.map(withShared))), legend);
 }
 
@@ -29,7 +31,12 @@ function drawing(centre, links) {
   const hub = element("div", { className: "node hub" }, nameOf(centre));
   const nodes = links.map(neighbour);
   const strongest = Math.max(...links.map(({ score }) => score));
-  const edges = links.map(({ score }, at) => [hub, nodes[at], "link", THINNEST + THICKEST * Math.max(score / strongest, 0)]);
+  const edges = links.map(({ score }, at) => [
+    hub,
+    nodes[at],
+    "link",
+    THINNEST + THICKEST * Math.max(score / strongest, 0),
+  ]);
   const attributes = leadingAttributes(links).map((name) => {
     const node = element("div", { className: "node attribute" }, name);
     const ends = [hub, ...nodes.filter((_, at) => links[at].shared.includes(name))];
@@ -50,7 +57,9 @@ function drawing(centre, links) {
   const draw = () => canvas.replaceChildren(...edges.map((edge) => path(canvas.getBoundingClientRect(), ...edge)));
   const highlight = ({ target }) => {
     const node = target.closest(".node");
-    [...canvas.children].forEach((line, at) => line.classList.toggle("faint", Boolean(node) && !edges[at].includes(node)));
+    [...canvas.children].forEach((line, at) =>
+      line.classList.toggle("faint", Boolean(node) && !edges[at].includes(node)),
+    );
   };
   ["pointerover", "pointerleave", "focusin"].forEach((type) => graph.addEventListener(type, highlight));
   new ResizeObserver(draw).observe(graph);
@@ -64,7 +73,12 @@ function neighbour({ target, title, shared_users, follows, attributes, shared })
     ...shared.map((name) => (attributes[name] ? `${name} (${percent(attributes[name], 0)} of the link)` : name)),
   ];
   const name = element("b", {}, nameOf({ item: target, title }));
-  return element("a", { className: "node", href: address({ item: target }) }, name, quiet(evidence.filter(Boolean).join(" · "), "span"));
+  return element(
+    "a",
+    { className: "node", href: address({ item: target }) },
+    name,
+    quiet(evidence.filter(Boolean).join(" · "), "span"),
+  );
 }
 
 /** The two attributes that a link most rests on or, if it rests on users, the rarest that both items have. */

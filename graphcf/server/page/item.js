@@ -23,7 +23,14 @@ export async function itemView(shown, item) {
   const details = await ask("item", { item });
   const [graph, similar, together] = await Promise.all([
     neighbourhood(shown, details),
-    askedList(shown, "similar", "similar", question, (entry) => row(shown, entry, "similar"), "Nothing is linked to it."),
+    askedList(
+      shown,
+      "similar",
+      "similar",
+      question,
+      (entry) => row(shown, entry, "similar"),
+      "Nothing is linked to it.",
+    ),
     askedList(shown, "together", "together", question, inBaskets, "Nothing is often in a basket with it."),
   ]);
   const had = person.history.get(details.item);
@@ -35,7 +42,13 @@ export async function itemView(shown, item) {
       "div",
       { className: "columns even" },
       facts([["id", details.item], ...attributes]),
-      element("div", {}, choices(state, controls(shown, details, "item")), why(shown, details, "item", "Why, or why not"), rules(details, about)),
+      element(
+        "div",
+        {},
+        choices(state, controls(shown, details, "item")),
+        why(shown, details, "item", "Why, or why not"),
+        rules(details, about),
+      ),
     ),
     graph,
     element(
@@ -52,7 +65,9 @@ function rules(details, about) {
     const isSet = details[field];
     const send = (value) => postChange(path, { items: [details.item], [field]: value }, about);
     const description = `${nameOf(details)}: ${isSet ? "no longer " : ""}${field}`;
-    return button(isSet ? unset : set, path, (click) => change(click, description, { save: () => send(!isSet), undo: () => send(isSet) }));
+    return button(isSet ? unset : set, path, (click) =>
+      change(click, description, { save: () => send(!isSet), undo: () => send(isSet) }),
+    );
   });
   const state = RULES.findLast(({ field }) => details[field])?.meaning;
   const help = about.takes_ratings ? "Hide keeps it out of lists. Ignore keeps it out of reasons too." : "";

@@ -18,7 +18,13 @@ export function row(shown, entry, place, remarks = [], ...below) {
   const remark = remarks.filter(Boolean).join(" · ");
   const said = remark && element("span", { className: "quiet remark" }, remark);
   const title = element("span", {}, itemLink(entry, place), ...badges(entry));
-  return element("li", {}, element("span", { className: "name" }, title, said), controls(shown, entry, place), ...below);
+  return element(
+    "li",
+    {},
+    element("span", { className: "name" }, title, said),
+    controls(shown, entry, place),
+    ...below,
+  );
 }
 
 function badges({ pinned, weighing }) {
@@ -36,8 +42,15 @@ export function lengths(id, first = 10) {
 /** The first `length` entries, and a button for more. Their number stands in the address under `id`. */
 export function list(id, entries, length, toRow, ifEmpty, step = MORE) {
   if (!entries.length) return quiet(ifEmpty);
-  const more = entries.length > length && button("More", `more ${id}`, () => go({ [id]: length + step }), { ariaLabel: `More of the ${id}` });
-  return element("div", { className: "list" }, element("ol", { id, className: "rows" }, ...entries.slice(0, length).map(toRow)), more);
+  const more =
+    entries.length > length &&
+    button("More", `more ${id}`, () => go({ [id]: length + step }), { ariaLabel: `More of the ${id}` });
+  return element(
+    "div",
+    { className: "list" },
+    element("ol", { id, className: "rows" }, ...entries.slice(0, length).map(toRow)),
+    more,
+  );
 }
 
 /** The list that a call gives; null if the model has no lists of this kind. */

@@ -12,7 +12,10 @@ import { address, go, note, route } from "./route.js";
 import { drawFound } from "./search.js";
 import { userView } from "./user.js";
 
-const VIEWS = new Map([["model", modelView], ["experiment", experimentView]]);
+const VIEWS = new Map([
+  ["model", modelView],
+  ["experiment", experimentView],
+]);
 
 let served = null; // {model, about, overview}
 let shown = null; // and the person, once their view is drawn

@@ -50,8 +50,13 @@ export async function modelView(shown) {
 }
 
 function evidence(shares) {
-  const bar = ([kind, share]) => [kind, element("span", { className: "share" }, element("meter", { value: share, ariaLabel: kind }), percent(share, 0))];
-  const bars = Object.entries(shares).sort(([, a], [, b]) => b - a).map(bar);
+  const bar = ([kind, share]) => [
+    kind,
+    element("span", { className: "share" }, element("meter", { value: share, ariaLabel: kind }), percent(share, 0)),
+  ];
+  const bars = Object.entries(shares)
+    .sort(([, a], [, b]) => b - a)
+    .map(bar);
   const meaning = quiet("How much of the links' weight is lost without each kind. The kinds overlap.");
   return bars.length && section("Evidence that it relies on", Object.assign(facts(bars), { id: "evidence" }), meaning);
 }
@@ -62,5 +67,8 @@ async function keptOut(id, items) {
   // An item may be hidden before it has arrived.
   const titled = (item, at) => (at < length ? ask("item", { item }).catch(() => ({ item })) : { item });
   const toRow = (entry) => element("li", {}, itemLink(entry, id));
-  return section(`${capital(id)} (${number(items.length)})`, list(id, await Promise.all(items.map(titled)), length, toRow));
+  return section(
+    `${capital(id)} (${number(items.length)})`,
+    list(id, await Promise.all(items.map(titled)), length, toRow),
+  );
 }

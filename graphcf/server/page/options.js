@@ -36,7 +36,16 @@ export function offerOptions(attributes) {
   const names = categories.map(({ name }) => name);
   fields = [
     ...attributes.flatMap((attribute) => (attribute.values.length ? category(attribute) : range(attribute))),
-    ...(names.length ? [select("Only what is new in", names, () => route().new_in, (new_in) => go({ new_in }))] : []),
+    ...(names.length
+      ? [
+          select(
+            "Only what is new in",
+            names,
+            () => route().new_in,
+            (new_in) => go({ new_in }),
+          ),
+        ]
+      : []),
     {
       control: element("label", { className: "check" }, variety, "Few near-duplicates"),
       show: () => (variety.checked = Boolean(route().variety)),
@@ -54,18 +63,28 @@ function select(label, values, chosen, choose) {
 }
 
 const category = ({ name, values }) =>
-  select(name, values.toSorted(), () => mapping("where")[name], (value) => setEntry("where", name, value));
+  select(
+    name,
+    values.toSorted(),
+    () => mapping("where")[name],
+    (value) => setEntry("where", name, value),
+  );
 
 function range({ name, min, max }) {
   if (min === null) return [];
-  const end = (word, placeholder) => element("input", { type: "number", step: "any", placeholder, ariaLabel: `${name} ${word}` });
+  const end = (word, placeholder) =>
+    element("input", { type: "number", step: "any", placeholder, ariaLabel: `${name} ${word}` });
   const ends = Object.entries({ min: end("from", min), max: end("to", max) });
   const onchange = () => {
     const given = ends.filter(([, input]) => input.value).map(([bound, input]) => [bound, input.valueAsNumber]);
     setEntry("where", name, given.length ? Object.fromEntries(given) : undefined);
   };
-  const show = () => ends.forEach(([bound, input]) => input.matches(":focus") || (input.value = mapping("where")[name]?.[bound] ?? ""));
-  return { control: element("fieldset", { onchange }, element("legend", {}, name), ...ends.map(([, input]) => input)), show };
+  const show = () =>
+    ends.forEach(([bound, input]) => input.matches(":focus") || (input.value = mapping("where")[name]?.[bound] ?? ""));
+  return {
+    control: element("fieldset", { onchange }, element("legend", {}, name), ...ends.map(([, input]) => input)),
+    show,
+  };
 }
 
 /** Make the form agree with the address, and list the options that are in force. */
@@ -76,7 +95,9 @@ export async function showOptions(overtaken) {
   const pinChip = async ([item, rank]) => chip(`${await titled(item)} pinned at ${rank}`, () => setEntry("pin", item));
   const boostChip = async ([name, factor]) => {
     const values = factor instanceof Object && Object.entries(factor).map(([value, gain]) => `${value} × ${gain}`);
-    return chip(values ? `${name}: ${values.join(", ")}` : `${await titled(name)} × ${factor}`, () => setEntry("boost", name));
+    return chip(values ? `${name}: ${values.join(", ")}` : `${await titled(name)} × ${factor}`, () =>
+      setEntry("boost", name),
+    );
   };
   const chips = await Promise.all([
     ...Object.entries(mapping("where")).map(filterChip),
@@ -90,10 +111,26 @@ export async function showOptions(overtaken) {
 
 function filterChip([name, test]) {
   const remove = () => setEntry("where", name);
-  if (typeof test === "object") return chip(`${name}: ${Object.entries(test ?? {}).map((bound) => bound.join(" ")).join(", ")}`, remove);
-  const boost = () => go({ where: { ...mapping("where"), [name]: undefined }, boost: { ...mapping("boost"), [name]: { [test]: BOOST } } });
+  if (typeof test === "object")
+    return chip(
+      `${name}: ${Object.entries(test ?? {})
+        .map((bound) => bound.join(" "))
+        .join(", ")}`,
+      remove,
+    );
+  const boost = () =>
+    go({
+      where: { ...mapping("where"), [name]: undefined },
+      boost: { ...mapping("boost"), [name]: { [test]: BOOST } },
+    });
   return chip(`${name}: ${test}`, remove, button("Boost instead", `boost ${name}`, boost, { className: "link" }));
 }
 
 const chip = (text, remove, other) =>
-  element("span", { className: "chip" }, text, other, button("×", text, remove, { className: "remove", ariaLabel: `Clear ${text}` }));
+  element(
+    "span",
+    { className: "chip" },
+    text,
+    other,
+    button("×", text, remove, { className: "remove", ariaLabel: `Clear ${text}` }),
+  );

@@ -6,7 +6,8 @@ const KEPT = ["model", "user", "repeats", "where", "variety", "new_in", "pin", "
 export const route = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 /** The address of another view. */
-export const address = (changes = {}) => spell({ ...Object.fromEntries(KEPT.map((name) => [name, route()[name]])), ...changes });
+export const address = (changes = {}) =>
+  spell({ ...Object.fromEntries(KEPT.map((name) => [name, route()[name]])), ...changes });
 
 /** Change a part of this view, in a step that Back takes back. */
 export function go(changes) {

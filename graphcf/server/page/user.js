@@ -9,7 +9,11 @@ import { capital, day, number, whatWasDone } from "./words.js";
 
 const HISTORY_AT_FIRST = 20;
 const MORE_HISTORY = 200;
-const SLOTS = [["New to them", false], ["Next basket", true], ["Due again", "only"]];
+const SLOTS = [
+  ["New to them", false],
+  ["Next basket", true],
+  ["Due again", "only"],
+];
 
 export async function userView(shown) {
   const { person, about } = shown;

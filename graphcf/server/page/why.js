@@ -26,11 +26,17 @@ export function why(shown, entry, place, label) {
   return details;
 }
 
-const explained = (path, shown, { item }) => post(path, { ...personalOptions(shown), item, limit: REASONS }, shown.about.model);
+const explained = (path, shown, { item }) =>
+  post(path, { ...personalOptions(shown), item, limit: REASONS }, shown.about.model);
 
 async function verdict(shown, entry) {
   const { sentence, rank } = await explained("explain", shown, entry);
-  return element("p", { className: "verdict" }, rank && element("b", {}, `No. ${number(rank)} in the list. `), sentence);
+  return element(
+    "p",
+    { className: "verdict" },
+    rank && element("b", {}, `No. ${number(rank)} in the list. `),
+    sentence,
+  );
 }
 
 // The server escapes the titles in a picture.
@@ -39,7 +45,9 @@ const paths = async (shown, entry) => element("figure", { innerHTML: await expla
 function pinAndBoost({ item }, key) {
   const toggle = (option, text, value) => {
     const isSet = Object.hasOwn(mapping(option), item);
-    return button(text, `${option} ${key}`, () => setEntry(option, item, isSet ? undefined : value), { ariaPressed: isSet });
+    return button(text, `${option} ${key}`, () => setEntry(option, item, isSet ? undefined : value), {
+      ariaPressed: isSet,
+    });
   };
   const taken = Object.values(mapping("pin"));
   let rank = 1;

@@ -1,7 +1,12 @@
 // The page's words for the data at hand.
 
 const DATED_FROM = 1e8; // smaller times are positions in an order
-const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
+const UNITS = [
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+];
 
 export const nameOf = (entry) => entry.title || `${entry.item}`;
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
@@ -26,7 +31,11 @@ export const hasStars = ({ scale, words, kind }) =>
 export function levels(about, used) {
   const [low, high] = about.scale;
   if (about.words.length) return about.words.map((word, at) => [at + 1, word]);
-  if (about.kind === "binary") return [[low, "No"], [high, "Yes"]];
+  if (about.kind === "binary")
+    return [
+      [low, "No"],
+      [high, "Yes"],
+    ];
   const range = (first, step, count) => Array.from({ length: count }, (_, at) => Math.min(first + at * step, high));
   if (hasStars(about)) {
     const isWhole = used.length && used.every(Number.isInteger) && low !== 0.5;

@@ -69,7 +69,7 @@ def rate(service: Service, new: ask.NewRating) -> Response:
     match made:
         case [Rate(rating=value)]:
             rating = value
-        case _:  # one was added
+        case _:  # one was added, or this is a retry
             rating = _count(service.model(), new)
     return _stored(new, made, rating, is_new)
 

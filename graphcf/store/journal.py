@@ -2,10 +2,11 @@
 
 import json
 import os
+import sqlite3
 import uuid
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -49,13 +50,23 @@ class Head(NamedTuple):
 
 
 class Journal(Database):
-    """All but `owner` and `scrub` are for use inside `reading` or `writing`."""
+    """All but `owner`, `scrub` and `stands_at` are for use inside `reading` or `writing`."""
 
     @contextmanager
     def reading(self) -> Iterator[Head]:
         """A transaction in which the journal stands still."""
         with self._read_transaction():
             yield self._head()
+
+    def stands_at(self, position: tuple[str, int] | None) -> bool:
+        """Return whether this is the journal's id and last row, by one statement alone.
+
+        Each call into SQLite hands the interpreter to another thread, and every request asks this.
+        """
+        with suppress(sqlite3.Error, OSError):  # `reading` will name the cause
+            if position and self._connected():
+                return self.execute("SELECT id, last FROM journal").fetchall() == [position]
+        return False
 
     @contextmanager
     def writing(self) -> Iterator[Head]:

@@ -53,8 +53,11 @@ class LiveModel:
 
     def current(self) -> Model:
         """Return the model with every change that any process has acknowledged."""
-        with self._looking, self._window.journal.reading() as head:
-            model = self._model
+        with self._looking:
+            if self._window.journal.stands_at((model := self._model).state.position):
+                return model
+            with self._window.journal.reading() as head:
+                model = self._model
         if head.id is None or position_of(head) == model.state.position:
             return model
         with self._changing:
@@ -109,14 +112,15 @@ class LiveModel:
         """Give new and changed items their links, in the model file too."""
         if self._open:
             (model := copy(self.current())).update()
-            self._replace(model.state, None)
+            with closing(self._connect()) as store:
+                self._replace(store.without_expired(model.state), None)
             return
         with closing(self._connect()) as store, store.locked("fit"):
             with store.locked():
                 model, version = Model.of(store.open()), version_of(store.path)
             model.update()
             with store.locked(), suppress(ReplacedError):
-                store.write(model.state, over=version)
+                store.write(store.without_expired(model.state), over=version)
         self.reload()
 
     def close(self) -> None:

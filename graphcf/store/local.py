@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import json
 import shutil
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -19,6 +20,7 @@ from pathlib import Path
 import numpy as np
 
 from graphcf.errors import InputError
+from graphcf.events.impressions import expired
 from graphcf.events.tallies import Tallies, Tally
 from graphcf.files.atomic import replacing
 from graphcf.files.locks import locked, version_of
@@ -167,6 +169,17 @@ class LocalStore:
             self._record(version)
         self._mark_erased(state)
         return state
+
+    def without_expired(self, state: ModelState) -> ModelState:
+        """Delete the impressions that have no more effect, from the journal and from a state."""
+        graph = state.whole.graph
+        keys = graph.live.keys[expired(graph.live, graph.feedback, time.time())]
+        if not len(keys):
+            return state
+        is_gone = np.isin(graph.live.keys, [keys, ~keys])  # with any undo of them
+        with self.journal.writing():
+            self.journal.prune(graph.live.keys[is_gone].tolist(), (), before=0)
+        return state.with_graph(replace(graph, live=graph.live.take(~is_gone).compacted()))
 
     def keep_merged(self, is_forgotten: Callable[[Id], bool]) -> None:
         """Before a visitor's id is forgotten, make their rows their account's in the history."""

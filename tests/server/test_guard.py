@@ -1,8 +1,11 @@
+import re
 import socket
 
 import pytest
 
 from graphcf.cli import main
+from graphcf.server.guard import ASSETS, PROBES, WITHOUT_DATA
+from tests.datasets import ROOT
 from tests.server.hosts import RATINGS, client_of
 
 RATING = {"user": "ada", "item": "Moon"}
@@ -70,6 +73,12 @@ def test_a_token_guards_every_call_but_the_probes(service):
     assert client.post("/rate", json=RATING, headers=headers).status_code == 200
     headers["origin"] = "https://other.example"
     assert client.post("/rate", json=RATING, headers=headers).status_code == 403
+
+
+def test_the_manual_names_all_that_is_open_without_a_token():
+    manual = (ROOT / "docs" / "operations.md").read_text(encoding="utf-8")
+    named = manual.partition("These are open without it")[2].partition("`/metrics`")[0]
+    assert set(re.findall(r"`(/[^`]*)`", named)) == {*WITHOUT_DATA, *ASSETS} - set(PROBES)
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "shop.example"])

@@ -1,10 +1,16 @@
 """Several models behind one port, new model files, and updates."""
 
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
 import pytest
 
 import graphcf
 from graphcf.cli import main
 from graphcf.server import upkeep
+from graphcf.server.served import Journaled
 from graphcf.server.service import Service
 from tests.server.hosts import FILMS, RATINGS, client_of, in_memory, metric, on_file, until
 
@@ -115,3 +121,23 @@ def test_a_live_attribute_outlasts_a_start_with_the_catalogue(model, tmp_path, m
 def test_options_that_cannot_work_are_refused(arguments, cause, capsys):
     assert main(["serve", str(RATINGS), *map(str, arguments), "--method", "popular"]) == 2
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("is_saved", [True, False], ids=["a saved model", "a file of events"])
+def test_an_update_deletes_expired_impressions(films, tmp_path, is_saved):
+    model = graphcf.Popular().fit(films)
+    if is_saved:
+        served = on_file(model, tmp_path)
+    else:
+        served = Journaled(shutil.copy(RATINGS, tmp_path), ranker=lambda: model)
+    with closing(served):
+        shown = {"user": "ada", "event": "impression"}
+        events = [
+            shown | {"item": "Up", "time": time.time() - 29 * 86_400},
+            shown | {"item": "Moon"},
+        ]
+        client_of(Service({"home": served})).post("/events", json=events).raise_for_status()
+        served.update()
+        assert len(served.model().graph.live) == 1
+        with closing(sqlite3.connect(served.store)) as journal:
+            assert journal.execute("SELECT item FROM events").fetchall() == [("Moon",)]

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from operator import eq
@@ -11,13 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphcf.errors import UnknownIdError
-from graphcf.ids import LONGEST_ID, id_order, new_id, plain_id, typed_id
+from graphcf.ids import LONGEST_ID, id_order, id_text, new_id, plain_id, typed_id
 from graphcf.packed import PackedIds, are_many
 from graphcf.types import Id, Ints
 
 CACHED_LOOK_UPS = 4096
 FEW = 100  # so many packed texts are read one by one, which needs no Arrow
 SEARCH_COST = 50  # a search among packed ids takes as long as putting so many in a table
+
+
+_SPELLINGS: tuple[Callable[[Any], Id], ...] = (str, id_text, plain_id, lambda id: str(plain_id(id)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,11 +104,19 @@ class Ids(Sequence[Id]):
 
     def find_all(self, values: Sequence[object]) -> list[int | None]:
         """Like `find`, for many. A table that is made for them is not kept."""
-        look_up = self._look_up
-        is_packed = isinstance(self.labels, PackedIds)
-        if is_packed and len(values) * SEARCH_COST > len(self) and not are_many(len(self)):
-            look_up = Ids(self.side, list(self.labels))._look_up
+        look_up, labels = self._look_up, self.labels
+        if isinstance(labels, PackedIds) and len(values) > FEW and len(labels):
+            if not len(labels.text) and set(map(type, values)) == {int}:
+                with suppress(OverflowError):
+                    return self._find_numbers(labels.numbers, np.array(values, np.int64))
+            if len(values) * SEARCH_COST > len(self):
+                wanted = {spell(value) for value in values for spell in _SPELLINGS}
+                look_up = {id: at for at, id in enumerate(labels) if id in wanted}.get
         return [self._found(value, look_up) for value in values]
+
+    def _find_numbers(self, numbers: Ints, wanted: Ints) -> list[int | None]:
+        places = self.order.take(numbers.searchsorted(wanted, sorter=self.order), mode="clip")
+        return np.where(numbers[places] == wanted, places, None).tolist()  # type: ignore[call-overload]
 
     def places_of(self, others: "Ids") -> Ints:
         """Return the index here of each of another graph's ids, or -1."""
@@ -161,6 +173,13 @@ class Ids(Sequence[Id]):
         if isinstance(labels, PackedIds) and (len(indices) > FEW or not len(labels.text)):
             return list(labels.take(indices))
         return [labels[index] for index in indices.tolist()]
+
+    def array_at(self, indices: Ints) -> NDArray[Any]:
+        """Return `array[indices]`, with no object for the others of very many ids."""
+        if self._types == {int} or not are_many(len(self)):
+            return self.array[indices]
+        distinct, places = np.unique(indices, return_inverse=True)
+        return np.array(list(map(str, self.at(distinct))), object)[places]
 
     def take(self, indices: Ints) -> "Ids":
         """Return these ids alone, in this order."""

@@ -1,5 +1,6 @@
 """How much memory the work may take, and the refusal of work that would not fit."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from graphcf.errors import InputError, TooLargeError
 from graphcf.resources import free_memory
 
+VARIABLE = "GRAPHCF_MEMORY"
 FREE_SHARE = 0.5  # the budget, unless one is given
 SMALLEST_PROCESS = 1 << 29  # a smaller budget makes partitions smaller, and refuses no more
 BYTES_PER_EVENT = 2048  # of the budget, for each event of a partition that is worked on
@@ -60,7 +62,7 @@ def in_bytes(memory: int | str) -> int:
 
 def budget() -> int:
     """Return the bytes of private memory that the work may take."""
-    return LIMIT.get().size or _share_of_free()
+    return _given() or _share_of_free()
 
 
 def partition_size() -> int:
@@ -70,7 +72,16 @@ def partition_size() -> int:
 
 def is_many(events: int) -> bool:
     """Tell whether they are more than one partition, without asking the system about a few."""
-    return (events > _FEW or LIMIT.get().size is not None) and events > partition_size()
+    return (events > _FEW or _given() is not None) and events > partition_size()
+
+
+def _given() -> int | None:
+    """A server's threads and workers, and commands that have no --memory, go by the variable."""
+    size = LIMIT.get().size or os.environ.get(VARIABLE)
+    return _cached_in_bytes(size) if size else None
+
+
+_cached_in_bytes = cache(in_bytes)
 
 
 @cache
@@ -81,7 +92,7 @@ def _share_of_free() -> int:
 def require_memory(size: float, work: str, alternative: str) -> None:
     """Raise unless `size` bytes are free; the message names the work and an alternative."""
     free, state = free_memory(), "free"
-    if (given := LIMIT.get().size) and (allowed := max(given, SMALLEST_PROCESS)) < free:
+    if (given := _given()) and (allowed := max(given, SMALLEST_PROCESS)) < free:
         free, state = allowed, "allowed"
     if size > free:
         raise TooLargeError(

@@ -13,6 +13,9 @@ def free_memory() -> float:
     import psutil
 
     free = float(psutil.virtual_memory().available)
+    if hasattr(psutil, "RLIMIT_DATA") and hasattr(own := psutil.Process(), "rlimit"):  # `ulimit -d`
+        limit, _ = own.rlimit(psutil.RLIMIT_DATA)
+        free = free if limit < 0 else min(free, limit - own.memory_info().data)
     files = [
         ("memory.max", "memory.current", "inactive_file"),
         ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),  # version 1

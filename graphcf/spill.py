@@ -135,7 +135,7 @@ def is_large(size: int) -> bool:
 
 
 def spill_file() -> IO[bytes]:
-    return tempfile.TemporaryFile(dir=_folder())
+    return tempfile.TemporaryFile(dir=spill_folder())
 
 
 @contextmanager
@@ -144,12 +144,12 @@ def on_disk() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise TooLargeError(
-            f"cannot keep in {_folder()} what does not fit in memory: {error.strerror or error}"
-        ) from None
+        cause = error.strerror or error
+        message = f"cannot keep in {spill_folder()} what does not fit in memory: {cause}"
+        raise TooLargeError(message) from None
 
 
-def _folder() -> Path:
+def spill_folder() -> Path:
     choices = (LIMIT.get().folder, None if "TMPDIR" in os.environ else DISK_TEMP)
     usable = (folder for folder in choices if folder and os.access(folder, os.W_OK))
     return next(usable, None) or Path(tempfile.gettempdir())

@@ -1,10 +1,13 @@
 """A real Neo4j for the tests that ask for one. They wipe it, so it is always one of their own."""
 
 import os
+import shlex
+import shutil
 
 import pytest
 
 import graphcf
+from graphcf.cli import main
 from tests.datasets import unavailable
 from tools.neo4j_server import USERNAME, MissingToolError, Neo4jServer
 
@@ -25,6 +28,18 @@ def pytest_collection_modifyitems(items):
 
 def _is_contract(item):
     return item.path.parent.name == "contract" and item.path.stem != "test_random_parity"
+
+
+@pytest.fixture
+def run_beside(capsys, tmp_path, monkeypatch):
+    """Copies a folder, and gives what runs a line there and returns status, stdout and stderr."""
+
+    def beside(folder):
+        shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+        monkeypatch.chdir(tmp_path)
+        return lambda line: (main(shlex.split(line)), *capsys.readouterr())
+
+    return beside
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,8 @@
 """The options that choose a method and its settings."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -54,11 +55,15 @@ class Fitting:
     @contextmanager
     def resources(self, output: str | None = None) -> Iterator[None]:
         """Run a command on the cluster and in the memory that were given."""
-        from graphcf.memory import limited
-        from graphcf.parallel.cluster import cluster
+        from graphcf.memory import VARIABLE, limited
 
-        with (
-            limited(self.memory, output),
-            cluster(self.scheduler) if self.scheduler else nullcontext(),
-        ):
+        with ExitStack() as stack:
+            stack.enter_context(limited(self.memory, beside=output))
+            if self.memory:
+                stack.callback(os.environ.update, {VARIABLE: os.environ.get(VARIABLE, "")})
+                os.environ[VARIABLE] = self.memory
+            if self.scheduler:
+                from graphcf.parallel.cluster import cluster
+
+                stack.enter_context(cluster(self.scheduler))
             yield

@@ -7,11 +7,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
-from time import monotonic
 from typing import Annotated, Any
 
 from graphcf.cli.flags import value
-from graphcf.progress import Advance
+from graphcf.progress import Advance, in_lines
 
 Row = dict[str, Any]
 
@@ -101,7 +100,8 @@ def note(text: str) -> None:
 def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
     """A bar that vanishes when done. Without a terminal, a line every few seconds."""
     if not sys.stderr.isatty():
-        yield _ProgressLines(label, total).advance
+        with in_lines(label, total, note) as advance:
+            yield advance
         return
     from rich.console import Console
     from rich.progress import Progress
@@ -109,17 +109,3 @@ def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=total)
         yield lambda done: bar.advance(task, done)
-
-
-class _ProgressLines:
-    SECONDS_APART = 5
-
-    def __init__(self, label: str, total: int | None) -> None:
-        self._label, self._total, self._done, self._last = label, total, 0, monotonic()
-
-    def advance(self, done: int) -> None:
-        self._done += done
-        if monotonic() - self._last >= self.SECONDS_APART:
-            self._last = monotonic()
-            share = f"{self._done / self._total:.0%}" if self._total else f"{self._done:,}"
-            note(f"{self._label}: {share}")

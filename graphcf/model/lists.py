@@ -120,7 +120,7 @@ def blocks(model: Snapshot, users: Sequence[Id] | None, request: Request) -> Ite
         rows, places, items = ranked.entries()
         scores = ranked.scores[rows, places]
         return {
-            "user": graph.users.array[batch.users[rows]],
+            "user": graph.users.array_at(batch.users[rows]),
             "rank": places + request.offset + 1,
             "item": graph.items.array[items],
             "score": scores,

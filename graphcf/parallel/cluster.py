@@ -4,13 +4,18 @@ import io
 import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from graphcf.errors import GraphcfError
+from graphcf.packed import constant, is_constant
+from graphcf.parallel.shared import SharedBuffers, shared
+from graphcf.spill import is_large
 
 CONNECT_SECONDS = 10
 MOST_LOSSES = 5  # for one block
@@ -38,11 +43,23 @@ def cluster(scheduler: Any) -> Iterator[None]:
         raise GraphcfError(f"cannot use the scheduler {scheduler}: {error}") from error
     token = _client.set(client)
     try:
+        _check_versions(client)
         yield
     finally:
         _client.reset(token)
         if not is_given:
             client.close()
+
+
+def _check_versions(client: Any) -> None:
+    """Work travels as pickles, which another version could run to another result."""
+    from importlib.metadata import version
+
+    own = version("graphcf")
+    for worker, theirs in client.run(version, "graphcf", on_error="return").items():
+        if theirs != own:
+            has = f"graphcf {theirs}" if isinstance(theirs, str) else "no graphcf"
+            raise GraphcfError(f"the worker {worker} has {has}; install graphcf {own} there")
 
 
 def is_local() -> bool:
@@ -52,18 +69,21 @@ def is_local() -> bool:
 @contextmanager
 def remote_pool(work: Callable[[int, int], Any]) -> Iterator[tuple[Submit, int]]:
     """Send `work` to each worker once. Yields a way to run it, and the workers' threads."""
-    remote = _RemoteWork(_client.get(), work)
-    try:
-        yield partial(_Block, remote), sum(remote.client.nthreads().values())
-    finally:
-        remote.sent.cancel()
+    client, (packed, buffers) = _client.get(), _pickled(work)
+    is_worth_a_file = is_large(sum(buffer.nbytes for buffer in buffers))
+    with shared(client, buffers) if is_worth_a_file else nullcontext() as in_file:
+        remote = _RemoteWork(client, _Parcel(packed, in_file or buffers))
+        try:
+            yield partial(_Block, remote), sum(client.nthreads().values())
+        finally:
+            remote.sent.cancel()
 
 
 class _RemoteWork:
     """Work that the workers hold. Dask drops idle copies, so the last may go with its worker."""
 
-    def __init__(self, client: Any, work: Callable[[int, int], Any]) -> None:
-        self.client, self._parcel = client, _Parcel(work)
+    def __init__(self, client: Any, parcel: "_Parcel") -> None:
+        self.client, self._parcel = client, parcel
         self.send()
 
     def send(self) -> None:
@@ -81,6 +101,10 @@ class _Block:
         for _ in range(MOST_LOSSES):
             try:
                 return self._future.result()
+            except import_module("distributed").KilledWorker:
+                raise GraphcfError(
+                    "the cluster's workers keep dying in the same work; they may lack memory"
+                ) from None
             except CancelledError:
                 if self._sent is self._remote.sent:
                     self._remote.send()
@@ -97,31 +121,42 @@ def _run(work: Callable[[int, int], Any], start: int, stop: int) -> Any:
 
 
 class _Parcel:
-    """Work whose kernels travel by name, so that a worker uses those that it has compiled."""
+    """Pickled work, which a worker unpacks when it first runs it."""
 
-    def __init__(self, work: Callable[[int, int], Any]) -> None:
-        self.work = work
+    def __init__(self, packed: bytes, buffers: SharedBuffers | list[Any]) -> None:
+        self._packed, self._buffers = packed, buffers
+
+    @cached_property
+    def _work(self) -> Any:
+        held = self._buffers
+        buffers = held.mapped() if isinstance(held, SharedBuffers) else held
+        return pickle.loads(self._packed, buffers=buffers)
 
     def __call__(self, start: int, stop: int) -> Any:
-        return self.work(start, stop)
+        return self._work(start, stop)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from cloudpickle import Pickler
-        from numba.extending import is_jitted
-
-        class ByName(Pickler):  # type: ignore[misc]
-            def reducer_override(self, value: Any) -> Any:
-                if is_jitted(value):
-                    return _kernel_named, (value.py_func.__module__, value.py_func.__name__)
-                return super().reducer_override(value)
-
-        packed, arrays = io.BytesIO(), list[pickle.PickleBuffer]()
-        ByName(packed, protocol=5, buffer_callback=arrays.append).dump(self.work)
-        return _unpacked, (packed.getvalue(), arrays)
+        held = self._buffers
+        sent = held if isinstance(held, SharedBuffers) else list(map(pickle.PickleBuffer, held))
+        return _Parcel, (self._packed, sent)
 
 
-def _unpacked(packed: bytes, arrays: list[Any]) -> _Parcel:
-    return _Parcel(pickle.loads(packed, buffers=arrays))
+def _pickled(work: Callable[[int, int], Any]) -> tuple[bytes, list[memoryview]]:
+    """Kernels travel by name, so that a worker uses those that it has compiled."""
+    from cloudpickle import Pickler
+    from numba.extending import is_jitted
+
+    class ByName(Pickler):  # type: ignore[misc]
+        def reducer_override(self, value: Any) -> Any:
+            if is_jitted(value):
+                return _kernel_named, (value.py_func.__module__, value.py_func.__name__)
+            if isinstance(value, np.ndarray) and is_constant(value):
+                return constant, (value[:1].copy(), len(value))
+            return super().reducer_override(value)
+
+    packed, arrays = io.BytesIO(), list[pickle.PickleBuffer]()
+    ByName(packed, protocol=5, buffer_callback=arrays.append).dump(work)
+    return packed.getvalue(), [array.raw() for array in arrays]
 
 
 def _kernel_named(module: str, name: str) -> Any:

@@ -112,7 +112,7 @@ class Table:
 
         batches, rows = self.batches(list(columns)), 0
         for arrays in map_ahead(
-            lambda batch: list(map(encoded, batch.columns)), batches, "Reading"
+            lambda batch: list(map(encoded, batch.columns)), batches, "Reading batches"
         ):
             waiting.append(arrays)
             if (rows := rows + len(arrays[0])) >= PIECE_ROWS:

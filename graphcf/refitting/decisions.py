@@ -134,7 +134,10 @@ class Decisions:
     @property
     def _graph(self) -> RatingGraph | None:
         """Of a model file. Neo4j keeps all this by itself."""
-        return self.earlier.graph if isinstance(self.earlier, Model) else None
+        if not isinstance(self.earlier, Model):
+            return None
+        graph = self.earlier.state.overlay.base  # whose users' events may be out of date
+        return self.earlier.graph if graph.user_attributes or graph.friends else graph
 
     @property
     def _reading(self) -> dict[str, Any]:

@@ -1,24 +1,13 @@
 import json
-import shlex
-import shutil
 
 import pytest
 
-from graphcf.cli import main
 from tests.datasets import ROOT
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    """Runs a line beside a copy of the examples, and returns its status, stdout and stderr."""
-    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        status = main(shlex.split(line))
-        return status, *capsys.readouterr()
-
-    return run
+def run(run_beside):
+    return run_beside(ROOT / "examples")
 
 
 @pytest.fixture

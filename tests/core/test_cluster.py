@@ -4,12 +4,13 @@ import os
 import signal
 import time
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import pytest
 from distributed import Client, LocalCluster
 
 import graphcf
-from graphcf import progress
+from graphcf import memory, progress
 from graphcf.cli import main
 from graphcf.parallel.blocks import map_blocks
 from tests.graphs import as_edges, random_ratings
@@ -68,6 +69,32 @@ def test_the_command_line_takes_a_scheduler(client, tmp_path):
     assert blocks_run(client) > before
 
 
+def test_workers_map_a_large_graph_from_the_shared_folder(client, tmp_path):
+    (abandoned := tmp_path / ".graphcf-work-killed").write_text("of a fit that was killed")
+    mapped = []
+
+    def look(done):
+        mapped.extend(client.run(lambda: Path("/proc/self/maps").read_text()).values())
+
+    alone = graphcf.ItemKNN().fit(GRAPH)
+    with (
+        memory.limited("4M", beside=tmp_path / "model.graphcf"),
+        graphcf.cluster(client),
+        progress.shown_on(lambda *_: nullcontext(look)),
+    ):
+        together = graphcf.ItemKNN().fit(GRAPH.to_frame()[["user", "item", "rating"]])
+    assert any(f"{tmp_path}/.graphcf-work-" in maps for maps in mapped)
+    assert (together.shape.links.matrix != alone.shape.links.matrix).nnz == 0
+    assert not abandoned.exists()
+    assert not list(tmp_path.iterdir())
+
+
+def test_workers_with_another_version_are_refused(client, monkeypatch):
+    monkeypatch.setattr(client, "run", lambda *_, **__: {"tcp://127.0.0.1:1": "0.1.0"})
+    with pytest.raises(graphcf.GraphcfError, match=r"has graphcf 0\.1\.0"), graphcf.cluster(client):
+        pass
+
+
 def test_a_worker_may_die_midway(client):
     victims = list(client.run(os.getpid).values())[:1]
 
@@ -102,3 +129,10 @@ def test_the_last_holder_of_the_work_may_die(client):
         blocks = list(map_blocks(range, 1000, "Counting", portable=True))
     assert killed
     assert [number for block in blocks for number in block] == list(range(1000))
+
+
+def test_work_that_kills_its_workers_is_one_line(client, monkeypatch):
+    client.wait_for_workers(1)
+    monkeypatch.setattr(client.cluster.scheduler, "allowed_failures", 0)
+    with pytest.raises(graphcf.GraphcfError, match="keep dying"), graphcf.cluster(client):
+        list(map_blocks(lambda start, _: start or os._exit(1), 64, "Dying", portable=True))

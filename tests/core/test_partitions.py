@@ -4,14 +4,18 @@ import mmap
 import resource
 import signal
 import time
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import graphcf
-from graphcf import RatingGraph, memory, spill
+from benchmarks.synthetic import write_events
+from graphcf import RatingGraph, memory, progress, spill
+from graphcf.cli import main
 from graphcf.events.columns import DictionaryColumn
+from graphcf.graph import imports
 from graphcf.graph.edits import fold_of
 from graphcf.packed import PackedIds
 from graphcf.read import table
@@ -194,3 +198,39 @@ def test_a_full_disk_is_one_line(tmp_path):
 def test_memory_needs_a_unit(size):
     with pytest.raises(graphcf.InputError, match="memory is a size such as 4G"):
         RatingGraph.read("events.csv", memory=size)
+
+
+def test_long_work_is_logged(caplog, monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS_APART", 0)
+    with caplog.at_level("INFO", "graphcf"):
+        RatingGraph.of(shop(), memory=TINY)
+    assert "Folding: 100%" in caplog.messages
+
+
+def test_running_out_of_memory_is_one_line(monkeypatch, capsys, tmp_path):
+    shop().to_csv(tmp_path / "events.csv", index=False)
+    monkeypatch.setattr("graphcf.graph.building.folded", lambda _: np.empty(2**60, np.uint8))
+    assert main(["fit", str(tmp_path / "events.csv"), "-o", str(tmp_path / "m.graphcf")]) == 2
+    assert capsys.readouterr().err.startswith("graphcf: there is not enough memory")
+
+
+def test_no_step_takes_memory_for_each_event(tmp_path):
+    """Nor for each user, much. Traced are NumPy's arrays and Python's objects, and no files."""
+
+    def peak(events):
+        path = write_events(tmp_path / f"{events}.parquet", events // 10, 500, events)
+        tracemalloc.start()
+        try:
+            with memory.limited(5000 * memory.BYTES_PER_EVENT):
+                graph = imports.adding(RatingGraph.read(path), RatingGraph.read(day)).in_id_order()
+                assert len(graph.basket_index)
+                return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    day = write_events(tmp_path / "day.parquet", 30_000, 500, 1000, range(365, 366))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(table, "PIECE_ROWS", 20_000)
+        patch.setattr(frames, "BATCH_ROWS", 20_000)
+        RatingGraph.read(day)  # for its imports
+        assert peak(200_000) - peak(50_000) < 10 * 150_000

@@ -6,7 +6,7 @@ import time
 import pytest
 
 import graphcf
-from graphcf import InputError, Neo4jStore
+from graphcf import InputError, Neo4jStore, memory
 from tests.neo4j_home.database import census, edges_of, events_of, run, snapshot, values
 
 DAY = 86_400
@@ -32,6 +32,12 @@ def test_days_add_up_and_none_counts_twice(store, export):
     assert [store.write(day).added for day in (second, first)] == [0, 0]
     assert snapshot(store) == both
     assert (values(store, "ada"), values(store, "bo")) == ({"mug": 7}, {})
+
+
+def test_an_import_in_partitions_stores_the_same_events(store, export):
+    with memory.limited(2 * memory.BYTES_PER_EVENT):
+        assert store.write(export(LOG)).added == 10
+    assert events_of(store.read()) == events_of(export(LOG))
 
 
 def test_overlapping_exports_give_the_graph_of_the_whole_log(store, export):

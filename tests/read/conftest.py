@@ -1,11 +1,7 @@
-import shlex
-import shutil
-
 import pytest
 
 import graphcf
 from graphcf import RatingGraph
-from graphcf.cli import main
 from tests.read.edges import EXPORTS
 
 
@@ -27,16 +23,8 @@ def read(saved):
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    """Run a command line beside a copy of the exports. Return its status, stdout and stderr."""
-    shutil.copytree(EXPORTS, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        status = main(shlex.split(line))
-        return status, *capsys.readouterr()
-
-    return run
+def run(run_beside):
+    return run_beside(EXPORTS)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import numpy as np
 from graphcf.errors import InputError
 from graphcf.events.columns import DictionaryColumn, Runs, sorted_by
 from graphcf.events.counting import DAY, MOST_LOST, dates_of
-from graphcf.events.table import GUEST, EventTable, LabelledEvents
+from graphcf.events.table import EventTable, LabelledEvents, user_ranges
 from graphcf.events.tombstones import erased
 from graphcf.graph import RatingGraph
 from graphcf.neo4j import encoding
@@ -25,7 +25,8 @@ from graphcf.neo4j.events.upserting import Upsert
 from graphcf.neo4j.indexes import prepare_for_events
 from graphcf.neo4j.migrations import migrate
 from graphcf.neo4j.publish.event_types import add_spellings
-from graphcf.types import Id, Side
+from graphcf.spill import blocks, collected, computed, taken
+from graphcf.types import Bools, Id, Side
 
 LONGEST_ID = 8000  # bytes: an index key ends there
 
@@ -58,7 +59,7 @@ def write_graph(
     events = LabelledEvents(graph.history, user_ids, items, list(situations))
     if replacing and not force:
         _refuse_loss(database, events, graph.calendar)
-    has_guests = bool((graph.history.users == GUEST).any() and database.schema.basket)
+    has_guests = bool(len(graph.history.split_guests()[0]) and database.schema.basket)
     prepare_for_events(database, guests=has_guests)
 
     found, now = encoding.survey(database), time.time()
@@ -71,10 +72,13 @@ def write_graph(
 
     with encoding.readable_times(database.schema):
         users.adopt(stored, graph.rules, integers=int in map(type, user_ids))
-        rows = _last_ratings(stored.storable(graph.history))
+        rows = stored.storable(graph.history)
+        parts = (rows.between(*ends) for ends in user_ranges(rows, len(user_ids)))
+        kept = collected(_are_kept(part, calendar, cutoff) for part in parts)
+        rows = rows if kept.all() else rows.take(kept)
         if graph.kind == "unary":  # a row is one event, and says nothing of an amount
-            rows = replace(rows, amounts=np.where(rows.amounts == 1, np.nan, rows.amounts))
-        rows = rows if cutoff is None else rows.take(~(dates_of(rows, calendar) < cutoff))
+            amounts = computed(lambda some: np.where(some == 1, np.nan, some), rows.amounts)
+            rows = replace(rows, amounts=amounts)
         of_users, described = _of_accounts(database, events._replace(table=rows), calendar)
         of_guests = _of_guests(events._replace(table=rows))
 
@@ -99,24 +103,27 @@ def write_graph(
 
 def _of_accounts(
     database: Database, events: LabelledEvents, calendar: bool
-) -> tuple[LabelledEvents, list[Id | None]]:
+) -> tuple[LabelledEvents, Sequence[Id | None]]:
     """Return the users' rows, with visitors' under their accounts and without forgotten ones.
 
     With them come the users' ids, and None for those whose attributes and friends are dropped.
     """
     aliases, tombstones = users.aliases(database), Tombstones.read(database)
-    table = events.table.take(events.table.users != GUEST)
+    table = events.table.split_guests()[1]
     if not aliases and not tombstones:
-        return events._replace(table=table), list(events.users)
+        return events._replace(table=table), events.users
     accounts = DictionaryColumn.of([aliases.get(str(user), user) for user in events.users])
     # An id that was forgotten may have become a visitor's since, so both ids count.
     forgotten = np.array(list(map(tombstones.time_of, events.users)))
     if aliases:
         of_accounts = np.array(list(map(tombstones.time_of, accounts.labels)))
         forgotten = np.maximum(forgotten, of_accounts[accounts.codes])
-    times = forgotten[table.users]
-    table = table.take(np.isinf(times) | ~erased(table, times, calendar))
-    table = replace(table, users=accounts.codes[table.users]).by_pair()
+
+    def stay(rows: EventTable) -> Bools:
+        return np.isinf(times := forgotten[rows.users]) | ~erased(rows, times, calendar)
+
+    table = table.take(collected(stay(table.take(block)) for block in blocks(len(table))))
+    table = replace(table, users=taken(accounts.codes, table.users)).by_pair()
     described = [
         user if math.isinf(time) and str(user) not in aliases else None
         for user, time in zip(events.users, forgotten.tolist(), strict=True)
@@ -126,22 +133,21 @@ def _of_accounts(
 
 def _of_guests(events: LabelledEvents) -> LabelledEvents:
     """Return the guests' rows, with each basket in the place of a user."""
-    table = events.table
-    table = table.take((table.users == GUEST) & (table.baskets.codes >= 0))
+    table = events.table.split_guests()[0]
+    table = table.take(table.baskets.codes >= 0)
     baskets = table.baskets.compacted()
     table = replace(table, users=np.array(baskets.codes)).by_pair()
     return events._replace(table=table, users=baskets.labels)
 
 
-def _last_ratings(table: EventTable) -> EventTable:
+def _are_kept(table: EventTable, calendar: bool, cutoff: float | None) -> Bools:
     """Of the ratings that no time tells apart, keep the last, since Neo4j keeps no order."""
-    rows = np.flatnonzero(~np.isnan(table.ratings))
-    if (np.diff(table.pairs[rows]) != 0).all():
-        return table
+    kept = np.isnan(table.ratings)
+    rows = np.flatnonzero(~kept)
     keys = (table.situations, np.fmax(table.times, -np.inf))
     rows = rows[sorted_by(table.pairs[rows], *(key[rows] for key in keys))]
-    ties = Runs.of(table.pairs[rows], *(key[rows] for key in keys))
-    return table.take(np.delete(np.arange(len(table)), np.delete(rows, ties.lasts)))
+    kept[rows[Runs.of(table.pairs[rows], *(key[rows] for key in keys)).lasts]] = True
+    return kept if cutoff is None else kept & ~(dates_of(table, calendar) < cutoff)
 
 
 def _refuse_unstorable(database: Database, graph: RatingGraph, retain: float | None) -> None:

@@ -18,6 +18,7 @@ from graphcf.neo4j import encoding
 from graphcf.neo4j.batches import ends, spans
 from graphcf.neo4j.database import Database, Transaction
 from graphcf.neo4j.schema import OTHER_EVENTS
+from graphcf.spill import taken
 from graphcf.types import Bools, Floats, Ints
 
 Actor = Literal["user", "guest"]  # a guest's basket takes the place of a user
@@ -60,8 +61,8 @@ class Relationships:
         untyped = schema.event_names[schema.untyped]
         if untyped is None or table.types.codes.min(initial=0) >= 0:
             return table
-        types = DictionaryColumn.of([name or untyped for name in table.types.tolist()])
-        return replace(table, types=types)
+        named = DictionaryColumn.of([*table.types.labels, untyped])  # the last is for the code -1
+        return replace(table, types=replace(named, codes=taken(named.codes, table.types.codes)))
 
     def read(self, tx: Transaction, events: LabelledEvents, pairs: Ints) -> Held:
         """Return all that is stored of some pairs, in the order of arrival.

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from graphcf import progress
 from graphcf.events.counting import WINDOW, Meanings, dates_of, upsert
-from graphcf.events.table import EventTable, LabelledEvents
+from graphcf.events.table import EventTable, LabelledEvents, user_ranges
 from graphcf.graph import Feedback
 from graphcf.neo4j.database import Transaction
 from graphcf.neo4j.events import marking, tiles
@@ -41,11 +41,19 @@ class Upsert:
             progress.step(f"Writing {self.stored.actor}s' events", len(table)) as advance,
             ThreadPoolExecutor(min(WRITERS, os.cpu_count() or 1)) as writers,
         ):
-            for round in tiles.rounds(table):
+            for round in self._rounds():
                 for tile, counts in zip(round, writers.map(self._write_tile, round), strict=True):
                     self.added += sum(added for added, _ in counts)
                     self.dropped += sum(dropped for _, dropped in counts)
                     advance(len(tile))
+
+    def _rounds(self) -> Iterator[list[Ints]]:
+        """The tiles of one range of users after another."""
+        done, table = 0, self.events.table
+        for ends in user_ranges(table, len(self.events.users)):
+            for round in tiles.rounds(part := table.between(*ends)):
+                yield [tile + done for tile in round]
+            done += len(part)
 
     def _write_tile(self, tile: Ints) -> list[tuple[int, int]]:
         return list(map(self._write_batch, tiles.batches(self.events.table, tile)))

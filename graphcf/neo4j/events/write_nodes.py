@@ -11,6 +11,7 @@ from graphcf.graph import RatingGraph
 from graphcf.neo4j.batches import BATCH, spans
 from graphcf.neo4j.database import Database, Row
 from graphcf.neo4j.schema import Schema
+from graphcf.spill import blocks, counts_of
 from graphcf.types import Id, Side
 
 _FRIENDS = """
@@ -43,12 +44,22 @@ def write_users(
     database: Database, graph: RatingGraph, ids: Sequence[Id | None], events: LabelledEvents
 ) -> None:
     """Write the users who have events, and the attributes and friends of those who have an id."""
-    stored = {user: id for user, id in zip(graph.users, ids, strict=True) if id is not None}
-    users: dict[Id, Row] = {events.users[at]: {} for at in np.unique(events.table.users).tolist()}
-    for user, id in stored.items():
-        users[id] = node_properties(database.schema, "user", graph.user_attributes.get(user, {}))
     query = database.template("store/import_nodes", side="user")
-    _write(database, "Writing users", query, ids=list(users), attributes=list(users.values()))
+    stored: dict[Id, Id] = {}  # of those who have friends
+    if events.users is not ids:  # some were merged or forgotten
+        active = np.flatnonzero(counts_of(events.table.users, len(events.users)))
+        written = set(ids)
+        with_events = [id for at in active.tolist() if (id := events.users[at]) not in written]
+        _write(
+            database, "Writing users", query, ids=with_events, attributes=[{}] * len(with_events)
+        )
+    for block in blocks(len(ids)):
+        found = zip(graph.users.between(block.start, block.stop), ids[block], strict=True)
+        users = {user: id for user, id in found if id is not None}
+        described = (graph.user_attributes.get(user, {}) for user in users)
+        attributes = [node_properties(database.schema, "user", own) for own in described]
+        _write(database, "Writing users", query, ids=[*users.values()], attributes=attributes)
+        stored |= {user: users[user] for user in users.keys() & graph.befriended}
     rows = [
         [stored[user], stored[friend], strength]
         for user, theirs in graph.friends.items()

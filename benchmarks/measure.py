@@ -53,5 +53,11 @@ def peak_bytes() -> int:
     return _status("VmHWM")
 
 
+def private_bytes(process: int) -> int:
+    """What a process holds now, but for mapped files. Files in a /tmp that is memory do count."""
+    found = re.findall(r"Rss(?:Anon|Shmem):\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return 1024 * sum(map(int, found))
+
+
 def _status(field: str) -> int:
     return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])

@@ -1,78 +1,99 @@
-"""Time and peak memory as graphs grow, from a Parquet file on: the table of docs/scale.md.
+"""Time and private memory of each command as the events grow: the table of docs/scale.md.
 
-python -m benchmarks.scale [1M 10M 25M 100M catalogue hubs]
+python -m benchmarks.scale [EVENTS] [--memory 4G] [--method NAME] [--steps fit,add] [--folder DIR]
+
+There is a user for every ten events. A command that takes more private memory than it was given is
+killed. The folder needs about 350 bytes an event. Linux only.
 """
 
+import argparse
+import os
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 import graphcf
-from benchmarks.common import ROOT, markdown_table, note
-from benchmarks.measure import alone, duration, measured, size
-from benchmarks.synthetic import write_ratings
-from graphcf.methods import named
+from benchmarks.common import markdown_table, note
+from benchmarks.measure import alone, duration, private_bytes, size
+from benchmarks.synthetic import write_events
+from graphcf.memory import VARIABLE, in_bytes
 
-
-class Size(NamedTuple):
-    users: int
-    items: int
-    ratings: int
-    methods: tuple[str, ...] = ("item-knn", "ridge")
-
-
-SIZES = {
-    "1M": Size(6_400, 6_000, 1_000_000),
-    "10M": Size(64_000, 30_000, 10_000_000),
-    "25M": Size(160_000, 60_000, 25_000_000),
-    "100M": Size(640_000, 100_000, 100_000_000),
-    "catalogue": Size(500_000, 1_000_000, 10_000_000, ("item-knn",)),
-    "hubs": Size(100_000, 120_000, 2_000_000),
+ITEMS = 200_000
+STEPS = {
+    "fit": ("The first night", "fit events.parquet -o shop.graphcf"),
+    "record": ("The first live event", "record shop.graphcf --user newcomer --item 5"),
+    "list": ("One list, by a command", "recommend shop.graphcf --user 5"),
+    "refit": ("The second night", "fit events.parquet day.parquet -o shop.graphcf"),
+    "add": ("Adding a day", "fit next.parquet -o shop.graphcf --add"),
+    "update": ("`update`", "update shop.graphcf"),
+    "forget": ("`forget`", "forget shop.graphcf --user 7"),
+    "all": ("Top 10 for all", "recommend shop.graphcf --all -o lists.parquet"),
+    "evaluate": ("`evaluate`", "evaluate events.parquet"),
 }
 
 
-def add_hubs(path: Path, users: int) -> None:
-    """One user with 100,000 ratings, and one item that everyone rated."""
-    keen = pd.DataFrame({"user": -1, "item": np.arange(100_000), "rating": 5})
-    famous = pd.DataFrame({"user": np.arange(users), "item": -1, "rating": 5})
-    pd.concat([pd.read_parquet(path), keen, famous], ignore_index=True).to_parquet(path)
+def capped(command: list[str], folder: Path, memory: str) -> list[str]:
+    """Run a command, and return its time, its CPU time and its peak of private memory."""
+    start, peak = time.perf_counter(), 0
+    environment = os.environ | {VARIABLE: memory, "TMPDIR": str(folder)}
+    line = [sys.executable, "-m", "graphcf", *command]
+    with subprocess.Popen(line, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as process:
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            if (peak := max(peak, private_bytes(process.pid))) > in_bytes(memory):
+                process.kill()
+            time.sleep(0.02)
+    _, status, usage = ended
+    failure = "" if not status else ", killed" if peak > in_bytes(memory) else ", failed"
+    seconds = (time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+    return [*map(duration, seconds), size(peak) + failure]
 
 
-def run(path: Path, name: str) -> list[str]:
-    method = named(name)
-    method.fit(ROOT / "examples" / "ratings.csv").recommend_all()
-    reading = measured(lambda: graphcf.RatingGraph.read(path))
-    fitting = measured(lambda: method.fit(reading.result))
-    listing = measured(lambda: fitting.result.recommend_all(to=path.with_name("lists.parquet")))
-    graph, steps = reading.result, (reading, fitting, listing)
-    paths = np.square(np.diff(graph.evidence.indptr), dtype=float).sum()
-    return [
-        f"{graph.matrix.nnz / 1e6:.0f}M, {len(graph.users):,} × {len(graph.items):,}",
-        f"{paths / 1e9:.1f}G",
-        f"`{name}`",
-        *(duration(step.seconds) for step in steps),
-        size(max(step.peak_bytes for step in steps)),
-    ]
+def served(path: Path, users: int) -> tuple[float, float, int]:
+    """As a server's worker: the seconds until its first list, the median list, and its memory."""
+    start = time.perf_counter()
+    model = graphcf.load(path, mapped=True)
+    model.recommend(1)
+    ready, times = time.perf_counter() - start, []
+    for user in np.random.default_rng(0).integers(8, users, 2000).tolist():
+        start = time.perf_counter()
+        model.recommend(user)
+        times.append(time.perf_counter() - start)
+    return ready, float(np.median(times)), private_bytes(os.getpid())
 
 
 def main() -> None:
-    rows = []
-    for label in sys.argv[1:] or SIZES:
-        users, items, ratings, methods = SIZES[label]
-        with tempfile.TemporaryDirectory() as scratch:
-            path = write_ratings(Path(scratch) / "ratings.parquet", users, items, ratings)
-            if label == "hubs":
-                add_hubs(path, users)
-            for name in methods:
-                rows.append(alone(run, path, name))
-                rows[-1][0] += ", with hubs" * (label == "hubs")
-                note(" | ".join(rows[-1]))
-    headings = ["Ratings", "Paths", "Method", "Read", "Fit", "Top 10 for all", "Peak memory"]
-    print(markdown_table(headings, rows))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("events", nargs="?", default="5M", help="such as 100M")
+    parser.add_argument("--memory", default="4G")
+    parser.add_argument("--method")
+    parser.add_argument("--steps", default=",".join(STEPS))
+    parser.add_argument("--folder", default=".", help="on a disk")
+    given = parser.parse_args()
+    events, rows = int(float(given.events.removesuffix("M")) * 1e6), []
+    users, method = events // 10, ["--method", given.method] if given.method else []
+    with tempfile.TemporaryDirectory(dir=given.folder) as scratch:
+        folder = Path(scratch).resolve()
+        alone(write_events, folder / "events.parquet", users, ITEMS, events)
+        for name, day in (("day", 365), ("next", 366)):  # with some new users
+            arguments = (users + users // 100, ITEMS, events // 365, range(day, day + 1))
+            alone(write_events, folder / f"{name}.parquet", *arguments)
+        for step in given.steps.split(","):
+            label, line = STEPS[step]
+            command = line.split() + (method if step in ("fit", "evaluate") else [])
+            rows.append([label, *capped(command, folder, given.memory)])
+            note(" | ".join(rows[-1]))
+        print(markdown_table([f"{given.events} events", "Time", "CPU", "Private memory"], rows))
+        if (model := folder / "shop.graphcf").exists():
+            os.environ[VARIABLE] = given.memory
+            ready, median, private = alone(served, model, users)
+            print(
+                f"\nThe model file has {size(model.stat().st_size)}. A worker gives its first list "
+                f"after {duration(ready)}, a list in {duration(median)}, and holds {size(private)}."
+            )
 
 
 if __name__ == "__main__":

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphcf.evaluation.holdout import Holdout
-from graphcf.evaluation.splits import noun_of
+from graphcf.evaluation.splits import noun_of, occurring
 from graphcf.events.table import GUEST
 from graphcf.graph import RatingGraph
+from graphcf.spill import computed
 from graphcf.types import Task
 
 
@@ -50,11 +51,13 @@ def who_was_scored(counts: dict[str, int], holdout: Holdout) -> Iterator[str]:
 def size_of(name: str, part: RatingGraph) -> str:
     """As in "Test part: 812 events of 90 users, 2024-03-01 to 2024-03-31."."""
     log = part.log
-    users, times = log.users[log.users != GUEST], log.times[log.users != GUEST]
-    size = f"{_some(len(users), noun_of(part))} of {_some(len(np.unique(users)), 'users')}"
-    if not part.calendar or np.isnan(times).all():
+    times = computed(lambda at, user: at[user != GUEST], log.times, log.users)
+    users = int(occurring(log.users, len(part.users)).sum())
+    size = f"{_some(len(times), noun_of(part))} of {_some(users, 'users')}"
+    first, last = (end.reduce(times, initial=np.nan) for end in (np.fmin, np.fmax))
+    if not part.calendar or np.isnan(first):
         return f"{name}: {size}."
-    return f"{name}: {size}, {_date(np.nanmin(times))} to {_date(np.nanmax(times))}."
+    return f"{name}: {size}, {_date(first)} to {_date(last)}."
 
 
 def _date(seconds: float) -> str:

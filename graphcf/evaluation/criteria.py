@@ -7,6 +7,7 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graphcf.arguments import as_tuple
 from graphcf.errors import InputError, suggest
@@ -15,6 +16,7 @@ from graphcf.evaluation.metrics import NOTHING
 from graphcf.evaluation.robustness import robustness, stability
 from graphcf.evaluation.trial import Trial
 from graphcf.sparse import divided, transposed, with_data
+from graphcf.spill import counts_of
 from graphcf.types import Ints, Task
 
 Figures = Iterator[tuple[str, float]]
@@ -40,7 +42,7 @@ def confidence(trial: Trial) -> Figures:
 def novelty(trial: Trial) -> Figures:
     if trial.ranks and (listed := exposure(trial)).any():
         rows = trial.train.rows
-        raters = np.bincount(rows.indices, minlength=len(listed))
+        raters = counts_of(rows.indices.view(np.int32), len(listed))
         bits = metrics.self_information(raters, int(np.count_nonzero(rows.lengths)))
         yield "novelty", np.average(bits, weights=listed).item()
 
@@ -54,13 +56,17 @@ def serendipity(trial: Trial) -> Figures:
 def diversity(trial: Trial) -> Figures:
     if not trial.ranks:
         return
-    raters = transposed(trial.train.evidence)
-    norms = np.sqrt(raters.power(2).sum(axis=1))
-    vectors = with_data(raters, divided(raters.data, np.repeat(norms, np.diff(raters.indptr))))
     chosen = trial.lists.items[trial.sample(len(trial.lists.items), LISTS_FOR_DIVERSITY)]
     lists = [items[items != NOTHING] for items in chosen]
-    if values := [metrics.diversity(items, vectors) for items in lists if len(items) > 1]:
+    raters = transposed(trial.train.evidence)
+    if values := [_diversity(raters, items) for items in lists if len(items) > 1]:
         yield "diversity", np.mean(values).item()
+
+
+def _diversity(raters: csr_array, items: Ints) -> float:
+    listed = raters[items]
+    norms = np.repeat(np.sqrt(listed.power(2).sum(axis=1)), np.diff(listed.indptr))
+    return metrics.diversity(np.arange(len(items)), with_data(listed, divided(listed.data, norms)))
 
 
 def scalability(trial: Trial) -> Figures:

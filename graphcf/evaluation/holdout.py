@@ -10,10 +10,13 @@ import numpy as np
 
 from graphcf.errors import InputError
 from graphcf.evaluation.metrics import pairs_among
+from graphcf.evaluation.splits import occurring
 from graphcf.events.table import GUEST
 from graphcf.graph import Feedback, Ids, RatingGraph
+from graphcf.graph.edits import reindexed
 from graphcf.types import Bools, Floats, Id, Ints, Task
 
+MOST_USERS = 500_000  # more would take memory and time, and hardly narrow an interval
 UNKNOWN = -1  # the index of a user or an item that the training part lacks
 
 
@@ -98,8 +101,9 @@ class Holdout:
         return pairs_among((self.scored[:, np.newaxis], lists), wanted)
 
     def in_training(self, users: Ints, items: Ints) -> Bools:
-        rows = self.train.owned
-        return pairs_among((users, items), (rows.owners(), rows.indices))
+        asked = np.unique(users[users != UNKNOWN])
+        rows = self.train.owned.take(asked)
+        return pairs_among((users, items), (asked[rows.owners()], rows.indices))
 
     def questions(self) -> Iterator[tuple[Id, Id]]:
         """The pairs to predict, as ids. One new id stands for all that a model has not seen."""
@@ -115,6 +119,17 @@ class Holdout:
 
     def test_users(self, where: Bools | slice = slice(None)) -> set[Id]:
         return set(self.test.users.at(np.unique(self.test.rows.owners()[where])))
+
+
+def sample_of(tests: list[RatingGraph], seed: int) -> tuple[list[RatingGraph], list[str]]:
+    """Return test parts, which have the same users, with at most `MOST_USERS` of them."""
+    if (size := len(tests[0].users)) <= MOST_USERS:
+        return tests, []
+    tested = np.flatnonzero(np.any([occurring(test.log.users, size) for test in tests], axis=0))
+    users = np.sort(np.random.default_rng(seed).permutation(tested)[:MOST_USERS])
+    note = f"Judged a random {len(users):,} of the {len(tested):,} users who have a test event."
+    tests = [reindexed(test, users, np.arange(len(test.items))) for test in tests]
+    return tests, [note] if len(users) < len(tested) else []
 
 
 def notes_on(holdouts: list[Holdout]) -> Iterator[str]:
@@ -155,4 +170,4 @@ def new_ids(ids: Ids, count: int) -> list[Id]:
 
 
 def indices_in(known: Ids, ids: Ids) -> Ints:
-    return np.array([UNKNOWN if at is None else at for at in map(known.find, ids)], np.intp)
+    return known.places_of(ids).astype(np.intp, copy=False)

@@ -24,7 +24,7 @@ from graphcf.evaluation.criteria import CRITERIA, QUICK, chosen_criteria
 from graphcf.evaluation.curves import curves
 from graphcf.evaluation.figures import FIGURES
 from graphcf.evaluation.finished import Finished, FinishedTrial
-from graphcf.evaluation.holdout import Holdout, notes_on, read_test
+from graphcf.evaluation.holdout import Holdout, notes_on, read_test, sample_of
 from graphcf.evaluation.report import Report
 from graphcf.evaluation.row import Row
 from graphcf.evaluation.splits import ENOUGH_USERS, SplitName, Splitting
@@ -144,13 +144,14 @@ def holdouts_of(
         parts = [(graph.in_id_order(), read_test(partial(RatingGraph.of, test), graph.feedback))]
     if len(parts) == 1:
         notes += map(size_of, ("Training part", "Test part"), parts[0])
-    holdouts = [Holdout.of(*pair, repeats=repeats) for pair in parts]
+    tests, on_sample = sample_of([test for _, test in parts], splitting.seed)
+    holdouts = [Holdout.of(own, test, repeats) for (own, _), test in zip(parts, tests, strict=True)]
     if not any(holdout.test.matrix.nnz for holdout in holdouts):
         raise InputError(
             "every pair of the test part is in the training part too; "
             "repeats=True (--repeats) judges such pairs"
         )
-    return holdouts, [*notes, *notes_on(holdouts)]
+    return holdouts, [*notes, *on_sample, *notes_on(holdouts)]
 
 
 def possible_tasks(holdouts: list[Holdout], asked: Task | None) -> tuple[Task, ...]:

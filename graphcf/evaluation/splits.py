@@ -13,6 +13,7 @@ from graphcf.events.table import GUEST
 from graphcf.graph import Ids, RatingGraph
 from graphcf.graph.edits import reindexed
 from graphcf.graph.time_decay import in_seconds
+from graphcf.spill import blocks, computed
 from graphcf.types import Bools, Id, Ints
 
 SplitName = Literal["time", "last", "latest", "random", "k-fold"]
@@ -63,8 +64,9 @@ class Splitting:
         if not graph.calendar:
             return "latest"
         users, held = graph.log.users, self._after_cut(graph, share)
-        on_both_sides = np.setdiff1d(np.intersect1d(users[held], users[~held]), [GUEST])
-        return "time" if len(on_both_sides) >= ENOUGH_USERS else "latest"
+        size = len(graph.users)
+        on_both_sides = occurring(users, size, held) & occurring(users, size, ~held)
+        return "time" if on_both_sides.sum() >= ENOUGH_USERS else "latest"
 
     def parts(self, graph: RatingGraph) -> Iterator[tuple[RatingGraph, RatingGraph]]:
         graph = graph.in_id_order()
@@ -113,7 +115,11 @@ class Splitting:
         log = graph.log
         if self.cut is not None:
             return log.times > in_seconds("the cut", self.cut)
-        return log.times > np.nanquantile(log.times[log.users != GUEST], 1 - share, method="lower")
+        times = computed(lambda at, user: at[(user != GUEST) & ~np.isnan(at)], log.times, log.users)
+        if not len(times):
+            return np.zeros(len(log), bool)
+        times.partition(place := int((len(times) - 1) * (1 - share)))
+        return np.greater(log.times, times[place])
 
     def described(self, graph: RatingGraph) -> str:
         events, share = noun_of(graph), f"{100 * (self.share or 0):g}%"
@@ -163,6 +169,14 @@ def noun_of(graph: RatingGraph) -> str:
     return "ratings" if graph.scale and graph.types is None else "events"
 
 
+def occurring(nodes: Ints, size: int, rows: Bools | None = None) -> Bools:
+    """Mark the users or the items that some rows have."""
+    found = np.zeros(size + 1, bool)  # the last is the guests'
+    for block in blocks(len(nodes)):
+        found[nodes[block] if rows is None else nodes[block][rows[block]]] = True
+    return found[:-1]
+
+
 def _training_part(graph: RatingGraph, kept: Bools) -> RatingGraph:
     """Without the nodes that only held-out events tell of: even their number would be a leak."""
     catalogued = [
@@ -178,8 +192,6 @@ def _training_part(graph: RatingGraph, kept: Bools) -> RatingGraph:
 
 
 def _known(ids: Ids, described: Iterable[Id], ends: Ints, kept: Bools) -> Ints:
-    known = np.ones(len(ids) + 1, bool)  # the last is the guests'
-    known[ends[~kept]] = False
-    known[ends[kept]] = True
+    known = occurring(ends, len(ids), kept) | ~occurring(ends, len(ids))
     known[ids.indices(label for label in described if label in ids)] = True
-    return np.flatnonzero(known[:-1])
+    return np.flatnonzero(known)

@@ -10,14 +10,14 @@ import numpy as np
 from graphcf.events.columns import pair_order, ranges
 from graphcf.events.contexts import Context
 from graphcf.events.fold import Fold, fold
-from graphcf.events.table import GUEST, NO_EVENTS, EventTable
+from graphcf.events.table import GUEST, NO_EVENTS, EventTable, user_ranges
 from graphcf.graph.core import Graph, GraphCore
 from graphcf.graph.edges import Edges
 from graphcf.graph.partitions import map_partitions
 from graphcf.id_index import Ids
 from graphcf.parallel.blocks import map_ahead
 from graphcf.read import without_examples
-from graphcf.spill import blocks
+from graphcf.spill import blocks, collected
 from graphcf.types import Bools, Ints
 
 
@@ -80,10 +80,13 @@ def with_only(graph: Graph, keep: Bools) -> Graph:
     if is_one_row_per_edge(graph):
         return with_events(graph, keep)
     edges = graph.edges.where(keep)
-    pairs = edges.pairs()
 
     def theirs(events: EventTable) -> EventTable:
-        return events.take(np.isin(events.pairs, pairs, kind="sort") | (events.users == GUEST))
+        def are_kept(ends: tuple[int, int]) -> Bools:
+            rows, pairs = events.between(*ends), edges.between(*ends).pairs()
+            return np.isin(rows.pairs, pairs, kind="sort") | (rows.users == GUEST)
+
+        return events.take(collected(map(are_kept, user_ranges(events, len(graph.users)))))
 
     return replace(graph, edges=edges, history=theirs(graph.history), live=theirs(graph.live))
 

@@ -234,3 +234,16 @@ def test_no_step_takes_memory_for_each_event(tmp_path):
         patch.setattr(frames, "BATCH_ROWS", 20_000)
         RatingGraph.read(day)  # for its imports
         assert peak(200_000) - peak(50_000) < 10 * 150_000
+
+
+def test_an_evaluation_judges_a_sample_of_very_many_users(in_pieces, monkeypatch):
+    def report():
+        return graphcf.evaluate("popular", shop(size=3000), split="time", repeats=True)
+
+    assert not any("Judged a random" in note for note in report().notes)
+    monkeypatch.setattr("graphcf.evaluation.holdout.MOST_USERS", 30)
+    sampled = report()
+    assert any(note.startswith("Judged a random 30 of the") for note in sampled.notes)
+    assert sum(sampled[0][name] for name in ("users", "new_users", "skipped_users")) == 30
+    with in_pieces():
+        assert str(report()) == str(sampled)

@@ -20,5 +20,5 @@ class ExperimentQuestion(ask.Question):
 def report(service: Service, question: ExperimentQuestion) -> Experiment:
     """Each arm's users, lists and conversions, and which arm wins. It is safe to ask every day."""
     if service.recorder:
-        service.recorder.flush()
+        service.recorder.flush_everywhere()
     return experiment(service.models, goal=question.goal, split=service.split)

@@ -45,6 +45,13 @@ class Metrics:
         self._counters.add(("bucket", path, BUCKETS[bisect_left(SECONDS, seconds)]))
         self._counters.add(("seconds", path), seconds)
 
+    def add_unwritten(self, batches: int) -> None:
+        self._counters.add(("unwritten",), batches)
+
+    def has_unwritten(self) -> bool:
+        """Return whether any worker holds counts of an experiment that no store has yet."""
+        return self._counters.sums().get(("unwritten",), 0) > 0
+
     def start_at_zero(self, model: str) -> None:
         """Prometheus sees no rise in a series that first appears with 1."""
         for name in ("fallbacks", "failed_reloads", "failed_updates"):

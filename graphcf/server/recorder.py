@@ -10,9 +10,11 @@ from graphcf.errors import GraphcfError
 from graphcf.evaluation.arms import Split, signed_list_id
 from graphcf.events.tallies import Tally
 from graphcf.ids import id_text
+from graphcf.server.metrics import Metrics
 from graphcf.server.served import Served
 from graphcf.types import Id
 
+SECONDS_BETWEEN_WRITES = 1.0
 MOST_PENDING = 100_000  # tallies, while a store fails
 
 log = logging.getLogger(__name__)
@@ -21,8 +23,8 @@ log = logging.getLogger(__name__)
 class Recorder:
     """Any number of threads may share one."""
 
-    def __init__(self, split: Split, models: Mapping[str, Served]) -> None:
-        self._split, self._models = split, models
+    def __init__(self, split: Split, models: Mapping[str, Served], metrics: Metrics) -> None:
+        self._split, self._models, self._metrics = split, models, metrics
         self._pending: dict[tuple[object, ...], Tally] = {}
         self._counting, self._writing = Lock(), Lock()
 
@@ -51,10 +53,20 @@ class Recorder:
                     log.warning("The experiment's counts for %s must wait: %s", model, error)
                     for tally in tallies:
                         self._add(tally)
+            self._metrics.add_unwritten(-bool(pending))
+
+    def flush_everywhere(self) -> None:
+        """Write this worker's counts, and give the others the time to write theirs."""
+        self.flush()
+        deadline = time.monotonic() + 1.5 * SECONDS_BETWEEN_WRITES
+        while self._metrics.has_unwritten() and time.monotonic() < deadline:
+            time.sleep(0.05)
 
     def _add(self, tally: Tally) -> None:
         key = tally[:-2]
         with self._counting:
+            if not self._pending:
+                self._metrics.add_unwritten(1)
             if held := self._pending.get(key):
                 tally = tally._replace(
                     lists=held.lists + tally.lists, time=min(held.time, tally.time)

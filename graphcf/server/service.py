@@ -45,7 +45,9 @@ class Service:
         if self.split:
             self._check_arms(self.split)
             if not self.read_only:
-                object.__setattr__(self, "recorder", Recorder(self.split, self.models))
+                object.__setattr__(
+                    self, "recorder", Recorder(self.split, self.models, self.metrics)
+                )
 
     def choosing(self, name: str | None, user: Id | None = None) -> "Service":
         """Return the service for a request that names this model, or none and asks for a user."""

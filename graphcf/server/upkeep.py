@@ -7,10 +7,10 @@ from functools import partial
 from threading import Event, Thread
 
 from graphcf.errors import GraphcfError
+from graphcf.server.recorder import SECONDS_BETWEEN_WRITES
 from graphcf.server.service import Service
 
 SECONDS_BETWEEN_LOOKS = 0.5
-SECONDS_BETWEEN_TALLIES = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def kept_up(service: Service, update_every: float | None, is_first: bool) -> Ite
         if update_every and (is_first or not served.shares_updates):
             every(update_every, partial(update, service, name))
     if service.recorder:
-        every(SECONDS_BETWEEN_TALLIES, service.recorder.flush)
+        every(SECONDS_BETWEEN_WRITES, service.recorder.flush)
     try:
         yield
     finally:

@@ -14,6 +14,8 @@ from graphcf.evaluation import Split, experiment
 from graphcf.evaluation.arms import signed_list_id
 from graphcf.events.tallies import Tallies, Tally
 from graphcf.server import upkeep
+from graphcf.server.counters import Block, Counters
+from graphcf.server.metrics import Metrics
 from graphcf.server.served import Journaled, Published
 from graphcf.server.service import Service
 from graphcf.store import NotStoredError
@@ -273,13 +275,22 @@ def test_counts_outlast_a_new_publish(published, popular):
 
 
 def test_lists_are_written_in_batches_and_add_no_rows(files, monkeypatch):
-    monkeypatch.setattr(upkeep, "SECONDS_BETWEEN_TALLIES", 3600)
+    monkeypatch.setattr(upkeep, "SECONDS_BETWEEN_WRITES", 3600)
     with serving(files) as http:
         for _ in range(20):
             show(http, IN_A[0])
         assert experiment(files).arms == []
     with closing(sqlite3.connect(f"{files['a']}.journal")) as journal:
         assert journal.execute("SELECT lists FROM tallies").fetchall() == [(20,)]
+
+
+def test_a_report_waits_for_the_lists_of_other_workers(files):
+    blocks = [Block(), Block()]
+    first, second = (serving(files, metrics=Metrics(Counters(blocks, own))) for own in (0, 1))
+    with first as http, second as other_worker:
+        show(other_worker, IN_A[0])
+        assert http.get("/experiment").json()["arms"][0]["lists"] == 1
+    assert not Metrics(Counters(blocks, 0)).has_unwritten()
 
 
 def test_counts_wait_while_a_store_fails(files, monkeypatch):

@@ -5,6 +5,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing, contextmanager
+from copy import copy
 
 import pytest
 
@@ -216,16 +217,20 @@ def test_each_route_forgets_a_user_who_only_saw_lists(files, forget, is_restored
     assert graphcf.store.model_file.read_extra(files["a"], "tallies") is None
 
 
-def test_cypher_forgets_a_user_who_only_saw_lists(published):
-    arms = {arm: published.open(arm) for arm in "ab"}
+@pytest.mark.parametrize("route", ["cypher", "import"])
+def test_each_route_to_neo4j_forgets_a_user_who_only_saw_lists(published, popular, route):
+    arms, user = {arm: published.open(arm) for arm in "ab"}, f"only looking, {route}"
     with serving(arms) as http:
-        show(http, "only looking")
-    assert holds(arms, "only looking")
-    query = (ROOT / "cypher" / "forget.cypher").read_text()
-    published.driver.execute_query(query, user="only looking")
+        show(http, user)
+    assert holds(arms, user)
+    if route == "cypher":
+        published.driver.execute_query((ROOT / "cypher" / "forget.cypher").read_text(), user=user)
+    else:
+        (elsewhere := copy(popular)).forget(user)
+        published.write(elsewhere.graph)
     with serving(arms) as http:
-        show(http, "only looking")
-    assert not holds(arms, "only looking")
+        show(http, user)
+    assert not holds(arms, user)
 
 
 def restored(files):

@@ -22,7 +22,10 @@ _ALIASES = """
 MATCH (alias:GraphcfAlias)-[:GRAPHCF_ALIAS]->(account:<<User>>)
 RETURN alias.visitor AS visitor, account.<<userId>> AS account
 """
-_EVERYONE = "MATCH (n:<<User>>) WHERE n.<<userId>> IS NOT NULL RETURN collect(n.<<userId>>) AS ids"
+_EVERYONE = """
+MATCH (n:<<User>>) WHERE n.<<userId>> IS NOT NULL WITH collect(n.<<userId>>) AS ids
+RETURN ids, COLLECT { MATCH (tally:GraphcfTally) RETURN DISTINCT tally.user } AS tallied
+"""
 
 
 def join(tx: Transaction, database: Database, users: Sequence[Id], items: Sequence[Id]) -> None:
@@ -89,7 +92,8 @@ def adopt(stored: Relationships, rules: Rules, integers: bool) -> None:
     new = {r.subject: r for r in rules if r.kind == "forget" and not tombstones.has(r)}
     if new:
         (everyone,) = database.read(database.cypher(_EVERYONE))
-        ids = [*map(encoding.whole, everyone["ids"]), *(typed_id(id, integers) for id in accounts)]
+        others = (typed_id(id, integers) for id in (*accounts, *everyone["tallied"]))
+        ids = [*map(encoding.whole, everyone["ids"]), *others]
         for salt in {rule.name for rule in new.values()}:
             for user in ids:
                 if rule := new.pop(digest(salt, user), None):

@@ -1,6 +1,6 @@
 """`graphcf serve` under load, on loopback.
 
-    python -m benchmarks.load [--neo4j] [--seconds 10]
+    python -m benchmarks.load [--neo4j] [--seconds 10] [--rate-only]
 
 First wrk asks for lists, of the last release and then of this version, both with default options.
 Then clients read and write through two workers while the model is replaced and a worker is killed.
@@ -26,11 +26,12 @@ from typing import Any
 
 import graphcf
 from benchmarks.common import ROOT, SECOND_RELEASE, data_file, markdown_table, note, unpack_release
+from benchmarks.neo4j_speed import DATA, publish_default
 from tests.server.hosts import as_a_command
-from tools.neo4j_server import Neo4jServer
 
 CONNECTIONS = 16
 CLIENTS = 8
+NEO4J_WARM_UP = 20  # seconds, in which Java compiles what the queries use
 WRITTEN_SHARE = 0.1
 FIRST_NEW_USER = 1_000_000
 
@@ -44,10 +45,10 @@ def run_graphcf(code: Path, *arguments: object) -> None:
     subprocess.run(command, cwd=code, check=True, stdout=subprocess.DEVNULL)
 
 
-def wrk(address: str, script: Path, seconds: int) -> tuple[float, str, str, int]:
+def wrk(address: str, script: Path, warm_up: int, seconds: int) -> tuple[float, str, str, int]:
     """Lists a second, the median and the 99th percentile of their times, and the failures."""
     command = ["wrk", "-t1", f"-c{CONNECTIONS}", "--timeout", "30s", "--latency", "-s", script]
-    subprocess.run([*command, f"-d{seconds // 2 + 1}s", address], check=True, capture_output=True)
+    subprocess.run([*command, f"-d{warm_up}s", address], check=True, capture_output=True)
     report = subprocess.check_output([*command, f"-d{seconds}s", address], text=True)
     median, slowest = (re.findall(rf" {share}%\s+(\S+)", report)[0] for share in (50, 99))
     failures = re.findall(r"(?:connect|read|write|timeout|responses:) (\d+)", report)
@@ -103,8 +104,8 @@ def endure(source: str, replace: list[object], graph: graphcf.RatingGraph, secon
         time.sleep(seconds / 4)
         server.workers()[0].kill()
         run_graphcf(ROOT, *replace)
-        for one in shopping:
-            one.result()
+        for shopper in shopping:
+            shopper.result()
     if "://" in source:
         with graphcf.Neo4jStore.connect(source) as store:
             events = store.read().events
@@ -122,49 +123,44 @@ def endure(source: str, replace: list[object], graph: graphcf.RatingGraph, secon
     return not wrong and not outcomes["errors"]
 
 
-def start_neo4j(stack: ExitStack, folder: Path) -> str:
-    server = stack.enter_context(Neo4jServer(folder / "neo4j"))
-    for name in [name for name in os.environ if name.startswith("NEO4J_")]:
-        del os.environ[name]
-    os.environ.update(server.environment)
-    return server.uri
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--neo4j", action="store_true", help="serve from a server of its own")
     parser.add_argument("--seconds", type=int, default=10, help="for each run of wrk")
+    parser.add_argument("--rate-only", action="store_true", help="stop after wrk")
     options = parser.parse_args()
-    data = data_file("ml-100k/u.data" if options.neo4j else "ml-1m/train.csv.gz").resolve()
+    data = data_file(DATA if options.neo4j else "ml-1m/train.csv.gz").resolve()
     graph = graphcf.RatingGraph.read(data)
+    for name in [name for name in os.environ if name.startswith("NEO4J_")]:
+        del os.environ[name]
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         release = unpack_release(folder / "release", SECOND_RELEASE)
         (script := folder / "users.lua").write_text(RANDOM_USERS % len(graph.users))
-        source = start_neo4j(stack, folder) if options.neo4j else str(folder / "home.graphcf")
-        fit = ["neo4j", "publish", "home"] if options.neo4j else ["fit", data, "-o", source]
-        if options.neo4j:
-            run_graphcf(release, "neo4j", "import", data)
-
-        measured = {}
-        for name, code, anew in [
-            ("Last release", release, []),
-            ("This version", ROOT, ["--fresh"]),
-        ]:
+        servers, measured = stack.enter_context(ExitStack()), {}
+        for name, code in {"Last release": release, "This version": ROOT}.items():
             note(name)
-            run_graphcf(code, *fit, *anew)
+            os.environ["PYTHONPATH"] = str(code)
+            if options.neo4j:
+                servers.close()
+                neo4j, _ = publish_default(servers, code, folder / name)
+                os.environ.update(neo4j.environment)
+                source, saved = neo4j.uri, folder / name / "home.graphcf"
+                fit = ["neo4j", "publish", "home", "--from", saved]
+            else:
+                source = str(folder / f"{name}.graphcf")
+                run_graphcf(code, *(fit := ["fit", data, "-o", source]))
             with as_a_command(source, cwd=code) as server:
-                measured[name] = wrk(server.address, script, options.seconds)
+                warm_up = NEO4J_WARM_UP if options.neo4j else options.seconds // 2 + 1
+                measured[name] = wrk(server.address, script, warm_up, options.seconds)
         before = measured["Last release"][0]
         rows = [
             [name, f"{rate:,.0f}", f"{rate / before:.1f}", *rest]
             for name, (rate, *rest) in measured.items()
         ]
         print(markdown_table(["", "Lists a second", "Ratio", "Median", "p99", "Errors"], rows))
-        if options.neo4j:  # the first views change the profile that the release published
-            fit.append("--force")
-        endured = endure(source, fit, graph, options.seconds)
+        endured = options.rate_only or endure(source, fit, graph, options.seconds)
     sys.exit(0 if endured and not measured["This version"][-1] else 1)
 
 

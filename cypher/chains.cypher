@@ -3,14 +3,15 @@
 // Parameters  $model, $user, and $peer: an id, or a list of ids
 // Columns     peer, part, steps: [[user, {weight, support, slope, offset}]], where that user's
 //             rating r stands for slope * r + offset to the user before
-MATCH (served:GraphcfModel {name: $model})
-MATCH (model:GraphcfGeneration {id: served.generation})-[:HAS_PART]->(part {maps: true})
-// A map is far quicker to read for each event than a node.
-WITH model, part, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
+OPTIONAL MATCH (name:GraphcfModel {name: $model}), (model:GraphcfGeneration {id: name.generation})
+WITH model, model {.*, hidden: name.hidden, ignored: name.ignored} AS served
+WHERE model IS NOT NULL OR date('there is no model ' + $model) IS NULL
+MATCH (model)-[:HAS_PART]->(part {maps: true})
 WITH model, part, COLLECT {
   MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: $user}]->()
   USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight)
-  WHERE link.weight IS NOT NULL AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
+  WHERE link.weight IS NOT NULL
+    AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
   RETURN link
 } AS links
 UNWIND links AS whole

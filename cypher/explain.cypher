@@ -1,113 +1,146 @@
-// Why an item scores as it does for a user, as real paths that Neo4j Browser draws.
+// Why an item scores as it does for a user, as real paths that Neo4j Browser draws. Where a link
+// rests on a related node, such as a director or a genre, the path goes through that node.
 //
 // Parameters  $model, $user, $item
-// Request     n: how many paths, the strongest first; null for all. Optional: context: {name: text}
-// Columns     path, contribution, rating. All the contributions add up to the item's score,
-//             less its baseline. People who stand in for a new user share one row, with no path.
+// Request     n: how many paths, the strongest first; null for all.
+//             Optional: context, without and now, as in recommend.cypher
+// Columns     path, contribution, rating. All the contributions add up to the item's score, less
+//             its baseline. Private items, and people who stand in for a new user, share one row
+//             with no path.
 WITH {n: 10} AS request
 // A misspelt option is an error. Cypher can raise one only through a function that fails.
 WITH request WHERE all(name IN keys(request) WHERE name IN [
-  'context', 'n'
+  'context', 'n', 'now', 'without'
 ] OR date('unknown option ' + name) IS NULL)
-MATCH (served:GraphcfModel {name: $model})
+OPTIONAL MATCH (name:GraphcfModel {name: $model}), (model:GraphcfGeneration {id: name.generation})
+WITH request, model, model {.*, hidden: name.hidden, ignored: name.ignored} AS served
+WHERE model IS NOT NULL OR date('there is no model ' + $model) IS NULL
 MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
-MATCH (model:GraphcfGeneration {id: served.generation})
-// A map is far quicker to read for each event than a node.
-WITH request, model, user, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
 MATCH (target:Item {itemId: $item}) USING INDEX SEEK target:Item(itemId)
-CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
+// Fold the user's events into one weighted edge for each item.
+CALL (request, served, model, user) {
   MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-  WITH item, r, r.graphcfMoment AS moment,
-       CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
-       coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-         datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
-  WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
-               ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
-                             CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
-       CASE WHEN rating IS NULL
-            THEN coalesce(r.countsAs,
-                          CASE WHEN served.kind = 'unary' THEN 1
-                               WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                          CASE WHEN r.event IS NOT NULL THEN 1 END)
-            WHEN NOT isNaN(rating) THEN 1 END AS amount
-  WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
-  WITH item, moment, time, rating, abs(type) AS type,
-       r.event AS name,
-       [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
-       all(key IN coalesce(keys(request.context), [])
-           WHERE toString(r[key]) = request.context[key]) AS fits,
-       CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
-       type = served['event dislike'] AS dislike
-  WITH * WHERE coalesce(fits, true)
-  ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
-                    time, -Inf),
-           coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
-  WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
-    name: name, fits: fits,
-    kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-  }) AS events
-  UNWIND kinds AS kind
-  WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
-    // A dislike or a return cancels only what came before it. The latest rating counts.
-    WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
-      THEN {total: 0}
-    WHEN event.kind <> kind THEN run
-    WHEN run.total + event.amount <= 0 THEN {total: 0}
-    WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
-    WHEN kind[0] = 0 THEN event {.*, total: 1, times: 1}
-    ELSE {
-      total: run.total + event.amount, name: event.name,
-      times: coalesce(run.times, 0) + CASE WHEN event.time = run.time THEN 0 ELSE 1 END,
-      time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
-    }
-  END) AS run
-  WHERE run.total > 0
-  WITH item, type, {  // over the contexts
-    rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
-    times: sum(run.times), name: max(run.name),
-    total: sum(run.total), time: max(run.time)
-  } AS run
-  WITH item, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
-       max(run.rating) AS rating,
-       max(CASE type WHEN 0 THEN [Inf, 1, 1, 'rating']
-           ELSE [type, run.times, run.total, run.name] END) AS leading,
-       max(coalesce(served.owned[type], true)) AS has,
-       sum(run.total * coalesce(served.worths[type], 1)) AS worth
-  WITH *, coalesce(rating, served.disliked + (served.top - served.disliked) *
-                   CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
-                   toFloat(leading[2])) AS value
-  WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-               WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
-               ELSE 1.0 END *
-          CASE
-            WHEN item.itemId IN served.ignored THEN 0.0
-            WHEN rating <= served.disliked THEN 0.0
-            WHEN rating IS NOT NULL
-              THEN (rating - served.disliked) / (served.top - served.disliked)
-            WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
-            ELSE log(1 + worth) / log(2) END AS weight
-  ORDER BY weight <= 0, time IS NULL, time DESC  // The latest count most. Ties share a place.
-  WITH collect(item {item, weight, has, time, times: leading[1],
-                   kind: 'rated', rating: value, event: leading[3]}) AS edges UNWIND range(0, size(edges) - 1) AS at
-  WITH edges[at].time AS time, edges[at].weight > 0 AS counts, min(at) AS later, avg(at + 1) AS place,
-       collect(edges[at]) AS moment UNWIND moment AS edge
-  WITH *, CASE WHEN counts AND later < served.window THEN edge.weight ^ served.power * place ^ -served.recency END AS lead
-  RETURN collect(CASE WHEN edge.has THEN edge.item END) AS seen, sqrt(sum(lead ^ 2)) AS norm,
-         collect(edge {.*, lead, later, again: nullIf(edge.weight, 0) ^ served.power * place ^ -served.repeatRecency}) AS history
+  WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+    coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+      CASE WHEN served.worths IS NULL THEN 1 END) AS type,
+    coalesce(r.countsAs, CASE served.kind WHEN 'unary' THEN 1 ELSE toFloat(r.rating) END,
+      CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount,
+    coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+    datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3, -Inf) AS time
+  WITH *, r.event AS name
+  WITH *, [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
+    all(key IN coalesce(keys(request.context), [])
+        WHERE toString(r[key]) = request.context[key]) AS fits
+  WITH item, CASE
+    WHEN NOT isNaN(rating) THEN r {r, time, type: 0, amount: 1, times: 1, rating,
+      context, fits}
+    WHEN type <> 0 AND abs(amount) > 0 THEN r {r, time, type: abs(type), times: 1,
+      amount: CASE WHEN type < 0 THEN -abs(amount) ELSE amount END, name, context, fits}
+    WHEN served[toLower('impression ' + r.event)] AND amount > 0
+      AND time > coalesce(request.now, timestamp() / 1e3)
+        - 28 * 86400 THEN r {r, time, shown: amount}
+  END AS e ORDER BY coalesce(e.r.graphcfMoment,
+    CASE WHEN e.time % 86400 = 0 AND e.time > 1e8 THEN e.time + 43200 END, e.time), e.time,
+    e.shown IS NULL, e.r.graphcfMoment IS NOT NULL, e.type = served['event dislike'],
+    e.amount < 0, e.rating
+  WITH item, collect(e) AS events, collect(DISTINCT [e.type, e.context]) AS kinds
+  CALL (served, events, kinds) {
+    UNWIND kinds AS kind
+    WITH kind[0] AS type, kind[1] AS context, [e IN events WHERE coalesce(e.fits, true)] AS fitting
+    WITH type,
+    reduce(run = {amount: 0}, e IN fitting | CASE  // A return or a dislike cancels the past.
+      WHEN type <> e.type = served['event dislike'] AND e.amount > 0 THEN {amount: 0}
+      WHEN NOT coalesce(e.type = type AND e.context = context, false) THEN run
+      WHEN run.amount + e.amount <= 0 THEN {amount: 0}
+      WHEN e.amount < 0 THEN run {.*, amount: run.amount + e.amount}
+      WHEN run.amount = 0 OR type = 0 THEN e  // the first event, or the latest rating
+      ELSE e {.*, times: run.times + CASE WHEN -Inf < e.time = run.time THEN 0 ELSE 1 END,
+        time: CASE WHEN run.time > e.time THEN run.time ELSE e.time END,
+        amount: run.amount + e.amount} END)
+    AS run WHERE run.amount > 0
+    WITH type, {
+      type: type, amount: sum(run.amount), time: max(run.time), name: max(run.name),
+      times: CASE type WHEN 0 THEN 1 ELSE sum(run.times) END,
+      rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating))
+    } AS run ORDER BY type <> 0, type DESC
+    RETURN collect(run) AS runs
+  }
+  WITH *, CASE WHEN runs IS NULL AND events[0].amount > 0 THEN events[0] ELSE [top IN runs | top {
+    .*, time: reduce(t = -Inf, run IN runs | CASE WHEN t > run.time THEN t ELSE run.time END),
+    worth: reduce(sum = 0, run IN runs | sum + run.amount * coalesce(served.worths[run.type], 1))
+  }][0] END AS edge
+  WITH *, coalesce(edge.worth, edge.amount * coalesce(served.worths[edge.type], 1)) AS worth,
+    reduce(sum = 0, e IN events | coalesce(sum + e.shown, 0)) AS impressions  // not answered
+  WITH *, CASE edge.type WHEN 0 THEN 'rating' ELSE edge.name END AS name,
+       coalesce(edge.rating, served.disliked + (served.top - served.disliked) *
+                CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
+                toFloat(edge.amount)) AS value
+  WITH *, CASE WHEN served.halfLife IS NULL OR NOT -Inf < edge.time < served.now THEN 1.0
+    WHEN edge.time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+    ELSE 0.5 ^ ((served.now - edge.time) / served.halfLife) END
+    * CASE WHEN edge IS NULL THEN null
+      WHEN item.itemId IN served.ignored OR edge.rating <= served.disliked THEN 0.0
+      WHEN edge.type = 0 THEN (edge.rating - served.disliked) / (served.top - served.disliked)
+      WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+  WITH item, edge, impressions, name, value, CASE
+    WHEN item.itemId IN coalesce(request.without, []) THEN null
+    ELSE weight END AS weight
+  WITH item {item, weight, has: weight IS NOT NULL AND coalesce(served.owned[edge.type], true),
+    times: edge.times, time: CASE WHEN coalesce(served.dated, true)
+      THEN nullIf(edge.time, -Inf) END,
+    kind: 'rated', rating: value, event: name,
+    impressions: impressions,
+    factor: 0.7 ^ CASE WHEN impressions > 20 THEN 20 ELSE impressions END} AS own
+  WITH own, CASE WHEN own.weight > 0 THEN -coalesce(own.time, -Inf) END AS age ORDER BY age
+  RETURN collect(own) AS edges, collect(CASE WHEN own.has THEN own.item END) AS seen,
+    collect(age) AS ages
+}
+CALL (request, served, edges, ages) {  // The latest count most. Ties share a place.
+  UNWIND range(0, size(edges) - 1) AS at
+  WITH at, edges[at] AS own, ages[at] AS age
+  WITH age, min(at) AS later, avg(at + 1) AS place, collect(own) AS tied
+  UNWIND tied AS own
+  WITH *, nullIf(own.weight, 0) ^ served.power AS weight
+  WITH *, CASE WHEN later < served.window THEN weight * place ^ -served.recency END AS lead
+  RETURN sqrt(sum(lead ^ 2)) AS norm,
+    collect(own {.*, lead, later, again: weight * place ^ -served.repeatRecency}) AS history
 }
 OPTIONAL MATCH (model)-[ranks:RANKS]->(target)
+WITH *, COLLECT {  // The target's related nodes, each with its label as an attribute.
+  MATCH (target)-[has]-(node) WHERE NOT node:Item AND NOT node:User AND node.name IS NOT NULL
+  RETURN {node: node, has: has, label: toLower(type(has)) + ': ' + toStringOrNull(node.name)}
+} AS related
 MATCH (model)-[:HAS_PART]->(part) WHERE part.weight <> 0
 CALL (*) {
   WITH * WHERE part.shape = 'item links'
-  // you -> item -> link -> target
-  UNWIND history AS own WITH own, own.item AS via
+  // you -> item -> link or related node -> target
+  UNWIND history AS own
+  WITH own, own.item AS via
   MATCH (via)-[link:SIMILAR]->(target) WHERE link.graphcfPart = part.id
     AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
-  MATCH path = (user)-[:RATED|GRAPHCF_EVENT]->(via)-[link]->(target)
-  WITH link, CASE WHEN part.timed THEN own.lead * coalesce(ranks.boost, 1) ELSE own.weight END * link.weight AS term,
-       own.rating AS rating, collect(path)[0] AS path
-  RETURN path, term, rating
+  UNWIND range(0, coalesce(size(link.attributes), 1) - 1) AS at
+  WITH own, via, link, coalesce(link.shares[at], 1) AS share,
+       [prefix IN ['', 'in_', 'has_'] | prefix + link.attributes[at]] AS labels
+  WITH own, via, link, sum(share) AS share, COLLECT {
+    UNWIND [found IN related WHERE found.label IN labels] AS found
+    WITH found.node AS node, found.has AS second
+    MATCH (via)-[first]-(node) WHERE type(first) = type(second)
+    RETURN [first, second] LIMIT 1
+  }[0] AS steps
+  WITH via, link, steps[0] AS first, steps[1] AS second, own.rating AS rating, share * link.weight *
+       CASE WHEN part.timed THEN own.lead * coalesce(ranks.boost, 1) ELSE own.weight END AS term
+  CALL (user, via, target, link, first, second) {
+    WITH * WHERE first IS NULL
+    MATCH path = (user)-[:RATED|GRAPHCF_EVENT]->(via)-[link]->(target)
+    RETURN path LIMIT 1
+  UNION ALL
+    WITH * WHERE first IS NOT NULL
+    MATCH path = (user)-[:RATED|GRAPHCF_EVENT]->(via)-[first]-()-[second]-(target)
+    RETURN path LIMIT 1
+  }
+  RETURN CASE WHEN NOT coalesce(via.private IN [true, 1, 'true', 'True', 'TRUE', '1'], false)
+         THEN [path, rating] END AS shown, term
 UNION ALL
   WITH * WHERE part.shape = 'user links'
   // you -> link -> user -> target
@@ -117,101 +150,102 @@ UNION ALL
     WITH target AS item
     MATCH (rater)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-    WITH item, r, r.graphcfMoment AS moment,
-         CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
-         coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-           datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
-    WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
-                 ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
-                               CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
-         CASE WHEN rating IS NULL
-              THEN coalesce(r.countsAs,
-                            CASE WHEN served.kind = 'unary' THEN 1
-                                 WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                            CASE WHEN r.event IS NOT NULL THEN 1 END)
-              WHEN NOT isNaN(rating) THEN 1 END AS amount
-    WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
-    WITH item, moment, time, rating, abs(type) AS type,
-         r.event AS name,
-         [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
-         all(key IN coalesce(keys(request.context), [])
-             WHERE toString(r[key]) = request.context[key]) AS fits,
-         CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
-         type = served['event dislike'] AS dislike
-    WITH * WHERE coalesce(fits, true)
-    ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
-                      time, -Inf),
-             coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
-    WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
-      name: name, fits: fits,
-      kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-    }) AS events
-    UNWIND kinds AS kind
-    WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
-      // A dislike or a return cancels only what came before it. The latest rating counts.
-      WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
-        THEN {total: 0}
-      WHEN event.kind <> kind THEN run
-      WHEN run.total + event.amount <= 0 THEN {total: 0}
-      WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
-      WHEN kind[0] = 0 THEN event {.*, total: 1, times: 1}
-      ELSE {
-        total: run.total + event.amount, name: event.name,
-        times: coalesce(run.times, 0) + CASE WHEN event.time = run.time THEN 0 ELSE 1 END,
-        time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
-      }
-    END) AS run
-    WHERE run.total > 0
-    WITH item, type, {  // over the contexts
-      rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
-      times: sum(run.times), name: max(run.name),
-      total: sum(run.total), time: max(run.time)
-    } AS run
-    WITH item, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
-         max(run.rating) AS rating,
-         max(CASE type WHEN 0 THEN [Inf, 1, 1, 'rating']
-             ELSE [type, run.times, run.total, run.name] END) AS leading,
-         max(coalesce(served.owned[type], true)) AS has,
-         sum(run.total * coalesce(served.worths[type], 1)) AS worth
-    WITH *, coalesce(rating, served.disliked + (served.top - served.disliked) *
-                     CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
-                     toFloat(leading[2])) AS value
-    WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-                 WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
-                 ELSE 1.0 END *
-            CASE
-              WHEN item.itemId IN served.ignored THEN 0.0
-              WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL
-                THEN (rating - served.disliked) / (served.top - served.disliked)
-              WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
-              ELSE log(1 + worth) / log(2) END AS weight
+    WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+      coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+        CASE WHEN served.worths IS NULL THEN 1 END) AS type,
+      coalesce(r.countsAs, CASE served.kind WHEN 'unary' THEN 1 ELSE toFloat(r.rating) END,
+        CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount,
+      coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+      datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3,
+        -Inf) AS time
+    WITH *, r.event AS name
+    WITH *, [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
+      all(key IN coalesce(keys(request.context), [])
+          WHERE toString(r[key]) = request.context[key]) AS fits
+    WITH item, CASE
+      WHEN NOT isNaN(rating) THEN r {r, time, type: 0, amount: 1, times: 1, rating,
+        context, fits}
+      WHEN type <> 0 AND abs(amount) > 0 THEN r {r, time, type: abs(type), times: 1,
+        amount: CASE WHEN type < 0 THEN -abs(amount) ELSE amount END, name, context, fits}
+    END AS e ORDER BY coalesce(e.r.graphcfMoment,
+      CASE WHEN e.time % 86400 = 0 AND e.time > 1e8 THEN e.time + 43200 END, e.time), e.time,
+      e.shown IS NULL, e.r.graphcfMoment IS NOT NULL, e.type = served['event dislike'],
+      e.amount < 0, e.rating
+    WITH item, collect(e) AS events, collect(DISTINCT [e.type, e.context]) AS kinds
+    CALL (served, events, kinds) {
+      UNWIND kinds AS kind
+      WITH kind[0] AS type, kind[1] AS context,
+        [e IN events WHERE coalesce(e.fits, true)] AS fitting
+      WITH type,
+      reduce(run = {amount: 0}, e IN fitting | CASE  // A return or a dislike cancels the past.
+        WHEN type <> e.type = served['event dislike'] AND e.amount > 0 THEN {amount: 0}
+        WHEN NOT coalesce(e.type = type AND e.context = context, false) THEN run
+        WHEN run.amount + e.amount <= 0 THEN {amount: 0}
+        WHEN e.amount < 0 THEN run {.*, amount: run.amount + e.amount}
+        WHEN run.amount = 0 OR type = 0 THEN e  // the first event, or the latest rating
+        ELSE e {.*, times: run.times + CASE WHEN -Inf < e.time = run.time THEN 0 ELSE 1 END,
+          time: CASE WHEN run.time > e.time THEN run.time ELSE e.time END,
+          amount: run.amount + e.amount} END)
+      AS run WHERE run.amount > 0
+      WITH type, {
+        type: type, amount: sum(run.amount), time: max(run.time), name: max(run.name),
+        times: CASE type WHEN 0 THEN 1 ELSE sum(run.times) END,
+        rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating))
+      } AS run ORDER BY type <> 0, type DESC
+      RETURN collect(run) AS runs
+    }
+    WITH *, CASE WHEN runs IS NULL AND events[0].amount > 0 THEN events[0] ELSE [top IN runs | top {
+      .*, time: reduce(t = -Inf, run IN runs | CASE WHEN t > run.time THEN t ELSE run.time END),
+      worth: reduce(sum = 0, run IN runs | sum + run.amount * coalesce(served.worths[run.type], 1))
+    }][0] END AS edge
+    WHERE edge IS NOT NULL
+    WITH *, coalesce(edge.worth, edge.amount * coalesce(served.worths[edge.type], 1)) AS worth
+    WITH *, CASE edge.type WHEN 0 THEN 'rating' ELSE edge.name END AS name,
+         coalesce(edge.rating, served.disliked + (served.top - served.disliked) *
+                  CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
+                  toFloat(edge.amount)) AS value
+    WITH *, CASE WHEN served.halfLife IS NULL OR NOT -Inf < edge.time < served.now THEN 1.0
+      WHEN edge.time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+      ELSE 0.5 ^ ((served.now - edge.time) / served.halfLife) END
+      * CASE
+        WHEN item.itemId IN served.ignored OR edge.rating <= served.disliked THEN 0.0
+        WHEN edge.type = 0 THEN (edge.rating - served.disliked) / (served.top - served.disliked)
+        WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+          ELSE log(1 + worth) / log(2) END AS weight
     RETURN weight, value
   }
   MATCH path = (user)-[link]->(rater)-[:RATED|GRAPHCF_EVENT]->(target)
   WITH link, link.weight * weight AS term, value, collect(path)[0] AS path
-  WITH CASE WHEN part.pooled IS NULL THEN [path, value] END AS shown, sum(term) AS term
-  RETURN shown[0] AS path, term, shown[1] AS rating
+  RETURN CASE WHEN part.pooled IS NULL THEN [path, value] END AS shown, term
 UNION ALL
   WITH * WHERE part.shape = 'factors'
   // you -> item -> taste -> target. The part's node is the taste; an item's own path ends there.
-  UNWIND history AS own WITH own, own.item AS via
-  MATCH (part)-[from:FITTED]->(via) MATCH (part)-[to:FITTED]->(target)
+  UNWIND history AS own
+  WITH own, own.item AS via
+  MATCH (part)-[from:FITTED]->(via)
+  MATCH (part)-[to:FITTED]->(target)
   WITH own, via, from.inward AS inward, to.outward AS outward,
        CASE via WHEN target THEN part ELSE target END AS last
   MATCH path = (user)-[:RATED|GRAPHCF_EVENT]->(via)<-[:FITTED]-(part)-[:FITTED*0..1]->(last)
-  WITH via, own.weight * reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS term,
-       own.rating AS rating, collect(path)[0] AS path
-  RETURN path, term, rating
+  WITH via, own.rating AS rating, collect(path)[0] AS path, own.weight *
+       reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS term
+  RETURN CASE WHEN NOT coalesce(via.private IN [true, 1, 'true', 'True', 'TRUE', '1'], false)
+         THEN [path, rating] END AS shown, term
 UNION ALL
   // you -> the target itself
-  UNWIND history AS own WITH own WHERE own.item = target AND part.timed
+  UNWIND history AS own
+  WITH own WHERE own.item = target AND part.timed
   MATCH path = (user)-[:RATED|GRAPHCF_EVENT]->(target)
-  RETURN path, own.again * own.times * coalesce(ranks.repeat, model.usualRepeat) AS term,
-         own.rating AS rating LIMIT 1
+  WITH path, own.again * own.times * coalesce(ranks.repeat, served.usualRepeat) AS term,
+       own.rating AS rating LIMIT 1
+  RETURN CASE WHEN NOT coalesce(target.private IN [true, 1, 'true', 'True', 'TRUE', '1'], false)
+         THEN [path, rating] END AS shown, term
 }
-WITH request, path, rating, part.weight * term AS contribution WHERE contribution <> 0
-WITH request, {path: path, contribution: contribution, rating: rating} AS term ORDER BY contribution DESC
+WITH request, shown, sum(part.weight * term *
+     coalesce([own IN history WHERE own.item = target][0].factor, 1)) AS contribution
+WHERE contribution <> 0
+WITH request, {path: shown[0], contribution: contribution, rating: shown[1]} AS term
+ORDER BY contribution DESC
 WITH request, collect(term) AS terms
 UNWIND terms[..coalesce(request.n, size(terms))] AS term
 RETURN term.path AS path, term.contribution AS contribution, term.rating AS rating

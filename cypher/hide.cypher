@@ -1,4 +1,4 @@
-// Keep items out of a model's lists, or let them back in. It lasts when the name is published again.
+// Keep items out of a model's lists, or let them back in. It lasts through publishes.
 //
 // Parameters  $model, $item: an id, or a list of ids, and $hidden: true or false
 // Columns     hidden: all the ids that are hidden now. An item need not exist yet.

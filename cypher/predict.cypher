@@ -1,7 +1,8 @@
 // The rating that a user would give an item, with the votes behind it.
 //
 // Parameters  $model, $user (null with a history), and $item: an id, or a list of ids.
-// Request     reasons: how many, null for all. Optional: history: [{item, rating}]   context: {name: text}
+// Request     reasons: how many, null for all. Optional: history: [{item, rating}]
+//             context: {name: text}
 //             strict: false, to predict an unknown item from averages instead of leaving it out
 // Columns     item, title, value, support, fallback, because (as in recommend.cypher), and
 //             score = baseline + contributions + remainder: the value before clipping or,
@@ -11,110 +12,106 @@ WITH {reasons: 5} AS request
 WITH request WHERE all(name IN keys(request) WHERE name IN [
   'context', 'history', 'reasons', 'session', 'strict'
 ] OR date('unknown option ' + name) IS NULL)
-MATCH (served:GraphcfModel {name: $model})
-MATCH (model:GraphcfGeneration {id: served.generation})
-// A map is far quicker to read for each event than a node.
-WITH request, model, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
+OPTIONAL MATCH (name:GraphcfModel {name: $model}), (model:GraphcfGeneration {id: name.generation})
+WITH request, model, model {.*, hidden: name.hidden, ignored: name.ignored} AS served
+WHERE model IS NOT NULL AND served.predicts
+  OR date('no model that predicts is named ' + $model) IS NULL
 OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
-WITH * WHERE user IS NOT NULL OR $user IS NULL AND coalesce(request.history, request.session) IS NOT NULL
-CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
+WITH * WHERE user IS NOT NULL
+   OR $user IS NULL AND coalesce(request.history, request.session) IS NOT NULL
+// Fold the user's events into one weighted edge for each item.
+CALL (request, served, model, user) {
   CALL (request, served, model, user) {
     MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-    WITH item, r, r.graphcfMoment AS moment,
-         CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
-         coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-           datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
-    WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
-                 ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
-                               CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
-         CASE WHEN rating IS NULL
-              THEN coalesce(r.countsAs,
-                            CASE WHEN served.kind = 'unary' THEN 1
-                                 WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                            CASE WHEN r.event IS NOT NULL THEN 1 END)
-              WHEN NOT isNaN(rating) THEN 1 END AS amount
-    WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
-    WITH item, moment, time, rating, abs(type) AS type,
-         r.event AS name,
-         [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
-         all(key IN coalesce(keys(request.context), [])
-             WHERE toString(r[key]) = request.context[key]) AS fits,
-         CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
-         type = served['event dislike'] AS dislike
-    WITH * WHERE coalesce(fits, true)
-    ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
-                      time, -Inf),
-             coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
-    WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
-      name: name, fits: fits,
-      kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-    }) AS events
-    UNWIND kinds AS kind
-    WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
-      // A dislike or a return cancels only what came before it. The latest rating counts.
-      WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
-        THEN {total: 0}
-      WHEN event.kind <> kind THEN run
-      WHEN run.total + event.amount <= 0 THEN {total: 0}
-      WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
-      WHEN kind[0] = 0 THEN event {.*, total: 1, times: 1}
-      ELSE {
-        total: run.total + event.amount, name: event.name,
-        times: coalesce(run.times, 0) + CASE WHEN event.time = run.time THEN 0 ELSE 1 END,
-        time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
-      }
-    END) AS run
-    WHERE run.total > 0
-    WITH item, type, {  // over the contexts
-      rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
-      times: sum(run.times), name: max(run.name),
-      total: sum(run.total), time: max(run.time)
-    } AS run
-    WITH item, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
-         max(run.rating) AS rating,
-         max(CASE type WHEN 0 THEN [Inf, 1, 1, 'rating']
-             ELSE [type, run.times, run.total, run.name] END) AS leading,
-         max(coalesce(served.owned[type], true)) AS has,
-         sum(run.total * coalesce(served.worths[type], 1)) AS worth
-    WITH *, coalesce(rating, served.disliked + (served.top - served.disliked) *
-                     CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
-                     toFloat(leading[2])) AS value
-    WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-                 WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
-                 ELSE 1.0 END *
-            CASE
-              WHEN item.itemId IN served.ignored THEN 0.0
-              WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL
-                THEN (rating - served.disliked) / (served.top - served.disliked)
-              WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
-              ELSE log(1 + worth) / log(2) END AS weight
-    WHERE (rating IS NOT NULL OR served.top IS NULL)
-    WITH * WHERE NOT item.itemId IN [entry IN coalesce(coalesce(request.history, request.session), []) | CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END]
-    RETURN item, weight, has, time, leading, value
+    WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+      coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+        CASE WHEN served.worths IS NULL THEN 1 END) AS type,
+      coalesce(r.countsAs, CASE served.kind WHEN 'unary' THEN 1 ELSE toFloat(r.rating) END,
+        CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount,
+      coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+      datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3,
+        -Inf) AS time
+    WITH *, r.event AS name
+    WITH *, [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
+      all(key IN coalesce(keys(request.context), [])
+          WHERE toString(r[key]) = request.context[key]) AS fits
+    WITH item, CASE
+      WHEN NOT isNaN(rating) THEN r {r, time, type: 0, amount: 1, times: 1, rating,
+        context, fits}
+      WHEN type <> 0 AND abs(amount) > 0 THEN r {r, time, type: abs(type), times: 1,
+        amount: CASE WHEN type < 0 THEN -abs(amount) ELSE amount END, name, context, fits}
+    END AS e ORDER BY coalesce(e.r.graphcfMoment,
+      CASE WHEN e.time % 86400 = 0 AND e.time > 1e8 THEN e.time + 43200 END, e.time), e.time,
+      e.shown IS NULL, e.r.graphcfMoment IS NOT NULL, e.type = served['event dislike'],
+      e.amount < 0, e.rating
+    WITH item, collect(e) AS events, collect(DISTINCT [e.type, e.context]) AS kinds
+    CALL (served, events, kinds) {
+      UNWIND kinds AS kind
+      WITH kind[0] AS type, kind[1] AS context,
+        [e IN events WHERE coalesce(e.fits, true)] AS fitting
+      WITH type,
+      reduce(run = {amount: 0}, e IN fitting | CASE  // A return or a dislike cancels the past.
+        WHEN type <> e.type = served['event dislike'] AND e.amount > 0 THEN {amount: 0}
+        WHEN NOT coalesce(e.type = type AND e.context = context, false) THEN run
+        WHEN run.amount + e.amount <= 0 THEN {amount: 0}
+        WHEN e.amount < 0 THEN run {.*, amount: run.amount + e.amount}
+        WHEN run.amount = 0 OR type = 0 THEN e  // the first event, or the latest rating
+        ELSE e {.*, times: run.times + CASE WHEN -Inf < e.time = run.time THEN 0 ELSE 1 END,
+          time: CASE WHEN run.time > e.time THEN run.time ELSE e.time END,
+          amount: run.amount + e.amount} END)
+      AS run WHERE run.amount > 0
+      WITH type, {
+        type: type, amount: sum(run.amount), time: max(run.time), name: max(run.name),
+        times: CASE type WHEN 0 THEN 1 ELSE sum(run.times) END,
+        rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating))
+      } AS run ORDER BY type <> 0, type DESC
+      RETURN collect(run) AS runs
+    }
+    WITH *, CASE WHEN runs IS NULL AND events[0].amount > 0 THEN events[0] ELSE [top IN runs | top {
+      .*, time: reduce(t = -Inf, run IN runs | CASE WHEN t > run.time THEN t ELSE run.time END),
+      worth: reduce(sum = 0, run IN runs | sum + run.amount * coalesce(served.worths[run.type], 1))
+    }][0] END AS edge
+    WHERE edge IS NOT NULL
+    WITH *, coalesce(edge.worth, edge.amount * coalesce(served.worths[edge.type], 1)) AS worth
+    WITH *, CASE edge.type WHEN 0 THEN 'rating' ELSE edge.name END AS name,
+         coalesce(edge.rating, served.disliked + (served.top - served.disliked) *
+                  CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
+                  toFloat(edge.amount)) AS value
+    WITH *, CASE WHEN served.halfLife IS NULL OR NOT -Inf < edge.time < served.now THEN 1.0
+      WHEN edge.time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+      ELSE 0.5 ^ ((served.now - edge.time) / served.halfLife) END
+      * CASE
+        WHEN item.itemId IN served.ignored OR edge.rating <= served.disliked THEN 0.0
+        WHEN edge.type = 0 THEN (edge.rating - served.disliked) / (served.top - served.disliked)
+        WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+          ELSE log(1 + worth) / log(2) END AS weight
+    WHERE (edge.type = 0 OR served.top IS NULL)
+    WITH * WHERE NOT item.itemId IN [entry IN coalesce(coalesce(request.history, request.session),
+      []) |
+      CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END]
+    RETURN item {item, weight, has: coalesce(served.owned[edge.type], true),
+      times: edge.times, time: CASE WHEN coalesce(served.dated, true)
+        THEN nullIf(edge.time, -Inf) END,
+      kind: 'rated', rating: value, event: name} AS own
   UNION ALL  // What the request names comes after all of them.
     UNWIND range(0, coalesce(size(coalesce(request.history, request.session)), 0) - 1) AS at
     WITH at, coalesce(request.history, request.session)[at] AS entry
     WITH CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END AS id, at,
-         toFloat(coalesce(CASE WHEN entry IS :: MAP THEN entry.rating END, model.top, 1)) AS value
+         toFloat(coalesce(CASE WHEN entry IS :: MAP THEN entry.rating END, served.top, 1)) AS value
     MATCH (item:Item {itemId: id}) USING INDEX SEEK item:Item(itemId)
     WITH item, max(at) AS at, max([at, value])[1] AS last, sum(value) AS worth
-    WITH item, worth, CASE WHEN model.top IS NOT NULL THEN last END AS rating,
+    WITH item, worth, CASE WHEN served.top IS NOT NULL THEN {type: 0, rating: last} END AS edge,
          2.0 ^ 52 + CASE WHEN request.session IS NULL THEN 0 ELSE at END AS time
-    WITH item, time, true AS has, [0, 1] AS leading, coalesce(rating, worth) AS value,
+    WITH item, time, coalesce(edge.rating, worth) AS value,
          CASE
-           WHEN item.itemId IN served.ignored THEN 0.0
-           WHEN rating <= served.disliked THEN 0.0
-           WHEN rating IS NOT NULL
-             THEN (rating - served.disliked) / (served.top - served.disliked)
+           WHEN item.itemId IN served.ignored OR edge.rating <= served.disliked THEN 0.0
+           WHEN edge.type = 0 THEN (edge.rating - served.disliked) / (served.top - served.disliked)
            WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
-           ELSE log(1 + worth) / log(2) END AS weight
-    RETURN item, weight, has, time, leading, value
+             ELSE log(1 + worth) / log(2) END AS weight
+    RETURN item {item, weight, time, has: true, times: 1, kind: 'rated', rating: value} AS own
   }
-  RETURN collect(item {item, weight, has, time, times: leading[1],
-                 kind: 'rated', rating: value, event: leading[3]}) AS history,
-         collect(CASE WHEN has THEN item END) AS seen
+  RETURN collect(own) AS history, collect(CASE WHEN own.has THEN own.item END) AS seen
 }
 
 // The user's own offset, spread and mean follow from those ratings, for each part of the model.
@@ -129,10 +126,12 @@ CALL (model, history) {
   } AS residuals, size(history) AS count
   WITH part, residuals, count,
        CASE WHEN part.userDamping IS NULL OR count = 0 THEN 0.0
-            ELSE reduce(sum = 0.0, x IN residuals | sum + x) / (count + part.userDamping) END AS offset
+            ELSE reduce(sum = 0.0, x IN residuals | sum + x) / (count
+              + part.userDamping) END AS offset
   WITH part, count, offset,
        CASE WHEN part.normalisation <> 'user-z' THEN 1.0 WHEN count < 2 THEN 0.0
-            ELSE sqrt(reduce(sum = 0.0, x IN residuals | sum + (x - offset) ^ 2) / (count - 1)) END AS spread
+            ELSE sqrt(reduce(sum = 0.0, x IN residuals | sum
+              + (x - offset) ^ 2) / (count - 1)) END AS spread
   RETURN collect({part: part, offset: offset, spread: spread, mean: CASE count WHEN 0 THEN part.mean
            ELSE reduce(sum = 0.0, mine IN history | sum + mine.rating) / count END}) AS frames
 }
@@ -159,7 +158,8 @@ CALL (request, history, frames) {
     now = {vector: [f IN own.factors | 0.0], fit: [j IN places | 0.0]},
     f IN CASE WHEN pull IS NOT NULL THEN own.part.sweep END |
     [column IN [own.columns[f]] | [fit IN [now.fit] | [change IN [
-      reduce(slope = pull[f] - own.ridge[f] * now.vector[f], j IN places | slope - column[j] * fit[j])
+      reduce(slope = pull[f] - own.ridge[f] * now.vector[f], j IN places | slope - column[j]
+        * fit[j])
       / own.curvature[f]
     ] | {
       vector: [g IN own.factors | now.vector[g] + CASE g WHEN f THEN change ELSE 0.0 END],
@@ -198,81 +198,78 @@ CALL (request, served, model, user, history, rated, frames, target) {
     // you -> link -> user -> target
     MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: user.userId}]->(rater)
     USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight)
-    WHERE link.weight IS NOT NULL AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
+    WHERE link.weight IS NOT NULL
+      AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
     CALL (request, served, model, rater, target) {
       WITH target AS item
       MATCH (rater)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
       WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-      WITH item, r, r.graphcfMoment AS moment,
-           CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
-           coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-             datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
-      WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
-                   ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
-                                 CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
-           CASE WHEN rating IS NULL
-                THEN coalesce(r.countsAs,
-                              CASE WHEN served.kind = 'unary' THEN 1
-                                   WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                              CASE WHEN r.event IS NOT NULL THEN 1 END)
-                WHEN NOT isNaN(rating) THEN 1 END AS amount
-      WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
-      WITH item, moment, time, rating, abs(type) AS type,
-           r.event AS name,
-           [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
-           all(key IN coalesce(keys(request.context), [])
-               WHERE toString(r[key]) = request.context[key]) AS fits,
-           CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
-           type = served['event dislike'] AS dislike
-      WITH * WHERE coalesce(fits, true)
-      ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
-                        time, -Inf),
-               coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
-      WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
-        name: name, fits: fits,
-        kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-      }) AS events
-      UNWIND kinds AS kind
-      WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
-        // A dislike or a return cancels only what came before it. The latest rating counts.
-        WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
-          THEN {total: 0}
-        WHEN event.kind <> kind THEN run
-        WHEN run.total + event.amount <= 0 THEN {total: 0}
-        WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
-        WHEN kind[0] = 0 THEN event {.*, total: 1, times: 1}
-        ELSE {
-          total: run.total + event.amount, name: event.name,
-          times: coalesce(run.times, 0) + CASE WHEN event.time = run.time THEN 0 ELSE 1 END,
-          time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
-        }
-      END) AS run
-      WHERE run.total > 0
-      WITH item, type, {  // over the contexts
-        rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
-        times: sum(run.times), name: max(run.name),
-        total: sum(run.total), time: max(run.time)
-      } AS run
-      WITH item, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
-           max(run.rating) AS rating,
-           max(CASE type WHEN 0 THEN [Inf, 1, 1, 'rating']
-               ELSE [type, run.times, run.total, run.name] END) AS leading,
-           max(coalesce(served.owned[type], true)) AS has,
-           sum(run.total * coalesce(served.worths[type], 1)) AS worth
-      WITH *, coalesce(rating, served.disliked + (served.top - served.disliked) *
-                       CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
-                       toFloat(leading[2])) AS value
-      WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-                   WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
-                   ELSE 1.0 END *
-              CASE
-                WHEN item.itemId IN served.ignored THEN 0.0
-                WHEN rating <= served.disliked THEN 0.0
-                WHEN rating IS NOT NULL
-                  THEN (rating - served.disliked) / (served.top - served.disliked)
-                WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
-                ELSE log(1 + worth) / log(2) END AS weight
-      WHERE (rating IS NOT NULL OR served.top IS NULL) RETURN {kind: 'rated', weight: weight, rating: value, event: leading[3]} AS theirs
+      WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+        coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+          CASE WHEN served.worths IS NULL THEN 1 END) AS type,
+        coalesce(r.countsAs, CASE served.kind WHEN 'unary' THEN 1 ELSE toFloat(r.rating) END,
+          CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount,
+        coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+        datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3,
+          -Inf) AS time
+      WITH *, r.event AS name
+      WITH *, [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
+        all(key IN coalesce(keys(request.context), [])
+            WHERE toString(r[key]) = request.context[key]) AS fits
+      WITH item, CASE
+        WHEN NOT isNaN(rating) THEN r {r, time, type: 0, amount: 1, times: 1, rating,
+          context, fits}
+        WHEN type <> 0 AND abs(amount) > 0 THEN r {r, time, type: abs(type), times: 1,
+          amount: CASE WHEN type < 0 THEN -abs(amount) ELSE amount END, name, context, fits}
+      END AS e ORDER BY coalesce(e.r.graphcfMoment,
+        CASE WHEN e.time % 86400 = 0 AND e.time > 1e8 THEN e.time + 43200 END, e.time), e.time,
+        e.shown IS NULL, e.r.graphcfMoment IS NOT NULL, e.type = served['event dislike'],
+        e.amount < 0, e.rating
+      WITH item, collect(e) AS events, collect(DISTINCT [e.type, e.context]) AS kinds
+      CALL (served, events, kinds) {
+        UNWIND kinds AS kind
+        WITH kind[0] AS type, kind[1] AS context,
+          [e IN events WHERE coalesce(e.fits, true)] AS fitting
+        WITH type,
+        reduce(run = {amount: 0}, e IN fitting | CASE  // A return or a dislike cancels the past.
+          WHEN type <> e.type = served['event dislike'] AND e.amount > 0 THEN {amount: 0}
+          WHEN NOT coalesce(e.type = type AND e.context = context, false) THEN run
+          WHEN run.amount + e.amount <= 0 THEN {amount: 0}
+          WHEN e.amount < 0 THEN run {.*, amount: run.amount + e.amount}
+          WHEN run.amount = 0 OR type = 0 THEN e  // the first event, or the latest rating
+          ELSE e {.*, times: run.times + CASE WHEN -Inf < e.time = run.time THEN 0 ELSE 1 END,
+            time: CASE WHEN run.time > e.time THEN run.time ELSE e.time END,
+            amount: run.amount + e.amount} END)
+        AS run WHERE run.amount > 0
+        WITH type, {
+          type: type, amount: sum(run.amount), time: max(run.time), name: max(run.name),
+          times: CASE type WHEN 0 THEN 1 ELSE sum(run.times) END,
+          rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating))
+        } AS run ORDER BY type <> 0, type DESC
+        RETURN collect(run) AS runs
+      }
+      WITH *, CASE WHEN runs IS NULL AND events[0].amount > 0 THEN events[0]
+        ELSE [top IN runs | top {
+        .*, time: reduce(t = -Inf, run IN runs | CASE WHEN t > run.time THEN t ELSE run.time END),
+        worth: reduce(sum = 0, run IN runs | sum + run.amount
+          * coalesce(served.worths[run.type], 1))
+      }][0] END AS edge
+      WHERE edge IS NOT NULL
+      WITH *, coalesce(edge.worth, edge.amount * coalesce(served.worths[edge.type], 1)) AS worth
+      WITH *, CASE edge.type WHEN 0 THEN 'rating' ELSE edge.name END AS name,
+           coalesce(edge.rating, served.disliked + (served.top - served.disliked) *
+                    CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
+                    toFloat(edge.amount)) AS value
+      WITH *, CASE WHEN served.halfLife IS NULL OR NOT -Inf < edge.time < served.now THEN 1.0
+        WHEN edge.time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+        ELSE 0.5 ^ ((served.now - edge.time) / served.halfLife) END
+        * CASE
+          WHEN item.itemId IN served.ignored OR edge.rating <= served.disliked THEN 0.0
+          WHEN edge.type = 0 THEN (edge.rating - served.disliked) / (served.top - served.disliked)
+          WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+            ELSE log(1 + worth) / log(2) END AS weight
+      WHERE (edge.type = 0 OR served.top IS NULL)
+        RETURN {kind: 'rated', weight: weight, rating: value, event: name} AS theirs
     }
     MATCH (part)-[voter:FITTED]->(rater)
     WITH link, rater, theirs, voter ORDER BY link.weight DESC, rater.userId
@@ -325,7 +322,8 @@ CALL (request, served, model, user, history, rated, frames, target) {
         now = {vector: [f IN own.factors | 0.0], fit: [j IN places | 0.0]},
         f IN CASE WHEN pull IS NOT NULL THEN own.part.sweep END |
         [column IN [own.columns[f]] | [fit IN [now.fit] | [change IN [
-          reduce(slope = pull[f] - own.ridge[f] * now.vector[f], j IN places | slope - column[j] * fit[j])
+          reduce(slope = pull[f] - own.ridge[f] * now.vector[f], j IN places | slope - column[j]
+            * fit[j])
           / own.curvature[f]
         ] | {
           vector: [g IN own.factors | now.vector[g] + CASE g WHEN f THEN change ELSE 0.0 END],
@@ -338,8 +336,10 @@ CALL (request, served, model, user, history, rated, frames, target) {
       THEN [[reduce(sum = 0.0, f IN range(0, size(loading) - 1) | sum + loading[f] * own.taste[f])]]
       ELSE COLLECT {
         UNWIND own.basis AS x
-        WITH x, reduce(sum = 0.0, f IN range(0, size(solution) - 1) | sum + solution[f] * x.loading[f]) AS link,
-             reduce(sum = 0.0, f IN range(0, size(solution) - 1) | sum + solution[f] * x.hint[f]) AS hinted
+        WITH x, reduce(sum = 0.0, f IN range(0, size(solution) - 1) | sum + solution[f]
+          * x.loading[f]) AS link,
+             reduce(sum = 0.0, f IN range(0, size(solution) - 1) | sum + solution[f]
+               * x.hint[f]) AS hinted
         WITH x, link, x.z * link + hinted / sqrt(size(own.basis)) AS term WHERE abs(term) > 1e-14
         RETURN [term, x.rated, {kind: 'taste', weight: link}]
       } END AS paths
@@ -349,7 +349,7 @@ CALL (request, served, model, user, history, rated, frames, target) {
          collect(part {part, paths, spread, votes}) AS evidence
 }
 
-CALL (request, model, history, evidence) {
+CALL (request, served, history, evidence) {
   UNWIND evidence AS found
   UNWIND found.paths AS path
   WITH found.part AS part, 1 AS factor, path, found.part.share * path[0] AS contribution
@@ -357,24 +357,37 @@ CALL (request, model, history, evidence) {
        collect({part: part, path: path, factor: factor, contribution: contribution}) AS terms
   WITH via, total, terms, CASE WHEN via:GraphcfPart THEN ['people', via.name]
        WHEN terms[0].path[3] IS NULL THEN ['item', via.itemId] ELSE ['user', via.userId] END AS node
-  ORDER BY abs(total) * 8388609 - (abs(total) * 8388609 - abs(total)) DESC, node
-  WITH collect({via: via, node: node, total: total, terms: terms}) AS reasons
-  WITH reasons, coalesce(request.reasons, size(reasons)) AS shown
-  RETURN reduce(rest = 0.0, reason IN reasons[shown..] | rest + reason.total) AS remainder, size(reasons[shown..]) AS others,
-    [reason IN reasons[..shown] | head([edge IN [CASE reason.node[0] WHEN 'user' THEN reason.terms[0].path[3] WHEN 'item' THEN head([own IN history WHERE own.item = reason.via]) END] | {
+  WITH *, node[0] = 'item'
+    AND coalesce(via.private IN [true, 1, 'true', 'True', 'TRUE', '1'], false) AS private
+  ORDER BY private, abs(total) * 8388609 - (abs(total) * 8388609 - abs(total)) DESC, node
+  WITH collect({via: via, node: node, total: total, terms: terms}) AS reasons,
+       count(nullIf(private, true)) AS public
+  WITH reasons, CASE WHEN request.reasons < public THEN request.reasons ELSE public END AS shown
+  RETURN reduce(rest = 0.0, reason IN reasons[shown..] | rest + reason.total) AS remainder,
+    size(reasons[shown..]) AS others,
+    [reason IN reasons[..shown] | head([edge IN [
+      CASE reason.node[0] WHEN 'user' THEN reason.terms[0].path[3] WHEN 'item'
+        THEN head([own IN history WHERE own.item = reason.via AND own.weight >= 0]) END
+    ] | {
       node: reason.node, contribution: reason.total, rating: edge.rating,
-      amount: CASE reason.node[0] WHEN 'people' THEN reduce(sum = 0.0, term IN reason.terms | sum + term.path[0]) END,
+      amount: CASE reason.node[0] WHEN 'people'
+              THEN reduce(sum = 0.0, term IN reason.terms | sum + term.path[0]) END,
       title: head([via IN [reason.via] WHERE reason.node[0] = 'item' | via.title]),
-      paths: [term IN reason.terms WHERE reason.node[0] <> 'people' | head([link IN [term.path[2]] | {
-        part: term.part.name, contribution: term.contribution,
-        steps: CASE WHEN reason.node[0] = 'user' THEN [{kind: coalesce(link.kind, CASE WHEN link.follows THEN 'follows' WHEN link.hops IS NULL THEN 'link' ELSE 'trust' END),
-           weight: link.weight, support: link.support}, edge] ELSE
-          [edge {.kind, .rating, .event, .times, .time, .weight}]
-          + CASE link.kind WHEN 'taste' THEN [{kind: 'taste', weight: 1.0}] ELSE [] END
-          + [{kind: coalesce(link.kind, CASE WHEN link.follows THEN 'follows' WHEN link.hops IS NULL THEN 'link' ELSE 'trust' END),
-              weight: link.weight, support: link.support}] END,
-        shared: CASE WHEN link.attributes IS NOT NULL THEN link {.attributes, .shares} END
-      }])]
+      paths: [term IN reason.terms WHERE reason.node[0] <> 'people' |
+        head([link IN [term.path[2]] | {
+          part: term.part.name, contribution: term.contribution,
+          steps:
+            CASE WHEN reason.node[0] = 'user' THEN
+            [{kind: coalesce(link.kind, CASE WHEN link.follows THEN 'follows'
+                WHEN link.hops IS NULL THEN 'link' ELSE 'trust' END),
+              weight: link.weight, support: link.support}, edge] ELSE
+            [edge {.kind, .rating, .event, .times, .time, .weight}]
+            + CASE link.kind WHEN 'taste' THEN [{kind: 'taste', weight: 1.0}] ELSE [] END
+            + [{kind: coalesce(link.kind, CASE WHEN link.follows THEN 'follows'
+                 WHEN link.hops IS NULL THEN 'link' ELSE 'trust' END),
+               weight: link.weight, support: link.support}] END,
+          shared: CASE WHEN link.attributes IS NOT NULL THEN link {.attributes, .shares} END
+        }])]
     }])] AS because
 }
 RETURN wanted AS item, target.title AS title,

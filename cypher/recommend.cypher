@@ -1,6 +1,6 @@
 // A user's best items, each with its reasons. It serves a model of any shape.
 //
-// Parameters  $model, and $user (null for a visitor). An unknown one gives no rows.
+// Parameters  $model, and $user (null for a visitor). An unknown user gets popular items.
 // Request     n; reasons: how many for each item, null for all. Optional:
 //             history: [id] or [{item, rating}], a visitor's items or a user's cart
 //             session: the same in order, oldest first
@@ -10,295 +10,332 @@
 //             variety: the most items of one family   at_most: {property: the most with one value}
 //             context: {name: text}   utility: a property that multiplies the score
 //             near: {latitude, longitude}, with radius or decay (which halves a score), in km
-//             explain: an item's id, to get that item alone, even if its score is negative
-//             walked: the [part, id, score] rows of walk.cypher; without them a walk gives no rows
+//             boost: [{item, factor} or {property, anyOf: [value], factor}]   pin: [{item, rank}]
+//             new_in: a property, to leave out its values among the user's items   without: [id]
+//             now: seconds since 1970, for what is due and what has faded
+//             explain: an id or a list of ids, to get just those, whatever their scores
+//             walked: the [part, id, score] rows of walk.cypher, which a published walk needs
 // Columns     item, title, score, fallback, baseline, remainder, distance, gains,
 //             because: [{node, title, rating, contribution, paths}]
 WITH {n: 10, reasons: 5} AS request
 // A misspelt option is an error. Cypher can raise one only through a function that fails.
 WITH request WHERE all(name IN keys(request) WHERE name IN [
-  'among', 'at_most', 'context', 'decay', 'exclude', 'explain', 'fill', 'history', 'n', 'near',
-  'offset', 'radius', 'reasons', 'repeats', 'session', 'utility', 'variety', 'walked', 'where',
-  'within'
+  'among', 'at_most', 'boost', 'context', 'decay', 'exclude', 'explain', 'fill', 'history', 'n',
+  'near', 'new_in', 'now', 'offset', 'pin', 'radius', 'reasons', 'repeats', 'session', 'utility',
+  'variety', 'walked', 'where', 'within', 'without'
 ] OR date('unknown option ' + name) IS NULL)
-MATCH (served:GraphcfModel {name: $model})
-MATCH (model:GraphcfGeneration {id: served.generation})
-// A map is far quicker to read for each event than a node.
-WITH request, model, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
+OPTIONAL MATCH (name:GraphcfModel {name: $model}), (model:GraphcfGeneration {id: name.generation})
+WITH request, model, model {.*, hidden: name.hidden, ignored: name.ignored} AS served
+WHERE model IS NOT NULL OR date('there is no model ' + $model) IS NULL
 OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
-WITH * WHERE user IS NOT NULL OR $user IS NULL AND coalesce(request.history, request.session) IS NOT NULL
 WITH * WHERE all(name IN [need IN coalesce(request.where, []) | need.property]
+  + [rule IN coalesce(request.boost, []) WHERE rule.item IS NULL | rule.property]
   + coalesce(keys(request.at_most), [])
+  + coalesce([] + request.new_in, [])
   + coalesce([] + request.utility, [])
   WHERE EXISTS { MATCH (some:Item) WHERE some[name] IS NOT NULL }
-     OR date('no item has the property ' + coalesce(name, '') + '; find related nodes with `within`') IS NULL)
+     OR date('no item has the property ' + coalesce(name, '')
+             + '; find related nodes with `within`') IS NULL)
   AND all(need IN coalesce(request.where, []) WHERE all(name IN keys(need)
-  WHERE name IN ['property', 'anyOf', 'noneOf', 'min', 'max', 'dated'] OR date('unknown test ' + name) IS NULL))
-WITH * WHERE request.walked IS NOT NULL
-   OR NOT EXISTS { (model)-[:HAS_PART]->(walk {shape: 'walk'}) WHERE walk.weight <> 0 }
-CALL (request, served, model, user) {  // One weighted edge for each of the user's items.
+    WHERE name IN ['property', 'anyOf', 'noneOf', 'min', 'max', 'dated']
+       OR date('unknown test ' + name) IS NULL))
+  AND all(rule IN coalesce(request.boost, []) WHERE CASE
+    WHEN rule.factor > 0 AND coalesce(rule.item, rule.anyOf) IS NOT NULL THEN true
+    ELSE date('a boost has an item, or a property and anyOf, and a factor above 0: '
+              + coalesce(toStringOrNull(rule.factor), 'none')) IS NULL END)
+WITH * WHERE CASE WHEN request.walked IS NULL
+  AND EXISTS { (model)-[:HAS_PART]->(walk {shape: 'walk'}) WHERE walk.weight <> 0 }
+  THEN date('give `walked`, from walk.cypher, for ' + served.model) IS NULL ELSE true END
+// Fold the user's events into one weighted edge for each item.
+CALL (request, served, model, user) {
   CALL (request, served, model, user) {
     MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-    WITH item, r, r.graphcfMoment AS moment,
-         CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
-         coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-           datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
-    WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
-                 ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
-                               CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
-         CASE WHEN rating IS NULL
-              THEN coalesce(r.countsAs,
-                            CASE WHEN served.kind = 'unary' THEN 1
-                                 WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                            CASE WHEN r.event IS NOT NULL THEN 1 END)
-              WHEN NOT isNaN(rating) THEN 1 END AS amount
-    WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
-    WITH item, moment, time, rating, abs(type) AS type,
-         r.event AS name,
-         [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
-         all(key IN coalesce(keys(request.context), [])
-             WHERE toString(r[key]) = request.context[key]) AS fits,
-         CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
-         type = served['event dislike'] AS dislike
-    WITH * WHERE coalesce(fits, true)
-    ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
-                      time, -Inf),
-             coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
-    WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
-      name: name, fits: fits,
-      kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-    }) AS events
-    UNWIND kinds AS kind
-    WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
-      // A dislike or a return cancels only what came before it. The latest rating counts.
-      WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
-        THEN {total: 0}
-      WHEN event.kind <> kind THEN run
-      WHEN run.total + event.amount <= 0 THEN {total: 0}
-      WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
-      WHEN kind[0] = 0 THEN event {.*, total: 1, times: 1}
-      ELSE {
-        total: run.total + event.amount, name: event.name,
-        times: coalesce(run.times, 0) + CASE WHEN event.time = run.time THEN 0 ELSE 1 END,
-        time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
-      }
-    END) AS run
-    WHERE run.total > 0
-    WITH item, type, {  // over the contexts
-      rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
-      times: sum(run.times), name: max(run.name),
-      total: sum(run.total), time: max(run.time)
-    } AS run
-    WITH item, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
-         max(run.rating) AS rating,
-         max(CASE type WHEN 0 THEN [Inf, 1, 1, 'rating']
-             ELSE [type, run.times, run.total, run.name] END) AS leading,
-         max(coalesce(served.owned[type], true)) AS has,
-         sum(run.total * coalesce(served.worths[type], 1)) AS worth
-    WITH *, coalesce(rating, served.disliked + (served.top - served.disliked) *
-                     CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
-                     toFloat(leading[2])) AS value
-    WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-                 WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
-                 ELSE 1.0 END *
-            CASE
-              WHEN item.itemId IN served.ignored THEN 0.0
-              WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL
-                THEN (rating - served.disliked) / (served.top - served.disliked)
-              WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
-              ELSE log(1 + worth) / log(2) END AS weight
-    WITH * WHERE NOT item.itemId IN [entry IN coalesce(coalesce(request.history, request.session), []) | CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END]
-    RETURN item, weight, has, time, leading, value
+    WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+      coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+        CASE WHEN served.worths IS NULL THEN 1 END) AS type,
+      coalesce(r.countsAs, CASE served.kind WHEN 'unary' THEN 1 ELSE toFloat(r.rating) END,
+        CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount,
+      coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+      datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3,
+        -Inf) AS time
+    WITH *, r.event AS name
+    WITH *, [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
+      all(key IN coalesce(keys(request.context), [])
+          WHERE toString(r[key]) = request.context[key]) AS fits
+    WITH item, CASE
+      WHEN NOT isNaN(rating) THEN r {r, time, type: 0, amount: 1, times: 1, rating,
+        context, fits}
+      WHEN type <> 0 AND abs(amount) > 0 THEN r {r, time, type: abs(type), times: 1,
+        amount: CASE WHEN type < 0 THEN -abs(amount) ELSE amount END, name, context, fits}
+      WHEN served[toLower('impression ' + r.event)] AND amount > 0
+        AND time > coalesce(request.now, timestamp() / 1e3)
+          - 28 * 86400 THEN r {r, time, shown: amount}
+    END AS e ORDER BY coalesce(e.r.graphcfMoment,
+      CASE WHEN e.time % 86400 = 0 AND e.time > 1e8 THEN e.time + 43200 END, e.time), e.time,
+      e.shown IS NULL, e.r.graphcfMoment IS NOT NULL, e.type = served['event dislike'],
+      e.amount < 0, e.rating
+    WITH item, collect(e) AS events, collect(DISTINCT [e.type, e.context]) AS kinds
+    CALL (served, events, kinds) {
+      UNWIND kinds AS kind
+      WITH kind[0] AS type, kind[1] AS context,
+        [e IN events WHERE coalesce(e.fits, true)] AS fitting
+      WITH type,
+      reduce(run = {amount: 0}, e IN fitting | CASE  // A return or a dislike cancels the past.
+        WHEN type <> e.type = served['event dislike'] AND e.amount > 0 THEN {amount: 0}
+        WHEN NOT coalesce(e.type = type AND e.context = context, false) THEN run
+        WHEN run.amount + e.amount <= 0 THEN {amount: 0}
+        WHEN e.amount < 0 THEN run {.*, amount: run.amount + e.amount}
+        WHEN run.amount = 0 OR type = 0 THEN e  // the first event, or the latest rating
+        ELSE e {.*, times: run.times + CASE WHEN -Inf < e.time = run.time THEN 0 ELSE 1 END,
+          time: CASE WHEN run.time > e.time THEN run.time ELSE e.time END,
+          amount: run.amount + e.amount} END)
+      AS run WHERE run.amount > 0
+      WITH type, {
+        type: type, amount: sum(run.amount), time: max(run.time), name: max(run.name),
+        times: CASE type WHEN 0 THEN 1 ELSE sum(run.times) END,
+        rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating))
+      } AS run ORDER BY type <> 0, type DESC
+      RETURN collect(run) AS runs
+    }
+    WITH *, CASE WHEN runs IS NULL AND events[0].amount > 0 THEN events[0] ELSE [top IN runs | top {
+      .*, time: reduce(t = -Inf, run IN runs | CASE WHEN t > run.time THEN t ELSE run.time END),
+      worth: reduce(sum = 0, run IN runs | sum + run.amount * coalesce(served.worths[run.type], 1))
+    }][0] END AS edge
+    WITH *, coalesce(edge.worth, edge.amount * coalesce(served.worths[edge.type], 1)) AS worth,
+      reduce(sum = 0, e IN events | coalesce(sum + e.shown, 0)) AS impressions  // not answered
+    WITH *, CASE edge.type WHEN 0 THEN 'rating' ELSE edge.name END AS name,
+         coalesce(edge.rating, served.disliked + (served.top - served.disliked) *
+                  CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
+                  toFloat(edge.amount)) AS value
+    WITH *, CASE WHEN served.halfLife IS NULL OR NOT -Inf < edge.time < served.now THEN 1.0
+      WHEN edge.time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+      ELSE 0.5 ^ ((served.now - edge.time) / served.halfLife) END
+      * CASE WHEN edge IS NULL THEN null
+        WHEN item.itemId IN served.ignored OR edge.rating <= served.disliked THEN 0.0
+        WHEN edge.type = 0 THEN (edge.rating - served.disliked) / (served.top - served.disliked)
+        WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+          ELSE log(1 + worth) / log(2) END AS weight
+    WITH *, CASE WHEN size(events) > 1 AND weight IS NOT NULL
+      AND coalesce(served.owned[edge.type], true)
+        AND NOT item.itemId IN coalesce(request.without, [])
+        AND (request.repeats = 'only' OR request.repeats = true AND request.now IS NOT NULL)
+      THEN [days IN [COLLECT {
+        UNWIND events AS e
+        WITH e WHERE e.amount > 0 AND e.time >= 1e8 AND served.owned[e.type]
+          AND NOT e.type IN [0, served['event rating'], served['event dislike']]
+        RETURN DISTINCT floor(e.time / 86400) AS day ORDER BY day
+      }] WHERE size(days) > 1 | [(days[-1] - days[0]) / (size(days) - 1),
+        [since IN [floor(coalesce(request.now, served.latest, 0) / 86400) - days[-1]] |
+         CASE WHEN since > 0 THEN since ELSE 0.0 END][0]]][0] END AS rhythm
+    WITH item, edge, impressions, rhythm, name, value, CASE
+      WHEN item.itemId IN coalesce(request.without, [])
+        OR item.itemId IN [entry IN coalesce(coalesce(request.history, request.session), []) |
+            CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END] THEN null
+      ELSE weight END AS weight
+    RETURN item {item, weight, has: weight IS NOT NULL AND coalesce(served.owned[edge.type], true),
+      times: edge.times, time: CASE WHEN coalesce(served.dated, true)
+        THEN nullIf(edge.time, -Inf) END,
+      kind: 'rated', rating: value, event: name,
+      impressions: impressions, rhythm: rhythm,
+      factor: 0.7 ^ CASE WHEN impressions > 20 THEN 20 ELSE impressions END
+        * CASE WHEN rhythm[1] < 0.01 * rhythm[0] / 3 THEN 0.01
+               WHEN rhythm[1] < rhythm[0] / 3 THEN 3 * rhythm[1] / rhythm[0] ELSE 1 END} AS own
   UNION ALL  // What the request names comes after all of them.
     UNWIND range(0, coalesce(size(coalesce(request.history, request.session)), 0) - 1) AS at
     WITH at, coalesce(request.history, request.session)[at] AS entry
     WITH CASE WHEN entry IS :: MAP THEN entry.item ELSE entry END AS id, at,
-         toFloat(coalesce(CASE WHEN entry IS :: MAP THEN entry.rating END, model.top, 1)) AS value
+         toFloat(coalesce(CASE WHEN entry IS :: MAP THEN entry.rating END, served.top, 1)) AS value
     MATCH (item:Item {itemId: id}) USING INDEX SEEK item:Item(itemId)
+    WHERE NOT id IN coalesce(request.without, [])
     WITH item, max(at) AS at, max([at, value])[1] AS last, sum(value) AS worth
-    WITH item, worth, CASE WHEN model.top IS NOT NULL THEN last END AS rating,
+    WITH item, worth, CASE WHEN served.top IS NOT NULL THEN {type: 0, rating: last} END AS edge,
          2.0 ^ 52 + CASE WHEN request.session IS NULL THEN 0 ELSE at END AS time
-    WITH item, time, true AS has, [0, 1] AS leading, coalesce(rating, worth) AS value,
+    WITH item, time, coalesce(edge.rating, worth) AS value,
          CASE
-           WHEN item.itemId IN served.ignored THEN 0.0
-           WHEN rating <= served.disliked THEN 0.0
-           WHEN rating IS NOT NULL
-             THEN (rating - served.disliked) / (served.top - served.disliked)
+           WHEN item.itemId IN served.ignored OR edge.rating <= served.disliked THEN 0.0
+           WHEN edge.type = 0 THEN (edge.rating - served.disliked) / (served.top - served.disliked)
            WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
-           ELSE log(1 + worth) / log(2) END AS weight
-    RETURN item, weight, has, time, leading, value
+             ELSE log(1 + worth) / log(2) END AS weight
+    RETURN item {item, weight, time, has: true, times: 1, factor: 1, kind: 'rated',
+      rating: value} AS own
   }
-  ORDER BY weight <= 0, time IS NULL, time DESC  // The latest count most. Ties share a place.
-  WITH collect(item {item, weight, has, time, times: leading[1],
-                   kind: 'rated', rating: value, event: leading[3]}) AS edges UNWIND range(0, size(edges) - 1) AS at
-  WITH edges[at].time AS time, edges[at].weight > 0 AS counts, min(at) AS later, avg(at + 1) AS place,
-       collect(edges[at]) AS moment UNWIND moment AS edge
-  WITH *, CASE WHEN counts AND later < served.window THEN edge.weight ^ served.power * place ^ -served.recency END AS lead
-  RETURN collect(CASE WHEN edge.has THEN edge.item END) AS seen, sqrt(sum(lead ^ 2)) AS norm,
-         collect(edge {.*, lead, later, again: nullIf(edge.weight, 0) ^ served.power * place ^ -served.repeatRecency}) AS history
+  WITH own, CASE WHEN own.weight > 0 THEN -coalesce(own.time, -Inf) END AS age ORDER BY age
+  RETURN collect(own) AS edges, collect(CASE WHEN own.has THEN own.item END) AS seen,
+    collect(age) AS ages
 }
-CALL (served, model, user, request) {
+CALL (request, served, edges, ages) {  // The latest count most. Ties share a place.
+  UNWIND range(0, size(edges) - 1) AS at
+  WITH at, edges[at] AS own, ages[at] AS age
+  WITH age, min(at) AS later, avg(at + 1) AS place, collect(own) AS tied
+  UNWIND tied AS own
+  WITH *, nullIf(own.weight, 0) ^ served.power AS weight
+  WITH *, CASE WHEN later < served.window THEN weight * place ^ -served.recency END AS lead
+  RETURN sqrt(sum(lead ^ 2)) AS norm,
+    collect(own {.*, lead, later, again: weight * place ^ -served.repeatRecency}) AS history
+}
+CALL (request, served, model, user) {
   WITH * WHERE size(keys(request.context)) > 0
   MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
   WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-  WITH item, r, r.graphcfMoment AS moment,
-       CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
-       coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-         datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
-  WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
-               ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
-                             CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
-       CASE WHEN rating IS NULL
-            THEN coalesce(r.countsAs,
-                          CASE WHEN served.kind = 'unary' THEN 1
-                               WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                          CASE WHEN r.event IS NOT NULL THEN 1 END)
-            WHEN NOT isNaN(rating) THEN 1 END AS amount
-  WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
-  WITH item, moment, time, rating, abs(type) AS type,
-       [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
-       true AS fits,
-       CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
-       type = served['event dislike'] AS dislike
-  WITH * WHERE coalesce(fits, true)
-  ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
-                    time, -Inf),
-           coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
-  WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
-    fits: fits,
-    kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-  }) AS events
-  UNWIND kinds AS kind
-  WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
-    // A dislike or a return cancels only what came before it. The latest rating counts.
-    WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
-      THEN {total: 0}
-    WHEN event.kind <> kind THEN run
-    WHEN run.total + event.amount <= 0 THEN {total: 0}
-    WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
-    WHEN kind[0] = 0 THEN event {.*, total: 1}
-    ELSE {
-      total: run.total + event.amount,
-      time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
-    }
-  END) AS run
-  WHERE run.total > 0
-  WITH item, type, {  // over the contexts
-    rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
-    total: sum(run.total), time: max(run.time)
-  } AS run
-  WITH item, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
-       max(run.rating) AS rating,
-       max(coalesce(served.owned[type], true)) AS has,
-       sum(run.total * coalesce(served.worths[type], 1)) AS worth
-  WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-               WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
-               ELSE 1.0 END *
-          CASE
-            WHEN item.itemId IN served.ignored THEN 0.0
-            WHEN rating <= served.disliked THEN 0.0
-            WHEN rating IS NOT NULL
-              THEN (rating - served.disliked) / (served.top - served.disliked)
-            WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
-            ELSE log(1 + worth) / log(2) END AS weight
-  WHERE has RETURN collect(item) AS elsewhere
+  WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+    coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+      CASE WHEN served.worths IS NULL THEN 1 END) AS type,
+    coalesce(r.countsAs, CASE served.kind WHEN 'unary' THEN 1 ELSE toFloat(r.rating) END,
+      CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount,
+    coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+    datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3, -Inf) AS time
+  WITH *, [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
+    true AS fits
+  WITH item, CASE
+    WHEN NOT isNaN(rating) THEN r {r, time, type: 0, amount: 1, times: 1, rating,
+      context, fits}
+    WHEN type <> 0 AND abs(amount) > 0 THEN r {r, time, type: abs(type), times: 1,
+      amount: CASE WHEN type < 0 THEN -abs(amount) ELSE amount END, context, fits}
+  END AS e ORDER BY coalesce(e.r.graphcfMoment,
+    CASE WHEN e.time % 86400 = 0 AND e.time > 1e8 THEN e.time + 43200 END, e.time), e.time,
+    e.shown IS NULL, e.r.graphcfMoment IS NOT NULL, e.type = served['event dislike'],
+    e.amount < 0, e.rating
+  WITH item, collect(e) AS events, collect(DISTINCT [e.type, e.context]) AS kinds
+  CALL (served, events, kinds) {
+    UNWIND kinds AS kind
+    WITH kind[0] AS type, kind[1] AS context, [e IN events WHERE coalesce(e.fits, true)] AS fitting
+    WITH type,
+    reduce(run = {amount: 0}, e IN fitting | CASE  // A return or a dislike cancels the past.
+      WHEN type <> e.type = served['event dislike'] AND e.amount > 0 THEN {amount: 0}
+      WHEN NOT coalesce(e.type = type AND e.context = context, false) THEN run
+      WHEN run.amount + e.amount <= 0 THEN {amount: 0}
+      WHEN e.amount < 0 THEN run {.*, amount: run.amount + e.amount}
+      WHEN run.amount = 0 OR type = 0 THEN e  // the first event, or the latest rating
+      ELSE e {.*, times: run.times + CASE WHEN -Inf < e.time = run.time THEN 0 ELSE 1 END,
+        time: CASE WHEN run.time > e.time THEN run.time ELSE e.time END,
+        amount: run.amount + e.amount} END)
+    AS run WHERE run.amount > 0
+    WITH type, {
+      type: type, amount: sum(run.amount), time: max(run.time),
+      times: CASE type WHEN 0 THEN 1 ELSE sum(run.times) END,
+      rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating))
+    } AS run ORDER BY type <> 0, type DESC
+    RETURN collect(run) AS runs
+  }
+  WITH *, CASE WHEN runs IS NULL AND events[0].amount > 0 THEN events[0] ELSE [top IN runs | top {
+    .*, time: reduce(t = -Inf, run IN runs | CASE WHEN t > run.time THEN t ELSE run.time END),
+    worth: reduce(sum = 0, run IN runs | sum + run.amount * coalesce(served.worths[run.type], 1))
+  }][0] END AS edge
+  WHERE edge IS NOT NULL
+  WITH *, coalesce(edge.worth, edge.amount * coalesce(served.worths[edge.type], 1)) AS worth
+  WITH *, CASE WHEN served.halfLife IS NULL OR NOT -Inf < edge.time < served.now THEN 1.0
+    WHEN edge.time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+    ELSE 0.5 ^ ((served.now - edge.time) / served.halfLife) END
+    * CASE
+      WHEN item.itemId IN served.ignored OR edge.rating <= served.disliked THEN 0.0
+      WHEN edge.type = 0 THEN (edge.rating - served.disliked) / (served.top - served.disliked)
+      WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0 ELSE log(1 + worth) / log(2) END AS weight
+  WHERE coalesce(served.owned[edge.type], true)
+    AND NOT item.itemId IN coalesce(request.without, [])
+  RETURN collect(item) AS elsewhere
 }
 WITH request, served, model, user, history, norm, seen + elsewhere AS seen
-
+WITH *, COLLECT {
+  UNWIND CASE WHEN request.new_in IS NOT NULL THEN seen END AS item
+  UNWIND coalesce([] + item[request.new_in], []) AS value
+  RETURN DISTINCT value
+} AS familiar
 // Each part of the model scores items along its own paths. Only a positive score is evidence.
+WITH *, [own IN history WHERE own.factor < 1] AS adjusted
 CALL (*) {
   MATCH (model)-[:HAS_PART]->(part) WHERE part.weight <> 0
-  CALL (*) {  // you -> item -> link -> item; your own items again; what is popular lately
+  CALL (*) {
     WITH * WHERE part.shape = 'item links'
+    // you -> item -> link -> item
     UNWIND history AS own
-    WITH own.item AS via, CASE WHEN part.timed THEN own.lead ELSE own.weight END AS weight, model.updating AS updating WHERE weight > 0
+    WITH own.item AS via, CASE WHEN part.timed THEN own.lead ELSE own.weight END AS weight,
+         served.updating AS updating WHERE weight > 0
     MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: via.itemId}]->(item)
     USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight)
-    WHERE link.weight IS NOT NULL AND (updating IS NULL OR coalesce(link.only, model.id) = model.id)
-    WITH item, sum(weight * link.weight) AS amount, collect([weight * link.weight, via, link]) AS paths
+    WHERE link.weight IS NOT NULL
+      AND (updating IS NULL OR coalesce(link.only, model.id) = model.id)
+    WITH item, sum(weight * link.weight) AS amount,
+         collect([weight * link.weight, via, link]) AS paths
     OPTIONAL MATCH (model)-[ranks:RANKS]->(item)
-    RETURN item, CASE WHEN part.timed THEN coalesce(ranks.boost, 1) ELSE 1 END AS factor, amount, paths
+    RETURN item, CASE WHEN part.timed THEN coalesce(ranks.boost, 1) ELSE 1 END AS factor,
+           amount, paths
   UNION ALL
     WITH * WHERE part.shape = 'user links'
     // you -> link -> user -> item
     MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: user.userId}]->(rater)
     USING INDEX SEEK link:SIMILAR(graphcfPart, source, weight)
-    WHERE link.weight IS NOT NULL AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
+    WHERE link.weight IS NOT NULL
+      AND (model.updating IS NULL OR coalesce(link.only, model.id) = model.id)
     CALL (request, served, model, rater) {
       MATCH (rater)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
       WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-      WITH item, r, r.graphcfMoment AS moment,
-           CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
-           coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-             datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
-      WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
-                   ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
-                                 CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
-           CASE WHEN rating IS NULL
-                THEN coalesce(r.countsAs,
-                              CASE WHEN served.kind = 'unary' THEN 1
-                                   WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                              CASE WHEN r.event IS NOT NULL THEN 1 END)
-                WHEN NOT isNaN(rating) THEN 1 END AS amount
-      WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
-      WITH item, moment, time, rating, abs(type) AS type,
-           r.event AS name,
-           [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
-           all(key IN coalesce(keys(request.context), [])
-               WHERE toString(r[key]) = request.context[key]) AS fits,
-           CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
-           type = served['event dislike'] AS dislike
-      WITH * WHERE coalesce(fits, true)
-      ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
-                        time, -Inf),
-               coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
-      WITH item, collect(DISTINCT [type, context]) AS kinds, collect({
-        name: name, fits: fits,
-        kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-      }) AS events
-      UNWIND kinds AS kind
-      WITH item, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
-        // A dislike or a return cancels only what came before it. The latest rating counts.
-        WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
-          THEN {total: 0}
-        WHEN event.kind <> kind THEN run
-        WHEN run.total + event.amount <= 0 THEN {total: 0}
-        WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
-        WHEN kind[0] = 0 THEN event {.*, total: 1, times: 1}
-        ELSE {
-          total: run.total + event.amount, name: event.name,
-          times: coalesce(run.times, 0) + CASE WHEN event.time = run.time THEN 0 ELSE 1 END,
-          time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
-        }
-      END) AS run
-      WHERE run.total > 0
-      WITH item, type, {  // over the contexts
-        rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
-        times: sum(run.times), name: max(run.name),
-        total: sum(run.total), time: max(run.time)
-      } AS run
-      WITH item, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
-           max(run.rating) AS rating,
-           max(CASE type WHEN 0 THEN [Inf, 1, 1, 'rating']
-               ELSE [type, run.times, run.total, run.name] END) AS leading,
-           max(coalesce(served.owned[type], true)) AS has,
-           sum(run.total * coalesce(served.worths[type], 1)) AS worth
-      WITH *, coalesce(rating, served.disliked + (served.top - served.disliked) *
-                       CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
-                       toFloat(leading[2])) AS value
-      WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-                   WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
-                   ELSE 1.0 END *
-              CASE
-                WHEN item.itemId IN served.ignored THEN 0.0
-                WHEN rating <= served.disliked THEN 0.0
-                WHEN rating IS NOT NULL
-                  THEN (rating - served.disliked) / (served.top - served.disliked)
-                WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
-                ELSE log(1 + worth) / log(2) END AS weight
-      WHERE weight > 0 RETURN item, {kind: 'rated', weight: weight, rating: value, event: leading[3]} AS theirs
+      WITH item, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+        coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+          CASE WHEN served.worths IS NULL THEN 1 END) AS type,
+        coalesce(r.countsAs, CASE served.kind WHEN 'unary' THEN 1 ELSE toFloat(r.rating) END,
+          CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount,
+        coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+        datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3,
+          -Inf) AS time
+      WITH *, r.event AS name
+      WITH *, [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
+        all(key IN coalesce(keys(request.context), [])
+            WHERE toString(r[key]) = request.context[key]) AS fits
+      WITH item, CASE
+        WHEN NOT isNaN(rating) THEN r {r, time, type: 0, amount: 1, times: 1, rating,
+          context, fits}
+        WHEN type <> 0 AND abs(amount) > 0 THEN r {r, time, type: abs(type), times: 1,
+          amount: CASE WHEN type < 0 THEN -abs(amount) ELSE amount END, name, context, fits}
+      END AS e ORDER BY coalesce(e.r.graphcfMoment,
+        CASE WHEN e.time % 86400 = 0 AND e.time > 1e8 THEN e.time + 43200 END, e.time), e.time,
+        e.shown IS NULL, e.r.graphcfMoment IS NOT NULL, e.type = served['event dislike'],
+        e.amount < 0, e.rating
+      WITH item, collect(e) AS events, collect(DISTINCT [e.type, e.context]) AS kinds
+      CALL (served, events, kinds) {
+        UNWIND kinds AS kind
+        WITH kind[0] AS type, kind[1] AS context,
+          [e IN events WHERE coalesce(e.fits, true)] AS fitting
+        WITH type,
+        reduce(run = {amount: 0}, e IN fitting | CASE  // A return or a dislike cancels the past.
+          WHEN type <> e.type = served['event dislike'] AND e.amount > 0 THEN {amount: 0}
+          WHEN NOT coalesce(e.type = type AND e.context = context, false) THEN run
+          WHEN run.amount + e.amount <= 0 THEN {amount: 0}
+          WHEN e.amount < 0 THEN run {.*, amount: run.amount + e.amount}
+          WHEN run.amount = 0 OR type = 0 THEN e  // the first event, or the latest rating
+          ELSE e {.*, times: run.times + CASE WHEN -Inf < e.time = run.time THEN 0 ELSE 1 END,
+            time: CASE WHEN run.time > e.time THEN run.time ELSE e.time END,
+            amount: run.amount + e.amount} END)
+        AS run WHERE run.amount > 0
+        WITH type, {
+          type: type, amount: sum(run.amount), time: max(run.time), name: max(run.name),
+          times: CASE type WHEN 0 THEN 1 ELSE sum(run.times) END,
+          rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating))
+        } AS run ORDER BY type <> 0, type DESC
+        RETURN collect(run) AS runs
+      }
+      WITH *, CASE WHEN runs IS NULL AND events[0].amount > 0 THEN events[0]
+        ELSE [top IN runs | top {
+        .*, time: reduce(t = -Inf, run IN runs | CASE WHEN t > run.time THEN t ELSE run.time END),
+        worth: reduce(sum = 0, run IN runs | sum + run.amount
+          * coalesce(served.worths[run.type], 1))
+      }][0] END AS edge
+      WHERE edge IS NOT NULL
+      WITH *, coalesce(edge.worth, edge.amount * coalesce(served.worths[edge.type], 1)) AS worth
+      WITH *, CASE edge.type WHEN 0 THEN 'rating' ELSE edge.name END AS name,
+           coalesce(edge.rating, served.disliked + (served.top - served.disliked) *
+                    CASE WHEN worth > 1 THEN 1 ELSE log(1 + worth) / log(2) END,
+                    toFloat(edge.amount)) AS value
+      WITH *, CASE WHEN served.halfLife IS NULL OR NOT -Inf < edge.time < served.now THEN 1.0
+        WHEN edge.time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+        ELSE 0.5 ^ ((served.now - edge.time) / served.halfLife) END
+        * CASE
+          WHEN item.itemId IN served.ignored OR edge.rating <= served.disliked THEN 0.0
+          WHEN edge.type = 0 THEN (edge.rating - served.disliked) / (served.top - served.disliked)
+          WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+            ELSE log(1 + worth) / log(2) END AS weight
+      WHERE weight > 0 RETURN item,
+        {kind: 'rated', weight: weight, rating: value, event: name} AS theirs
     }
     WITH item, [link.weight * theirs.weight, rater, link, theirs] AS path
     RETURN item, 1 AS factor, sum(path[0]) AS amount, collect(path) AS paths
@@ -308,10 +345,13 @@ CALL (*) {
     UNWIND history AS own WITH own.item AS via, own.weight AS weight WHERE weight > 0
     MATCH (part)-[fitted:FITTED]->(via)
     WITH collect([x IN fitted.inward | weight * x]) AS vectors WHERE size(vectors) > 0
-    WITH [f IN range(0, size(vectors[0]) - 1) | reduce(sum = 0.0, v IN vectors | sum + v[f])] AS taste
+    WITH [f IN range(0, size(vectors[0]) - 1) |
+          reduce(sum = 0.0, v IN vectors | sum + v[f])] AS taste
     MATCH (part)-[fitted:FITTED]->(item)
     WITH item, taste, fitted.outward AS outward
-    RETURN item, 1 AS factor, reduce(sum = 0.0, f IN range(0, size(taste) - 1) | sum + taste[f] * outward[f]) AS amount, [] AS paths
+    WITH item, reduce(sum = 0.0, f IN range(0, size(taste) - 1) | sum + taste[f]
+      * outward[f]) AS amount
+    RETURN item, 1 AS factor, amount, [] AS paths
   UNION ALL
     WITH * WHERE part.shape = 'walk'
     // you -> item -> user -> item -> ..., as walk.cypher has scored it
@@ -321,105 +361,221 @@ CALL (*) {
   UNION ALL
     WITH * WHERE part.shape = 'popularity'
     // no path: the same score for everyone who has an edge
-    MATCH (part)-[fitted:FITTED]->(item) WHERE size(history) > 0
+    MATCH (part)-[fitted:FITTED]->(item) WHERE any(own IN history WHERE own.weight >= 0)
     RETURN item, 1 AS factor, fitted.popularity AS amount, null AS paths
-  UNION ALL UNWIND history AS own WITH own, own.item AS item, own.again * own.times AS amount WHERE amount > 0 AND part.timed
+  UNION ALL  // you -> an item -> itself
+    UNWIND history AS own
+    WITH own, own.item AS item, own.again * own.times AS amount
+    WHERE amount > 0 AND part.timed AND served.usualRepeat > 0
     OPTIONAL MATCH (model)-[ranks:RANKS]->(item)
-    RETURN item, coalesce(ranks.repeat, model.usualRepeat) AS factor, amount,
+    RETURN item, coalesce(ranks.repeat, served.usualRepeat) AS factor, amount,
            [[amount, item, {kind: 'repeat', weight: own.times}]] AS paths
-  UNION ALL MATCH (part)-[fitted:FITTED]->(item) WHERE part.timed
+  UNION ALL  // what is popular lately
+    MATCH (part)-[fitted:FITTED]->(item) WHERE part.timed
     RETURN item, norm AS factor, fitted.baseline AS amount, null AS paths
   UNION ALL  // An item that no path leads to has the score 0.
-    MATCH (item:Item {itemId: request.explain}) USING INDEX SEEK item:Item(itemId)
+    UNWIND request.explain AS id
+    MATCH (item:Item {itemId: id}) USING INDEX SEEK item:Item(itemId)
     RETURN item, 0 AS factor, 0.0 AS amount, [] AS paths
   }
-  WITH * WHERE item.itemId = request.explain OR request.explain IS NULL
-    AND CASE request.repeats WHEN true THEN true WHEN 'only' THEN item IN seen ELSE NOT item IN seen END AND NOT coalesce(item.itemId IN served.hidden OR item.itemId IN served.ignored, false)
+  WITH * WHERE item.itemId IN [] + request.explain OR request.explain IS NULL
+    AND CASE request.repeats WHEN true THEN true WHEN 'only' THEN item IN seen
+    ELSE NOT item IN seen END
+    AND NOT coalesce(item.itemId IN served.hidden OR item.itemId IN served.ignored, false)
     AND NOT item.itemId IN coalesce(request.exclude, [])
     AND coalesce(item.itemId IN request.among, true)
     AND coalesce(item.itemId IN request.within, true)
+    AND (size(familiar) = 0 OR none(value IN coalesce([] + item[request.new_in], [])
+      WHERE coalesce(value IN familiar, false)))
     AND all(need IN coalesce(request.where, []) WHERE CASE
       WHEN coalesce(need.anyOf, need.noneOf) IS NULL
       THEN coalesce(coalesce(need.min, -Inf) <= CASE WHEN need.dated
         THEN [text IN [toStringOrNull(item[need.property])]
-              WHERE text =~ '\\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\\d|3[01])([T ]\\d\\d:.*)?' |
-              datetime(replace(text, ' ', 'T')).epochMillis / 1e3][0]
+           WHERE text =~ '\\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\\d|3[01])([T ]\\d\\d:.*)?' |
+           datetime(replace(text, ' ', 'T')).epochMillis / 1e3][0]
         ELSE item[need.property] END <= coalesce(need.max, Inf), false)
       ELSE all(values IN [coalesce([] + item[need.property], [])]
         WHERE (need.anyOf IS NULL OR any(value IN values WHERE value IN need.anyOf))
           AND none(value IN values WHERE value IN coalesce(need.noneOf, []))) END)
-  WITH item, sum(part.weight * factor * amount) AS score, collect(item {part, factor, amount, paths}) AS evidence WHERE score > 0 OR request.explain IS NOT NULL
+  WITH item, sum(part.weight * factor * amount) AS total,
+       collect(item {part, factor, amount, paths}) AS evidence
+  WHERE total > 0 OR request.explain IS NOT NULL
+  WITH *, coalesce([own IN adjusted WHERE own.item = item][0].factor, 1) AS timing
+  WITH *, total * timing AS score
   WITH *, CASE WHEN request.near IS NOT NULL THEN [spot IN [{
-         latitude: toFloatOrNull(coalesce(item.latitude, item.lat, CASE WHEN item.location IS :: POINT THEN item.location.y END)),
-         longitude: toFloatOrNull(coalesce(item.longitude, item.lon, item.lng, CASE WHEN item.location IS :: POINT THEN item.location.x END))
-       }] WHERE abs(spot.latitude) <= 90 | point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance
-  WITH *, CASE WHEN request.near IS NULL THEN 1.0 WHEN distance <= coalesce(request.radius, Inf)
-               THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness,
-       CASE WHEN request.utility IS NULL THEN 1.0 WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
-            THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
-  WITH *, utility * nearness AS gain WHERE utility * nearness > 0 OR request.explain IS NOT NULL
+    latitude: toFloatOrNull(coalesce(item.latitude, item.lat,
+      CASE WHEN item.location IS :: POINT THEN item.location.y END)),
+    longitude: toFloatOrNull(coalesce(item.longitude, item.lon, item.lng,
+      CASE WHEN item.location IS :: POINT THEN item.location.x END))
+  }] WHERE abs(spot.latitude) <= 90 |
+    point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance
+  WITH *, CASE WHEN request.near IS NULL THEN 1.0
+    WHEN distance <= coalesce(request.radius, Inf)
+    THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness,
+    reduce(product = 1.0, rule IN coalesce(request.boost, []) | product * CASE
+      WHEN rule.item IS NOT NULL THEN CASE item.itemId WHEN rule.item THEN rule.factor ELSE 1 END
+      WHEN any(value IN coalesce([] + item[rule.property], []) WHERE value IN rule.anyOf)
+      THEN rule.factor ELSE 1 END) AS boost,
+    CASE WHEN request.utility IS NULL THEN 1.0
+         WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
+         THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
+  WITH *, utility * nearness * boost AS gain WHERE gain > 0 OR request.explain IS NOT NULL
   OPTIONAL MATCH (model)-[ranks:RANKS]->(item) WHERE request.variety IS NOT NULL
-  WITH * ORDER BY gain * score * 8388609 - (gain * score * 8388609 - gain * score) DESC, item.itemId
-  WITH collect(item {item, score, evidence, gain, utility, nearness, distance
-    , groups: CASE WHEN ranks.family IS NULL THEN [] ELSE [{of: ranks.family, cap: request.variety}] END +
-      reduce(groups = [], name IN coalesce(keys(request.at_most), []) | groups +
-        [value IN coalesce([] + item[name], []) | {of: [name, value], cap: request.at_most[name]}])
+  WITH *, coalesce(gain * score, -1) AS strength
+  ORDER BY strength * 8388609 - (strength * 8388609 - strength) DESC, item.itemId
+  WITH collect(item {item, score, timing, evidence, gain, utility, nearness, boost, distance,
+    groups: CASE WHEN ranks.family IS NULL THEN []
+           ELSE [{of: ranks.family, cap: request.variety}] END +
+      reduce(groups = [], name IN coalesce(keys(request.at_most), []) | groups + [
+        value IN coalesce([] + item[name], []) | {of: [name, value], cap: request.at_most[name]}])
   }) AS ranked
-  RETURN reduce(shown = [], entry IN ranked | CASE WHEN size(shown) < coalesce(request.offset, 0) + coalesce(request.n, 10) AND all(group IN entry.groups
-    WHERE size([other IN shown WHERE group IN other.groups]) < group.cap) THEN shown + entry ELSE shown END) AS best
+  WITH ranked, [pin IN coalesce(request.pin, []) | pin.item] AS ids
+  WITH [entry IN ranked WHERE NOT entry.item.itemId IN ids] AS unpinned,
+       [entry IN ranked WHERE entry.item.itemId IN ids] AS set_aside
+  RETURN set_aside AS scored, reduce(shown = [], entry IN unpinned | CASE
+    WHEN size(shown) < coalesce(request.offset, 0) + coalesce(request.n, 10)
+      AND all(group IN entry.groups
+      WHERE size([other IN shown WHERE group IN other.groups]) < group.cap)
+    THEN shown + entry ELSE shown END) AS best
 }
-// If the evidence ran out, popular items fill the list.
-CALL (*) {
-  WITH [entry IN best | entry.item] AS taken
-  WHERE size(best) < coalesce(request.offset, 0) + coalesce(request.n, 10) AND coalesce(request.fill, true)
-    AND request.explain IS NULL AND NOT coalesce(request.repeats = 'only', false)
-  MATCH (model)-[ranks:RANKS]->(item) WHERE NOT item IN taken
-  WITH item, ranks.popularity AS popularity WHERE CASE request.repeats WHEN true THEN true WHEN 'only' THEN item IN seen ELSE NOT item IN seen END AND NOT coalesce(item.itemId IN served.hidden OR item.itemId IN served.ignored, false)
+CALL (*) {  // If the evidence ran out, popular items fill the list.
+  WITH [entry IN best | entry.item] AS taken, [own IN history WHERE own.factor < 1] AS faded
+  WHERE size(best) < coalesce(request.offset, 0) + coalesce(request.n, 10)
+    AND coalesce(request.fill, true)
+    AND request.explain IS NULL
+    AND NOT coalesce(request.repeats = 'only', false)
+  CALL (*) {
+    WITH * WHERE request.among IS NULL
+    MATCH (model)-[ranks:RANKS]->(item) RETURN item, ranks
+  UNION ALL  // An item that is newer than the fit comes last.
+    UNWIND request.among AS id
+    MATCH (item:Item {itemId: id}) USING INDEX SEEK item:Item(itemId)
+    OPTIONAL MATCH (model)-[ranks:RANKS]->(item) RETURN DISTINCT item, ranks
+  }
+  WITH *
+  WHERE NOT item IN taken
+    AND CASE request.repeats WHEN true THEN true WHEN 'only' THEN item IN seen
+    ELSE NOT item IN seen END
+    AND NOT coalesce(item.itemId IN served.hidden OR item.itemId IN served.ignored, false)
     AND NOT item.itemId IN coalesce(request.exclude, [])
     AND coalesce(item.itemId IN request.among, true)
     AND coalesce(item.itemId IN request.within, true)
+    AND (size(familiar) = 0 OR none(value IN coalesce([] + item[request.new_in], [])
+      WHERE coalesce(value IN familiar, false)))
     AND all(need IN coalesce(request.where, []) WHERE CASE
       WHEN coalesce(need.anyOf, need.noneOf) IS NULL
       THEN coalesce(coalesce(need.min, -Inf) <= CASE WHEN need.dated
         THEN [text IN [toStringOrNull(item[need.property])]
-              WHERE text =~ '\\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\\d|3[01])([T ]\\d\\d:.*)?' |
-              datetime(replace(text, ' ', 'T')).epochMillis / 1e3][0]
+           WHERE text =~ '\\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\\d|3[01])([T ]\\d\\d:.*)?' |
+           datetime(replace(text, ' ', 'T')).epochMillis / 1e3][0]
+        ELSE item[need.property] END <= coalesce(need.max, Inf), false)
+      ELSE all(values IN [coalesce([] + item[need.property], [])]
+        WHERE (need.anyOf IS NULL OR any(value IN values WHERE value IN need.anyOf))
+          AND none(value IN values WHERE value IN coalesce(need.noneOf, []))) END)
+  WITH item, ranks.popularity AS popularity,
+       coalesce([own IN faded WHERE own.item = item][0].factor, 1) AS timing
+  WITH *, CASE WHEN request.near IS NOT NULL THEN [spot IN [{
+    latitude: toFloatOrNull(coalesce(item.latitude, item.lat,
+      CASE WHEN item.location IS :: POINT THEN item.location.y END)),
+    longitude: toFloatOrNull(coalesce(item.longitude, item.lon, item.lng,
+      CASE WHEN item.location IS :: POINT THEN item.location.x END))
+  }] WHERE abs(spot.latitude) <= 90 |
+    point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance
+  WITH *, CASE WHEN request.near IS NULL THEN 1.0
+    WHEN distance <= coalesce(request.radius, Inf)
+    THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness,
+    reduce(product = 1.0, rule IN coalesce(request.boost, []) | product * CASE
+      WHEN rule.item IS NOT NULL THEN CASE item.itemId WHEN rule.item THEN rule.factor ELSE 1 END
+      WHEN any(value IN coalesce([] + item[rule.property], []) WHERE value IN rule.anyOf)
+      THEN rule.factor ELSE 1 END) AS boost,
+    CASE WHEN request.utility IS NULL THEN 1.0
+         WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
+         THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
+  WITH *, utility * nearness * boost AS gain WHERE gain > 0
+  OPTIONAL MATCH (model)-[ranks:RANKS]->(item) WHERE request.variety IS NOT NULL
+  WITH *, coalesce(gain * timing * popularity, -1) AS strength
+  ORDER BY strength * 8388609 - (strength * 8388609 - strength) DESC, item.itemId
+  WITH collect(item {item, score: 0.0, timing, gain, utility, nearness, boost, distance,
+    groups: CASE WHEN ranks.family IS NULL THEN []
+           ELSE [{of: ranks.family, cap: request.variety}] END +
+      reduce(groups = [], name IN coalesce(keys(request.at_most), []) | groups + [
+        value IN coalesce([] + item[name], []) | {of: [name, value], cap: request.at_most[name]}])
+  }) AS ranked
+  WITH ranked, [pin IN coalesce(request.pin, []) | pin.item] AS ids
+  WITH [entry IN ranked WHERE NOT entry.item.itemId IN ids] AS unpinned,
+       [entry IN ranked WHERE entry.item.itemId IN ids] AS set_aside
+  RETURN reduce(shown = best, entry IN unpinned | CASE
+    WHEN size(shown) < coalesce(request.offset, 0) + coalesce(request.n, 10)
+      AND all(group IN entry.groups
+      WHERE size([other IN shown WHERE group IN other.groups]) < group.cap)
+    THEN shown + entry ELSE shown END) AS list
+}
+CALL (*) {  // A pinned item takes its rank, unless a rule keeps it out.
+  UNWIND request.pin AS pin
+  WITH CASE WHEN pin.rank >= 1 THEN toInteger(pin.rank)
+       ELSE date('a pin needs a rank from 1: ' + coalesce(toString(pin.item), '')) END AS rank,
+       pin.item AS id
+  MATCH (item:Item {itemId: id}) USING INDEX SEEK item:Item(itemId)
+  WHERE CASE request.repeats WHEN true THEN true WHEN 'only' THEN item IN seen
+    ELSE NOT item IN seen END
+    AND NOT coalesce(item.itemId IN served.hidden OR item.itemId IN served.ignored, false)
+    AND NOT item.itemId IN coalesce(request.exclude, [])
+    AND coalesce(item.itemId IN request.among, true)
+    AND coalesce(item.itemId IN request.within, true)
+    AND (size(familiar) = 0 OR none(value IN coalesce([] + item[request.new_in], [])
+      WHERE coalesce(value IN familiar, false)))
+    AND all(need IN coalesce(request.where, []) WHERE CASE
+      WHEN coalesce(need.anyOf, need.noneOf) IS NULL
+      THEN coalesce(coalesce(need.min, -Inf) <= CASE WHEN need.dated
+        THEN [text IN [toStringOrNull(item[need.property])]
+           WHERE text =~ '\\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\\d|3[01])([T ]\\d\\d:.*)?' |
+           datetime(replace(text, ' ', 'T')).epochMillis / 1e3][0]
         ELSE item[need.property] END <= coalesce(need.max, Inf), false)
       ELSE all(values IN [coalesce([] + item[need.property], [])]
         WHERE (need.anyOf IS NULL OR any(value IN values WHERE value IN need.anyOf))
           AND none(value IN values WHERE value IN coalesce(need.noneOf, []))) END)
   WITH *, CASE WHEN request.near IS NOT NULL THEN [spot IN [{
-         latitude: toFloatOrNull(coalesce(item.latitude, item.lat, CASE WHEN item.location IS :: POINT THEN item.location.y END)),
-         longitude: toFloatOrNull(coalesce(item.longitude, item.lon, item.lng, CASE WHEN item.location IS :: POINT THEN item.location.x END))
-       }] WHERE abs(spot.latitude) <= 90 | point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance
-  WITH *, CASE WHEN request.near IS NULL THEN 1.0 WHEN distance <= coalesce(request.radius, Inf)
-               THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness,
-       CASE WHEN request.utility IS NULL THEN 1.0 WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
-            THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
-  WITH *, utility * nearness AS gain WHERE utility * nearness > 0
-  OPTIONAL MATCH (model)-[ranks:RANKS]->(item) WHERE request.variety IS NOT NULL
-  WITH * ORDER BY gain * popularity * 8388609 - (gain * popularity * 8388609 - gain * popularity) DESC, item.itemId
-  WITH collect(item {item, score: 0.0, gain, utility, nearness, distance
-    , groups: CASE WHEN ranks.family IS NULL THEN [] ELSE [{of: ranks.family, cap: request.variety}] END +
-      reduce(groups = [], name IN coalesce(keys(request.at_most), []) | groups +
-        [value IN coalesce([] + item[name], []) | {of: [name, value], cap: request.at_most[name]}])
-  }) AS ranked
-  RETURN reduce(shown = best, entry IN ranked | CASE WHEN size(shown) < coalesce(request.offset, 0) + coalesce(request.n, 10) AND all(group IN entry.groups
-    WHERE size([other IN shown WHERE group IN other.groups]) < group.cap) THEN shown + entry ELSE shown END) AS list
+    latitude: toFloatOrNull(coalesce(item.latitude, item.lat,
+      CASE WHEN item.location IS :: POINT THEN item.location.y END)),
+    longitude: toFloatOrNull(coalesce(item.longitude, item.lon, item.lng,
+      CASE WHEN item.location IS :: POINT THEN item.location.x END))
+  }] WHERE abs(spot.latitude) <= 90 |
+    point.distance(point(spot), point(request.near)) / 1e3][0] END AS distance
+  WITH *, CASE WHEN request.near IS NULL THEN 1.0
+    WHEN distance <= coalesce(request.radius, Inf)
+    THEN 0.5 ^ (distance / coalesce(request.decay, Inf)) ELSE 0.0 END AS nearness,
+    reduce(product = 1.0, rule IN coalesce(request.boost, []) | product * CASE
+      WHEN rule.item IS NOT NULL THEN CASE item.itemId WHEN rule.item THEN rule.factor ELSE 1 END
+      WHEN any(value IN coalesce([] + item[rule.property], []) WHERE value IN rule.anyOf)
+      THEN rule.factor ELSE 1 END) AS boost,
+    CASE WHEN request.utility IS NULL THEN 1.0
+         WHEN 0 < toFloatOrNull(item[request.utility]) < Inf
+         THEN toFloat(item[request.utility]) ELSE 0.0 END AS utility
+  WITH *, utility * nearness * boost AS gain WHERE gain > 0
+  WITH rank, coalesce([entry IN scored WHERE entry.item = item][0], item {
+    item, score: 0.0, gain, utility, nearness, boost, distance,
+    timing: coalesce([own IN history WHERE own.item = item][0].factor, 1)
+  }) AS entry ORDER BY rank
+  WITH collect({rank: rank, entry: entry {.*, pinned: true}}) AS pins
+  RETURN reduce(shown = list, pin IN pins | shown[..pin.rank - 1] + pin.entry
+                + shown[pin.rank - 1..])[..coalesce(request.offset, 0)
+                  + coalesce(request.n, 10)] AS arranged
 }
-UNWIND range(coalesce(request.offset, 0), size(list) - 1) AS place
-WITH *, list[place] AS entry WITH *, entry.item AS item
+UNWIND range(coalesce(request.offset, 0), size(arranged) - 1) AS place
+WITH *, arranged[place] AS entry, arranged[place].item AS item
 
 // The terms of each listed score.
-CALL (request, model, history, entry, item) {
+CALL (request, served, history, entry, item) {
   UNWIND entry.evidence AS found
-  WITH found.part AS part, found.factor AS factor, found.paths AS paths, entry.gain * found.part.weight * found.factor AS weighed
+  WITH found.part AS part, found.factor AS factor, found.paths AS paths,
+       entry.gain * entry.timing * found.part.weight * found.factor AS weighed
   WITH *, COLLECT {
     UNWIND CASE part.shape WHEN 'factors' THEN history END AS own
     WITH own.item AS via, own.weight AS weight
     MATCH (part)-[from:FITTED]->(via) MATCH (part)-[to:FITTED]->(item)
     WITH via, weight, from.inward AS inward, to.outward AS outward
-    WITH via, weight, reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS link
+    WITH via, weight,
+         reduce(sum = 0.0, f IN range(0, size(inward) - 1) | sum + inward[f] * outward[f]) AS link
     WHERE abs(weight * link) > 1e-14
     RETURN [weight * link, via, {kind: 'taste', weight: link}]
   } AS tastes
@@ -429,31 +585,45 @@ CALL (request, model, history, entry, item) {
        collect({part: part, path: path, factor: factor, contribution: contribution}) AS terms
   WITH via, total, terms, CASE WHEN via:GraphcfPart THEN ['people', via.name]
        WHEN terms[0].path[3] IS NULL THEN ['item', via.itemId] ELSE ['user', via.userId] END AS node
-  ORDER BY total * 8388609 - (total * 8388609 - total) DESC, node
-  WITH collect({via: via, node: node, total: total, terms: terms}) AS reasons
-  WITH reasons, coalesce(request.reasons, size(reasons)) AS shown
-  RETURN reduce(rest = 0.0, reason IN reasons[shown..] | rest + reason.total) AS remainder, size(reasons[shown..]) AS others,
-    [reason IN reasons[..shown] | head([edge IN [CASE reason.node[0] WHEN 'user' THEN reason.terms[0].path[3] WHEN 'item' THEN head([own IN history WHERE own.item = reason.via]) END] | {
+  WITH *, node[0] = 'item'
+    AND coalesce(via.private IN [true, 1, 'true', 'True', 'TRUE', '1'], false) AS private
+  ORDER BY private, total * 8388609 - (total * 8388609 - total) DESC, node
+  WITH collect({via: via, node: node, total: total, terms: terms}) AS reasons,
+       count(nullIf(private, true)) AS public
+  WITH reasons, CASE WHEN request.reasons < public THEN request.reasons ELSE public END AS shown
+  RETURN reduce(rest = 0.0, reason IN reasons[shown..] | rest + reason.total) AS remainder,
+    size(reasons[shown..]) AS others,
+    [reason IN reasons[..shown] | head([edge IN [
+      CASE reason.node[0] WHEN 'user' THEN reason.terms[0].path[3] WHEN 'item'
+        THEN head([own IN history WHERE own.item = reason.via AND own.weight >= 0]) END
+    ] | {
       node: reason.node, contribution: reason.total, rating: edge.rating,
-      amount: CASE reason.node[0] WHEN 'people' THEN reduce(sum = 0.0, term IN reason.terms | sum + term.path[0]) END,
+      amount: CASE reason.node[0] WHEN 'people'
+              THEN reduce(sum = 0.0, term IN reason.terms | sum + term.path[0]) END,
       title: head([via IN [reason.via] WHERE reason.node[0] = 'item' | via.title]),
-      paths: [term IN reason.terms WHERE reason.node[0] <> 'people' | head([link IN [term.path[2]] | {
-        part: term.part.name, contribution: term.contribution,
-        steps: CASE WHEN reason.node[0] = 'user' THEN [{kind: coalesce(link.kind, CASE WHEN link.follows THEN 'follows' WHEN link.hops IS NULL THEN 'link' ELSE 'trust' END),
-           weight: link.weight, support: link.support}, edge] ELSE
-          [edge {.kind, .rating, .event, .times, .time, weight: term.path[0] / link.weight,
-                latest: term.part.timed AND model.recency <> 0 AND edge.later = 0}]
-          + CASE link.kind WHEN 'taste' THEN [{kind: 'taste', weight: 1.0}] ELSE [] END
-          + [{kind: coalesce(link.kind, CASE WHEN link.follows THEN 'follows' WHEN link.hops IS NULL THEN 'link' ELSE 'trust' END),
-              weight: term.factor * link.weight, support: link.support}] END,
-        shared: CASE WHEN link.attributes IS NOT NULL THEN link {.attributes, .shares} END
-      }])]
+      paths: [term IN reason.terms WHERE reason.node[0] <> 'people' |
+        head([link IN [term.path[2]] | {
+          part: term.part.name, contribution: term.contribution,
+          steps:
+            CASE WHEN reason.node[0] = 'user' THEN
+            [{kind: coalesce(link.kind, CASE WHEN link.follows THEN 'follows'
+                WHEN link.hops IS NULL THEN 'link' ELSE 'trust' END),
+              weight: link.weight, support: link.support}, edge] ELSE
+            [edge {.kind, .rating, .event, .times, .time, weight: term.path[0] / link.weight,
+                  latest: term.part.timed AND served.recency <> 0 AND edge.later = 0}]
+            + CASE link.kind WHEN 'taste' THEN [{kind: 'taste', weight: 1.0}] ELSE [] END
+            + [{kind: coalesce(link.kind, CASE WHEN link.follows THEN 'follows'
+                 WHEN link.hops IS NULL THEN 'link' ELSE 'trust' END),
+               weight: term.factor * link.weight, support: link.support}] END,
+          shared: CASE WHEN link.attributes IS NOT NULL THEN link {.attributes, .shares} END
+        }])]
     }])] AS because
 }
 RETURN item.itemId AS item, item.title AS title, entry.gain * entry.score AS score,
-       entry.evidence IS NULL AS fallback, because,
-       reduce(sum = 0.0, found IN [found IN coalesce(entry.evidence, []) WHERE found.paths IS NULL] |
-              sum + entry.gain * found.part.weight * found.factor * found.amount) AS baseline,
+       coalesce(entry.evidence, entry.pinned) IS NULL AS fallback, because,
+       reduce(sum = 0.0, found IN [found IN coalesce(entry.evidence, []) WHERE found.paths IS NULL]
+         | sum + entry.gain * entry.timing * found.part.weight * found.factor * found.amount
+       ) AS baseline,
        remainder, entry.distance AS distance,
-       {utility: entry.utility, distance: entry.nearness} AS gains
+       entry {.utility, .boost, .timing, distance: entry.nearness} AS gains
 ORDER BY place

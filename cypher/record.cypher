@@ -107,6 +107,14 @@ CALL (request, model, user, item, now, time, event, units, added) {
     WHEN 'local datetime' THEN localdatetime(at)
     WHEN 'date' THEN date(at)
     ELSE time END
+  WITH *
+  CALL (model, event, time, now) {  // What is due goes by the day of the latest event.
+    WITH CASE WHEN time < now THEN time ELSE now END AS latest
+    WHERE model[toLower('event ' + coalesce(event, ''))] IS NOT NULL
+    MATCH (each:GraphcfGeneration {pattern: model.pattern})
+    WHERE floor(latest / 86400) > floor(coalesce(each.latest, 0) / 86400)
+    SET each.latest = latest
+  }
   WITH model, user, item, now
   // Decide which of the pair's events count.
   CALL (model, user, item, now) {

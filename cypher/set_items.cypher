@@ -4,7 +4,8 @@
 // Columns     items: how many were set
 CALL () {
   MATCH (lock:Graphcf) WHERE lock.version > 0 AND (
-    any(one IN $items WHERE NOT EXISTS { MATCH (n:Item {itemId: one.item}) USING INDEX SEEK n:Item(itemId) }))
+    any(one IN $items WHERE NOT EXISTS { MATCH (n:Item {itemId: one.item})
+      USING INDEX SEEK n:Item(itemId) }))
   SET lock.version = lock.version
 }
 UNWIND $items AS one

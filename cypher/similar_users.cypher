@@ -9,11 +9,10 @@ WITH {n: 10} AS request
 WITH request WHERE all(name IN keys(request) WHERE name IN [
   'n'
 ] OR date('unknown option ' + name) IS NULL)
-MATCH (served:GraphcfModel {name: $model})
+OPTIONAL MATCH (name:GraphcfModel {name: $model}), (model:GraphcfGeneration {id: name.generation})
+WITH request, model, model {.*, hidden: name.hidden, ignored: name.ignored} AS served
+WHERE model IS NOT NULL OR date('there is no model ' + $model) IS NULL
 MATCH (start:User {userId: $user}) USING INDEX SEEK start:User(userId)
-MATCH (model:GraphcfGeneration {id: served.generation})
-// A map is far quicker to read for each event than a node.
-WITH request, model, start, model {.*, hidden: served.hidden, ignored: served.ignored} AS served
 OPTIONAL MATCH (model)-[:HAS_PART]->(part) WHERE part.similarUsers IS NOT NULL
 CALL (*) {
   WITH * WHERE coalesce(part.similarUsers, 'cosine') = 'outgoing'
@@ -25,204 +24,198 @@ UNION ALL
   CALL (request, served, model, start) {
     MATCH (start)-[r:RATED|GRAPHCF_EVENT]->(shared:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-    WITH shared, r, r.graphcfMoment AS moment,
-         CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
-         coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-           datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
-    WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
-                 ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
-                               CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
-         CASE WHEN rating IS NULL
-              THEN coalesce(r.countsAs,
-                            CASE WHEN served.kind = 'unary' THEN 1
-                                 WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                            CASE WHEN r.event IS NOT NULL THEN 1 END)
-              WHEN NOT isNaN(rating) THEN 1 END AS amount
-    WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
-    WITH shared, moment, time, rating, abs(type) AS type,
-         [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
-         true AS fits,
-         CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
-         type = served['event dislike'] AS dislike
-    WITH * WHERE coalesce(fits, true)
-    ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
-                      time, -Inf),
-             coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
-    WITH shared, collect(DISTINCT [type, context]) AS kinds, collect({
-      fits: fits,
-      kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-    }) AS events
-    UNWIND kinds AS kind
-    WITH shared, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
-      // A dislike or a return cancels only what came before it. The latest rating counts.
-      WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
-        THEN {total: 0}
-      WHEN event.kind <> kind THEN run
-      WHEN run.total + event.amount <= 0 THEN {total: 0}
-      WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
-      WHEN kind[0] = 0 THEN event {.*, total: 1}
-      ELSE {
-        total: run.total + event.amount,
-        time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
-      }
-    END) AS run
-    WHERE run.total > 0
-    WITH shared, type, {  // over the contexts
-      rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
-      total: sum(run.total), time: max(run.time)
-    } AS run
-    WITH shared, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
-         max(run.rating) AS rating,
-         max(coalesce(served.owned[type], true)) AS has,
-         sum(run.total * coalesce(served.worths[type], 1)) AS worth
-    WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-                 WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
-                 ELSE 1.0 END *
-            CASE
-              WHEN shared.itemId IN served.ignored THEN 0.0
-              WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL
-                THEN (rating - served.disliked) / (served.top - served.disliked)
-              WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
-              ELSE log(1 + worth) / log(2) END AS weight
-    WHERE weight > 0 RETURN collect([shared, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
+    WITH shared, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+      coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+        CASE WHEN served.worths IS NULL THEN 1 END) AS type,
+      coalesce(r.countsAs, CASE served.kind WHEN 'unary' THEN 1 ELSE toFloat(r.rating) END,
+        CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount,
+      coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+      datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3,
+        -Inf) AS time
+    WITH *, [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
+      true AS fits
+    WITH shared, CASE
+      WHEN NOT isNaN(rating) THEN r {r, time, type: 0, amount: 1, times: 1, rating,
+        context, fits}
+      WHEN type <> 0 AND abs(amount) > 0 THEN r {r, time, type: abs(type), times: 1,
+        amount: CASE WHEN type < 0 THEN -abs(amount) ELSE amount END, context, fits}
+    END AS e ORDER BY coalesce(e.r.graphcfMoment,
+      CASE WHEN e.time % 86400 = 0 AND e.time > 1e8 THEN e.time + 43200 END, e.time), e.time,
+      e.shown IS NULL, e.r.graphcfMoment IS NOT NULL, e.type = served['event dislike'],
+      e.amount < 0, e.rating
+    WITH shared, collect(e) AS events, collect(DISTINCT [e.type, e.context]) AS kinds
+    CALL (served, events, kinds) {
+      UNWIND kinds AS kind
+      WITH kind[0] AS type, kind[1] AS context,
+        [e IN events WHERE coalesce(e.fits, true)] AS fitting
+      WITH type,
+      reduce(run = {amount: 0}, e IN fitting | CASE  // A return or a dislike cancels the past.
+        WHEN type <> e.type = served['event dislike'] AND e.amount > 0 THEN {amount: 0}
+        WHEN NOT coalesce(e.type = type AND e.context = context, false) THEN run
+        WHEN run.amount + e.amount <= 0 THEN {amount: 0}
+        WHEN e.amount < 0 THEN run {.*, amount: run.amount + e.amount}
+        WHEN run.amount = 0 OR type = 0 THEN e  // the first event, or the latest rating
+        ELSE e {.*, times: run.times + CASE WHEN -Inf < e.time = run.time THEN 0 ELSE 1 END,
+          time: CASE WHEN run.time > e.time THEN run.time ELSE e.time END,
+          amount: run.amount + e.amount} END)
+      AS run WHERE run.amount > 0
+      WITH type, {
+        type: type, amount: sum(run.amount), time: max(run.time),
+        times: CASE type WHEN 0 THEN 1 ELSE sum(run.times) END,
+        rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating))
+      } AS run ORDER BY type <> 0, type DESC
+      RETURN collect(run) AS runs
+    }
+    WITH *, CASE WHEN runs IS NULL AND events[0].amount > 0 THEN events[0] ELSE [top IN runs | top {
+      .*, time: reduce(t = -Inf, run IN runs | CASE WHEN t > run.time THEN t ELSE run.time END),
+      worth: reduce(sum = 0, run IN runs | sum + run.amount * coalesce(served.worths[run.type], 1))
+    }][0] END AS edge
+    WHERE edge IS NOT NULL
+    WITH *, coalesce(edge.worth, edge.amount * coalesce(served.worths[edge.type], 1)) AS worth
+    WITH *, CASE WHEN served.halfLife IS NULL OR NOT -Inf < edge.time < served.now THEN 1.0
+      WHEN edge.time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+      ELSE 0.5 ^ ((served.now - edge.time) / served.halfLife) END
+      * CASE
+        WHEN shared.itemId IN served.ignored OR edge.rating <= served.disliked THEN 0.0
+        WHEN edge.type = 0 THEN (edge.rating - served.disliked) / (served.top - served.disliked)
+        WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+          ELSE log(1 + worth) / log(2) END AS weight
+    WHERE weight > 0
+    RETURN collect([shared, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
   }
-  UNWIND edges AS edge WITH edge[0] AS shared, edge[1] / norm AS unit
+  UNWIND edges AS edge
+  WITH edge[0] AS shared, edge[1] / norm AS unit
   CALL (request, served, model, shared) {
     MATCH (other:User)-[r:RATED|GRAPHCF_EVENT]->(shared)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-    WITH other, r, r.graphcfMoment AS moment,
-         CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
-         coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-           datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
-    WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
-                 ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
-                               CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
-         CASE WHEN rating IS NULL
-              THEN coalesce(r.countsAs,
-                            CASE WHEN served.kind = 'unary' THEN 1
-                                 WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                            CASE WHEN r.event IS NOT NULL THEN 1 END)
-              WHEN NOT isNaN(rating) THEN 1 END AS amount
-    WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
-    WITH other, moment, time, rating, abs(type) AS type,
-         [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
-         true AS fits,
-         CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
-         type = served['event dislike'] AS dislike
-    WITH * WHERE coalesce(fits, true)
-    ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
-                      time, -Inf),
-             coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
-    WITH other, collect(DISTINCT [type, context]) AS kinds, collect({
-      fits: fits,
-      kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-    }) AS events
-    UNWIND kinds AS kind
-    WITH other, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
-      // A dislike or a return cancels only what came before it. The latest rating counts.
-      WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
-        THEN {total: 0}
-      WHEN event.kind <> kind THEN run
-      WHEN run.total + event.amount <= 0 THEN {total: 0}
-      WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
-      WHEN kind[0] = 0 THEN event {.*, total: 1}
-      ELSE {
-        total: run.total + event.amount,
-        time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
-      }
-    END) AS run
-    WHERE run.total > 0
-    WITH other, type, {  // over the contexts
-      rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
-      total: sum(run.total), time: max(run.time)
-    } AS run
-    WITH other, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
-         max(run.rating) AS rating,
-         max(coalesce(served.owned[type], true)) AS has,
-         sum(run.total * coalesce(served.worths[type], 1)) AS worth
-    WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-                 WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
-                 ELSE 1.0 END *
-            CASE
-              WHEN shared.itemId IN served.ignored THEN 0.0
-              WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL
-                THEN (rating - served.disliked) / (served.top - served.disliked)
-              WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
-              ELSE log(1 + worth) / log(2) END AS weight
-    WHERE weight > 0 RETURN collect([other, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
+    WITH other, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+      coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+        CASE WHEN served.worths IS NULL THEN 1 END) AS type,
+      coalesce(r.countsAs, CASE served.kind WHEN 'unary' THEN 1 ELSE toFloat(r.rating) END,
+        CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount,
+      coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+      datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3,
+        -Inf) AS time
+    WITH *, [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
+      true AS fits
+    WITH other, CASE
+      WHEN NOT isNaN(rating) THEN r {r, time, type: 0, amount: 1, times: 1, rating,
+        context, fits}
+      WHEN type <> 0 AND abs(amount) > 0 THEN r {r, time, type: abs(type), times: 1,
+        amount: CASE WHEN type < 0 THEN -abs(amount) ELSE amount END, context, fits}
+    END AS e ORDER BY coalesce(e.r.graphcfMoment,
+      CASE WHEN e.time % 86400 = 0 AND e.time > 1e8 THEN e.time + 43200 END, e.time), e.time,
+      e.shown IS NULL, e.r.graphcfMoment IS NOT NULL, e.type = served['event dislike'],
+      e.amount < 0, e.rating
+    WITH other, collect(e) AS events, collect(DISTINCT [e.type, e.context]) AS kinds
+    CALL (served, events, kinds) {
+      UNWIND kinds AS kind
+      WITH kind[0] AS type, kind[1] AS context,
+        [e IN events WHERE coalesce(e.fits, true)] AS fitting
+      WITH type,
+      reduce(run = {amount: 0}, e IN fitting | CASE  // A return or a dislike cancels the past.
+        WHEN type <> e.type = served['event dislike'] AND e.amount > 0 THEN {amount: 0}
+        WHEN NOT coalesce(e.type = type AND e.context = context, false) THEN run
+        WHEN run.amount + e.amount <= 0 THEN {amount: 0}
+        WHEN e.amount < 0 THEN run {.*, amount: run.amount + e.amount}
+        WHEN run.amount = 0 OR type = 0 THEN e  // the first event, or the latest rating
+        ELSE e {.*, times: run.times + CASE WHEN -Inf < e.time = run.time THEN 0 ELSE 1 END,
+          time: CASE WHEN run.time > e.time THEN run.time ELSE e.time END,
+          amount: run.amount + e.amount} END)
+      AS run WHERE run.amount > 0
+      WITH type, {
+        type: type, amount: sum(run.amount), time: max(run.time),
+        times: CASE type WHEN 0 THEN 1 ELSE sum(run.times) END,
+        rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating))
+      } AS run ORDER BY type <> 0, type DESC
+      RETURN collect(run) AS runs
+    }
+    WITH *, CASE WHEN runs IS NULL AND events[0].amount > 0 THEN events[0] ELSE [top IN runs | top {
+      .*, time: reduce(t = -Inf, run IN runs | CASE WHEN t > run.time THEN t ELSE run.time END),
+      worth: reduce(sum = 0, run IN runs | sum + run.amount * coalesce(served.worths[run.type], 1))
+    }][0] END AS edge
+    WHERE edge IS NOT NULL
+    WITH *, coalesce(edge.worth, edge.amount * coalesce(served.worths[edge.type], 1)) AS worth
+    WITH *, CASE WHEN served.halfLife IS NULL OR NOT -Inf < edge.time < served.now THEN 1.0
+      WHEN edge.time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+      ELSE 0.5 ^ ((served.now - edge.time) / served.halfLife) END
+      * CASE
+        WHEN shared.itemId IN served.ignored OR edge.rating <= served.disliked THEN 0.0
+        WHEN edge.type = 0 THEN (edge.rating - served.disliked) / (served.top - served.disliked)
+        WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+          ELSE log(1 + worth) / log(2) END AS weight
+    WHERE weight > 0
+    RETURN collect([other, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
   }
-  UNWIND edges AS edge WITH edge[0] AS other, sum(unit * edge[1]) AS product WHERE other <> start
+  UNWIND edges AS edge
+  WITH edge[0] AS other, sum(unit * edge[1]) AS product WHERE other <> start
   CALL (request, served, model, other) {
     MATCH (other)-[r:RATED|GRAPHCF_EVENT]->(far:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
-    WITH far, r, r.graphcfMoment AS moment,
-         CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
-         coalesce(toFloatOrNull(r.timestamp) / served.ticks,
-           datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3) AS time
-    WITH *, CASE WHEN rating IS NOT NULL THEN 0  // all ratings have one type
-                 ELSE coalesce(served[toLower('event ' + coalesce(r.event, ''))],
-                               CASE WHEN served.worths IS NULL THEN 1 END) END AS type,
-         CASE WHEN rating IS NULL
-              THEN coalesce(r.countsAs,
-                            CASE WHEN served.kind = 'unary' THEN 1
-                                 WHEN served.top IS NULL THEN toFloat(r.rating) END,
-                            CASE WHEN r.event IS NOT NULL THEN 1 END)
-              WHEN NOT isNaN(rating) THEN 1 END AS amount
-    WHERE type IS NOT NULL AND abs(amount) > 0  // an unknown type or a quantity of 0 says nothing
-    WITH far, moment, time, rating, abs(type) AS type,
-         [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
-         true AS fits,
-         CASE WHEN type < 0 THEN -abs(amount) ELSE amount END AS amount,
-         type = served['event dislike'] AS dislike
-    WITH * WHERE coalesce(fits, true)
-    ORDER BY coalesce(moment, CASE WHEN time % 86400 = 0 AND time > 1e8 THEN time + 43200 END,
-                      time, -Inf),
-             coalesce(time, -Inf), moment IS NOT NULL, dislike, amount < 0, rating
-    WITH far, collect(DISTINCT [type, context]) AS kinds, collect({
-      fits: fits,
-      kind: [type, context], amount: amount, time: time, dislike: dislike, rating: rating
-    }) AS events
-    UNWIND kinds AS kind
-    WITH far, kind[0] AS type, reduce(run = {total: 0}, event IN events | CASE
-      // A dislike or a return cancels only what came before it. The latest rating counts.
-      WHEN event.dislike AND event.amount > 0 AND kind[0] <> served['event dislike']
-        THEN {total: 0}
-      WHEN event.kind <> kind THEN run
-      WHEN run.total + event.amount <= 0 THEN {total: 0}
-      WHEN event.amount < 0 THEN run {.*, total: run.total + event.amount}
-      WHEN kind[0] = 0 THEN event {.*, total: 1}
-      ELSE {
-        total: run.total + event.amount,
-        time: CASE WHEN run.time > event.time THEN run.time ELSE coalesce(event.time, run.time) END
-      }
-    END) AS run
-    WHERE run.total > 0
-    WITH far, type, {  // over the contexts
-      rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating)),
-      total: sum(run.total), time: max(run.time)
-    } AS run
-    WITH far, max(CASE WHEN coalesce(served.dated, true) THEN run.time END) AS time,
-         max(run.rating) AS rating,
-         max(coalesce(served.owned[type], true)) AS has,
-         sum(run.total * coalesce(served.worths[type], 1)) AS worth
-    WITH *, CASE WHEN time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
-                 WHEN time < served.now THEN 0.5 ^ ((served.now - time) / served.halfLife)
-                 ELSE 1.0 END *
-            CASE
-              WHEN far.itemId IN served.ignored THEN 0.0
-              WHEN rating <= served.disliked THEN 0.0
-              WHEN rating IS NOT NULL
-                THEN (rating - served.disliked) / (served.top - served.disliked)
-              WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
-              ELSE log(1 + worth) / log(2) END AS weight
-    WHERE weight > 0 RETURN collect([far, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
+    WITH far, r, CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END AS rating,
+      coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+        CASE WHEN served.worths IS NULL THEN 1 END) AS type,
+      coalesce(r.countsAs, CASE served.kind WHEN 'unary' THEN 1 ELSE toFloat(r.rating) END,
+        CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount,
+      coalesce(toFloatOrNull(r.timestamp) / served.ticks,
+      datetime(replace(toString(nullIf(r.timestamp, '')), ' ', 'T')).epochMillis / 1e3,
+        -Inf) AS time
+    WITH *, [key IN coalesce(served.contexts, []) | coalesce(toString(r[key]), '')] AS context,
+      true AS fits
+    WITH far, CASE
+      WHEN NOT isNaN(rating) THEN r {r, time, type: 0, amount: 1, times: 1, rating,
+        context, fits}
+      WHEN type <> 0 AND abs(amount) > 0 THEN r {r, time, type: abs(type), times: 1,
+        amount: CASE WHEN type < 0 THEN -abs(amount) ELSE amount END, context, fits}
+    END AS e ORDER BY coalesce(e.r.graphcfMoment,
+      CASE WHEN e.time % 86400 = 0 AND e.time > 1e8 THEN e.time + 43200 END, e.time), e.time,
+      e.shown IS NULL, e.r.graphcfMoment IS NOT NULL, e.type = served['event dislike'],
+      e.amount < 0, e.rating
+    WITH far, collect(e) AS events, collect(DISTINCT [e.type, e.context]) AS kinds
+    CALL (served, events, kinds) {
+      UNWIND kinds AS kind
+      WITH kind[0] AS type, kind[1] AS context,
+        [e IN events WHERE coalesce(e.fits, true)] AS fitting
+      WITH type,
+      reduce(run = {amount: 0}, e IN fitting | CASE  // A return or a dislike cancels the past.
+        WHEN type <> e.type = served['event dislike'] AND e.amount > 0 THEN {amount: 0}
+        WHEN NOT coalesce(e.type = type AND e.context = context, false) THEN run
+        WHEN run.amount + e.amount <= 0 THEN {amount: 0}
+        WHEN e.amount < 0 THEN run {.*, amount: run.amount + e.amount}
+        WHEN run.amount = 0 OR type = 0 THEN e  // the first event, or the latest rating
+        ELSE e {.*, times: run.times + CASE WHEN -Inf < e.time = run.time THEN 0 ELSE 1 END,
+          time: CASE WHEN run.time > e.time THEN run.time ELSE e.time END,
+          amount: run.amount + e.amount} END)
+      AS run WHERE run.amount > 0
+      WITH type, {
+        type: type, amount: sum(run.amount), time: max(run.time),
+        times: CASE type WHEN 0 THEN 1 ELSE sum(run.times) END,
+        rating: coalesce(avg(CASE WHEN run.fits THEN run.rating END), avg(run.rating))
+      } AS run ORDER BY type <> 0, type DESC
+      RETURN collect(run) AS runs
+    }
+    WITH *, CASE WHEN runs IS NULL AND events[0].amount > 0 THEN events[0] ELSE [top IN runs | top {
+      .*, time: reduce(t = -Inf, run IN runs | CASE WHEN t > run.time THEN t ELSE run.time END),
+      worth: reduce(sum = 0, run IN runs | sum + run.amount * coalesce(served.worths[run.type], 1))
+    }][0] END AS edge
+    WHERE edge IS NOT NULL
+    WITH *, coalesce(edge.worth, edge.amount * coalesce(served.worths[edge.type], 1)) AS worth
+    WITH *, CASE WHEN served.halfLife IS NULL OR NOT -Inf < edge.time < served.now THEN 1.0
+      WHEN edge.time < served.now - 200 * served.halfLife THEN 0.5 ^ 200
+      ELSE 0.5 ^ ((served.now - edge.time) / served.halfLife) END
+      * CASE
+        WHEN far.itemId IN served.ignored OR edge.rating <= served.disliked THEN 0.0
+        WHEN edge.type = 0 THEN (edge.rating - served.disliked) / (served.top - served.disliked)
+        WHEN worth > 1 AND served.top IS NOT NULL THEN 1.0
+          ELSE log(1 + worth) / log(2) END AS weight
+    WHERE weight > 0
+    RETURN collect([far, weight]) AS edges, sqrt(sum(weight ^ 2)) AS norm
   }
   RETURN other, product / norm AS score
 }
 WITH *, other.userId AS id
-WITH request, {id: id, score: score} AS entry ORDER BY score * 8388609 - (score * 8388609 - score) DESC, id
+WITH request, {id: id, score: score} AS entry
+ORDER BY score * 8388609 - (score * 8388609 - score) DESC, id
 WITH request, collect(entry) AS entries
 UNWIND entries[..coalesce(request.n, 10)] AS entry
 RETURN entry.id AS user, entry.score AS score

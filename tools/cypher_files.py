@@ -11,10 +11,7 @@ from graphcf.neo4j.query.profile import Profile
 
 CYPHER = Path(__file__).parent.parent / "cypher"
 
-_FOR_THE_DEFAULT = (
-    "// This is for the default model on ratings with no times, and fails on another.\n"
-    "// `graphcf neo4j cypher {query} --model NAME --short` prints the one for your model.\n"
-)
+_FOR_THE_DEFAULT = "// It serves the default, and any other model of item links, on any data.\n"
 _FOR_STARS = "// It needs no published model. `top` and `disliked` suit ratings from 1 to 5.\n"
 SIMPLE = {
     "recommend": "The best items for $user under $model, each with its leading reasons.",
@@ -32,9 +29,7 @@ def rendered() -> dict[Path, str]:
         for query in (*rendering.OPTIONS, *rendering.WRITES)
     }
     for query, purpose in SIMPLE.items():
-        use = (
-            _FOR_STARS if query in rendering.WITHOUT_MODEL else _FOR_THE_DEFAULT.format(query=query)
-        )
+        use = _FOR_STARS if query in rendering.WITHOUT_MODEL else _FOR_THE_DEFAULT
         text = rendering.short(query, Schema(), Profile())
         files[CYPHER / "simple" / f"{query}.cypher"] = f"// {purpose}\n{use}{text}"
     return files

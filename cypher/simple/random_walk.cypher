@@ -12,7 +12,8 @@ CALL (model, user) {  // you -> item
          sum(CASE WHEN weight > 0 THEN weight END) AS total
 }
 CALL (model, own, seen, total) {
-  UNWIND [edge IN own WHERE edge[1] > 0] AS edge WITH edge[0] AS item, edge[1] / total AS mass
+  UNWIND [edge IN own WHERE edge[1] > 0] AS edge
+  WITH edge[0] AS item, edge[1] / total AS mass
   CALL (model, item) {  // item -> user
     MATCH (rater:User)-[r:RATED|GRAPHCF_EVENT]->(item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
@@ -21,7 +22,8 @@ CALL (model, own, seen, total) {
     WITH rater, (latest[2] - model.disliked) / (model.top - model.disliked) AS weight
     WHERE weight > 0 RETURN collect([rater, weight]) AS edges, sum(weight) AS degree
   }
-  UNWIND edges AS edge WITH edge[0] AS rater, sum(mass * edge[1] / degree) AS mass
+  UNWIND edges AS edge
+  WITH edge[0] AS rater, sum(mass * edge[1] / degree) AS mass
   CALL (model, rater) {  // user -> item
     MATCH (rater)-[r:RATED|GRAPHCF_EVENT]->(item:Item)
     WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
@@ -30,7 +32,8 @@ CALL (model, own, seen, total) {
     WITH item, (latest[2] - model.disliked) / (model.top - model.disliked) AS weight
     WHERE weight > 0 RETURN collect([item, weight]) AS edges, sum(weight) AS degree
   }
-  UNWIND edges AS edge WITH edge[0] AS item, sum(mass * edge[1] / degree) AS mass
+  UNWIND edges AS edge
+  WITH edge[0] AS item, sum(mass * edge[1] / degree) AS mass
   WHERE NOT item IN seen RETURN item, mass
 }
 CALL (model, item) {  // Popular items are held back.
@@ -43,4 +46,4 @@ CALL (model, item) {  // Popular items are held back.
 }
 WITH *, model.restart * (1 - model.restart) ^ 3 * mass / (1 + degree) ^ model.popularity AS score
 RETURN item.itemId AS item, item.title AS title, score
-ORDER BY round(log(score), 9) DESC, item LIMIT 10  // to nine digits, then by id
+ORDER BY score * 8388609 - (score * 8388609 - score) DESC, item LIMIT 10

@@ -60,7 +60,7 @@ def publish(
     *,
     task: NewTask = None,
     fresh: Fresh = False,
-    force: Annotated[bool, switch("Even if printed queries would give no rows.")] = False,
+    force: Annotated[bool, switch("Even if printed queries would stop working.")] = False,
     file: Annotated[
         str | None, value("A saved model, or other events to fit to.", "FILE", name="--from")
     ] = None,

@@ -32,11 +32,8 @@ _USER_PROPERTIES = "MATCH (n:<<User>>) UNWIND keys(n) AS name RETURN DISTINCT na
 _FINISH_IMPORTS = """
 MATCH (known:GraphcfRatings {pattern: $pattern}) SET known.version = $version REMOVE known.merged
 """
-# The short queries that schema 2 printed give rows only for the profile that they name.
 _FINISH_MODEL = """
 MATCH (model:GraphcfGeneration {id: $id}) SET model += $properties, model.version = $version
-WITH model MATCH (served:GraphcfModel {name: model.model, generation: $id})
-SET served.printedProfile = model.profile
 """
 
 

@@ -25,6 +25,7 @@ from graphcf.model.results import (
     Predictions,
     RatedItem,
     Recommendation,
+    Results,
     ScoredItem,
     ScoredUser,
 )
@@ -36,11 +37,13 @@ from graphcf.neo4j.events.reading import read_graph, with_listed
 from graphcf.neo4j.migrations import migrate
 from graphcf.neo4j.publish import updating
 from graphcf.neo4j.publish.generations import VERSION, served_properties
+from graphcf.neo4j.publish.printed import note_printed
 from graphcf.neo4j.query import answers, rendering, walks
 from graphcf.neo4j.query.answers import Answers
 from graphcf.neo4j.query.attributes import checked_attributes, related_attributes, related_types
 from graphcf.neo4j.query.chains import add_chains
 from graphcf.neo4j.query.overview import overview_in
+from graphcf.neo4j.query.profile import ANY_MODEL
 from graphcf.neo4j.query.question import Question
 from graphcf.neo4j.query.search import Search
 from graphcf.neo4j.query.served import Generation, capped, unknown
@@ -60,6 +63,7 @@ MATCH (n:<<User>>) WHERE n.<<userId>> IS NOT NULL AND <<events.is_present("n")>>
 RETURN n.<<userId>> AS id ORDER BY id
 """
 _PROPERTIES = "MATCH (n:<<Item>> {<<itemId>>: $item}) RETURN properties(n) AS properties"
+_TITLES = "UNWIND $items AS id MATCH (n:<<Item>> {<<itemId>>: id}) RETURN id, n.<<title>> AS title"
 _ANY_BASKET = """
 % import "macros/events.cypher.j2" as events with context
 MATCH (item:<<Item>>)
@@ -92,11 +96,10 @@ class PublishedModel(Recommender):
         return self._served.schema
 
     def cypher(self, query: str = "recommend", options: Iterable[str] = ()) -> str:
-        """The short form of a query, for this model and in its graph's names.
+        """Return the short form of a query, for this kind of model and in its graph's names.
 
-        It keeps working when the name is published again with a model of the same profile, and
-        fails on any other. A list is not filled up with popular items unless `fill` is among
-        the options.
+        Its text does not depend on the data, so it keeps working through events, updates and
+        publishes. From now on, a publish of a model that it would not serve needs `force`.
 
         Args:
             query: The name of a file in cypher/, such as "recommend" or "similar_items".
@@ -104,15 +107,21 @@ class PublishedModel(Recommender):
         """
         self.refresh()
         served, model = self._served, self._served.properties
-        return rendering.short(
+        # The data decides which parts a blend has, and an older model has no signature.
+        is_general = served.profile.blend or "signature" not in model
+        profile = ANY_MODEL if is_general else served.profile
+        text = rendering.short(
             query,
             served.schema,
-            served.profile,
+            profile,
             as_tuple(options),
             related=related_types(self._database),
-            generation=None if "profile" in model else served.id,
+            kind=model["kind"],
             scale=(model["top"], model["disliked"]) if "top" in model else None,
         )
+        if query not in rendering.WITHOUT_MODEL and query not in rendering.WRITES:
+            note_printed(self._database, self.name, rendering.signature(profile, served.schema))
+        return text
 
     @property
     def graph(self) -> RatingGraph:
@@ -176,7 +185,7 @@ class PublishedModel(Recommender):
         return {name: own[name] for name in names}
 
     def ratings_of(self, user: Id) -> list[RatedItem]:
-        return [
+        return Results(
             RatedItem(
                 item=row["item"],
                 rating=row["rating"],
@@ -185,7 +194,7 @@ class PublishedModel(Recommender):
                 verb=answers.verb_of(self.feedback, row["event"]),
             )
             for row in self._ask("ratings", self._served.who(Query(user)))
-        ]
+        )
 
     def _search(self, side: Side, text: str, n: int) -> list[Any]:
         return self._searches.find(self._database, side, text, n)
@@ -245,7 +254,7 @@ class PublishedModel(Recommender):
         if task == "rating":
             (row,) = self._predictions({**who, "item": [item]}, request)
         else:
-            (row,) = self._ask("recommend", {**who, "explain": item}, request)
+            (row,) = self._ask("recommend", {**who, "explain": [item]}, request)
         read = Answers(self._served, replace(query, user=who["user"]))
         return ExplainResult(
             user=who["user"],
@@ -255,6 +264,19 @@ class PublishedModel(Recommender):
             weighing=answers.weighing(row, request),
             already=read.already(row),
         )
+
+    def _scores(self, query: Query, items: Sequence[Id], request: Request) -> Sequence[float]:
+        labels = self._served.all_typed("item", items)
+        asked = {**self._served.who(query), "explain": labels}
+        rows = self._ask("recommend", asked, replace(request, n=len(labels), reasons=0))
+        scores = {row["item"]: row["score"] for row in rows}
+        return [scores[label] for label in labels]
+
+    def _titles(self, items: Sequence[Id]) -> list[str | None]:
+        labels = self._served.all_typed("item", items)
+        rows = self._database.read(self._database.cypher(_TITLES), items=labels)
+        titles = {row["id"]: answers.title(row) for row in rows}
+        return list(map(titles.get, labels))
 
     def _similar(self, side: Side, label: Id, request: Request) -> list[Any]:
         rows = self._ask(f"similar_{side}s", {side: self._served.typed(side, label)}, request)
@@ -288,7 +310,8 @@ class PublishedModel(Recommender):
                     rows = question.rows(query, parameters)
                     add_chains(question, rows, parameters.get("user"))
             lists = _named_items(parameters)
-            if rows and question.statements == 1 and not lists:
+            is_whole = len(rows) >= len(set(asked.get("explain", ())))
+            if rows and is_whole and question.statements == 1 and not lists:
                 return rows  # it has found the generation, and the user or the item
             users, items = as_tuple(parameters.get("user")), as_tuple(asked.get("explain"))
             single = () if isinstance(asked.get("item"), list) else as_tuple(asked.get("item"))
@@ -318,7 +341,10 @@ def _named_items(parameters: Row) -> list[Id]:
     """The items of a question that must exist, though an answer would come without them."""
     several = parameters.get("item") if parameters.get("strict", True) else None
     named = several if isinstance(several, list) else []
-    return [*named, *parameters.get("exclude", ()), *parameters.get("among", ())]
+    named = named + [rule["item"] for rule in parameters.get("boost", ()) if "item" in rule]
+    return named + [
+        item for key in ("exclude", "among", "without") for item in parameters.get(key, ())
+    ]
 
 
 def _scored(row: Row) -> ScoredItem:

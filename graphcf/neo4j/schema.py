@@ -1,5 +1,6 @@
 """The names that a graph uses for its users, items and events."""
 
+import hashlib
 import json
 import math
 import re
@@ -200,6 +201,13 @@ class Schema:
             for name, worth in self._given.items()
             if worth is not None and usual_type(name) != RATING
         }
+
+    @cached_property
+    def signature(self) -> str:
+        """A short digest of the names that a query holds. It is empty for the default ones."""
+        roles = ("rating", "time", "event", "amount", "basket", "title")
+        own, usual = ([str(s), *map(s.to_dict().get, roles)] for s in (self, Schema()))
+        return "" if own == usual else hashlib.sha256(json.dumps(own).encode()).hexdigest()[:8]
 
     def label(self, side: Side) -> str:
         return self.user_label if side == "user" else self.item_label

@@ -174,7 +174,7 @@ class Neo4jStore:
             model: A model that is fitted in memory.
             name: What queries and `open` call it.
             fresh: Forget the schema, and the hidden and ignored items, that the name had.
-            force: Publish even if queries that were printed for the name would give no rows.
+            force: Publish even if queries that were printed for the name would stop working.
         """
         if not isinstance(model, Model):
             raise InputError(f"publish takes a model that is fitted in memory, not {model!r}")

@@ -28,6 +28,9 @@ class Names(Protocol):
     @property
     def friendship(self) -> str: ...
 
+    @property
+    def signature(self) -> str: ...
+
     def labels(self, side: Side) -> tuple[str, ...]: ...
 
     def id_property(self, side: Side) -> str: ...
@@ -59,7 +62,7 @@ def literal(text: str) -> str:
 
 def _on_one_line(text: str) -> str:
     """So that indenting a macro cannot change a name."""
-    return "".join(rf"\u{ord(one):04X}" if one.splitlines() != [one] else one for one in text)
+    return "".join(rf"\u{ord(char):04X}" if char.splitlines() != [char] else char for char in text)
 
 
 class _Context(Context):

@@ -10,7 +10,7 @@ import pytest
 import graphcf
 from graphcf.neo4j.query import rendering
 from graphcf.neo4j.query.profile import Profile
-from graphcf.options import declared
+from graphcf.options import RecommendOptions, declared
 from tests.contract.checks import answers, assert_same
 from tests.contract.test_random_parity import TIMED, random_graph
 from tests.datasets import ROOT
@@ -59,21 +59,11 @@ def test_a_file_has_a_header_and_is_the_default_schemas_query(file):
     assert graphcf.Schema().cypher(file.stem) == text
 
 
-@pytest.mark.parametrize("option", declared())
+@pytest.mark.parametrize("option", declared(RecommendOptions))
 def test_every_option_of_a_list_reaches_cypher(option):
     assert f"${option}" in rendering.short(
         "recommend", graphcf.Schema(), Profile(contexts=True), [option]
     )
-
-
-@pytest.mark.parametrize("kind", ["ratings", "counts", "unary"])
-@pytest.mark.parametrize("typed", [False, True])
-@pytest.mark.parametrize("timed", [False, True])
-def test_the_defaults_short_query_takes_two_parameters(kind, typed, timed):
-    repeats = timed and (typed or kind != "ratings")
-    profile = Profile(kind=kind, typed=typed, timed=timed, dated=timed, repeats=repeats)
-    query = rendering.short("recommend", graphcf.Schema(), profile)
-    assert set(re.findall(r"\$\w+", query)) == {"$model", "$user"}
 
 
 @pytest.mark.parametrize("method", LINKS, ids=lambda method: method.name)
@@ -115,7 +105,7 @@ def test_the_files_and_the_short_query_serve_events_in_time(store):
         best, asked = model.recommend(user), {"model": "home", "user": user, "item": 100}
         assert listed(run(store, query_file("recommend"), **asked)) == listed(best)
         rows = run(store, short, **asked)
-        assert listed(rows) == listed(model.recommend(user, fill=False))
+        assert listed(rows) == listed(model.recommend(user))
         because = [(tuple(one["node"]), one["contribution"]) for one in rows[0]["because"]]
         assert because == [(r.node, pytest.approx(r.contribution)) for r in best[0].because]
         drawn = run(store, query_file("explain"), **asked)
@@ -154,12 +144,12 @@ def test_the_short_query_serves_one_type_of_event_in_time(store, column, tmp_pat
         home.ignore(5)
     for user in ["u1", "u2"]:
         rows = run(store, served.cypher("recommend"), model="home", user=user)
-        assert listed(rows) == listed(model.recommend(user, fill=False)) != []
+        assert listed(rows) == listed(model.recommend(user)) != []
 
 
 def test_the_simple_files_serve_the_default_and_no_other_profile(store):
     model = published(store, graphcf.Ridge())
-    best = model.recommend("u00", fill=False)
+    best = model.recommend("u00")
     asked = {"model": "home", "user": "u00", "item": best[0].item}
     names = ["recommend", "explain", "similar_items"]
     lists, drawn, alike = (run(store, query_file(f"simple/{name}"), **asked) for name in names)
@@ -217,9 +207,7 @@ def test_a_short_query_fails_on_a_model_of_another_profile_and_not_beside_one(st
     model = published(store, graphcf.ItemKNN())
     query = store.open("home").cypher("recommend")
     store.publish(graphcf.Popular().fit(model.graph), "other")
-    assert listed(run(store, query, model="home", user="u00")) == listed(
-        model.recommend("u00", fill=False)
-    )
+    assert listed(run(store, query, model="home", user="u00")) == listed(model.recommend("u00"))
     with pytest.raises(neo4j.exceptions.ClientError, match="print this query again"):
         run(store, query, model="other", user="u00")
 
@@ -243,13 +231,12 @@ def test_no_request_scans_a_label_or_a_type(store, name):
 
 def test_a_list_takes_the_weights_of_links_from_their_index(store):
     """Reading them from the store instead makes a list a third slower."""
-    model = TIMED.fit(random_graph(random.Random(0), "amounts"))
-    store.write(model.graph)
-    for query in (store.publish(model, "home").cypher("recommend"), query_file("recommend")):
-        summary = store.driver.execute_query(f"PROFILE {query}", model="home", user="u1").summary
-        details = [step["args"].get("Details", "") for step in steps(summary.profile)]
-        seeks = [one for one in details if "[link:SIMILAR(" in one]
-        assert {"cache[link.weight]" in seek for seek in seeks} == {True}
+    published(store, graphcf.ItemKNN())
+    asked = {"model": "home", "user": "u00", "item": 105, "rating": 5}
+    profile = executed(store, "PROFILE " + query_file("recommend"), asked).summary.profile
+    details = [step["args"].get("Details", "") for step in steps(profile)]
+    seeks = [text for text in details if "[link:SIMILAR(" in text]
+    assert {"cache[link.weight]" in seek for seek in seeks} == {True}
 
 
 @pytest.mark.parametrize("name", [*SERVING, "simple/recommend", "simple/explain"])

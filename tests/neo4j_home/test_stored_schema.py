@@ -97,7 +97,7 @@ def test_a_query_that_schema_2_printed_gives_rows_or_the_publish_is_refused(stor
         rows = run(store, printed, model="home", user="ada")
         assert listed(rows) == listed(served.recommend("ada", fill=False)) != []
     other = graphcf.Popular().fit(store.read())
-    with pytest.raises(graphcf.InputError, match=r"would give no rows.*--force"):
+    with pytest.raises(graphcf.InputError, match=r"would stop working.*--force"):
         store.publish(other, "home")
     assert run(store, printed, model="home", user="ada") == rows
     store.publish(other, "home", force=True)

@@ -23,12 +23,14 @@ from graphcf.events.changes import (
     Undo,
     checked,
 )
-from graphcf.events.counting import FIRST_DATE, retries
+from graphcf.events.counting import DAY, FIRST_DATE, retries
+from graphcf.events.impressions import is_impression
 from graphcf.events.table import NO_EVENTS, UNDO, UNRATE, EventRow, LabelledEvents
 from graphcf.ids import typed_id
 from graphcf.neo4j import encoding
 from graphcf.neo4j.database import Database, Row, Transaction
 from graphcf.neo4j.events import marking, users
+from graphcf.neo4j.events.impressions import prune_some
 from graphcf.neo4j.events.relationships import Relationships
 from graphcf.neo4j.events.tombstones import Tombstones
 from graphcf.neo4j.events.write_nodes import node_properties
@@ -38,6 +40,10 @@ from graphcf.types import Id, Side
 _MISSING = """
 RETURN [id IN $user WHERE NOT EXISTS { (:<<User>> {<<userId>>: id}) }] AS user,
        [id IN $item WHERE NOT EXISTS { (:<<Item>> {<<itemId>>: id}) }] AS item
+"""
+_LATEST = """
+MATCH (model:GraphcfGeneration {pattern: $pattern}) WHERE coalesce(model.latest, 0) < $latest
+SET model.latest = $latest
 """
 
 
@@ -67,10 +73,24 @@ def apply_changes(database: Database, model: Row, changes: Sequence[Change]) -> 
                 written = write_rows(tx, stored, rows, strict=True)
                 made += [given[row.key - first_key] for row in written]
             now = math.nextafter(now, math.inf)
+        _follow_events(tx, stored, model, made, start)
         return made
 
     with encoding.readable_times(database.schema):
         return database.transact(work, writes=True)
+
+
+def _follow_events(
+    tx: Transaction, stored: Relationships, model: Row, made: list[Change], now: float
+) -> None:
+    """Note a new latest day, which decides what is due, and delete expired impressions."""
+    feedback, events = stored.feedback, [change for change in made if isinstance(change, Event)]
+    times = (event.time for event in events if feedback.type_of(event.event).is_evidence)
+    latest = min(max(times, default=0), now)
+    if latest // DAY > model.get("latest", 0) // DAY:
+        tx.run(_LATEST, pattern=model["pattern"], latest=latest)
+    if shown := {event.user for event in events if is_impression(event.event or "", feedback)}:
+        prune_some(stored.database, feedback, list(shown), tx)
 
 
 def write_rows(

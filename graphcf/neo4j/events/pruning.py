@@ -13,6 +13,7 @@ from graphcf.neo4j import encoding
 from graphcf.neo4j.batches import BATCH, spans
 from graphcf.neo4j.database import Database, Transaction
 from graphcf.neo4j.events import marking
+from graphcf.neo4j.events.impressions import prune_impressions
 from graphcf.neo4j.events.relationships import Relationships
 from graphcf.types import Id
 
@@ -40,7 +41,11 @@ WITH r LIMIT $batch DELETE r RETURN count(*) AS deleted
 
 
 def prune_superseded(stored: Relationships, now: float) -> None:
-    """Delete the live events that an export has had for so long that no retry can come."""
+    """Delete the live events that an export has had for so long that no retry can come.
+
+    Expired impressions go too.
+    """
+    prune_impressions(stored.database, stored.feedback)
     query, ratings = stored.database.cypher(_SUPERSEDED), stored.feedback.scale is not None
     _delete_all(stored.database, query, before=now - KEEP_SUPERSEDED, ratings=ratings)
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from graphcf.errors import InputError
 from graphcf.events.columns import DictionaryColumn, Runs, Selection
 from graphcf.events.counting import DAY, FIRST_DATE, moments_of
+from graphcf.events.impressions import is_impression
 from graphcf.events.table import IMPORTED, NO_EVENTS, EventTable, LabelledEvents, pair_keys
 from graphcf.events.types import usual_type
 from graphcf.graph import Feedback
@@ -174,6 +175,8 @@ class Relationships:
         is_own = is_rating or meaning == self.feedback.type_of(None)
         if kind == schema.neutral and schema.event is None and not is_own:
             raise InputError(f"the schema has no property for the type of event {spelling!r}")
+        if kind == schema.neutral and is_impression(spelling or "", self.feedback):
+            return OTHER_EVENTS  # so that the expired ones are found without reading the others
         is_named = is_rating or kind != schema.neutral or (is_own and not self.feedback.scale)
         return OTHER_EVENTS if self.is_strict and not is_named else kind
 

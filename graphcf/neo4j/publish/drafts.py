@@ -1,15 +1,23 @@
 """A model's numbers go into a draft, a batch at a time."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from graphcf import progress
+from graphcf.model import Model
 from graphcf.model.shapes.links import Links
 from graphcf.neo4j.batches import BATCH, ends, spans
 from graphcf.neo4j.publish.generations import Draft
-from graphcf.neo4j.publish.stored_shapes import Columns, StoredPart
+from graphcf.neo4j.publish.stored_shapes import (
+    Columns,
+    StoredPart,
+    as_lists,
+    packed_links,
+    rank_columns,
+)
 from graphcf.types import Id, Ints, Side
 
 _PART = """
@@ -18,8 +26,29 @@ CREATE (owner)-[:HAS_PART]->(part:GraphcfPart) SET part = $properties
 """
 
 
-def write_ranks(draft: Draft, items: Sequence[Id], columns: Columns) -> None:
-    _write_constants(draft, "RANKS", "item", items, columns, part=None)
+def write_ranks(draft: Draft, items: Sequence[Id], model: Model) -> None:
+    """Each item's numbers. A list is far quicker to read than as many relationships."""
+    columns, links = rank_columns(model), packed_links(model.shape)
+    if links is None:
+        _write_constants(draft, "RANKS", "item", items, columns, part=None)
+        return
+    size, names = len(model.popularity), ("targets", "moreTargets", "weights")
+    query = draft.database.template(
+        "store/constants", relationship="RANKS", side="item", names=(*columns, *names)
+    )
+    longest = int(links.lengths.max(initial=0))
+    with progress.step("Writing items", size) as advance:
+        for span in spans(size, max(10 * BATCH // (longest + 10), 1)):
+            rows = links.take(np.arange(span.start, span.stop))
+            targets, weights = rows.indices.tolist(), rows.data.tolist()
+            lists = [
+                as_lists(items, targets[start:stop], weights[start:stop])
+                for start, stop in pairwise(rows.indptr.tolist())
+            ]
+            values = [column[span].tolist() for column in columns.values()]
+            values += [[row[name] for row in lists] for name in names]
+            draft.write(query, ids=items[span], values=values)
+            advance(span.stop - span.start)
 
 
 def write_part(draft: Draft, key: int, part: StoredPart, ids: dict[Side, Sequence[Id]]) -> None:
@@ -69,8 +98,8 @@ def _link_columns(links: Links, places: Ints) -> dict[str, list[Any]]:
             columns[name] = [flag or None for flag in columns[name]]
     if links.attribute_vectors:
         shares = links.shares(places)
-        columns["attributes"] = [[*one] or None for one in shares]
-        columns["shares"] = [[*one.values()] or None for one in shares]
+        columns["attributes"] = [[*shared] or None for shared in shares]
+        columns["shares"] = [[*shared.values()] or None for shared in shares]
     return columns
 
 

@@ -3,10 +3,12 @@
 `event view` holds the number of that type, which is negative for a spelling that cancels one. A
 type with no weight has none. The lists `worths` and `owned` have each number's worth, and whether
 the user then has the item. A greater number takes precedence, and 0 stands for a rating.
+`impression shown` is true if that spelling stands for an impression.
 """
 
 from collections.abc import Iterable
 
+from graphcf.events.impressions import is_impression
 from graphcf.events.types import USUAL, usual_type
 from graphcf.graph import Feedback
 from graphcf.neo4j import encoding
@@ -39,6 +41,8 @@ def event_properties(feedback: Feedback, spellings: Iterable[str | None] = ()) -
         meaning = feedback.type_of(spelling)
         if number := numbers.get(meaning.name):
             properties[_key(spelling or "")] = -number if meaning.cancels else number
+        elif spelling and is_impression(spelling, feedback):
+            properties[f"impression {spelling.lower()}"] = True
     # The short queries that schema 2 printed for one type of event ask for its spellings.
     own = [key for key in properties if properties[key] == properties.get(_key(""))]
     return properties | {"ownEvents": sorted(key.removeprefix(_key("")) for key in own)}

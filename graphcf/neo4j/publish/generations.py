@@ -97,7 +97,7 @@ _SERVED = """
 MATCH (served:GraphcfModel) WHERE $name IS NULL OR served.name = $name
 MATCH (model:GraphcfGeneration {id: served.generation})
 RETURN model {.*, hidden: coalesce(served.hidden, []),
-              ignored: coalesce(served.ignored, []), printedProfile: served.printedProfile,
+              ignored: coalesce(served.ignored, []),
               calendar: NOT EXISTS { (:GraphcfRatings {pattern: model.pattern, calendar: false}) }
 } AS model
 """

@@ -15,15 +15,13 @@ from graphcf.model import Model
 from graphcf.neo4j import encoding
 from graphcf.neo4j.batches import spans
 from graphcf.neo4j.database import Database, Row
+from graphcf.neo4j.events.impressions import prune_impressions
 from graphcf.neo4j.indexes import prepare_for_models
 from graphcf.neo4j.publish import drafts, generations, graph_cache
 from graphcf.neo4j.publish.checkpoints import Checkpoint
-from graphcf.neo4j.publish.stored_shapes import (
-    StoredPart,
-    query_properties,
-    rank_columns,
-    stored_parts,
-)
+from graphcf.neo4j.publish.printed import kept_for_printed
+from graphcf.neo4j.publish.stored_shapes import StoredPart, query_properties, stored_parts
+from graphcf.neo4j.query.profile import Profile
 from graphcf.neo4j.status import count_events
 from graphcf.types import Id, Side
 
@@ -76,14 +74,13 @@ def publish(
         _require(database, "user", ids["user"])
     clock = _checked_clock(database, model)
     logging.getLogger("graphcf").info("%s", Footprint.of(model))
-    properties = description(database, model, parts, ids, clock)
-    if not (fresh or force):
-        refuse_other_profile(database, name, properties["profile"])
+    properties = description(database, name, model, parts, ids, clock, force=fresh or force)
     prepare_for_models(database)
+    prune_impressions(database, model.feedback)
 
     with generations.drafting(database, name, properties, updating) as draft:
         generations.sweep(database, name)
-        drafts.write_ranks(draft, ids["item"], rank_columns(model))
+        drafts.write_ranks(draft, ids["item"], model)
         for part in parts:
             key = generations.new_id()
             drafts.write_whole_part(draft, key, part, ids)
@@ -96,17 +93,6 @@ def publish(
         draft.serve(hidden, ignored, replacing=fresh)
     if kept_for_update(model):
         graph_cache.remember(database, name, draft.id, model.graph)
-
-
-def refuse_other_profile(database: Database, name: str, profile: str) -> None:
-    """Refuse a model for which the name's printed queries would silently give no rows."""
-    printed = generations.served_models(database, name).get(name, {}).get("printedProfile")
-    if printed and printed != profile:
-        raise InputError(
-            f"a short query that was printed for {name!r} serves only the profile {printed!r}, and "
-            f"would give no rows for this model, whose profile is {profile!r}; publish with "
-            "force=True (--force), and print any such query again"
-        )
 
 
 def checkpoint_of(
@@ -125,9 +111,15 @@ def stored_ids(database: Database, model: Model) -> StoredIds:
 
 
 def description(
-    database: Database, model: Model, parts: list[StoredPart], ids: StoredIds, clock: str | None
+    database: Database,
+    name: str,
+    model: Model,
+    parts: list[StoredPart],
+    ids: StoredIds,
+    clock: str | None,
+    force: bool = False,
 ) -> Row:
-    """The properties of a model's generation."""
+    """Return the properties of a model's generation, unless it would break printed queries."""
     about, time_decay = model.about, model.graph.time_decay
     described = {
         "method": about.method,
@@ -154,7 +146,10 @@ def description(
         "events": count_events(database),
         **encoding.feedback_properties(model.feedback),
     }
-    return described | query_properties(model, parts, described, database.schema)
+    described |= query_properties(model, ids["item"], database.schema)
+    profile = Profile.of(described, [part.properties for part in parts])
+    described["signature"] = profile.signature(database.schema.signature)
+    return described | kept_for_printed(database, name, described, profile, force)
 
 
 def _count_links(parts: list[StoredPart]) -> int:

@@ -1,5 +1,7 @@
 """What each shape stores in Neo4j. The templates have a branch for each `shape` here."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import singledispatch
 from typing import Any
@@ -8,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphcf.errors import UnsupportedError
+from graphcf.graph.overlay import Overlay
 from graphcf.model import Model
+from graphcf.model.places import PlaceDecay
 from graphcf.model.ranking import by_strength
 from graphcf.model.shapes import (
     Factors,
@@ -26,9 +30,9 @@ from graphcf.model.shapes.normaliser import Moments, Normaliser
 from graphcf.model.shapes.predictor import Predictor
 from graphcf.neo4j.database import Row
 from graphcf.neo4j.publish.event_types import event_properties
-from graphcf.neo4j.query.profile import Profile
 from graphcf.neo4j.schema import Schema
-from graphcf.types import Ints, Side
+from graphcf.sparse import Rows, values_at
+from graphcf.types import Id, Ints, Side
 
 Columns = dict[str, NDArray[Any]]  # a row for each node; a matrix gives each node a list
 
@@ -47,33 +51,53 @@ def rank_columns(model: Model) -> Columns:
     columns = {"rank": np.argsort(ranking) + 1, "popularity": model.popularity}
     columns["family"] = model.families
     if timed := _timed(model.shape):
-        columns |= {"boost": timed.boost, "repeat": timed.repeat}
+        columns |= {"boost": timed.boost, "repeat": timed.repeat * bool(timed.usual_repeat)}
         columns |= {"growth": timed.growth} if timed.is_trending else {}
     return columns
 
 
-def query_properties(model: Model, parts: list[StoredPart], described: Row, schema: Schema) -> Row:
-    """What the queries need of a generation, beside its description."""
-    graph = model.graph
+def packed_links(shape: Shape) -> Rows | None:
+    """Return the links, times their targets' boosts, if they are all that a model has."""
+    if not isinstance(shape, ItemLinks):
+        return None
+    links = shape.links.rows
+    if isinstance(shape, TimedLinks):
+        return links.with_data(links.data * values_at(shape.boost, links.indices, 1))
+    return links
+
+
+def as_lists(ids: Sequence[Id], targets: list[int], weights: list[float]) -> Row:
+    """Return links as properties. A stored list cannot mix numbers and text, so text may follow."""
+    labels = [ids[target] for target in targets]
+    texts = [label for label in labels if isinstance(label, str)]
+    if len(texts) in (0, len(labels)):
+        return {"targets": labels, "moreTargets": None, "weights": weights}
+    order = sorted(range(len(labels)), key=lambda at: isinstance(labels[at], str))
+    numbers = [labels[at] for at in order[: -len(texts)]]
+    return {"targets": numbers, "moreTargets": texts, "weights": [weights[at] for at in order]}
+
+
+def query_properties(model: Model, items: Sequence[Id], schema: Schema) -> Row:
+    """Return what the queries need of a generation, beside its description."""
+    graph, timed = model.graph, _timed(model.shape)
     spellings = {str(name) for table in (graph.history, graph.live) for name in table.types.labels}
-    own = event_properties(model.feedback, {*schema.event_names.values(), *spellings})
-    own_type = model.feedback.type_of(None).name
-    meanings = set(map(model.feedback.type_of, {*schema.event_names.values(), *spellings}))
-    several = any(meaning.name != own_type or meaning.cancels for meaning in meanings)
-    own["typed"] = graph.types is not None if model.feedback.scale else several
-    own["dated"] = graph.times is not None
-    if timed := _timed(model.shape):
-        own |= {
-            "power": float(timed.decay.power),
-            "recency": float(timed.decay.recency),
-            "repeatRecency": float(timed.decay.repeat_recency),
-            "window": int(timed.decay.window),
-            "usualRepeat": float(timed.usual_repeat),
-            "trending": timed.is_trending,
-            "days": timed.days,
-        }
-    profile = Profile.of(described | own, [part.properties for part in parts])
-    return own | {"profile": profile.name}
+    decay = timed.decay if timed else PlaceDecay(window=2**30)  # every edge keeps its weight
+    own = event_properties(model.feedback, {*schema.event_names.values(), *spellings}) | {
+        "dated": graph.times is not None,
+        "latest": latest if math.isfinite(latest := Overlay.over(graph).latest_time) else None,
+        "power": float(decay.power),
+        "recency": float(decay.recency),
+        "repeatRecency": float(decay.repeat_recency),
+        "window": int(decay.window),
+        "usualRepeat": float(timed.usual_repeat) if timed else 0.0,
+        "trending": timed and timed.is_trending,
+        "days": timed and timed.days,
+    }
+    if isinstance(model.shape, ItemLinks):
+        baseline = timed.baseline if timed else np.zeros(0)
+        popular = np.flatnonzero(baseline)
+        own |= as_lists(items, popular.tolist(), baseline[popular].tolist())
+    return own
 
 
 def stored_parts(shape: Shape) -> list[StoredPart]:
@@ -162,7 +186,7 @@ def _walk(shape: Walk) -> StoredPart:
 def _timed(shape: Shape) -> TimedLinks | None:
     """The part whose numbers the generation holds."""
     shapes = [part.shape for part in shape.parts] if isinstance(shape, Sum) else [shape]
-    timed = [one for one in shapes if isinstance(one, TimedLinks)]
+    timed = [own for own in shapes if isinstance(own, TimedLinks)]
     if len(timed) > 1:
         raise UnsupportedError("only one part of a published blend can use time; set time=False")
     return timed[0] if timed else None

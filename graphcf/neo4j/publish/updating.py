@@ -15,10 +15,11 @@ from graphcf.model.shapes.links import Links
 from graphcf.neo4j.batches import spans
 from graphcf.neo4j.connection import StoreError
 from graphcf.neo4j.database import Database
+from graphcf.neo4j.events.impressions import prune_impressions
 from graphcf.neo4j.publish import drafts, generations, graph_cache, publishing
 from graphcf.neo4j.publish.checkpoints import Checkpoint, read_checkpoint
 from graphcf.neo4j.publish.generations import Draft
-from graphcf.neo4j.publish.stored_shapes import rank_columns, stored_parts
+from graphcf.neo4j.publish.stored_shapes import stored_parts
 from graphcf.neo4j.query.served import Generation
 from graphcf.types import Bools, Id, Ints
 
@@ -29,6 +30,7 @@ def update(database: Database, name: str, published: Recommender) -> None:
     """`published` is the model that is served under the name."""
     served = Generation.served(database, name)
     database = database.using(served.schema)
+    prune_impressions(database, served.feedback)
     graph = graph_cache.current_graph(database, name, served)
     checkpoint = read_checkpoint(database, served.id)
     if checkpoint is None:
@@ -58,8 +60,8 @@ def _write_difference(
 ) -> None:
     parts = stored_parts(model.shape)
     ids: publishing.StoredIds = {"user": model.graph.users.labels, "item": model.graph.items.labels}
-    properties = publishing.description(database, model, parts, ids, served.properties.get("clock"))
-    publishing.refuse_other_profile(database, name, properties["profile"])
+    clock = served.properties.get("clock")
+    properties = publishing.description(database, name, model, parts, ids, clock)
     with generations.drafting(database, name, properties | {"updating": True}, served.id) as draft:
         if not generations.sweep(database, name):
             raise StoreError(f"an earlier generation of {name!r} is still being read; try again")
@@ -67,7 +69,7 @@ def _write_difference(
         draft.write(_SHARE, old=served.id)
         if not generations.readers_finish(database):
             raise StoreError(f"a query of {name!r} is taking long; try again")
-        drafts.write_ranks(draft, ids["item"], rank_columns(model))
+        drafts.write_ranks(draft, ids["item"], model)
         for part in parts:
             if checkpoint := publishing.checkpoint_of(model, part, old.part, ids["item"]):
                 drafts.write_part(draft, old.part, part, ids)

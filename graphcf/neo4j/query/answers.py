@@ -63,11 +63,12 @@ class Answers:
         you, target = user_node(self.query.user), ("item", item)
         if node[0] == PEOPLE:
             return self._pooled(str(node[1]), item, found)
-        paths = []
-        for path in sorted(found["paths"], key=self._order):
+        paths, given = [], found["paths"]
+        for path in sorted(given, key=self._order) if len(given) > 1 else given:
             steps = list(map(self._step, path["steps"]))
             nodes = [you, node, TASTE, target] if steps[-1].kind == "taste" else [you, node, target]
-            paths.append(Path(nodes, steps, path["contribution"], path["part"]))
+            contribution = path.get("contribution", found["contribution"])
+            paths.append(Path(nodes, steps, contribution, path.get("part")))
             if shared := path["shared"]:
                 shares = dict(zip(shared["attributes"], shared["shares"], strict=True))
                 paths[-1:] = through_attributes(paths[-1], shares)
@@ -122,12 +123,14 @@ def verb_of(feedback: Feedback, event: str | None) -> str | None:
 
 
 def weighing(row: Row, request: Request) -> Weighing | None:
-    if "gains" not in row or not (request.utility or request.place):
+    if "gains" not in row:
         return None
-    gains = {request.utility: row["gains"]["utility"]} if request.utility else {}
+    found, timing = row["gains"], row["timing"] or {}
+    gains = {request.utility: found["utility"]} if request.utility else {}
     if request.place and request.place.decay:
-        gains["distance"] = row["gains"]["distance"]
-    return Weighing(gains, row["distance"])
+        gains["distance"] = found["distance"]
+    impressions, rhythm = max(timing.get("impressions") or 0, 0), timing.get("rhythm")
+    return Weighing.of(gains, row["distance"], found.get("boost", 1), impressions, rhythm)
 
 
 def title(row: Row) -> str | None:

@@ -86,13 +86,15 @@ def checked_attributes(database: Database, request: Request) -> Related:
         need.attribute for need in request.requirements if need.any_of is None and not need.dated
     }
     numeric |= {request.utility} if request.utility else set()
-    names = {*request.where, *(request.at_most or ()), *numeric}
+    tests = [*request.requirements, *(need for need, _ in request.value_boosts)]
+    names = {*(need.attribute for need in tests), *(request.at_most or ()), *numeric}
+    names |= {request.new_in} if request.new_in else set()
     related = related_types(database, names) if names else ()
     for name in sorted(names):
         if name in dict(related):
             is_text = name in numeric
         else:
-            needs = [need for need in request.requirements if need.attribute == name]
+            needs = [need for need in tests if need.attribute == name]
             found = _checked_values(database, name, needs, numeric=name in numeric)
             if not found["values"]:
                 keys = [row["key"] for row in database.read(database.cypher(_KEYS))]

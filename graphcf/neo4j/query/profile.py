@@ -1,53 +1,55 @@
-"""What a query must know of a model, so that it can leave out every step that does not apply."""
+"""What a query must know of a model, so that it can leave out every step that does not apply.
+
+All of it follows from the method and its settings. What the data decides, such as the kind of
+feedback, every query reads from the model as it runs.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 SHAPES = ("item links", "user links", "factors", "walk", "popularity")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Profile:
-    """By default, that of the default ranker on ratings with no times.
+    """By default, that of the default ranker.
 
     Args:
-        kind: The feedback; None for any.
         ranking: The shapes of the parts that rank.
         predicting: The shapes of the parts that predict.
         similar_items: What finds an item's nearest.
         similar_users: What finds a user's nearest.
-        typed: Whether its data had events of several types, or events beside ratings.
         blend: Whether it has several parts, each with its weight.
         pooled: Whether a part's neighbours must not be named.
-        timed: Whether a user's edges count by their order.
-        repeats: Whether an item leads back to itself.
+        timed: Whether a user's edges may count by their order.
+        packed: Whether it is item links alone, and each item has its links as lists too.
         half_life: Whether an edge fades with its age.
         contexts: Whether events have contexts.
-        dated: Whether the model takes note of the events' times; None for either.
-        text_times: Whether those are stored as text.
         published: False for a query that needs no model.
     """
 
-    kind: Literal["ratings", "counts", "unary"] | None = "ratings"
     ranking: tuple[str, ...] = ("item links",)
-    predicting: tuple[str, ...] = ()
-    similar_items: tuple[str, ...] = ("outgoing",)
+    predicting: tuple[str, ...] = ("item links",)
+    similar_items: tuple[str, ...] = ("outgoing", "incoming")
     similar_users: tuple[str, ...] = ("cosine",)
-    typed: bool = False
     blend: bool = False
     pooled: bool = False
-    timed: bool = False
-    repeats: bool = False
+    timed: bool = True
+    packed: bool = True
     half_life: bool = False
     contexts: bool = False
-    dated: bool | None = False
-    text_times: bool = False
     published: bool = True
 
     @classmethod
     def of(cls, model: Mapping[str, Any], parts: Sequence[Mapping[str, Any]]) -> Self:
-        """From the stored properties of a generation and of its parts."""
+        """Return the profile of the stored properties of a generation and of its parts."""
+        settings = {
+            "half_life": model.get("halfLife") is not None,
+            "contexts": bool(model.get("contexts")),
+        }
+        if "weights" in model:
+            return replace(cls(), **settings)  # type: ignore[arg-type]
 
         def shapes(factor: str) -> tuple[str, ...]:
             used = {part["shape"] for part in parts if part[factor]}
@@ -56,56 +58,39 @@ class Profile:
         def nearest(key: str) -> tuple[str, ...]:
             return tuple(part[key] for part in parts if part.get(key)) or ("cosine",)
 
-        timed = any(part.get("timed") and part["weight"] for part in parts)
+        blend = any(part.get("name") for part in parts)
         return cls(
-            kind=model["kind"] if model.get("top") is None else "ratings",
             ranking=shapes("weight"),
-            predicting=shapes("share"),
+            predicting=shapes("share" if blend else "weight"),
             similar_items=nearest("similarItems"),
             similar_users=nearest("similarUsers"),
-            typed=bool(model.get("typed")),
-            blend=any(part.get("name") for part in parts),
+            blend=blend,
             pooled=any(part.get("pooled") for part in parts),
-            timed=timed,
-            repeats=timed and model["usualRepeat"] > 0,
-            half_life=model.get("halfLife") is not None,
-            contexts=bool(model.get("contexts")),
-            dated=model.get("dated", model.get("clock") is not None),
-            text_times=str(model.get("clock")).endswith("text"),
+            timed=any(part.get("timed") and part["weight"] for part in parts),
+            packed=False,
+            **settings,
         )
 
-    @property
-    def name(self) -> str:
-        """A generation stores this, and a short query asks for it.
+    def signature(self, names: str = "") -> str:
+        """Return what a generation stores and a printed query asks for. See `Schema.signature`.
 
-        >>> Profile(kind="counts", timed=True, dated=True, repeats=True).name
-        'item links, counts, timed, repeats'
+        >>> Profile(contexts=True).signature()
+        'item links, contexts'
         """
-        flags = {
-            "typed": self.typed,
-            "blend": self.blend,
-            f"predicts by {' and '.join(self.predicting)}": self.blend and self.predicting,
-            "pooled": self.pooled,
-            "timed" if self.dated else "undated": self.timed,
-            "repeats": self.repeats,
-            "half-life": self.half_life,
-            "contexts": self.contexts,
-        }
-        return ", ".join([*self.ranking, str(self.kind), *(name for name in flags if flags[name])])
+        shape = "blend" if self.blend else self.ranking[0]
+        words = [shape, self.half_life and "half-life", self.contexts and "contexts", names]
+        return ", ".join(word for word in words if word)
 
 
 ANY_MODEL = Profile(
-    kind=None,
     ranking=SHAPES,
     predicting=SHAPES,
     similar_items=("outgoing", "incoming", "vectors", "walk", "cosine"),
     similar_users=("outgoing", "cosine"),
-    typed=True,
     blend=True,
     pooled=True,
-    timed=True,
-    repeats=True,
+    packed=False,
     half_life=True,
     contexts=True,
-    dated=None,
 )
+NO_MODEL = Profile(packed=False, published=False)

@@ -20,7 +20,9 @@ class Question:
 
     def rows(self, query: str, parameters: Row) -> list[Row]:
         served = self.served
-        text = rendering.full(query, served.schema, served.profile, parameters, self.related)
+        text = rendering.full(
+            query, served.schema, served.profile, frozenset(parameters), self.related
+        )
         options = {"offset": 0, **parameters}
         given = {"model": self.model, "generation": served.id, "options": options}
         self.statements += 1

@@ -1,29 +1,32 @@
 """The three forms that each template of a question is rendered in.
 
 documented: the files of cypher/. It serves any model, and has its options in a `request` line.
-short:      for people to read and paste. It serves one profile, and takes options as parameters.
+short:      for people to read and paste. It serves one kind of model, with plain parameters.
 full:       what Python runs. Like short, with every detail of the reasons, for one generation.
 """
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from graphcf.errors import InputError, suggest
-from graphcf.neo4j.query.profile import ANY_MODEL, Profile
+from graphcf.neo4j.query.profile import ANY_MODEL, NO_MODEL, Profile
+from graphcf.neo4j.query.wrapping import wrapped
 from graphcf.neo4j.templating import Names, render
-from graphcf.options import declared
+from graphcf.options import ListOptions, RecommendOptions, RerankOptions, declared
 
 Related = tuple[tuple[str, str], ...]  # an attribute, and a relationship type that gives it
 
-_LIST = frozenset({*declared(), "n", "within"})
+_LIST = frozenset({*declared(ListOptions), "n", "within"})
 _SHARED_LIST = _LIST - {"fill", "context"} | {"user"}
-_NO_MODEL = frozenset({"n", "popularity", "kind", "top", "disliked"})
+_THREE_HOPS = frozenset({"n", "popularity", "kind", "top", "disliked"})
 _VISIT = frozenset({"history", "session", "context"})
 
 # The options of each question.
 OPTIONS: dict[str, frozenset[str]] = {
-    "recommend": _LIST | _VISIT | {"reasons", "explain", "walked"},
-    "explain": frozenset({"n", "context"}),
+    "recommend": _LIST | _VISIT | {*declared(RecommendOptions), "reasons", "explain", "walked"},
+    "rerank": _VISIT | {*declared(RerankOptions), "radius", "weight", "reasons", "walked"},
+    "explain": frozenset({"n", "context", "without", "now"}),
     "predict": _VISIT | {"reasons", "strict"},
     "similar_items": _SHARED_LIST | {"walked"},
     "together": _SHARED_LIST,
@@ -31,10 +34,10 @@ OPTIONS: dict[str, frozenset[str]] = {
     "similar_users": frozenset({"n"}),
     "audience": frozenset({"n", "walked"}),
     "ratings": frozenset({"context"}),
-    "walk": _VISIT | {"n", "repeats", "from", "to", "whole", "edges"},
+    "walk": _VISIT | {"n", "without", "repeats", "from", "to", "whole", "edges"},
     "chains": frozenset(),
-    "katz": _NO_MODEL,
-    "random_walk": _NO_MODEL | {"restart"},
+    "katz": _THREE_HOPS,
+    "random_walk": _THREE_HOPS | {"restart"},
 }
 WITHOUT_MODEL = ("katz", "random_walk")
 WRITES = ("rate", "unrate", "record", "merge", "forget", "hide", "ignore", "set_items")
@@ -51,6 +54,8 @@ _USUAL = _PLAIN | {
     "history",
     "session",
     "explain",
+    "without",
+    "now",
 }
 _DEFAULTS = {"n": "10", "reasons": "5", "offset": "0"}
 
@@ -62,11 +67,14 @@ class Request:
     names: frozenset[str]
     is_a_map: bool = False
     prefix: str = "$"
+    fixed: tuple[tuple[str, str], ...] = ()  # options with the Cypher that stands for them
 
     def __contains__(self, name: str) -> bool:
         return name in self.names
 
     def __getitem__(self, name: str) -> str:
+        if name in (fixed := dict(self.fixed)):
+            return fixed[name]
         if name not in self.names:
             return _DEFAULTS.get(name, "null")
         if not self.is_a_map:
@@ -74,6 +82,10 @@ class Request:
         if name in ("n", "offset"):
             return f"coalesce(request.{name}, {_DEFAULTS[name]})"
         return f"request.{name}"
+
+    def fixing(self, **fixed: str) -> "Request":
+        """Return the request of a query within this one, which sets some options itself."""
+        return replace(self, names=self.names | fixed.keys(), fixed=tuple(fixed.items()))
 
     def required(self, name: str) -> str:
         """The Cypher for an argument that is no option, such as the user who asks."""
@@ -86,18 +98,10 @@ class Request:
 
 def documented(query: str, schema: Names) -> str:
     if _checked(query) in WRITES:
-        return render(f"store/{query}", schema)
-    profile = Profile(kind=None, published=False) if query in WITHOUT_MODEL else ANY_MODEL
+        return wrapped(render(f"store/{query}", schema))
+    profile = NO_MODEL if query in WITHOUT_MODEL else ANY_MODEL
     request = Request(OPTIONS[query], is_a_map=bool(OPTIONS[query]))
-    return render(
-        query,
-        schema,
-        form="documented",
-        profile=profile,
-        request=request,
-        related=(),
-        generation=None,
-    )
+    return _render(query, schema, "documented", profile, request)
 
 
 def short(
@@ -107,10 +111,10 @@ def short(
     options: Iterable[str] = (),
     *,
     related: Related = (),
-    generation: int | None = None,
+    kind: str = "interval",
     scale: tuple[float, float] | None = (5, 2),
 ) -> str:
-    """With a `generation`, it serves only that one. `scale` is its top and its highest dislike."""
+    """`kind` and `scale`, the top and the highest dislike, are for a query with no model."""
     names = frozenset(options)
     known = OPTIONS.get(_checked(query), frozenset())
     known = known & {"n"} if query in WITHOUT_MODEL else known
@@ -120,46 +124,51 @@ def short(
         )
     if query in WRITES:
         return documented(query, schema)
+    request = Request(names | {"near"} if names & {"radius", "decay"} else names)
     if query in WITHOUT_MODEL:
-        profile = replace(Profile(published=False), kind=profile.kind)
-    guard = profile.name
-    if query == "recommend" and not profile.typed and not names & {"repeats", "explain"}:
-        profile = replace(profile, repeats=False)  # the user has every item that leads to itself
-    if names & {"radius", "decay"}:
-        names |= {"near"}
-    return render(
-        query,
-        schema,
-        form="short",
-        profile=profile,
-        request=Request(names),
-        related=related,
-        generation=generation,
-        guard=guard,
-        scale=scale,
-    )
+        return _render(query, schema, "short", NO_MODEL, request, kind=kind, scale=scale)
+    return _render(query, schema, "short", profile, request, related)
 
 
+@lru_cache(maxsize=1024)
 def full(
-    query: str, schema: Names, profile: Profile, options: Iterable[str], related: Related = ()
+    query: str, schema: Names, profile: Profile, options: frozenset[str], related: Related = ()
 ) -> str:
     """Its arguments are one map, since Neo4j plans anew for each mix of parameter types."""
-    known = OPTIONS[query] - {"user", "within"}
+    known = OPTIONS[query] - {"user", "within", "pin"}
     used = known.intersection(options)
     tier = next(tier for tier in (_PLAIN, _USUAL, known) if used - {"edges"} <= tier)
-    names = known & tier - {"edges"} | used
     is_rare = profile.half_life or profile.contexts
-    profile = replace(profile, kind=None, dated=None, half_life=is_rare, contexts=is_rare)
-    request = Request(names, prefix="$options.")
-    return render(
-        query,
+    profile = replace(profile, half_life=is_rare, contexts=is_rare)
+    request = Request(known & tier - {"edges"} | used, prefix="$options.")
+    return _render(query, schema, "full", profile, request, related)
+
+
+def signature(profile: Profile, schema: Names) -> str | None:
+    """Return what a printed query asks of its model; None if it serves them all."""
+    return None if profile == ANY_MODEL else profile.signature(schema.signature)
+
+
+def _render(
+    query: str,
+    schema: Names,
+    form: str,
+    profile: Profile,
+    request: Request,
+    related: Related = (),
+    **more: Hashable,
+) -> str:
+    text = render(
+        "item_links" if query == "recommend" and profile.packed else query,
         schema,
-        form="full",
+        form=form,
         profile=profile,
         request=request,
         related=related,
-        generation="$generation",
+        signature=signature(profile, schema),
+        **more,
     )
+    return text if form == "full" else wrapped(text)
 
 
 def _checked(query: str) -> str:

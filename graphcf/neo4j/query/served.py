@@ -18,7 +18,7 @@ from graphcf.neo4j.publish.generations import VERSION, missing_model
 from graphcf.neo4j.query.attributes import property_of, values_of
 from graphcf.neo4j.query.profile import Profile
 from graphcf.neo4j.schema import Schema
-from graphcf.options import ListOptions
+from graphcf.options import RecommendOptions
 from graphcf.types import Id, Side
 
 MOST = 2**30 - 1  # so that an offset and a length add up to a place in a Cypher list
@@ -93,10 +93,19 @@ class Generation:
 
     def options(self, request: Request) -> Row:
         """The options that are in use, as parameters. Most are the same in Cypher as in Python."""
-        given = {one.name: getattr(request, one.name) for one in fields(ListOptions)}
+        given = {own.name: getattr(request, own.name) for own in fields(RecommendOptions)}
         title = self.schema.title
         given |= {
             "exclude": self.all_typed("item", request.exclude),
+            "without": self.all_typed("item", request.without),
+            "boost": [
+                *(
+                    {"item": self.typed("item", item), "factor": factor}
+                    for item, factor in request.item_boosts.items()
+                ),
+                *(self._test(need) | {"factor": factor} for need, factor in request.value_boosts),
+            ],
+            "new_in": request.new_in and property_of(title, request.new_in),
             "where": list(map(self._test, request.requirements)),
             "at_most": {
                 property_of(title, k): capped(n) for k, n in (request.at_most or {}).items()
@@ -108,6 +117,8 @@ class Generation:
         }
         used = {name: value for name, value in given.items() if value}
         used["fill"] = request.fill
+        if request.now is not None:
+            used["now"] = request.now
         if request.among is not None:
             used["among"] = self.all_typed("item", request.among)
         return {"n": capped(request.n), "reasons": capped(request.reasons), **used}

@@ -22,6 +22,7 @@ from graphcf.graph.edges import Edges
 from graphcf.graph.time_decay import TimeDecay
 from graphcf.ids import id_order
 from graphcf.model.explain.attribution import cut, summed
+from graphcf.model.explain.private import concealed
 from graphcf.model.request import Query
 from graphcf.model.shapes import Walk
 from graphcf.model.user_batch import UserBatch
@@ -36,7 +37,12 @@ from graphcf.types import Id
 
 FAST_FORM = "fit it with links=200 (--set links=200), which is served from stored links"
 
-_WHO = ("user", "history", "session", "context")
+_WHO = ("user", "history", "session", "context", "without")
+_PRIVATE = """
+% import "macros/model.cypher.j2" as model with context
+UNWIND $items AS id <<model.seek("item", "item", "id")>>
+WHERE <<model.is_private("item")>> RETURN id
+"""
 
 
 class SlowWalkError(GraphcfError, TimeoutError):
@@ -84,11 +90,16 @@ def answer(question: Question, query: str, parameters: Row) -> list[Row]:
     walked = walk({**who, "edges": True})
     rows = ranked(walked, reasons=None)
     add_chains(question, rows, parameters["user"])
-    _add_reasons([row for row in rows if not row["fallback"]], walked, parameters, question.served)
+    database, reached = question.database, [row["id"] for row in walked]
+    private = {row["id"] for row in database.read(database.cypher(_PRIVATE), items=reached)}
+    explained = [row for row in rows if not row["fallback"]]
+    _add_reasons(explained, walked, parameters, question.served, private)
     return rows
 
 
-def _add_reasons(rows: list[Row], walked: list[Row], parameters: Row, served: Generation) -> None:
+def _add_reasons(
+    rows: list[Row], walked: list[Row], parameters: Row, served: Generation, private: set[Id]
+) -> None:
     """Join the reasons of the walks to those that Cypher gave for the model's other parts."""
     query, limit = _query(parameters), parameters["reasons"]
     terms = [[(None, 1.0, Answers(served, query).attribution(row))] for row in rows]
@@ -99,17 +110,19 @@ def _add_reasons(rows: list[Row], walked: list[Row], parameters: Row, served: Ge
         shape = Walk(**{field.name: part[field.name] for field in fields(Walk)})
         graph = _graph(reach, served, query.user)
         history = query.history and {k: v for k, v in query.history.items() if k in graph.items}
-        batch = UserBatch.of(graph, replace(query, history=history))
+        without = [item for item in parameters.get("without", ()) if item in graph.items]
+        batch = UserBatch.of(graph, replace(query, history=history), without)
         places = [at for at, row in enumerate(rows) if row["item"] in graph.items]
         items = graph.items.indices([rows[at]["item"] for at in places])
-        attributions = shape.attributions(batch, items, limit if len(served.parts) == 1 else None)
+        is_alone = len(served.parts) == 1 and not private
+        attributions = shape.attributions(batch, items, limit if is_alone else None)
         for at, attribution in zip(places, attributions, strict=True):
             gain = math.prod(rows[at]["gains"].values())
             terms[at].append((part.get("name"), part["weight"] * gain, attribution))
 
     names = [part.get("name") for part in served.parts]
     for row, parts in zip(rows, terms, strict=True):
-        row["attribution"] = cut(summed(parts), limit)
+        row["attribution"] = concealed(cut(summed(parts), None), private.__contains__, limit)
         for reason in row["attribution"].reasons:
             reason.paths.sort(key=lambda path: names.index(path.part))
 

@@ -1,14 +1,19 @@
-"""CSR helpers that keep stored zeros, because a zero is a rating."""
+"""CSR helpers that keep stored zeros, because a zero is a rating, and that spill large results."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
+from graphcf import spill
 from graphcf.errors import TooLargeError
 from graphcf.types import Floats, Ints
+
+# Entries that are worked on at a time. It does not follow the memory, so that sums round alike.
+BLOCK = 1 << 20
 
 
 class Rows(NamedTuple):
@@ -97,13 +102,56 @@ def _require_indexable(entries: int) -> None:
         raise TooLargeError(f"{entries:,} ratings or links are more than the limit of 2³¹ − 1")
 
 
-def stacked(blocks: Sequence[Rows]) -> Rows:
+def stacked(blocks: Iterable[Rows]) -> Rows:
     """The blocks' rows, one under another."""
-    return from_lengths(
-        np.concatenate([block.lengths for block in blocks]),
-        np.concatenate([block.indices for block in blocks]),
-        np.concatenate([block.data for block in blocks]),
+    lengths, indices, data = [], spill.Appender(np.uint32), spill.Appender(np.float64)
+    for block in blocks:
+        lengths.append(block.lengths)
+        indices.append(block.indices)
+        data.append(block.data)
+    return from_lengths(np.concatenate(lengths), indices.finish(), data.finish())
+
+
+def row_spans(indptr: Ints) -> list[slice]:
+    """Cut rows into runs of about BLOCK entries."""
+    cuts = indptr.searchsorted(np.arange(BLOCK, indptr[-1], BLOCK, indptr.dtype))
+    edges = sorted({0, *cuts.tolist(), len(indptr) - 1})
+    return [slice(start, stop) for start, stop in pairwise(edges)] or [slice(0, 0)]
+
+
+def row_blocks(matrix: csr_array) -> Iterator[tuple[slice, csr_array]]:
+    """Yield each of the `row_spans` with its rows."""
+    spans = row_spans(matrix.indptr)
+    for rows in spans:
+        indptr = matrix.indptr[rows.start : rows.stop + 1]
+        stored, shape = slice(indptr[0], indptr[-1]), (len(indptr) - 1, matrix.shape[1])
+        arrays = (matrix.data[stored], matrix.indices[stored], indptr - indptr[0])
+        yield rows, csr_array(arrays, shape) if len(spans) > 1 else matrix
+
+
+def map_rows(matrix: csr_array, change: Callable[[csr_array], csr_array]) -> csr_array:
+    """Change a matrix a block of rows at a time."""
+    if matrix.nnz <= BLOCK:
+        return change(matrix)
+    return stacked(Rows.of(change(block)) for _, block in row_blocks(matrix)).matrix(
+        matrix.shape[1]
     )
+
+
+def map_data(matrix: csr_array, values: Callable[[slice, csr_array], ArrayLike]) -> csr_array:
+    """The same edges with `values(rows, block)`, worked out a block of rows at a time."""
+    data = spill.zeros(matrix.nnz)
+    for rows, block in row_blocks(matrix):
+        data[matrix.indptr[rows.start] : matrix.indptr[rows.stop]] = values(rows, block)
+    return with_data(matrix, data)
+
+
+def column_counts(matrix: csr_array) -> Ints:
+    """How many entries each column has."""
+    counts = np.zeros(matrix.shape[1], np.intp)
+    for _, block in row_blocks(matrix):
+        counts += np.bincount(block.indices, minlength=len(counts))
+    return counts
 
 
 def with_data(matrix: csr_array, data: ArrayLike) -> csr_array:
@@ -112,16 +160,50 @@ def with_data(matrix: csr_array, data: ArrayLike) -> csr_array:
 
 
 def without_zeros(matrix: csr_array) -> csr_array:
-    if matrix.data.all():
-        return matrix
-    kept = matrix.copy()
-    kept.eliminate_zeros()
-    return kept
+    def nonzero(block: csr_array) -> csr_array:
+        kept = block.copy()
+        kept.eliminate_zeros()
+        return kept
+
+    return matrix if matrix.data.all() else map_rows(matrix, nonzero)
 
 
 def transposed(matrix: csr_array) -> csr_array:
     """The transpose in CSR form, with sorted columns."""
-    return matrix.T.tocsr()
+    if matrix.format != "csr" or not spill.is_large(matrix.data.nbytes):
+        return matrix.T.tocsr()
+    blocks = (block for _, block in row_blocks(matrix))
+    return by_column(blocks, column_counts(matrix), dtype=matrix.dtype).matrix(matrix.shape[0])
+
+
+def by_column(
+    blocks: Iterable[csr_array], counts: Ints, most: int | None = None, dtype: Any = np.float64
+) -> Rows:
+    """The transpose of these blocks of rows, whose columns have so many entries in all.
+
+    A column with more than `most` keeps every k-th entry, multiplied by k, so that sums over it
+    stay about what they were.
+
+    >>> by_column([csr_array(np.ones((5, 1)))], np.array([5]), most=3)[1:]
+    (array([0, 2, 4], dtype=uint32), array([2., 2., 2.]))
+    """
+    strides = np.maximum(-(-counts // most), 1) if most else np.ones(len(counts), np.intp)
+    lengths = -(-counts // strides)
+    data: NDArray[Any] = spill.zeros(lengths.sum(), dtype)
+    columns = from_lengths(lengths, spill.zeros(len(data), np.uint32), data)
+    seen, first_row = np.zeros(len(counts), np.intp), 0
+    for block in blocks:
+        part = block.T.tocsr()
+        starts, stops = -(-seen // strides), -(-(seen + np.diff(part.indptr)) // strides)
+        owners = np.repeat(np.arange(len(counts)), stops - starts)
+        ranks = np.arange(len(owners)) + (stops - np.cumsum(stops - starts))[owners]
+        steps = strides[owners]
+        taken, places = ranks * steps + (part.indptr[:-1] - seen)[owners], columns.indptr[owners]
+        columns.indices[places + ranks] = part.indices[taken] + first_row
+        data[places + ranks] = part.data[taken] * steps
+        seen += np.diff(part.indptr)
+        first_row += block.shape[0]
+    return columns
 
 
 def grown(matrix: csr_array, height: int, width: int) -> csr_array:

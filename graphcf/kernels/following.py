@@ -8,7 +8,7 @@ from graphcf.kernels.compile import kernel
 from graphcf.kernels.select import choose_best
 from graphcf.kernels.workspace import Workspace
 from graphcf.sparse import Rows
-from graphcf.types import Bools, Floats, Ints
+from graphcf.types import Bools, Floats, Ints, Singles
 
 REACH = 12  # places; events that are further apart say nothing of each other
 FEWEST_PEOPLE = 3  # who had one item soon after another, before that is said to happen often
@@ -19,8 +19,8 @@ class Events(NamedTuple):
 
     users: Ints
     items: Ints
-    places: Floats  # the events of one moment share the mean of their places
-    spreads: Floats  # how far apart the events of this one's moment would typically be
+    places: Singles  # the events of one moment share the mean of their places
+    spreads: Singles  # how far apart the events of this one's moment would typically be
 
 
 @kernel
@@ -34,8 +34,9 @@ def strongest_followers(
 ) -> tuple[Rows, Bools]:
     """For each source, the items with the largest closeness behind it, times their `scales`.
 
-    A pair of events adds (1 + (gap − 1) / 3)^−1.5, and half of that if they share a moment. The
-    flags say where FEWEST_PEOPLE more went that way than twice those who went the other.
+    `by_item` lists each item's events, with what each counts for. A pair of events adds that
+    times (1 + (gap − 1) / 3)^−1.5, and half as much if they share a moment.
+    The flags say where FEWEST_PEOPLE more went that way than twice those who went the other.
     """
     users, items, places, spreads = events
     sums, targets, values, _, _, scratch, chosen = space
@@ -45,7 +46,7 @@ def strongest_followers(
     for row in range(len(sources)):
         source, count = sources[row], 0
         for entry in range(by_item.indptr[source], by_item.indptr[source + 1]):
-            event = np.intp(by_item.indices[entry])
+            event, weight = np.intp(by_item.indices[entry]), by_item.data[entry]
             if spreads[event] > REACH:
                 continue
             user, other = users[event], event
@@ -71,7 +72,7 @@ def strongest_followers(
                     people[side, target] += 1
                 if gap >= 0:
                     distance = 1 + ((gap or spreads[event]) - 1) / 3
-                    sums[target] += (1 if gap else 0.5) / (distance * np.sqrt(distance))
+                    sums[target] += (weight if gap else weight / 2) / (distance * np.sqrt(distance))
         for at in range(count):
             values[at] = sums[targets[at]] * scales[targets[at]]
         end = np.intp(indptr[row])

@@ -44,10 +44,10 @@ def count_gaps(
 
 
 @in_place
-def sum_paths(
+def count_paths(
     first: Rows, second: Rows, links: Rows, sources: Ints, sums: Floats, found: Singles
 ) -> None:
-    """Write each link's entry of `first @ second` to `found`. `sums` is scratch, one per item."""
+    """Write each link's entry of `first @ (second ≠ 0)` to `found`. `sums` is a row of scratch."""
     for row in range(len(sources)):
         if links.indptr[row] == links.indptr[row + 1]:
             continue
@@ -56,7 +56,7 @@ def sum_paths(
         for entry in range(first.indptr[sources[row]], first.indptr[sources[row] + 1]):
             middle, weight = first.indices[entry], first.data[entry]
             for step in range(second.indptr[middle], second.indptr[middle + 1]):
-                sums[second.indices[step]] += weight * second.data[step]
+                sums[second.indices[step]] += weight
         for link in range(links.indptr[row], links.indptr[row + 1]):
             found[link] = sums[links.indices[link]]
 

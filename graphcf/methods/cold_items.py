@@ -12,7 +12,7 @@ from graphcf.model.ranking import NO_FILL, NO_GAINS, rank
 from graphcf.model.shapes import ItemLinks, Shape
 from graphcf.model.shapes.links import Links
 from graphcf.model.user_batch import UserBatch
-from graphcf.sparse import Rows, from_lengths, with_data
+from graphcf.sparse import Rows, column_counts, from_lengths, with_data
 from graphcf.types import Bools, Ints
 
 WARM = 3  # ratings
@@ -30,7 +30,7 @@ def with_cold_items(
 
     The items from index `fitted` on came after the fit, and so are known to be new.
     """
-    raters = np.bincount(graph.rows.indices, minlength=len(graph.items))
+    raters = column_counts(graph.matrix)
     content = content_links(graph, (raters < WARM) & (True if wanted is None else wanted))
     if content is None:
         return shape
@@ -63,7 +63,8 @@ def typical_score(shape: Shape, graph: RatingGraph) -> float:
         np.ones(len(places), np.intp), rated.indices[places], np.ones(len(places))
     )
     ratings = single.with_data(single.data * graph.feedback.top)
-    scores = shape.scores(UserBatch(graph, rated.owners()[places], ratings, single))
+    users = rated.indptr.searchsorted(places.astype(np.uint32), "right") - 1
+    scores = shape.scores(UserBatch(graph, users, ratings, single))
     best = rank(scores, single, NO_GAINS, graph.items, NO_FILL, 1)
     found = best.scores[best.columns >= 0]
     return float(np.median(found)) if len(found) else 1.0
@@ -93,5 +94,6 @@ def _chance_of_new(graph: RatingGraph, raters: Ints) -> float:
     events = Sequences.of(graph)
     if not (graph.calendar and events.are_ordered):
         return 1.0
-    debuts = len(np.setdiff1d(events.items, events.items[events.ages > LATELY]))
+    earlier = events.where(lambda block: events.ages[block.ticks] > LATELY)
+    debuts = np.count_nonzero((events.counts(len(raters)) > 0) & (earlier.counts(len(raters)) == 0))
     return min((debuts + 2) / (debuts + np.count_nonzero(raters == 0) + 1), 1.0)

@@ -11,11 +11,21 @@ from scipy.sparse import csr_array
 from graphcf.graph import RatingGraph
 from graphcf.methods.base import Count, Fraction, Method, NonNegative, Positive, Seed, method
 from graphcf.methods.cold_items import with_cold_items
+from graphcf.methods.solvers.following import MOST_EVENTS
 from graphcf.methods.solvers.sequences import Sequences
 from graphcf.methods.solvers.signals import Signals, Strengths, Taste, typical_norm
 from graphcf.model.shapes import ItemLinks, Shape, TimedLinks
 from graphcf.model.shapes.links import Links
-from graphcf.sparse import transposed, with_data, without_zeros
+from graphcf.sparse import (
+    column_counts,
+    divided,
+    map_data,
+    map_rows,
+    row_blocks,
+    transposed,
+    with_data,
+    without_zeros,
+)
 from graphcf.types import Floats, Ints, Task
 
 LONGEST_HISTORY = 5000  # a user costs the square of their history, and tells little past this
@@ -33,13 +43,16 @@ class Effort:
     links: int
     neighbours: int
     rank: int
+    broad_items: int  # the most popular, which the low-rank term links
     passes: int  # of the search for the low-rank term's directions
     kept: float = 1.0  # the share of the links' usefulness that the default budget pays for
     made_up: float = 0.0  # how far an item's other links make up for its pruned ones, from 0 to 1
 
 
-THOROUGH = Effort(links=200, neighbours=130, rank=512, passes=4, kept=0.945, made_up=0.5)
-BESIDE_TIME = Effort(links=100, neighbours=50, rank=256, passes=2, kept=0.98)
+THOROUGH = Effort(
+    links=200, neighbours=130, rank=512, broad_items=65_536, passes=4, kept=0.945, made_up=0.5
+)
+BESIDE_TIME = Effort(links=100, neighbours=50, rank=128, broad_items=16_384, passes=2, kept=0.98)
 USUAL = Strengths(
     recency=0.7, following=1, trend=0.5, repeat=2, repeat_recency=0.3, repeat_appeal=1
 )
@@ -70,7 +83,7 @@ class Ridge(Method):
         novelty: A link is scaled by this power of its source's degree over its target's.
         mirror: How much of the link t → s is added to s → t.
         broad: The weight of the low-rank term.
-        rank: The most directions in the low-rank term: 512, or 256 with an order.
+        rank: The most directions in the low-rank term: 512, or 128 with an order.
         hybrid: Use the items' attributes, words and embeddings.
         seed: The seed of the low-rank term's random start, and of learning.
         time: Use the order of events and their repeats. A `half_life` takes the place of that.
@@ -154,16 +167,16 @@ class Ridge(Method):
     def _taste(self, weights: csr_array, effort: Effort) -> Taste:
         """From users × items, the links between items that the same people like."""
         from graphcf.methods.solvers.local_regression import reordered, restored
-        from graphcf.methods.solvers.low_rank import components, low_rank_links, spectrum
+        from graphcf.methods.solvers.low_rank import components, low_rank_links, sample, spectrum
         from graphcf.methods.solvers.pruning import pruned
 
         weights = _in_own_units(_shortened(weights))
-        labels = components(weights)
+        some = sample(weights)
+        labels = components(some)
         order = np.lexsort((-weights.sum(axis=0), labels))
-        weights = reordered(weights, order)
-        squares = low_rank_links(
-            weights, labels[order], self.broad, effort.rank, self.seed, effort.passes
-        )
+        weights, some = reordered(weights, order), reordered(some, order)
+        settings = (self.broad, effort.rank, self.seed, effort.passes, effort.broad_items)
+        squares = low_rank_links(some, labels[order], *settings)
         direct = self._direct(weights, effort.neighbours)
         broad = list(squares) if self.broad else []
         links = restored(pruned(direct, effort.links, broad), order)
@@ -191,7 +204,7 @@ class Ridge(Method):
 
         weights, strengths = graph.evidence, self.strengths(graph)
         taste = self._taste(weights, self._effort(graph)).links
-        raters = np.bincount(weights.indices, minlength=len(graph.items))
+        raters = column_counts(weights)
         if strengths == Strengths():
             links = self._useful(graph, taste, raters, demand(raters, np.ones(len(raters))))
             return ItemLinks(links, raters=raters)
@@ -221,8 +234,8 @@ class Ridge(Method):
 
         users, items = (np.maximum(weights.sum(axis=axis), 1) for axis in (1, 0))
         user_weights = users**-self.activity
-        user_weights /= _typical(weights, np.repeat(user_weights, np.diff(weights.indptr)))
-        problems = LocalProblems.of(weights, user_weights, neighbours)
+        user_weights /= _typical(weights, user_weights)
+        problems = LocalProblems.of(weights, user_weights, neighbours, MOST_EVENTS)
         cosines, base = problems.cosines, self.penalty + self.popular_penalty * problems.squares
         penalties = base[cosines.indices] / (cosines.data + COSINE_FLOOR) ** self.closeness
         incoming = problems.solve(partial(solve_ridges, problems.products, penalties))
@@ -236,21 +249,30 @@ class Ridge(Method):
 
 def _shortened(weights: csr_array) -> csr_array:
     """Each history cut to its LONGEST_HISTORY most popular items."""
-    popularity, kept = weights.sum(axis=0), weights.data.copy()
-    for user in np.flatnonzero(np.diff(weights.indptr) > LONGEST_HISTORY):
-        span = slice(*weights.indptr[user : user + 2])
-        order = np.argsort(-popularity[weights.indices[span]], kind="stable")
-        kept[span][order[LONGEST_HISTORY:]] = 0
-    return without_zeros(with_data(weights, kept))
+    popularity = weights.sum(axis=0)
+
+    def cut(block: csr_array) -> csr_array:
+        kept = block.data.copy()
+        for user in np.flatnonzero(np.diff(block.indptr) > LONGEST_HISTORY):
+            span = slice(*block.indptr[user : user + 2])
+            order = np.argsort(-popularity[block.indices[span]], kind="stable")
+            kept[span][order[LONGEST_HISTORY:]] = 0
+        return without_zeros(with_data(block, kept))
+
+    return map_rows(weights, cut) if np.diff(weights.indptr).max() > LONGEST_HISTORY else weights
 
 
 def _in_own_units(weights: csr_array) -> csr_array:
     """Scaled so that a typical weight is 1: the penalties then suit stars and counts alike."""
-    return with_data(weights, weights.data / _typical(weights, weights.data))
+    means = [
+        divided(with_data(block, block.data**2).sum(axis=1), block.sum(axis=1))
+        for _, block in row_blocks(weights)
+    ]
+    unit = _typical(weights, np.concatenate(means))
+    return map_data(weights, lambda _, block: block.data / unit)
 
 
-def _typical(weights: csr_array, values: np.ndarray) -> float:
-    """The weighted mean of a value for each rating, over the users who join two items."""
-    lengths = np.diff(weights.indptr)
-    shares = weights.data * np.repeat(lengths > 1, lengths)
+def _typical(weights: csr_array, values: Floats) -> float:
+    """The mean of a value for each user, by their weights, over those who join two items."""
+    shares = weights.sum(axis=1) * (np.diff(weights.indptr) > 1)
     return float(np.average(values, weights=shares)) if shares.any() else 1.0

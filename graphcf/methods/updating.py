@@ -18,7 +18,7 @@ from graphcf.model import Model
 from graphcf.model.backend import Freshness
 from graphcf.model.shapes import ItemLinks, Shape, Sum, TimedLinks
 from graphcf.model.shapes.links import Links
-from graphcf.sparse import Rows, grown, with_data, without_zeros
+from graphcf.sparse import Rows, column_counts, grown, with_data, without_zeros
 from graphcf.types import Bools, Floats, Ints
 
 CHANGE = 1.5  # an item is linked anew once it has this many times its raters, or this many fewer
@@ -32,7 +32,7 @@ def updated(model: Model) -> Model:
     graph, old = model.graph, kept_for_update(model)
     if old is None or old.raters is None:
         return _refitted(model)
-    raters = np.bincount(graph.evidence.indices, minlength=len(graph.items))
+    raters = column_counts(graph.evidence)
     before = np.pad(old.raters, (0, len(raters) - len(old.raters)))
     changed = (raters != before) & (
         np.maximum(raters, before) >= CHANGE * np.minimum(raters, before)

@@ -1,5 +1,7 @@
 """The default ranker against its recipe in dense NumPy, and on graphs of awkward shapes."""
 
+from dataclasses import replace
+
 import numba
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from scipy.sparse import csr_array
 import graphcf
 from graphcf import Ridge
 from graphcf.methods import ridge
-from graphcf.methods.solvers import local_regression, low_rank
+from graphcf.methods.solvers import local_regression
 from graphcf.methods.solvers.pruning import Square, most_useful, pruned
 from tests.methods.linear import largest, links_of, random_weights
 
@@ -109,7 +111,7 @@ def test_batches_and_threads_change_nothing(monkeypatch):
 
 
 def test_the_broad_term_covers_only_the_most_popular_items(monkeypatch):
-    monkeypatch.setattr(low_rank, "MOST_ITEMS", 45)
+    monkeypatch.setattr(ridge, "THOROUGH", replace(ridge.THOROUGH, broad_items=45))
     added = links_of(Ridge(), WEIGHTS) != links_of(Ridge(broad=0), WEIGHTS)
     head = WEIGHTS.sum(0) >= np.sort(WEIGHTS.sum(0))[-45]
     assert (added.any(0) == head).all() and (added.any(1) == head).all()

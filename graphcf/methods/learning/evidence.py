@@ -1,5 +1,6 @@
 """The candidate links between items, and the statistics from which their weights are learned."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -7,24 +8,36 @@ from operator import add
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphcf import spill
 from graphcf.graph import RatingGraph
-from graphcf.kernels.following import Events
-from graphcf.kernels.pairs import GAPS, count_gaps, dense_dots, sparse_dots, sum_paths
+from graphcf.kernels.pairs import GAPS, count_gaps, count_paths, dense_dots, sparse_dots
 from graphcf.kernels.similarity import Quotient
 from graphcf.methods.learning.catalogue import Likeness, unit_rows
 from graphcf.methods.learning.items import lasting_statistics
 from graphcf.methods.neighbours.nearest import nearest
-from graphcf.methods.solvers.following import placed_events
+from graphcf.methods.solvers.following import MOST_EVENTS, Placed, placed
 from graphcf.methods.solvers.pruning import pruned
 from graphcf.methods.solvers.sequences import Sequences
 from graphcf.methods.solvers.signals import Signals, Taste, typical_norm
 from graphcf.methods.solvers.svd import scaled
-from graphcf.sparse import Rows, divided, transposed, with_data
+from graphcf.parallel.blocks import map_spans
+from graphcf.sparse import (
+    Rows,
+    by_column,
+    divided,
+    map_data,
+    row_blocks,
+    row_spans,
+    stacked,
+    transposed,
+    with_data,
+)
 from graphcf.types import Floats, Ints, Singles
 
-MOST_EVENTS = 2000  # of one item, from which its links' statistics are counted
+BLOCK = 30_000  # links
 COARSE_RANK = 32
 COMPANIONS = 30  # of an item: those that come most often just before or after it
+MOST_PEERS = 500  # that one companion leads to, which bounds the work for each item
 TWO_STEPS = 40  # candidate links to the items that have the same companions
 TERMS = 4
 SHARED_USERS, ORDER = slice(0, 5), slice(5, 7 + GAPS)  # among the statistics
@@ -43,8 +56,7 @@ class Evidence:
     users: Ints  # of each item
     raters: Rows  # at most MOST_EVENTS of each item's, each standing for its share of them all
     rated: Rows
-    events: Events
-    by_item: Rows  # capped in the same way
+    events: Placed
     companions: Rows  # unit rows
     spaces: list[Floats]  # unit vectors from the spectrum of users × items
     likeness: Likeness | None
@@ -68,25 +80,23 @@ class Evidence:
         found = [
             taste.links,
             followers,
-            nearest(companions, transposed(companions), leaning, TWO_STEPS),
+            nearest(companions, pruned(transposed(companions), MOST_PEERS), leaning, TWO_STEPS),
         ]
         found += likeness.candidates(users) if likeness else []
-        pattern = reduce(add, (with_data(m, np.ones(m.nnz)).sorted_indices() for m in found))
+        pattern = _union(found)
         scale = signals.unit / (typical_norm(followers, users) or 1)
-        events, by_item = placed_events(sequences, size)
-        ones = with_data(weights, np.ones(weights.nnz))
+        rated = (_ones(block) for _, block in row_blocks(weights))
         fine, coarse = unit_rows(taste.vectors), unit_rows(taste.vectors[:, :COARSE_RANK])
         return cls(
-            candidates=Rows.of(pattern).with_data(_entries_at(taste.links, pattern)),
-            followers=_entries_at(followers, pattern) * scale,
+            candidates=Rows.of(_entries_at(taste.links, pattern)),
+            followers=_entries_at(followers * scale, pattern).data,
             following=following,
             unit=signals.unit,
             lasting=lasting_statistics(sequences, weights, graph.calendar),
             users=users,
-            raters=_capped(Rows.of(transposed(ones))),
-            rated=Rows.of(ones),
-            events=events,
-            by_item=_capped(by_item),
+            raters=by_column(rated, users, MOST_EVENTS),
+            rated=Rows.of(weights),
+            events=placed(sequences, size),
             companions=Rows.of(companions),
             spaces=[fine, coarse],
             likeness=likeness,
@@ -94,7 +104,7 @@ class Evidence:
 
     def links_at(self, places: Ints) -> tuple[Rows, Ints]:
         """The candidates at these ascending places, as rows, and the source of each row."""
-        indptr = places.searchsorted(self.candidates.indptr)
+        indptr = places.searchsorted(self.candidates.indptr.astype(places.dtype))
         sources = np.flatnonzero(np.diff(indptr))
         indptr = np.append(indptr[sources], len(places)).astype(np.uint32)
         return Rows(indptr, self.candidates.indices[places], self.candidates.data[places]), sources
@@ -104,7 +114,27 @@ class Evidence:
 
     def places_of(self, links: csr_array) -> Ints:
         """Where these links, which are sorted, stand among the candidates."""
-        return _places(links, self.candidates.matrix(self.candidates.height))
+        candidates = self.candidates.matrix(self.candidates.height)
+        return np.concatenate(
+            [
+                _places(links[rows], block) + candidates.indptr[rows.start]
+                for rows, block in row_blocks(candidates)
+            ]
+        )
+
+    def table(self, work: Callable[[Ints], Singles], label: str, at: Ints | None = None) -> Singles:
+        """What `work` gives for the candidates at these places, or for all. It may be spilled."""
+        count = len(self if at is None else at)
+        spans = [(start, min(start + BLOCK, count)) for start in range(0, count, BLOCK)] or [(0, 0)]
+
+        def block(start: int, stop: int) -> Singles:
+            return work(np.arange(start, stop) if at is None else at[start:stop])
+
+        for (start, stop), rows in zip(spans, map_spans(block, spans, label, False), strict=True):
+            if not start:
+                table = spill.zeros((count, *rows.shape[1:]), rows.dtype)
+            table[start:stop] = rows
+        return table
 
     def cosines(self, places: Ints) -> Floats:
         """Links × the groups of the catalogue."""
@@ -126,8 +156,8 @@ class Evidence:
         (links, sources), size, count = self.links_at(places), len(self.users), len(places)
         starts, ends = np.repeat(sources, links.lengths), links.indices
         gaps, shared = np.zeros((count, GAPS), np.float32), np.zeros(count, np.float32)
-        count_gaps(self.events, self.by_item, links, sources, np.full(size, -1, np.int32), gaps)
-        sum_paths(self.raters, self.rated, links, sources, np.zeros(size), shared)
+        count_gaps(*self.events, links, sources, np.full(size, -1, np.int32), gaps)
+        count_paths(self.raters, self.rated, links, sources, np.zeros(size), shared)
         alike = np.zeros((count, 1), np.float32)
         sparse_dots(self.companions, np.zeros(size, np.intp), links, sources, np.zeros(size), alike)
         dots = np.zeros((len(self.spaces), count), np.float32)
@@ -150,21 +180,30 @@ class Evidence:
         return np.column_stack(columns)
 
 
-def _entries_at(matrix: csr_array, pattern: csr_array) -> Floats:
-    """The matrix's value at each entry of a sorted pattern that covers it."""
-    matrix, values = matrix.sorted_indices(), np.zeros(pattern.nnz)
-    values[_places(matrix, pattern)] = matrix.data
-    return values
+def _union(matrices: list[csr_array]) -> csr_array:
+    """A sorted matrix with an entry wherever one of these has."""
+    spans = row_spans(reduce(add, (matrix.indptr.astype(np.intp) for matrix in matrices)))
+    return stacked(
+        Rows.of(reduce(add, (_ones(matrix[rows]).sorted_indices() for matrix in matrices)))
+        for rows in spans
+    ).matrix(matrices[0].shape[1])
+
+
+def _entries_at(matrix: csr_array, pattern: csr_array) -> csr_array:
+    """The matrix with a stored zero at each other entry of a sorted pattern that covers it."""
+
+    def values(rows: slice, block: csr_array) -> Floats:
+        part, found = matrix[rows].sorted_indices(), np.zeros(block.nnz)
+        found[_places(part, block)] = part.data
+        return found
+
+    return map_data(pattern, values)
 
 
 def _places(matrix: csr_array, pattern: csr_array) -> Ints:
     places = with_data(pattern, np.arange(1.0, pattern.nnz + 1))
-    return places.multiply(with_data(matrix, np.ones(matrix.nnz))).data.astype(np.intp) - 1
+    return places.multiply(_ones(matrix)).data.astype(np.intp) - 1
 
 
-def _capped(rows: Rows) -> Rows:
-    """Each row thinned evenly to at most MOST_EVENTS entries, whose weights add up as before."""
-    strides = np.repeat(-(-rows.lengths // MOST_EVENTS), rows.lengths)
-    is_kept = (np.arange(len(strides)) - np.repeat(rows.indptr[:-1], rows.lengths)) % strides == 0
-    indptr = np.append(0, np.cumsum(is_kept))[rows.indptr].astype(np.uint32)
-    return Rows(indptr, rows.indices[is_kept], (rows.data * strides)[is_kept])
+def _ones(matrix: csr_array) -> csr_array:
+    return with_data(matrix, np.ones(matrix.nnz))

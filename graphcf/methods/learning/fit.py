@@ -20,6 +20,7 @@ from graphcf.methods.solvers.sequences import Sequences
 from graphcf.methods.solvers.signals import Signals, Strengths, Taste, typical_norm
 from graphcf.model.shapes.links import Links
 from graphcf.model.shapes.timed_links import Learned, TimedLinks
+from graphcf.sparse import column_counts
 from graphcf.types import Floats, Ints
 
 FEWEST_QUESTIONS = 100
@@ -68,7 +69,7 @@ class Learner:
         return Training(
             questions=questions,
             evidence=evidence,
-            item_inputs=items.current_statistics(past, evidence.lasting, signals, graph.calendar),
+            item_inputs=items.current_statistics(past, evidence.lasting, signals),
             item_priors=items.item_priors(events, signals, self.strengths, self.given),
             free_factors=items.free_factors(graph.calendar, self.given),
             free_exponents=np.array(exponents),
@@ -78,7 +79,7 @@ class Learner:
 
     def _evidence(self, events: Sequences, weights: csr_array) -> tuple[Signals, Evidence]:
         graph, taste, following = self.graph, self.taste(weights), self.strengths.following
-        raters = np.bincount(weights.indices, minlength=len(graph.items))
+        raters = column_counts(weights)
         signals = Signals.of(graph, events, raters, typical_norm(taste.links, raters))
         return signals, Evidence.of(
             graph, events, weights, taste, signals, self._likeness, following

@@ -1,16 +1,18 @@
 """An item's statistics, each a sum over its users, and the factors that they give it."""
 
 from dataclasses import replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
 from graphcf.methods.learning.objective import item_factors
-from graphcf.methods.solvers.sequences import Sequences
+from graphcf.methods.solvers.sequences import Sequences, is_last_of_its_kind
 from graphcf.methods.solvers.signals import Signals, Strengths
-from graphcf.methods.solvers.trends import recent_and_growth, visits
 from graphcf.model.network import Network
+from graphcf.sparse import column_counts, row_blocks
 from graphcf.types import Bools, Floats, Ints
 
 PRIOR = 3  # typical users who are added to each item's own in a mean
@@ -21,41 +23,49 @@ UNSEEN_REPEAT = 0.01  # where nobody has ever taken anything again
 
 def lasting_statistics(events: Sequences, weights: csr_array, calendar: bool) -> Floats:
     """Items × the statistics that change slowly, so that a link may depend on them."""
-    size = weights.shape[1]
-    users, lengths = np.bincount(weights.indices, minlength=size), np.diff(weights.indptr)
-    dated = np.bincount(events.items, minlength=size)
+    size, users = weights.shape[1], column_counts(weights)
+    dated = events.counts(size)
 
-    def mean(items: Ints, values: Floats) -> Floats:
-        sums = np.bincount(items, values - values.mean(), size)
-        return sums / (np.bincount(items, minlength=size) + PRIOR)
+    def of_events(block: Sequences) -> Floats:
+        owners = block.users - block.users[0]
+        lengths = np.bincount(owners)
+        before = np.arange(len(block)) - (np.cumsum(lengths) - lengths)[owners]
+        is_again = ~is_last_of_its_kind(block.edges)  # as many as are not the first
+        values = (is_again, (before + 0.5) / lengths[owners], events.ages[block.ticks])
+        return np.array([np.bincount(block.items, column, size) for column in values])
 
-    counts = np.bincount(events.users)
-    before = np.arange(len(events)) - (np.cumsum(counts) - counts)[events.users]
-    is_again = np.ones(len(events))
-    is_again[np.unique(events.edges, return_index=True)[1]] = 0
+    def of_edges(block: csr_array) -> Floats:
+        lengths = np.diff(block.indptr)
+        values = (block.data, np.repeat(lengths, lengths))
+        return np.array([np.bincount(block.indices, np.log(column), size) for column in values])
+
+    repeats, positions, ages = events.total(of_events)
+    strengths, activities = reduce(add, (of_edges(block) for _, block in row_blocks(weights)))
     columns = [
         np.log1p(users),
         users == 0,
-        mean(events.items, is_again),
-        mean(weights.indices, np.log(weights.data)),
-        mean(weights.indices, np.log(np.repeat(lengths, lengths))),
-        mean(events.items, (before + 0.5) / counts[events.users]),
+        _above_average(repeats, dated),
+        _above_average(strengths, users),
+        _above_average(activities, users),
+        _above_average(positions, dated),
     ]
     if calendar:
-        columns.append(np.bincount(events.items, events.ages, size) / np.maximum(dated, 1))
+        columns.append(ages / np.maximum(dated, 1))
     return np.column_stack(columns).astype(np.float32)
 
 
-def current_statistics(
-    events: Sequences, lasting: Floats, signals: Signals, calendar: bool
-) -> Floats:
+def _above_average(sums: Floats, counts: Ints) -> Floats:
+    return (sums - counts * (sums.sum() / counts.sum())) / (counts + PRIOR)
+
+
+def current_statistics(events: Sequences, lasting: Floats, signals: Signals) -> Floats:
     """Items × the lasting statistics, and those of how each item is doing lately."""
-    size, columns = len(lasting), [np.log(signals.repeat_appeal)]
-    if calendar:
-        latest = visits(events, np.ones(len(events)))
-        columns += [np.log(recent_and_growth(latest, h, size)[1]) for h in HALF_LIVES]
-        oldest = np.zeros(size)
-        np.maximum.at(oldest, events.items, events.ages)
+    columns = [np.log(signals.repeat_appeal)]
+    if visits := signals.trends.visits:
+        columns += [np.log(visits.recent_and_growth(half_life)[1]) for half_life in HALF_LIVES]
+        oldest = np.zeros(len(lasting))
+        for block in events.blocks():
+            np.maximum.at(oldest, block.items, events.ages[block.ticks])
         columns += [np.log(oldest + 0.01), np.log1p(signals.trends.recent)]
     return np.column_stack([lasting, *columns]).astype(np.float32)
 
@@ -66,7 +76,7 @@ def item_priors(
     """Each item's boost, baseline and repeat, before anything is learned."""
     if "popular" not in given:
         strengths = replace(strengths, popular=POPULAR)
-    if strengths.repeat and "repeat" not in given and np.bincount(events.edges).max() == 1:
+    if strengths.repeat and "repeat" not in given and not events.has_repeats:
         strengths = replace(strengths, repeat=UNSEEN_REPEAT)
     return signals.factors(strengths)
 
@@ -87,6 +97,6 @@ def learned_factors(
     """Each item's boost, baseline and repeat, from all of the graph's events."""
     events = Sequences.of(graph)
     lasting = lasting_statistics(events, graph.evidence, graph.calendar)
-    outputs = network(current_statistics(events, lasting, signals, graph.calendar))
+    outputs = network(current_statistics(events, lasting, signals))
     priors = item_priors(events, signals, strengths, given)
     return item_factors(priors, outputs, free_factors(graph.calendar, given))

@@ -8,10 +8,12 @@ from scipy.sparse import csr_array
 from graphcf.graph import RatingGraph
 from graphcf.methods.solvers.sequences import Sequences, starts_of_runs
 from graphcf.model.places import Places
-from graphcf.sparse import Rows, from_lengths, with_data, without_zeros
-from graphcf.types import Bools, Ints
+from graphcf.sparse import Rows, from_lengths, map_data, without_zeros
+from graphcf.types import Bools, Floats, Ints
 
-FUTURE = 0.1  # the share of all events that lies after the cut
+FUTURES = (0.03, 0.05, 0.1)  # shares of all events that may lie after the cut
+ENOUGH_RETURNING = 200  # users with events on both sides of it
+SAMPLE = 2_000_000  # events, of whose users the questions are asked
 MOST_QUESTIONS = 30_000  # of each kind
 MOST_MOMENTS, HELD_SHARE = 5, 0.2  # of one user's moments
 MOST_ANSWERS = 20  # to one question
@@ -37,21 +39,28 @@ class Questions:
     events: Ints  # how many each kind stands for: those of the last moments, and after the cut
 
     @classmethod
-    def of(cls, graph: RatingGraph, events: Sequences, rng: np.random.Generator) -> "Questions":
+    def of(cls, graph: RatingGraph, everyone: Sequences, rng: np.random.Generator) -> "Questions":
+        is_sampled = rng.random(len(graph.users), np.float32) * len(everyone) < SAMPLE
+        events = everyone.where(lambda block: is_sampled[block.users])
         firsts = np.flatnonzero(starts_of_runs(events.users))
         lengths = np.diff(firsts, append=len(events))
-        is_early = events.ages >= FUTURE if graph.calendar else np.ones(len(events), bool)
-        cuts = firsts + np.add.reduceat(is_early, firsts, dtype=np.intp)
-        returning = _some(np.flatnonzero((firsts < cuts) & (cuts < firsts + lengths)), rng)
+        # The later the cut, the more the past looks like the data that the model will have.
+        for future in FUTURES if graph.calendar else [0]:
+            is_early = everyone.ages >= future  # for each tick
+            cuts = firsts + np.add.reduceat(is_early[events.ticks], firsts, dtype=np.intp)
+            returning = _some(np.flatnonzero((firsts < cuts) & (cuts < firsts + lengths)), rng)
+            if len(returning) >= ENOUGH_RETURNING:
+                break
 
-        moments = np.append(np.flatnonzero(starts_of_runs(events.moments)), len(events))
+        moments = np.append(np.flatnonzero(starts_of_runs(events.users, events.times)), len(events))
         counts = moments.searchsorted(cuts) - moments.searchsorted(firsts)
         asked = _some(np.flatnonzero(counts > 1), rng)
         most = min(MOST_QUESTIONS // max(len(asked), 1), MOST_MOMENTS)
         held = np.clip((HELD_SHARE * counts[asked]).astype(np.intp), 1, most)
         last = moments.searchsorted(cuts[asked])
         chosen = _ranges(last - held, last)
-        is_early[_ranges(moments[last - held], cuts[asked])] = False
+        held_from = np.full(len(graph.users), np.inf)
+        held_from[events.users[firsts[asked]]] = events.times[moments[last - held]]
 
         # A history is the events from `starts` to `stops`, and its answers run on to `ends`.
         starts = np.append(np.repeat(firsts[asked], held), firsts[returning])
@@ -60,7 +69,9 @@ class Questions:
         histories, places, occasions, has = _histories(graph, events, starts, stops)
         kinds = np.repeat([NEXT, LATER], [len(chosen), len(returning)])
         return cls(
-            past=events.at(is_early),
+            past=everyone.where(
+                lambda block: is_early[block.ticks] & (block.times < held_from[block.users])
+            ),
             kinds=kinds,
             histories=histories,
             places=places,
@@ -76,12 +87,17 @@ class Questions:
 
 def past_weights(graph: RatingGraph, events: Sequences, past: Sequences) -> csr_array:
     """Users × items, as they were when only the `past` of the events had happened."""
-    before, in_all = (
-        np.bincount(part.edges, minlength=graph.matrix.nnz) for part in (past, events)
-    )
-    shares, weights = np.where(in_all > 0, before / np.maximum(in_all, 1), 1), graph.weights.data
-    weights = weights * (shares > 0) if graph.scale else np.log2(1 + (2**weights - 1) * shares)
-    return without_zeros(with_data(graph.weights, weights))
+
+    def values(users: slice, block: csr_array) -> Floats:
+        first = graph.weights.indptr[users.start]
+        before, in_all = (
+            np.bincount(part.of_users(users).edges - first, minlength=block.nnz)
+            for part in (past, events)
+        )
+        shares, weights = np.where(in_all > 0, before / np.maximum(in_all, 1), 1), block.data
+        return weights * (shares > 0) if graph.scale else np.log2(1 + (2**weights - 1) * shares)
+
+    return without_zeros(map_data(graph.weights, values))
 
 
 def _some(users: Ints, rng: np.random.Generator) -> Ints:
@@ -113,7 +129,7 @@ def _histories(
     entries, owners = entries[is_latest], owners[is_latest]
     lengths = np.bincount(owners, minlength=len(stops))
     ties = np.diff(
-        np.flatnonzero(starts_of_runs(owners, events.moments[entries])), append=len(entries)
+        np.flatnonzero(starts_of_runs(owners, events.times[entries])), append=len(entries)
     )
     later = np.cumsum(lengths)[owners] - np.repeat(np.cumsum(ties), ties)
     has = had[entries] > 0

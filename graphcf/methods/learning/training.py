@@ -35,6 +35,8 @@ WIDTH, ITEM_WIDTH = 16, 8  # of the hidden layers
 HALF_TRUSTED = 50  # a kind with this many questions counts half as much as one with very many
 MOST_LATER = 1.5  # the most that the questions after the cut count, where the others count 1
 FLATTEST = 0.5  # recency; any flatter, and a cart would hardly change a list
+ROUGH = np.array([1, 1, 1, 0.2], np.float32)  # what each term counts for in the first round
+LABEL = "Learning"
 MIX = 0.2  # how much the priors still count in drawing the second round's rivals
 
 
@@ -56,16 +58,18 @@ class Training:
         learned so far. Otherwise the model would learn to favour the items that are rarely drawn.
         """
         evidence = self.evidence
-        rough = np.abs(self._priors) @ np.array([1, 1, 1, 0.2], np.float32)
+        rough = evidence.table(lambda places: np.abs(self._priors(places)) @ ROUGH, LABEL)
         batches = self._batches(rough, self.item_priors, self.decay, FIRST_ROUND)
         if not sum(len(batch.path_links) for batch in batches):
             return None
         parameters = self._trained(None, batches)
-        links = np.abs(Weigher(evidence, parameters.links).links().data)
+        links = Weigher(evidence, parameters.links).links().data
+        np.abs(links, out=links)
         outputs = parameters.items(self.item_inputs)
         factors = item_factors(self.item_priors, outputs, self.free_factors)
-        rough = links + MIX * rough * (links.sum() / rough.sum())
-        batches = self._batches(rough, factors, parameters.decay(self.decay), 1 - FIRST_ROUND)
+        rough *= MIX * links.sum() / rough.sum()
+        links += rough
+        batches = self._batches(links, factors, parameters.decay(self.decay), 1 - FIRST_ROUND)
         return self._trained(parameters, batches) if batches else parameters
 
     def _trained(self, start: Parameters | None, batches: list[Batch]) -> Parameters:
@@ -74,11 +78,15 @@ class Training:
             is_used[batch.path_links] = True
         used, rows = np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32) - 1
         batches = [replace(batch, path_links=rows[batch.path_links]) for batch in batches]
-        link_inputs = self.evidence.statistics(used, self.evidence.cosines(used))
-        parameters = start or self._untrained(link_inputs, batches)
+        evidence = self.evidence
+        raw = evidence.table(lambda at: evidence.statistics(at, evidence.cosines(at)), LABEL, used)
+        parameters = start or self._untrained(raw, batches)
+        standardised = parameters.links.standardised
         tables = Tables(
-            link_inputs=parameters.links.standardised(link_inputs),
-            link_priors=self._priors[used],
+            link_inputs=evidence.table(
+                lambda at: standardised(raw[at]), LABEL, np.arange(len(raw))
+            ),
+            link_priors=evidence.table(self._priors, LABEL, used),
             item_inputs=parameters.items.standardised(self.item_inputs),
             item_priors=self.item_priors,
             free=self.free_factors,
@@ -112,8 +120,9 @@ class Training:
         questions, candidates = self.questions, self.evidence.candidates
         (boost, baseline, repeat), (leads, agains) = factors.T, self._steps(decay).T
         leaders, (weights, pool, _) = np.flatnonzero(baseline), self._shares
+        boosted = self.evidence.table(lambda at: links[at] * boost[candidates.indices[at]], LABEL)
         proposal = Proposal(
-            links=candidates.with_data(links * boost[candidates.indices]),
+            links=candidates.with_data(boosted),
             leads=leads.copy(),
             baseline=Rows.single(leaders, baseline[leaders]),
             repeats=agains * repeat[questions.histories.indices],
@@ -136,10 +145,8 @@ class Training:
         agains = decay.on_repeats(weights, places) * self.questions.occasions
         return np.column_stack([decay.on_links(weights, places), agains])
 
-    @cached_property
-    def _priors(self) -> Floats:
-        everything = np.arange(len(self.evidence))
-        return self.evidence.priors(everything, self.evidence.cosines(everything))
+    def _priors(self, places: Ints) -> Floats:
+        return self.evidence.priors(places, self.evidence.cosines(places))
 
     @cached_property
     def _shares(self) -> tuple[Floats, Ints, float]:

@@ -1,6 +1,5 @@
 """Apply the trained network to candidate links, and find what their weights rest on."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +8,8 @@ from scipy.sparse import csr_array
 from graphcf.methods.learning.evidence import ORDER, SHARED_USERS, Evidence
 from graphcf.methods.learning.objective import link_terms
 from graphcf.model.network import Network
-from graphcf.parallel.blocks import map_spans
 from graphcf.types import Bools, Floats, Ints
 
-BLOCK = 30_000  # links
 SAMPLE = 10_000  # links, on which the importance of each kind of evidence is measured
 RESTS_ON = 0.3  # the share of its weight that a link loses without the attributes
 LEAST_WORTH = 0.001
@@ -27,11 +24,11 @@ class Weigher:
         """Every candidate with its learned weight."""
 
         def weights(places: Ints) -> Floats:
-            return self._weights(*self._tables(places, self.evidence.cosines(places)))
+            found = self._weights(*self._tables(places, self.evidence.cosines(places)))
+            return found.astype(np.float64)
 
-        found = _in_blocks(weights, np.arange(len(self.evidence)), "Weighing links")
-        candidates = self.evidence.candidates
-        return candidates.with_data(found.astype(np.float64)).matrix(candidates.height)
+        found, candidates = self.evidence.table(weights, "Weighing links"), self.evidence.candidates
+        return candidates.with_data(found).matrix(candidates.height)
 
     def rests_on_attributes(self, places: Ints) -> Bools:
         """Whether each of these links would be much weaker if its items had nothing in common."""
@@ -47,7 +44,7 @@ class Weigher:
                 (whole > 0) & cosines[:, groups].any(axis=1), lost - RESTS_ON * whole, 0
             )
 
-        return _in_blocks(losses, places, "Finding shared attributes") > 0
+        return self.evidence.table(losses, "Finding shared attributes", places) > 0
 
     def importance(self, places: Ints) -> tuple[dict[str, float], dict[str, float]]:
         """What sharing each attribute is worth, and how much weight rests on each kind of evidence.
@@ -92,11 +89,3 @@ class Weigher:
         cosines, inputs = cosines.copy(), inputs.copy()
         cosines[:, groups] = inputs[:, ORDER.stop :][:, groups] = 0
         return self._weights(self.evidence.priors(places, cosines), inputs)
-
-
-def _in_blocks(work: Callable[[Ints], Floats], places: Ints, label: str) -> Floats:
-    spans = [(start, min(start + BLOCK, len(places))) for start in range(0, len(places), BLOCK)]
-    blocks = map_spans(
-        lambda start, stop: work(places[start:stop]), spans or [(0, 0)], label, False
-    )
-    return np.concatenate(list(blocks))

@@ -59,7 +59,7 @@ def nearest(
         fill = partial(fill_triangle, graph[0], narrow_rows(features), triangle)
         list(map_blocks(fill, size, LABEL))
     block = partial(_strongest, *graph, formula, triangle, pruning)
-    return stacked(list(map_blocks(block, size, LABEL, width, portable=True))).matrix(size)
+    return stacked(map_blocks(block, size, LABEL, width, portable=True)).matrix(size)
 
 
 def _strongest(

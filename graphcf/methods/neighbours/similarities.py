@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
 from graphcf.model.shapes.normaliser import Normalisation, Normaliser
-from graphcf.sparse import divided, transposed, with_data
+from graphcf.sparse import column_counts, divided, map_data, transposed, with_data
 from graphcf.types import Floats, Side, Task
 
 Correlated = Literal["pearson", "adjusted-cosine", "residual-cosine"]
@@ -47,8 +47,7 @@ class Comparison:
         return self._by_user if is_known else transposed(vectors)
 
     def sets(self) -> csr_array:
-        values = self.values
-        return with_data(values, np.ones(values.nnz))
+        return map_data(self.values, lambda *_: 1)
 
     def centred(self, normalisation: Normalisation) -> csr_array:
         deviations = Normaliser.fit(self.graph, normalisation).deviations(self.graph.rows)
@@ -59,11 +58,11 @@ class Comparison:
         if not self.inverse_frequency:
             return np.ones(self.graph.matrix.shape[self.side == "user"])
         ratings = self.oriented(self.graph.matrix)
-        owners = np.bincount(ratings.indices, minlength=ratings.shape[1])
+        owners = column_counts(ratings)
         return np.log(np.count_nonzero(np.diff(ratings.indptr)) / np.maximum(owners, 1))
 
     def squares(self, vectors: csr_array) -> Floats:
-        return with_data(vectors, vectors.data**2) @ self.importance()
+        return map_data(vectors, lambda _, block: block.data**2) @ self.importance()
 
 
 class Measure(NamedTuple):

@@ -2,20 +2,33 @@
 
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphcf import spill
 from graphcf.methods.solvers.sequences import Sequences
-from graphcf.sparse import Rows, stacked, transposed, with_data, without_zeros
+from graphcf.methods.solvers.svd import scaled
+from graphcf.sparse import Rows, by_column, map_data, stacked, with_data, without_zeros
 from graphcf.types import Bools, Floats
 
 if TYPE_CHECKING:
     from graphcf.kernels.following import Events
 
 BLOCK = 256  # sources
+MOST_EVENTS = 5000  # of one item, from which its links are counted
 SMOOTHING = 5  # added to each item's number of events
 SOURCE_POWER, TARGET_POWER = 0.7, 0.3  # of that number, by which a link is divided
+
+_BY_EVENTS: WeakKeyDictionary[Sequences, "Placed"] = WeakKeyDictionary()
+
+
+class Placed(NamedTuple):
+    """The events as the kernels take them."""
+
+    events: "Events"
+    by_item: Rows  # at most MOST_EVENTS of each item's, each standing for its share of them all
 
 
 class Following(NamedTuple):
@@ -26,7 +39,11 @@ class Following(NamedTuple):
         """For each of these links, whether it leads the way that people mostly go."""
         if not (self.often.nnz and links.nnz):
             return np.zeros(links.nnz, bool)
-        return (self.often[Rows.of(links).owners(), links.indices] > 0) & (links.data > 0)
+
+        def flags(rows: slice, block: csr_array) -> Floats:
+            return self.often[Rows.of(block).owners() + rows.start, block.indices] * block.data
+
+        return map_data(links, flags).data > 0
 
 
 def following(sequences: Sequences, size: int, links: int) -> Following:
@@ -35,38 +52,46 @@ def following(sequences: Sequences, size: int, links: int) -> Following:
 
     if not sequences.are_ordered:
         return Following(csr_array((size, size)), csr_array((size, size)))
-    events, by_item = placed_events(sequences, size)
-    degrees = by_item.lengths + float(SMOOTHING)
-    work = partial(_block, events, by_item, degrees**-TARGET_POWER, min(links, size))
+    degrees = sequences.counts(size) + float(SMOOTHING)
+    work = partial(_block, placed(sequences, size), degrees**-TARGET_POWER, min(links, size))
     spans = [(start, min(start + BLOCK, size)) for start in range(0, size, BLOCK)]
-    blocks = list(map_spans(work, spans, "Finding what follows what", portable=True))
-    rows = stacked([rows for rows, _ in blocks])
-    matrix = rows.with_data(rows.data * (degrees**-SOURCE_POWER)[rows.owners()]).matrix(size)
-    often = with_data(matrix, np.concatenate([flags for _, flags in blocks]))
-    return Following(matrix.sorted_indices(), without_zeros(often).sorted_indices())
+    signed = stacked(map_spans(work, spans, "Finding what follows what", portable=True)).matrix(
+        size
+    )
+    signed.sort_indices()
+    often = without_zeros(with_data(signed, signed.data < 0))
+    np.abs(signed.data, out=signed.data)
+    return Following(scaled(signed, degrees**-SOURCE_POWER, np.ones(size)), often)
 
 
-def placed_events(sequences: Sequences, size: int) -> tuple["Events", Rows]:
-    """The events as the kernels take them, and the list of each item's events."""
+def placed(sequences: Sequences, size: int) -> Placed:
+    """Several kernels ask, so the result is kept for as long as the sequences are."""
     from graphcf.kernels.following import Events
 
-    sizes = np.bincount(sequences.moments)
-    events = Events(
-        users=sequences.users.astype(np.int32, copy=False),
-        items=sequences.items.astype(np.int32, copy=False),
-        places=(np.cumsum(sizes) - sizes / 2)[sequences.moments],
-        spreads=((sizes + 1) / 3)[sequences.moments],
-    )
-    count = len(sequences)
-    by_event = csr_array((np.ones(count), events.items, np.arange(count + 1)), (count, size))
-    return events, Rows.of(transposed(by_event))
+    if sequences not in _BY_EVENTS:
+        places, spreads = spill.Appender(np.float32), spill.Appender(np.float32)
+        for block in sequences.blocks():
+            sizes = np.bincount(moments := block.moments())
+            places.append((np.cumsum(sizes) - sizes / 2)[moments])
+            spreads.append(((sizes + 1) / 3)[moments])
+        rows = (_one_row_each(block, size) for block in sequences.blocks())
+        _BY_EVENTS[sequences] = Placed(
+            Events(sequences.users, sequences.items, places.finish(), spreads.finish()),
+            by_column(rows, sequences.counts(size), MOST_EVENTS),
+        )
+    return _BY_EVENTS[sequences]
 
 
-def _block(
-    events: "Events", by_item: Rows, scales: Floats, links: int, start: int, stop: int
-) -> tuple[Rows, Bools]:
+def _one_row_each(events: Sequences, size: int) -> csr_array:
+    count = len(events)
+    return csr_array((np.ones(count), events.items, np.arange(count + 1)), (count, size))
+
+
+def _block(events: Placed, scales: Floats, links: int, start: int, stop: int) -> Rows:
+    """The links of these sources. A minus sign marks those that people often go."""
     from graphcf.kernels.following import strongest_followers
     from graphcf.kernels.workspace import workspace
 
     sources = np.arange(start, stop)
-    return strongest_followers(events, by_item, scales, sources, links, workspace(len(scales)))
+    rows, often = strongest_followers(*events, scales, sources, links, workspace(len(scales)))
+    return rows.with_data(np.where(often, -rows.data, rows.data))

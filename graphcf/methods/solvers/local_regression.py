@@ -14,12 +14,20 @@ from graphcf.methods.neighbours.nearest import nearest
 from graphcf.methods.solvers.svd import scaled
 from graphcf.parallel.blocks import map_blocks, map_spans
 from graphcf.parallel.cluster import is_local
-from graphcf.sparse import Rows, transposed, with_data
+from graphcf.sparse import (
+    Rows,
+    by_column,
+    column_counts,
+    map_rows,
+    row_blocks,
+    transposed,
+    with_data,
+)
 from graphcf.types import Floats, Ints
 
 SMOOTHING = 10  # added to squared norms, so that one shared rater is not a perfect cosine
 # Every batch of targets walks the ratings again, so a batch grows with the ratings.
-FEWEST_CELLS = 12_000_000
+FEWEST_CELLS, MOST_CELLS = 12_000_000, 64_000_000
 CELLS_PER_RATING = 8
 
 # (offsets, triangles, start, stop) -> the weights of those targets' sources
@@ -41,9 +49,15 @@ class LocalProblems:
     products: Rows  # G_St, stored like `cosines`
 
     @classmethod
-    def of(cls, weights: csr_array, user_weights: Floats, neighbours: int) -> "LocalProblems":
-        raters = transposed(scaled(weights, user_weights, np.ones(weights.shape[1])))
-        squares = user_weights @ with_data(weights, weights.data**2)
+    def of(
+        cls, weights: csr_array, user_weights: Floats, neighbours: int, most: int | None = None
+    ) -> "LocalProblems":
+        """An item's row of G is estimated from `most` of its raters."""
+        ones, squares = np.ones(weights.shape[1]), np.zeros(weights.shape[1])
+        blocks = (scaled(block, user_weights[rows], ones) for rows, block in row_blocks(weights))
+        raters = by_column(blocks, column_counts(weights), most).matrix(weights.shape[0])
+        for rows, block in row_blocks(weights):
+            squares += user_weights[rows] @ with_data(block, block.data**2)
         norms = np.sqrt(squares + SMOOTHING)
         cosines = nearest(raters, weights, Quotient(norms, norms), neighbours)
         cosines.sort_indices()
@@ -61,7 +75,7 @@ class LocalProblems:
 
     def batches(self) -> Iterator[tuple[int, int]]:
         """Runs of targets whose triangles are held at once. They do not affect the result."""
-        room = max(FEWEST_CELLS, CELLS_PER_RATING * len(self.rated.data))
+        room = min(max(FEWEST_CELLS, CELLS_PER_RATING * len(self.rated.data)), MOST_CELLS)
         ends, start = np.cumsum(_triangular(self.products.lengths)), 0
         while start < len(ends):
             stop = int(ends.searchsorted(ends[start] + room, "right"))
@@ -93,15 +107,13 @@ class LocalProblems:
 
 def reordered(weights: csr_array, order: Ints) -> csr_array:
     """The columns in this order, sorted within each row."""
-    return weights[:, order].sorted_indices()
+    return map_rows(weights, lambda block: block[:, order].sorted_indices())
 
 
 def restored(links: csr_array, order: Ints) -> csr_array:
     """Links between reordered items, as links between the items in their first order."""
     back = np.argsort(order)
-    rows = Rows.of(links).take(back)
-    renamed = Rows(rows.indptr, order.astype(np.uint32)[rows.indices], rows.data)
-    return transposed(transposed(renamed.matrix(len(order))))  # the quickest way to sort rows
+    return reordered(transposed(reordered(transposed(links), back)), back)
 
 
 def _triangular(sizes: Ints) -> Ints:

@@ -13,14 +13,22 @@ from threadpoolctl import threadpool_limits
 from graphcf.methods.solvers.pruning import Square
 from graphcf.methods.solvers.svd import leading_directions, scaled
 from graphcf.parallel.blocks import BLOCKS, map_spans
-from graphcf.sparse import grown, transposed
+from graphcf.sparse import Rows, grown, transposed
 from graphcf.types import Floats, Ints
 
 FEWEST_NODES = 40  # on each side; a smaller component has no structure beyond its direct links
-MOST_ITEMS = 65_536  # of a component, the most popular: the work grows with their square
+MOST_USERS, MOST_RATINGS = 200_000, 4_000_000  # broad tastes show in a sample of this size
 NODES_PER_DIRECTION = 4
 RATINGS_PER_BLOCK = 15_000
 NOISE = 0.6  # the share of a random graph's largest eigenvalue below which a direction is dropped
+
+
+def sample(weights: csr_array) -> csr_array:
+    """An even sample of the users who join two items."""
+    lengths = np.diff(weights.indptr)
+    users = np.flatnonzero(lengths > 1)
+    stride = max(len(users) // MOST_USERS, lengths[users].sum() // MOST_RATINGS) + 1
+    return Rows.of(weights).take(users[::stride]).matrix(weights.shape[1])
 
 
 def components(weights: csr_array) -> Ints:
@@ -32,16 +40,17 @@ def components(weights: csr_array) -> Ints:
 
 
 def low_rank_links(
-    weights: csr_array, labels: Ints, strength: float, rank: int, seed: int, passes: int
+    weights: csr_array, labels: Ints, strength: float, rank: int, seed: int, passes: int, most: int
 ) -> Iterator[Square]:
     """strength·D^−½·V·F·Vᵀ·D^½ for each large component, so that no link joins two.
 
-    Columns must be in order of component label, and then of descending popularity.
+    Columns must be in order of component label, and then of descending popularity. Only the
+    first `most` of a component get links, since the work grows with their square.
     """
     by_item = transposed(weights)
     _, corners, sizes = np.unique(labels, return_index=True, return_counts=True)
     for corner, size in np.column_stack([corners, sizes])[sizes >= FEWEST_NODES].tolist():
-        head = by_item[corner : corner + min(size, MOST_ITEMS)]
+        head = by_item[corner : corner + min(size, most)]
         part = transposed(head)[np.flatnonzero(np.bincount(head.indices))]
         if part.shape[0] >= FEWEST_NODES:
             sources, targets = _factors(part, rank, seed, passes)

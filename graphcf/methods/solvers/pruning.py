@@ -1,6 +1,6 @@
 """Keep each source's links of largest magnitude, and of all links the most useful."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,22 +36,24 @@ def pruned(sparse: csr_array, links: int, squares: Sequence[Square] = ()) -> csr
     work = f"Keeping {links:,} links for each of {size:,} items"
     require_memory(BYTES_PER_LINK * min(most, size * links), work, "ask for fewer links")
 
-    def prune(square: Square, width: int) -> list[Rows]:
+    def prune(square: Square, width: int) -> Iterator[Rows]:
         def block(start: int, stop: int) -> Rows:
             dense = np.ascontiguousarray(square.rows(start, stop))
             return largest_links(rows, dense, square.corner, square.corner + start, links)
 
         label = "Keeping the strongest links"
-        return list(map_blocks(block, square.size, label, width, square.portable))
+        return map_blocks(block, square.size, label, width, square.portable)
 
-    blocks, done = [], 0
-    with threadpool_limits(1):  # the blocks are the threads
+    def blocks() -> Iterator[Rows]:
+        done = 0
         for square in squares:
-            blocks += prune(Square(done, square.corner - done, _no_columns), links)
-            blocks += prune(square, square.size // 2)
+            yield from prune(Square(done, square.corner - done, _no_columns), links)
+            yield from prune(square, square.size // 2)
             done = square.corner + square.size
-    blocks += prune(Square(done, size - done, _no_columns), links)
-    return stacked(blocks).matrix(size)
+        yield from prune(Square(done, size - done, _no_columns), links)
+
+    with threadpool_limits(1):  # the blocks are the threads
+        return stacked(blocks()).matrix(size)
 
 
 def _no_columns(start: int, stop: int) -> Floats:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from graphcf.methods.solvers.pruning import demand, leads_its_source, pruned, usefulness
 from graphcf.methods.solvers.signals import typical_norm
 from graphcf.methods.solvers.svd import scaled
-from graphcf.sparse import Rows, transposed, with_data, without_zeros
+from graphcf.sparse import Rows, column_counts, map_data, transposed, with_data, without_zeros
 from graphcf.types import Bools, Floats, Ints
 
 ACTIVITY = 0.6  # a user counts for their degree to minus this power
@@ -31,7 +31,7 @@ class Relinking:
 
     def fresh(self, followers: csr_array, following: float, boost: Floats) -> csr_array:
         """The links that touch a changed item, with `following` as much of the `followers`."""
-        raters = np.bincount(self.weights.indices, minlength=len(self.changed))
+        raters = column_counts(self.weights)
         gauges = self._gauges(raters)
 
         def size(links: csr_array) -> float:
@@ -59,7 +59,7 @@ class Relinking:
 
     def _co_rated(self, sources: Bools) -> csr_array:
         """The strongest links from `sources`, and to the changed items."""
-        weights = with_data(self.weights, np.minimum(self.weights.data, 1))
+        weights = map_data(self.weights, lambda _, block: np.minimum(block.data, 1))
         users, items = np.maximum(weights.sum(axis=1), 1), weights.sum(axis=0) + SMOOTHING
         chosen = without_zeros(scaled(weights, users**-ACTIVITY, sources))
         shared = transposed(chosen) @ weights

@@ -1,27 +1,40 @@
 """Each user's events in the order of time."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
+from graphcf import sparse, spill
 from graphcf.graph import RatingGraph
 from graphcf.graph.time_decay import latest
 from graphcf.types import Bools, Floats, Ints
+
+MOST_TICKS = 1 << 16
+COLUMNS = {"users": "i4", "items": "i4", "times": "f8", "edges": "i4", "has": "?", "ticks": "u2"}
 
 _BY_GRAPH: WeakKeyDictionary[RatingGraph, "Sequences"] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
 class Sequences:
-    """The dated events that have weight, by user and oldest first. A moment has an item once."""
+    """The dated events that have weight, by user and oldest first. A moment has an item once.
+
+    The columns may be larger than memory, so work on all of them goes through `blocks`.
+    """
 
     users: Ints
     items: Ints
     times: Floats
     edges: Ints  # where the graph stores each event's edge
     has: Bools  # whether it gave the user the item, as a view does not
+    ticks: Ints  # the place of its time on the clock
+    clock: Floats  # ascending quantiles of all times
 
     @classmethod
     def of(cls, graph: RatingGraph) -> "Sequences":
@@ -32,50 +45,71 @@ class Sequences:
 
     @classmethod
     def _read(cls, graph: RatingGraph) -> "Sequences":
-        if graph.times is None:
-            nothing = np.empty(0, np.intp)
-            return cls(nothing, nothing, np.empty(0), nothing, np.empty(0, bool))
-        line = graph.timeline()
-        users = np.repeat(np.arange(len(graph.users), dtype=np.int32), np.diff(line.indptr))
-        firsts = np.flatnonzero(starts_of_runs(line.places, line.times))
-        events = cls(users, line.items, line.times, line.places, line.has).at(firsts)
-        if len(events):
-            events = replace(events, has=np.logical_or.reduceat(line.has, firsts))
-        now = latest(events.times) if graph.calendar else np.inf
-        return events.at((graph.weights.data[events.edges] > 0) & (events.times <= now))
+        partitions = () if graph.times is None else graph.partitions()
+        parts = (_dated(part, first, int(graph.rows.indptr[first])) for first, part in partitions)
+        events = _joined(parts, np.empty(0))
+        if not len(events):
+            return events
+        if graph.calendar and (now := latest(events.times)) < events.times.max():
+            events = events.where(lambda block: block.times <= now)
+        sample = np.linspace(0, len(events) - 1, min(len(events), MOST_TICKS), dtype=np.intp)
+        events = replace(events, clock=np.unique(events.times[sample]))
+        for block in events.blocks():
+            block.ticks[:] = events.clock[1:].searchsorted(block.times, "right")
+        return events
 
     def __len__(self) -> int:
         return len(self.users)
 
-    def at(self, which: Ints | Bools) -> "Sequences":
-        return Sequences(
-            self.users[which],
-            self.items[which],
-            self.times[which],
-            self.edges[which],
-            self.has[which],
-        )
+    def at(self, which: Ints | Bools | slice) -> "Sequences":
+        return replace(self, **{name: getattr(self, name)[which] for name in COLUMNS})
 
-    @property
+    def of_users(self, users: slice) -> "Sequences":
+        return self.at(slice(*self.users.searchsorted(np.array([users.start, users.stop], "i4"))))
+
+    def blocks(self) -> Iterator["Sequences"]:
+        """Yield the events of one range of users after another."""
+        cuts = self.users.searchsorted(self.users[:: sparse.BLOCK])
+        spans = list(pairwise(sorted({*cuts.tolist(), len(self)})))
+        yield from (self.at(slice(*span)) for span in spans) if len(spans) != 1 else [self]
+
+    def where(self, test: Callable[["Sequences"], Bools]) -> "Sequences":
+        return _joined((block.at(test(block)) for block in self.blocks()), self.clock)
+
+    def total(self, sums: Callable[["Sequences"], NDArray[Any]]) -> NDArray[Any]:
+        """Add up what each block gives. There must be an event."""
+        return sum(map(sums, self.blocks()), np.zeros((), np.intp))
+
+    def counts(self, size: int) -> Ints:
+        """How many events each of `size` items has."""
+        return self.total(lambda block: np.bincount(block.items, minlength=size))
+
+    @cached_property
     def are_ordered(self) -> bool:
         return bool(len(self) and self.times.min() < self.times.max())
 
     @cached_property
+    def ages(self) -> Floats:
+        """For each tick, the share of all events that are later, with half of its own."""
+        return ages_of(self.total(lambda block: np.bincount(block.ticks, None, len(self.clock))))
+
+    @cached_property
+    def latest(self) -> "Sequences":
+        """Each user's latest event with each item."""
+        return self.where(lambda block: is_last_of_its_kind(block.edges))
+
+    @property
+    def has_repeats(self) -> bool:
+        return len(self.latest) < len(self)
+
     def moments(self) -> Ints:
         """A number for each moment of each user, from 0."""
         return np.cumsum(starts_of_runs(self.users, self.times)) - 1
 
-    @cached_property
-    def is_last(self) -> Bools:
-        """Whether each event belongs to its user's last moment."""
-        ends = np.cumsum(np.bincount(self.users)) - 1
-        return self.moments == self.moments[ends[self.users]]
 
-    @cached_property
-    def ages(self) -> Floats:
-        """For each event, the share of all events that are later, with half of its own time's."""
-        _, times, counts = np.unique(self.times, return_inverse=True, return_counts=True)
-        return ((len(self) - np.cumsum(counts) + counts / 2) / len(self))[times]
+def ages_of(masses: Floats) -> Floats:
+    """For each of these masses in a row, the share that lies after it, with half of its own."""
+    return 1 - (np.cumsum(masses) - masses / 2) / masses.sum()
 
 
 def starts_of_runs(*columns: Ints | Floats) -> Bools:
@@ -83,3 +117,40 @@ def starts_of_runs(*columns: Ints | Floats) -> Bools:
     starts = np.ones(len(columns[0]), bool)
     starts[1:] = np.any([column[1:] != column[:-1] for column in columns], axis=0)
     return starts
+
+
+def is_last_of_its_kind(numbers: Ints) -> Bools:
+    """
+    >>> is_last_of_its_kind(np.array([7, 5, 7])).tolist()
+    [False, True, True]
+    """
+    kinds, places = numbers - numbers.min(), np.arange(len(numbers))
+    lasts = np.zeros(kinds.max() + 1, np.intp)
+    np.maximum.at(lasts, kinds, places)
+    return lasts[kinds] == places
+
+
+def _dated(part: RatingGraph, first_user: int, first_edge: int) -> Sequences:
+    """The events of one partition, as yet with no clock."""
+    line = part.timeline()
+    users = np.repeat(np.arange(len(part.users)) + first_user, np.diff(line.indptr))
+    firsts = np.flatnonzero(starts_of_runs(line.places, line.times))
+    places, times = line.places[firsts], line.times[firsts]
+    events = Sequences(
+        users=users[firsts],
+        items=line.items[firsts],
+        times=times,
+        edges=places + first_edge,
+        has=np.logical_or.reduceat(line.has, firsts),
+        ticks=np.zeros(len(firsts), np.uint16),
+        clock=np.empty(0),
+    )
+    return events.at((part.weights.data[places] > 0) & ~np.isnan(times))
+
+
+def _joined(parts: Iterable[Sequences], clock: Floats) -> Sequences:
+    columns = {name: spill.Appender(dtype) for name, dtype in COLUMNS.items()}
+    for part in parts:
+        for name, column in columns.items():
+            column.append(getattr(part, name))
+    return Sequences(clock=clock, **{name: column.finish() for name, column in columns.items()})

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphcf.sparse import Rows, with_data
+from graphcf.sparse import map_data
 from graphcf.types import Bools, Floats
 
 SPARE_DIRECTIONS = 16
@@ -33,4 +33,8 @@ def leading_directions(matrix: Any, rank: int, seed: int, passes: int = 4) -> tu
 
 def scaled(matrix: csr_array, rows: Floats | Bools, columns: Floats | Bools) -> csr_array:
     """diag(rows) @ matrix @ diag(columns)"""
-    return with_data(matrix, matrix.data * rows[Rows.of(matrix).owners()] * columns[matrix.indices])
+
+    def values(span: slice, block: csr_array) -> Floats:
+        return block.data * np.repeat(rows[span], np.diff(block.indptr)) * columns[block.indices]
+
+    return map_data(matrix, values)

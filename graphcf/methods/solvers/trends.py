@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from graphcf.graph import RatingGraph
 from graphcf.graph.time_decay import DAY
-from graphcf.methods.solvers.sequences import Sequences
+from graphcf.methods.solvers.sequences import Sequences, ages_of
 from graphcf.sparse import divided
 from graphcf.types import Floats, Ints
 
@@ -20,13 +20,58 @@ FEWEST_TO_CHOOSE = 10_000  # events
 LARGEST_SHARE, FEWEST_CAPPED = 0.02, 20  # one user counts for at most that share, or that many
 LEADERS = 100  # the most popular items of late, which alone have a baseline
 
+_BY_EVENTS: WeakKeyDictionary[Sequences, "Trends"] = WeakKeyDictionary()
 
-class Visits(NamedTuple):
-    users: Ints
-    items: Ints
-    times: Floats
-    weights: Floats
-    ages: Floats  # the share of all visits that are later, with half of its own time's
+
+@dataclass(frozen=True, eq=False)
+class Visits:
+    """The events that count towards a trend: a user's latest with each item."""
+
+    events: Sequences
+    edge_weights: Floats
+    size: int  # the number of items
+
+    @cached_property
+    def ages(self) -> Floats:
+        """For each tick, the share of all visits that are later, with half of its own."""
+        events = self.events
+
+        # Without the cap, one crawler's visits would make everyone else's look old.
+        def masses(block: Sequences) -> Floats:
+            capped = _capped(np.ones(len(block)), block.users, len(events))
+            return np.bincount(block.ticks, capped, len(events.clock))
+
+        return ages_of(events.total(masses))
+
+    def sums(self, factors: Floats, capped: bool = False) -> Floats:
+        """Add up each item's visits, each multiplied by the factor of its tick."""
+        total = factors @ self._weights_by_tick
+
+        def of_block(block: Sequences) -> Floats:
+            values = self._weights(block) * factors[block.ticks]
+            values = _capped(values, block.users, total) if capped else values
+            return np.bincount(block.items, values, self.size)
+
+        return self.events.total(of_block)
+
+    def recent_and_growth(self, half_life: float) -> tuple[Floats, Floats]:
+        """Each item's decayed visits, and those over what its share of all visits would give."""
+        recent = self.sums(np.exp2(-self.ages / half_life), capped=True)
+        return recent, (recent + 1) / (self._shares * recent.sum() + 1)
+
+    def _weights(self, block: Sequences) -> Floats:
+        return np.minimum(self.edge_weights[block.edges], 1)
+
+    @cached_property
+    def _weights_by_tick(self) -> Floats:
+        ticks = len(self.events.clock)
+        return self.events.total(
+            lambda block: np.bincount(block.ticks, self._weights(block), ticks)
+        )
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return self.sums(np.ones(len(self.events.clock))) / self._weights_by_tick.sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,19 +80,23 @@ class Trends:
     growth: Floats  # `recent` over what the item's share of all events would give
     rise: Floats  # what a reason says of it: `growth`, as far as all events bear it out
     days: float | None  # how long the latest half-life lasted
+    visits: Visits | None = None
 
     @classmethod
-    def of(cls, graph: RatingGraph, sequences: Sequences) -> "Trends":
+    def of(cls, graph: RatingGraph, events: Sequences) -> "Trends":
         """Without a calendar nothing is recent, and nothing grows."""
         size = len(graph.items)
-        if not (graph.calendar and sequences.are_ordered):
+        if not (graph.calendar and events.are_ordered):
             return cls(np.zeros(size), np.ones(size), np.ones(size), None)
-        latest = visits(sequences, np.minimum(graph.weights.data[sequences.edges], 1))
-        half_life = _half_life(latest, size)
-        recent, growth = recent_and_growth(latest, half_life, size)
-        since = latest.times[latest.ages >= min(half_life, latest.ages.max())].max()
-        rise = np.minimum(growth, _growth_of_events(sequences, half_life, size))
-        return cls(recent, growth, rise, (latest.times.max() - since) / DAY)
+        if events not in _BY_EVENTS:
+            visits = Visits(events.latest, graph.weights.data, size)
+            half_life = _half_life(visits)
+            recent, growth = visits.recent_and_growth(half_life)
+            rise = np.minimum(growth, _growth_of_events(events, half_life, size))
+            since = events.clock[visits.ages >= min(half_life, visits.ages.max())].max()
+            days = (events.clock[-1] - since) / DAY
+            _BY_EVENTS[events] = cls(recent, growth, rise, days, visits)
+        return _BY_EVENTS[events]
 
     @cached_property
     def leaders(self) -> Floats:
@@ -56,46 +105,29 @@ class Trends:
         return divided(np.maximum(self.recent - floor, 0), self.recent.max() - floor)
 
 
-def visits(sequences: Sequences, weights: Floats) -> Visits:
-    """The events that count towards a trend: a user's latest with each item."""
-    latest = np.full(sequences.edges.max() + 1, -1)
-    np.maximum.at(latest, sequences.edges, np.arange(len(sequences)))
-    is_latest = latest[sequences.edges] == np.arange(len(sequences))
-    users, times = sequences.users[is_latest], sequences.times[is_latest]
-    # Without the cap, one crawler's visits would make everyone else's look old.
-    moments, masses = np.unique(times, return_inverse=True)[1], _capped(np.ones(len(users)), users)
-    totals = np.bincount(moments, masses)
-    ages = 1 - (np.cumsum(totals) - totals / 2) / totals.sum()
-    return Visits(users, sequences.items[is_latest], times, weights[is_latest], ages[moments])
+def _capped(values: Floats, users: Ints, total: float) -> Floats:
+    """The values, with those of each user scaled down to at most a small share of the total."""
+    users = users - users[0]
+    most = max(LARGEST_SHARE * total, FEWEST_CAPPED)
+    return values * (most / np.maximum(np.bincount(users, values), most))[users]
 
 
-def _capped(values: Floats, users: Ints) -> Floats:
-    """The values, with those of each user scaled down to at most a small share of the sum."""
-    by_user = np.bincount(users, values)
-    most = max(LARGEST_SHARE * by_user.sum(), FEWEST_CAPPED)
-    return values * (most / np.maximum(by_user, most))[users]
-
-
-def recent_and_growth(visits: Visits, half_life: float, size: int) -> tuple[Floats, Floats]:
-    """Each item's decayed visits, and those over what its share of all visits would give."""
-    weights = visits.weights
-    freshness = _capped(weights * np.exp2(-visits.ages / half_life), visits.users)
-    recent: Floats = np.bincount(visits.items, freshness, size).astype(np.float64)
-    expected = np.bincount(visits.items, weights, size) * freshness.sum() / weights.sum()
-    return recent, (recent + 1) / (expected + 1)
-
-
-def _growth_of_events(sequences: Sequences, half_life: float, size: int) -> Floats:
+def _growth_of_events(events: Sequences, half_life: float, size: int) -> Floats:
     """A staple's latest events are always recent, so here its earlier ones count too.
 
     A user still adds at most 1 to an item, both to what it has and to what is expected of it.
     """
-    freshness = np.exp2(-sequences.ages / half_life)
-    counts = np.bincount(sequences.edges)
-    items = np.zeros(len(counts), np.intp)
-    items[sequences.edges] = sequences.items
-    recent = np.bincount(items, np.minimum(np.bincount(sequences.edges, freshness), 1), size)
-    expected = np.bincount(items, np.minimum(counts * freshness.mean(), 1), size)
+    freshness = np.exp2(-events.ages / half_life)
+    mean = events.total(lambda block: freshness[block.ticks].sum()) / len(events)
+
+    def sums(block: Sequences) -> Floats:
+        edges = block.edges - block.edges.min()
+        items = np.zeros(edges.max() + 1, np.intp)
+        items[edges] = block.items
+        by_edge = np.bincount(edges, freshness[block.ticks]), np.bincount(edges) * mean
+        return np.array([np.bincount(items, np.minimum(values, 1), size) for values in by_edge])
+
+    recent, expected = events.total(sums)
     return (recent + 1) / (expected + 1)
 
 
@@ -111,18 +143,15 @@ def popularity(graph: RatingGraph) -> Floats:
     return np.where(recent > 0, recent, undated)
 
 
-def _half_life(visits: Visits, size: int) -> float:
+def _half_life(visits: Visits) -> float:
     """The one under which earlier popularity looks most like that of the latest events."""
-    items, ages, weights = visits.items, visits.ages, visits.weights
-    if len(items) < FEWEST_TO_CHOOSE:
-        return max(HALF_LIVES[0], SHORTEST_HALF_LIFE / len(items))
-    is_past = ages > HORIZON
-    future = np.bincount(items[~is_past], weights[~is_past], size)
-    is_past &= ages < HORIZON + 8 * HALF_LIVES[0]  # older events count for next to nothing
-    items, ages, weights = items[is_past], ages[is_past], weights[is_past]
+    if (count := len(visits.events)) < FEWEST_TO_CHOOSE:
+        return max(HALF_LIVES[0], SHORTEST_HALF_LIFE / count)
+    is_past = visits.ages > HORIZON
+    future = visits.sums(1.0 - is_past)
 
     def likeness(half_life: float) -> float:
-        past = np.bincount(items, weights * np.exp2(-ages / half_life), size)
+        past = visits.sums(is_past * np.exp2(-visits.ages / half_life))
         return float(divided(past @ future, np.linalg.norm(past)).round(6))
 
     return max(HALF_LIVES, key=likeness)

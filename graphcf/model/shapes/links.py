@@ -57,7 +57,9 @@ class Links:
         from graphcf.kernels.shared import count_shared
         from graphcf.parallel.blocks import map_blocks
 
-        graph = (self.rows, Rows.of(self.shared.tocsr()), Rows.of(transposed(self.shared)))
+        features = transposed(self.shared)
+        nodes = self.shared if self.shared.format == "csr" else transposed(features)
+        graph = (self.rows, Rows.of(nodes), Rows.of(features))
         support, room = np.empty(self.matrix.nnz, np.int32), sum(self.shared.shape)
 
         def count(start: int, stop: int) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from graphcf.graph import RatingGraph
 from graphcf.model.storage import stored
-from graphcf.sparse import Rows, divided, values_at
+from graphcf.sparse import Rows, divided, map_data, values_at
 from graphcf.types import Floats, Ints
 
 Normalisation = Literal["none", "user-mean", "item-mean", "user-z", "item-z", "baseline"]
@@ -114,8 +114,8 @@ def _item_biases(
     ratings: Rows, mean: float, size: int, user_damping: float, item_damping: float
 ) -> Floats:
     """Minimise Σ(r − mean − b_u − b_i)² + user_damping·Σb_u² + item_damping·Σb_i², by turns."""
-    residuals = ratings.with_data(ratings.data - mean).matrix(size)
-    rated = ratings.with_data(np.ones(len(ratings.data))).matrix(size)
+    residuals = map_data(ratings.matrix(size), lambda _, block: block.data - mean)
+    rated = map_data(residuals, lambda *_: 1)
     user_sums, item_sums = residuals @ np.ones(size), np.ones(ratings.height) @ residuals
     user_counts, item_counts = ratings.lengths, np.ones(ratings.height) @ rated
     diagonal = user_damping * np.count_nonzero(user_counts) + item_damping * np.count_nonzero(

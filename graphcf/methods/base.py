@@ -13,6 +13,7 @@ from pydantic import Field
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
 from graphcf.graph.time_decay import DAY, TimeDecay, in_seconds, latest
+from graphcf.memory import limited
 from graphcf.methods.solvers.trends import popularity
 from graphcf.model import Model, ModelInfo
 from graphcf.model.backend import Freshness
@@ -53,14 +54,18 @@ class Method(Parameters):
         """This method with every default that depends on the data or the task filled in."""
         return self
 
-    def fit(self, source: Any, task: Task | None = None) -> Model:
+    def fit(self, source: Any, task: Task | None = None, memory: int | str | None = None) -> Model:
         """Fit on a RatingGraph, or on anything that one can be made from.
 
         Args:
             source: A RatingGraph, a file, a data frame, a list of edges or a NetworkX graph.
             task: "ranking" or "rating": what the model is for. Some defaults depend on it.
+            memory: The most to use, such as "4G"; by default half of what is free.
         """
-        graph = RatingGraph.of(source).in_id_order()
+        with limited(memory):
+            return self._fit(RatingGraph.of(source).in_id_order(), task)
+
+    def _fit(self, graph: RatingGraph, task: Task | None) -> Model:
         if not graph.matrix.nnz:
             raise InputError("the graph has no ratings to fit on")
         if (time_decay := self._time_decay(graph)) != graph.time_decay:

@@ -20,11 +20,12 @@ def default_method(task: Task = "ranking") -> Method:
     return Blend(methods=methods, weights=[1, 0], shares=[0.7, 0.3], task=task)
 
 
-def fit(source: Any, task: Task = "ranking") -> Model:
+def fit(source: Any, task: Task = "ranking", memory: int | str | None = None) -> Model:
     """Fit the default method.
 
     Args:
         source: A RatingGraph, a file, a data frame, a list of edges or a NetworkX graph.
         task: "ranking" for lists, or "rating" to predict ratings.
+        memory: The most to use, such as "4G"; by default half of what is free.
     """
-    return default_method(task).fit(source, task)
+    return default_method(task).fit(source, task, memory)

@@ -52,7 +52,7 @@ class Effort:
 THOROUGH = Effort(
     links=200, neighbours=130, rank=512, broad_items=65_536, passes=4, kept=0.945, made_up=0.5
 )
-BESIDE_TIME = Effort(links=100, neighbours=50, rank=128, broad_items=16_384, passes=2, kept=0.98)
+BESIDE_TIME = Effort(links=60, neighbours=50, rank=128, broad_items=16_384, passes=2, kept=0.98)
 USUAL = Strengths(
     recency=0.7, following=1, trend=0.5, repeat=2, repeat_recency=0.3, repeat_appeal=1
 )
@@ -72,7 +72,7 @@ class Ridge(Method):
     is given fixes its factor, except for `following`, which says where learning starts.
 
     Args:
-        links: The most links from one item: 200, or 100 where events have an order.
+        links: The most links from one item: 200, or 60 where events have an order.
         budget: The most links in all, besides those of cold items' attributes. By default it is
             as many as do nearly all the work, and no more than the ratings can support.
         neighbours: How many items each item is regressed on: 130, or 50 with an order.

@@ -18,12 +18,14 @@ from graphcf.methods.learning.training import Training
 from graphcf.methods.learning.weighing import Weigher
 from graphcf.methods.solvers.sequences import Sequences
 from graphcf.methods.solvers.signals import Signals, Strengths, Taste, typical_norm
+from graphcf.model.places import PlaceDecay
 from graphcf.model.shapes.links import Links
 from graphcf.model.shapes.timed_links import Learned, TimedLinks
 from graphcf.sparse import column_counts
 from graphcf.types import Floats, Ints
 
 FEWEST_QUESTIONS = 100
+LEAST_WEIGHT, NARROWEST = 1 / 16, 30  # of an item that follows links, and of the window
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,7 @@ class Learner:
                 vectors = self._likeness.attributes.weighted(learned.worths)
                 attributed = weigher.rests_on_attributes(places) & ~links.columns["follows"]
                 links = replace(links, attribute_vectors=vectors, attributed=attributed)
-        decay = parameters.decay(signals.decay(self.strengths))
+        decay = _narrowed(parameters.decay(signals.decay(self.strengths)))
         return replace(signals.shape(links, decay, factors), learned=learned)
 
     def _parameters(self, events: Sequences) -> Parameters | None:
@@ -88,3 +90,13 @@ class Learner:
     @cached_property
     def _likeness(self) -> Likeness | None:
         return Likeness.of(self.graph) if self.uses_catalogue else None
+
+
+def _narrowed(decay: PlaceDecay) -> PlaceDecay:
+    """End the window where an item weighs too little to be worth following its links.
+
+    >>> [_narrowed(PlaceDecay(recency=recency)).window for recency in (0.5, 0.75, 1.5)]
+    [100, 40, 30]
+    """
+    weights = np.arange(1, decay.window + 1) ** -float(decay.recency)
+    return replace(decay, window=max(int(np.count_nonzero(weights >= LEAST_WEIGHT)), NARROWEST))

@@ -99,7 +99,7 @@ class Training:
                 gradients[at] += pull * parameters.arrays[at]
             gradients[4] *= self.free_exponents
             rate = RATE * min((step + 1) / 5, 1, 1.3 * (1 - step / len(batches)) if start else 1)
-            adam.step(gradients, [rate, rate, rate, 2 * rate, 2 * rate, 4 * rate])
+            adam.step(gradients, [rate, rate, rate, rate, 2 * rate, 4 * rate])
             np.maximum(parameters.exponents, floors, out=parameters.exponents)
         return parameters
 

@@ -1,18 +1,20 @@
-"""Links that attributes give to the items that too few people have had."""
+"""Links that attributes and embeddings give to the items that too few people have had."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
 from graphcf.methods.content import Content, attributed
-from graphcf.methods.neighbours.attributes import vectors_of
+from graphcf.methods.neighbours.attributes import embeddings_of, nearest_by_embedding, vectors_of
 from graphcf.methods.solvers.sequences import Sequences
 from graphcf.model.ranking import NO_FILL, NO_GAINS, rank
 from graphcf.model.shapes import ItemLinks, Shape
 from graphcf.model.shapes.links import Links
 from graphcf.model.user_batch import UserBatch
-from graphcf.sparse import Rows, column_counts, from_lengths, with_data
+from graphcf.sparse import Rows, column_counts, from_lengths, transposed, with_data
 from graphcf.types import Bools, Ints
 
 WARM = 3  # ratings
@@ -46,12 +48,18 @@ def content_links(graph: RatingGraph, cold: Bools) -> Links | None:
     """The cosines between each cold item and its nearest, or None if there are none."""
     if not (graph.item_attributes and cold.any()):
         return None
-    attribute_vectors = vectors_of(graph, "item")
-    if not attribute_vectors.vectors[cold].nnz:
-        return None
     budget = graph.matrix.nnz // (2 * RATINGS_PER_LINK * int(cold.sum()))
     links = min(max(budget, FEWEST_LINKS), MOST_LINKS)
-    cosines = Content(links=links).cosines(graph, attribute_vectors, cold)
+    found = [nearest_by_embedding(table, links, cold) for table in embeddings_of(graph).values()]
+    found += [transposed(cosines) for cosines in found]
+    attribute_vectors = vectors_of(graph, "item")
+    if attribute_vectors.vectors[cold].nnz:
+        found.append(Content(links=links).cosines(graph, attribute_vectors, cold))
+    if not any(cosines.nnz for cosines in found):
+        return None
+    cosines = reduce(csr_array.maximum, found)
+    if not attribute_vectors.labels:
+        return Links.between("item", graph, cosines)
     return attributed("item", graph, cosines, attribute_vectors)
 
 
@@ -79,6 +87,8 @@ def in_the_gaps(graph: RatingGraph, fitted: Links, content: Links, weight: float
     columns = {name: np.zeros(len(is_fitted), old.dtype) for name, old in fitted.columns.items()}
     for name, column in columns.items():
         column[is_fitted] = fitted.columns[name]
+    if content.attribute_vectors is None:
+        return replace(links, columns=columns)
     is_attributed = ~is_fitted
     if fitted.attributed is not None:
         is_attributed[is_fitted] = fitted.attributed

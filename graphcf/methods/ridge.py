@@ -30,7 +30,6 @@ from graphcf.types import Floats, Ints, Task
 
 LONGEST_HISTORY = 5000  # a user costs the square of their history, and tells little past this
 COSINE_FLOOR = 0.02
-FEWEST_EVENTS = 2000  # with fewer, what is learned would be noise
 STRENGTHS = [part.name for part in fields(Strengths)]
 
 Exponent = Annotated[NonNegative, Field(le=4)]
@@ -149,8 +148,7 @@ class Ridge(Method):
         return replace(usual, **self.given_strengths)
 
     def _learned(self, graph: RatingGraph) -> TimedLinks | None:
-        """None where the events have no order, or are too few to learn from."""
-        if not self._uses_time or graph.time_decay or len(Sequences.of(graph)) < FEWEST_EVENTS:
+        if not self._uses_time or graph.time_decay:
             return None
         from graphcf.methods.learning.fit import Learner
 

@@ -1,6 +1,7 @@
 """The learned default: its gradients, its statistics, and data with planted answers."""
 
 from copy import copy
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,14 @@ import pytest
 from pytest import approx
 
 import graphcf
-from graphcf import RatingGraph, Ridge
+from graphcf import RatingGraph, Ridge, sparse
+from graphcf.memory import limited
 from graphcf.methods.learning.evidence import Evidence
+from graphcf.methods.learning.fit import Learner
+from graphcf.methods.learning.items import current_statistics
 from graphcf.methods.learning.objective import Batch, Parameters, Tables, loss_and_gradients
-from graphcf.methods.learning.questions import LATER, Questions
+from graphcf.methods.learning.questions import LATER, Questions, past_weights
+from graphcf.methods.ridge import BESIDE_TIME, USUAL
 from graphcf.methods.solvers.sequences import Sequences
 from graphcf.methods.solvers.signals import Signals, Taste
 from graphcf.model.network import Network
@@ -121,7 +126,7 @@ def test_a_links_statistics_equal_counts_over_all_pairs():
 def test_a_question_sees_its_user_as_they_were_and_no_answer_is_in_the_past():
     graph = graph_of(ORDERS).in_id_order()
     events = Sequences.of(graph)
-    questions = Questions.of(graph, events, np.random.default_rng(0))
+    questions = Questions.of(graph, events, np.random.default_rng(0), calendar=True)
     frame = pd.DataFrame({"user": events.users, "item": events.items, "time": events.times})
     frame["late"] = frame.time.rank(ascending=False) - 0.5 < 0.1 * len(frame)
     returning = [own for _, own in frame.groupby("user") if 0 < own.late.sum() < len(own)]
@@ -199,3 +204,48 @@ def test_neo4j_answers_as_memory_does(films, store):
     served = store.publish(films, "home")
     assert served.about.evidence == films.about.evidence
     assert_same(served.recommend(7), films.recommend(7))
+
+
+def test_an_attribute_is_learned_where_events_have_no_order():
+    graph = RatingGraph.from_edges([(user, film) for user, film, _ in fans()])
+    model = graphcf.fit(graph.with_items(catalogue()))
+    assert found_siblings(model) > 0.85 > 0.75 > found_siblings(graphcf.fit(graph))
+    assert model.about.evidence["director"] > 5 * model.about.evidence["studio"]
+    model.record(7, 9000)
+    model.update()
+    assert "rising" not in model.recommend(7)[0].sentence
+
+
+def test_an_embedding_finds_a_new_item_in_a_small_shop_and_after_an_update():
+    vectors = {item: {"vector": [1.0, item / 100]} for item in range(20)}
+    vectors |= {item: {"vector": [-1.0, item / 100]} for item in range(20, 40)}
+    graph = RatingGraph.from_edges([(user, item) for user in range(5) for item in range(39)])
+    model = graphcf.fit(graph.with_items(vectors))
+    assert {found.item for found in model.similar_items(39, 3)} == {36, 37, 38}
+    model.set_items({40: {"vector": [1.0, 0.0]}})
+    model.update()
+    assert {found.item for found in model.similar_items(40, 3)} == {0, 1, 2}
+
+
+def test_the_statistics_are_sums_over_blocks_of_users(monkeypatch):
+    def statistics():
+        graph = graph_of(ORDERS).in_id_order()
+        events = Sequences.of(graph)
+        past = Questions.of(graph, events, np.random.default_rng(0), calendar=True).past
+        learner = Learner(graph, USUAL, frozenset(), taste, None, False, 0)
+        signals, evidence = learner._evidence(past, past_weights(graph, events, past))
+        links = evidence.table(lambda at: evidence.statistics(at, evidence.cosines(at)), "")
+        return links, current_statistics(past, evidence.lasting, signals), signals.trends.rise
+
+    taste = partial(Ridge(broad=0)._taste, effort=BESIDE_TIME)
+    whole = statistics()
+    monkeypatch.setattr(sparse, "BLOCK", 50)
+    with limited("100K"):
+        for found, expected in zip(statistics(), whole, strict=True):
+            assert found == approx(expected, abs=1e-5)
+
+
+def test_the_learned_model_is_the_same_in_any_memory(films):
+    small = graphcf.fit(graph_of(fans()).with_items(catalogue()), memory="1M").shape
+    assert (small.links.matrix != films.shape.links.matrix).nnz == 0
+    assert (small.boost == films.shape.boost).all() and small.decay == films.shape.decay

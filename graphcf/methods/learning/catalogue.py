@@ -2,17 +2,21 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.graph import RatingGraph
 from graphcf.kernels.pairs import dense_dots, sparse_dots
-from graphcf.methods.neighbours.attributes import embeddings_of, nearest_by_attributes, vectors_of
-from graphcf.methods.solvers.pruning import Square, pruned
+from graphcf.methods.neighbours.attributes import (
+    embeddings_of,
+    nearest_by_attributes,
+    nearest_by_embedding,
+    vectors_of,
+)
 from graphcf.model.shapes.attribute_vectors import AttributeVectors, name_of
-from graphcf.sparse import Rows, transposed, with_data, without_zeros
+from graphcf.sparse import Rows, transposed
 from graphcf.types import Floats, Ints
 
 NEAREST = 50  # candidate links from each item
@@ -34,7 +38,7 @@ class Likeness:
         if not graph.item_attributes:
             return None
         attributes = vectors_of(graph, "item")
-        embeddings = {name: unit_rows(table) for name, table in embeddings_of(graph).items()}
+        embeddings = embeddings_of(graph)
         if not (attributes.labels or embeddings):
             return None
         names, uses = list(map(name_of, attributes.labels)), Counter[str]()
@@ -51,10 +55,9 @@ class Likeness:
 
     def candidates(self, users: Ints) -> list[csr_array]:
         """The pairs that are most alike, given each item's number of users."""
-        found = [_nearest_vectors(vectors) for vectors in self.embeddings.values()]
+        everything, found = np.ones(len(users), bool), list(self._nearest_by_embeddings)
         if self.grouped:
             nearest = partial(nearest_by_attributes, users.astype(np.float64), self.attributes)
-            everything = np.ones(len(users), bool)
             found.append(nearest(NEAREST, everything, users > 0))
             found.append(transposed(nearest(INTO_COLD, users < COLD, everything)))
         return found
@@ -69,18 +72,9 @@ class Likeness:
             dense_dots(vectors, links, sources, found)
         return np.hstack([shared, np.maximum(dots.T, 0)])
 
-
-def unit_rows(vectors: Floats) -> Floats:
-    norms = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.ascontiguousarray(vectors / np.maximum(norms, 1e-9), np.float32)
-
-
-def _nearest_vectors(vectors: Floats) -> csr_array:
-    size = len(vectors)
-    cosines = Square(0, size, partial(_positive_products, vectors), portable=True)
-    found = pruned(csr_array((size, size)), NEAREST, [cosines])
-    return without_zeros(with_data(found, found.data * (Rows.of(found).owners() != found.indices)))
-
-
-def _positive_products(vectors: Floats, start: int, stop: int) -> Floats:
-    return np.maximum(vectors[start:stop] @ vectors.T, 0)
+    @cached_property
+    def _nearest_by_embeddings(self) -> list[csr_array]:
+        return [
+            nearest_by_embedding(vectors, NEAREST, np.ones(len(vectors), bool))
+            for vectors in self.embeddings.values()
+        ]

@@ -12,8 +12,9 @@ from graphcf import spill
 from graphcf.graph import RatingGraph
 from graphcf.kernels.pairs import GAPS, count_gaps, count_paths, dense_dots, sparse_dots
 from graphcf.kernels.similarity import Quotient
-from graphcf.methods.learning.catalogue import Likeness, unit_rows
+from graphcf.methods.learning.catalogue import Likeness
 from graphcf.methods.learning.items import lasting_statistics
+from graphcf.methods.neighbours.attributes import unit_rows
 from graphcf.methods.neighbours.nearest import nearest
 from graphcf.methods.solvers.following import MOST_EVENTS, Placed, placed
 from graphcf.methods.solvers.pruning import pruned

@@ -1,13 +1,14 @@
 """Learn on a graph's past, and apply what was learned to all of its events."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
+from graphcf import spill
 from graphcf.graph import RatingGraph
 from graphcf.methods.learning import items
 from graphcf.methods.learning.catalogue import Likeness
@@ -24,7 +25,8 @@ from graphcf.model.shapes.timed_links import Learned, TimedLinks
 from graphcf.sparse import column_counts
 from graphcf.types import Floats, Ints
 
-FEWEST_QUESTIONS = 100
+FEWEST_EVENTS, FEWEST_QUESTIONS = 2000, 100  # with fewer, what is learned would be noise
+HELD = 0.15  # the share of the events that is asked about, where they have no order
 LEAST_WEIGHT, NARROWEST = 1 / 16, 30  # of an item that follows links, and of the window
 
 
@@ -39,10 +41,16 @@ class Learner:
     seed: int
 
     def fit(self) -> TimedLinks | None:
-        """None if the events give too few questions to learn from."""
-        graph, events = self.graph, Sequences.of(self.graph)
+        """None if the events give too few questions, or have neither an order nor a catalogue."""
+        graph = self.graph
+        if self._is_ordered:
+            events = asked = Sequences.of(graph)
+        elif graph.evidence.nnz >= FEWEST_EVENTS and self._likeness:
+            events, asked = Sequences.unordered(graph), Sequences.unordered(graph, HELD, self.seed)
+        else:
+            return None
         with threadpool_limits(1):  # so that rounding is the same on any number of cores
-            if not events.are_ordered or (parameters := self._parameters(events)) is None:
+            if len(events) < FEWEST_EVENTS or (parameters := self._parameters(asked)) is None:
                 return None
             signals, evidence = self._evidence(events, graph.evidence)
             factors = items.learned_factors(
@@ -62,18 +70,22 @@ class Learner:
 
     def _parameters(self, events: Sequences) -> Parameters | None:
         graph, rng = self.graph, np.random.default_rng(self.seed)
-        questions = Questions.of(graph, events, rng)
+        questions = Questions.of(graph, events, rng, graph.calendar and self._is_ordered)
         past = questions.past
-        if np.count_nonzero(questions.answers.lengths) < FEWEST_QUESTIONS or not past.are_ordered:
+        if not self._is_ordered:  # those who were not asked have late events too
+            past = replace(past, times=spill.zeros(len(past)))
+        answered = np.count_nonzero(questions.answers.lengths)
+        if answered < FEWEST_QUESTIONS or (self._is_ordered and not past.are_ordered):
             return None
         signals, evidence = self._evidence(past, past_weights(graph, events, past))
-        exponents = [name not in self.given for name in ("recency", "repeat_recency")]
+        given = self.given if self._is_ordered else frozenset(asdict(self.strengths))
+        exponents = [name not in given for name in ("recency", "repeat_recency")]
         return Training(
             questions=questions,
             evidence=evidence,
             item_inputs=items.current_statistics(past, evidence.lasting, signals),
-            item_priors=items.item_priors(events, signals, self.strengths, self.given),
-            free_factors=items.free_factors(graph.calendar, self.given),
+            item_priors=items.item_priors(events, signals, self.strengths, given),
+            free_factors=items.free_factors(graph.calendar, given),
             free_exponents=np.array(exponents),
             decay=signals.decay(self.strengths),
             rng=rng,
@@ -86,6 +98,10 @@ class Learner:
         return signals, Evidence.of(
             graph, events, weights, taste, signals, self._likeness, following
         )
+
+    @property
+    def _is_ordered(self) -> bool:
+        return Sequences.of(self.graph).are_ordered
 
     @cached_property
     def _likeness(self) -> Likeness | None:

@@ -96,6 +96,8 @@ def learned_factors(
 ) -> Floats:
     """Each item's boost, baseline and repeat, from all of the graph's events."""
     events = Sequences.of(graph)
+    if not events.are_ordered:  # then only the links were learned
+        return signals.factors(strengths)
     lasting = lasting_statistics(events, graph.evidence, graph.calendar)
     outputs = network(current_statistics(events, lasting, signals))
     priors = item_priors(events, signals, strengths, given)

@@ -39,13 +39,15 @@ class Questions:
     events: Ints  # how many each kind stands for: those of the last moments, and after the cut
 
     @classmethod
-    def of(cls, graph: RatingGraph, everyone: Sequences, rng: np.random.Generator) -> "Questions":
+    def of(
+        cls, graph: RatingGraph, everyone: Sequences, rng: np.random.Generator, calendar: bool
+    ) -> "Questions":
         is_sampled = rng.random(len(graph.users), np.float32) * len(everyone) < SAMPLE
         events = everyone.where(lambda block: is_sampled[block.users])
         firsts = np.flatnonzero(starts_of_runs(events.users))
         lengths = np.diff(firsts, append=len(events))
         # The later the cut, the more the past looks like the data that the model will have.
-        for future in FUTURES if graph.calendar else [0]:
+        for future in FUTURES if calendar else [0]:
             is_early = everyone.ages >= future  # for each tick
             cuts = firsts + np.add.reduceat(is_early[events.ticks], firsts, dtype=np.intp)
             returning = _some(np.flatnonzero((firsts < cuts) & (cuts < firsts + lengths)), rng)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
+from threadpoolctl import threadpool_limits
 
 from graphcf.errors import InputError, suggest
 from graphcf.graph import RatingGraph
@@ -17,7 +18,15 @@ from graphcf.methods.neighbours.features import (
 )
 from graphcf.methods.solvers.svd import scaled
 from graphcf.model.shapes.attribute_vectors import AttributeVectors
-from graphcf.sparse import Rows, divided, transposed, with_data, without_zeros
+from graphcf.sparse import (
+    Rows,
+    divided,
+    from_lengths,
+    stacked,
+    transposed,
+    with_data,
+    without_zeros,
+)
 from graphcf.types import Bools, Floats, Side, Singles
 
 MOST_PEERS = 2000  # that one attribute leads to, the most rated: it bounds the work for each node
@@ -47,13 +56,37 @@ def vectors_of(
 
 
 def embeddings_of(graph: RatingGraph) -> dict[str, Singles]:
-    """Each column of equally long lists of numbers, as a table with zeros where it has none."""
+    """Each column of equally long lists of numbers, as unit rows; zeros where an item has none."""
     tables = {}
     for name, column in _columns(graph, "item").items():
         if (vectors := as_embedding(column)) is not None:
             tables[name] = np.zeros((len(graph.items), vectors.shape[1]), np.float32)
-            tables[name][list(column)] = vectors
+            tables[name][list(column)] = unit_rows(vectors)
     return tables
+
+
+def unit_rows(vectors: Floats) -> Singles:
+    norms = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.ascontiguousarray(vectors / np.maximum(norms, 1e-9), np.float32)
+
+
+def nearest_by_embedding(vectors: Singles, links: int, nodes: Bools) -> csr_array:
+    """Row a, for each of `nodes`, holds its positive cosines with the `links` nearest others."""
+    from graphcf.parallel.blocks import map_blocks
+
+    size, chosen = len(vectors), np.flatnonzero(nodes)
+    links = min(links, size)
+
+    def block(start: int, stop: int) -> Rows:
+        cosines = vectors[chosen[start:stop]] @ vectors.T
+        cosines[np.arange(stop - start), chosen[start:stop]] = 0
+        peers = np.argpartition(cosines, -links)[:, -links:]
+        values = np.maximum(np.take_along_axis(cosines, peers, 1), 0)
+        return from_lengths(np.full(stop - start, links), peers.ravel(), values.ravel())
+
+    with threadpool_limits(1):  # the blocks are the threads
+        found = stacked(map_blocks(block, len(chosen), "Comparing embeddings", size))
+    return without_zeros(from_lengths(nodes * links, found.indices, found.data).matrix(size))
 
 
 def required_vectors(

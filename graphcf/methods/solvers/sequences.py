@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from graphcf import sparse, spill
 from graphcf.graph import RatingGraph
@@ -57,6 +58,23 @@ class Sequences:
         for block in events.blocks():
             block.ticks[:] = events.clock[1:].searchsorted(block.times, "right")
         return events
+
+    @classmethod
+    def unordered(cls, graph: RatingGraph, late: float = 0, seed: int = 0) -> "Sequences":
+        """Each edge with weight as an event at time 0, or with the chance `late` at time 1."""
+        rng, weights = np.random.default_rng(seed), graph.weights
+
+        def events(users: slice, block: csr_array) -> Sequences:
+            ticks = (rng.random(block.nnz) < late).astype(np.uint16)
+            owners = sparse.Rows.of(block).owners()
+            order = np.argsort(2 * owners + ticks, kind="stable")
+            order = order[block.data[order] > 0]
+            edges, ticks = order + weights.indptr[users.start], ticks[order]
+            owners, items = owners[order] + users.start, block.indices[order]
+            return cls(owners, items, 1.0 * ticks, edges, graph.has_at(edges), ticks, clock)
+
+        clock = np.arange(2.0)
+        return _joined(starmap(events, sparse.row_blocks(weights)), clock)
 
     def __len__(self) -> int:
         return len(self.users)

@@ -5,25 +5,28 @@ import numpy as np
 from graphcf.kernels.compile import kernel
 from graphcf.kernels.select import choose_best
 from graphcf.sparse import Rows
-from graphcf.types import Floats
+from graphcf.types import Floats, Ints
 
 SLACK = 4  # candidates gather to this many times `links` before the weakest are dropped
 
 
 @kernel
-def largest_links(sparse: Rows, block: Floats, corner: int, start: int, links: int) -> Rows:
+def largest_links(sparse: Rows, block: Floats, corner: int, start: int, limits: Ints) -> Rows:
     """Prune the sum's rows from `start` on, leaving out the diagonal. Ties go to lower columns.
 
-    `block` has those rows and the columns from `corner` on. It is overwritten.
+    `block` has those rows and the columns from `corner` on. It is overwritten. `limits` has the
+    most links of each of those rows.
     """
     height, width = block.shape
-    room = SLACK * links
+    room = total = 0
+    for links in limits:
+        room, total = max(room, SLACK * links), total + links
     targets, values = np.empty(room, np.uint32), np.empty(room)
     keys, scratch, chosen = np.empty(room), np.empty(room), np.empty(room + 1, np.uint32)
     indptr = np.zeros(height + 1, np.uint32)
-    indices, data = np.empty(height * links, np.uint32), np.empty(height * links)
+    indices, data = np.empty(total, np.uint32), np.empty(total)
     for row in range(height):
-        source, dense = start + row, block[row]
+        source, dense, links = start + row, block[row], limits[row]
         first, last = np.int64(sparse.indptr[source]), np.int64(sparse.indptr[source + 1])
         for place in range(first, last):
             if corner <= sparse.indices[place] < corner + width:

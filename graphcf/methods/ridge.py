@@ -166,7 +166,7 @@ class Ridge(Method):
         """From users × items, the links between items that the same people like."""
         from graphcf.methods.solvers.local_regression import reordered, restored
         from graphcf.methods.solvers.low_rank import components, low_rank_links, sample, spectrum
-        from graphcf.methods.solvers.pruning import pruned
+        from graphcf.methods.solvers.pruning import pruned, quotas
 
         weights = _in_own_units(_shortened(weights))
         some = sample(weights)
@@ -175,9 +175,10 @@ class Ridge(Method):
         weights, some = reordered(weights, order), reordered(some, order)
         settings = (self.broad, effort.rank, self.seed, effort.passes, effort.broad_items)
         squares = low_rank_links(some, labels[order], *settings)
-        direct = self._direct(weights, effort.neighbours)
+        raters = column_counts(weights)
+        direct = self._direct(weights, quotas(effort.neighbours, raters))
         broad = list(squares) if self.broad else []
-        links = restored(pruned(direct, effort.links, broad), order)
+        links = restored(pruned(direct, quotas(effort.links, raters), broad), order)
         return Taste(links, spectrum(broad, order))
 
     @property
@@ -224,7 +225,7 @@ class Ridge(Method):
         kept = pruning.most_useful(links, uses, budget)
         return Links.between("item", graph, pruning.made_up(kept, links, raters, effort.made_up))
 
-    def _direct(self, weights: csr_array, neighbours: int) -> csr_array:
+    def _direct(self, weights: csr_array, neighbours: Ints) -> csr_array:
         """The regressions' links, as sources × targets."""
         from graphcf.kernels.ridge import solve_ridges
         from graphcf.methods.solvers.local_regression import LocalProblems
@@ -272,5 +273,6 @@ def _in_own_units(weights: csr_array) -> csr_array:
 
 def _typical(weights: csr_array, values: Floats) -> float:
     """The mean of a value for each user, by their weights, over those who join two items."""
-    shares = weights.sum(axis=1) * (np.diff(weights.indptr) > 1)
-    return float(np.average(values, weights=shares)) if shares.any() else 1.0
+    joins = np.diff(weights.indptr) > 1
+    shares = weights.sum(axis=1)[joins]
+    return float(np.average(values[joins], weights=shares)) if shares.any() else 1.0

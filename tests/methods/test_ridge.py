@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 import graphcf
 from graphcf import Ridge
 from graphcf.methods import ridge
-from graphcf.methods.solvers import local_regression
+from graphcf.methods.solvers import local_regression, pruning
 from graphcf.methods.solvers.pruning import Square, most_useful, pruned
 from tests.methods.linear import largest, links_of, random_weights
 
@@ -146,3 +146,11 @@ def test_a_budget_keeps_a_few_links_of_each_source_and_then_the_most_useful():
 def test_a_budget_holds_among_equals():
     links = csr_array(1 - np.eye(20))
     assert most_useful(links, links.data, 33).nnz == 33
+
+
+def test_a_huge_catalogue_shares_out_the_work_by_the_root_of_the_raters(monkeypatch):
+    monkeypatch.setattr(pruning, "FULL_ITEMS", 3)
+    assert pruning.quotas(60, np.array([9999, 99, 24, 24, 0])).tolist() == [60, 57, 29, 29, 6]
+    monkeypatch.setattr(pruning, "FULL_ITEMS", 20)
+    limits = pruning.quotas(30, np.count_nonzero(WEIGHTS, axis=0))
+    assert (np.count_nonzero(links_of(Ridge(links=30), WEIGHTS), axis=1) == limits).all()

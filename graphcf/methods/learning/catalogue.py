@@ -15,6 +15,7 @@ from graphcf.methods.neighbours.attributes import (
     nearest_by_embedding,
     vectors_of,
 )
+from graphcf.methods.solvers.pruning import pruned, quotas
 from graphcf.model.shapes.attribute_vectors import AttributeVectors, name_of
 from graphcf.sparse import Rows, transposed
 from graphcf.types import Floats, Ints
@@ -55,10 +56,11 @@ class Likeness:
 
     def candidates(self, users: Ints) -> list[csr_array]:
         """The pairs that are most alike, given each item's number of users."""
-        everything, found = np.ones(len(users), bool), list(self._nearest_by_embeddings)
+        everything, limits = np.ones(len(users), bool), quotas(NEAREST, users)
+        found = [pruned(cosines, limits) for cosines in self._nearest_by_embeddings]
         if self.grouped:
             nearest = partial(nearest_by_attributes, users.astype(np.float64), self.attributes)
-            found.append(nearest(NEAREST, everything, users > 0))
+            found.append(pruned(nearest(NEAREST, everything, users > 0), limits))
             found.append(transposed(nearest(INTO_COLD, users < COLD, everything)))
         return found
 

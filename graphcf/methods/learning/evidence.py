@@ -17,9 +17,9 @@ from graphcf.methods.learning.items import lasting_statistics
 from graphcf.methods.neighbours.attributes import unit_rows
 from graphcf.methods.neighbours.nearest import nearest
 from graphcf.methods.solvers.following import MOST_EVENTS, Placed, placed
-from graphcf.methods.solvers.pruning import pruned
+from graphcf.methods.solvers.pruning import pruned, quotas
 from graphcf.methods.solvers.sequences import Sequences
-from graphcf.methods.solvers.signals import Signals, Taste, typical_norm
+from graphcf.methods.solvers.signals import FOLLOWERS, Signals, Taste, typical_norm
 from graphcf.methods.solvers.svd import scaled
 from graphcf.parallel.blocks import map_spans
 from graphcf.sparse import (
@@ -73,16 +73,14 @@ class Evidence:
         likeness: Likeness | None,
         following: float,
     ) -> "Evidence":
-        size, users, followers = len(graph.items), signals.raters, signals.following.links
-        companions = pruned(followers + transposed(followers), COMPANIONS).sqrt()
+        size, users = len(graph.items), signals.raters
+        followers = pruned(signals.following.links, quotas(FOLLOWERS, users))
+        companions = pruned(followers + transposed(followers), quotas(COMPANIONS, users)).sqrt()
         norms = np.sqrt(companions.power(2).sum(axis=1))
         companions = scaled(companions, divided(1, norms), np.ones(size))
         leaning = Quotient(np.ones(size), (users + 1.0) ** -0.25)
-        found = [
-            taste.links,
-            followers,
-            nearest(companions, pruned(transposed(companions), MOST_PEERS), leaning, TWO_STEPS),
-        ]
+        peers = nearest(companions, pruned(transposed(companions), MOST_PEERS), leaning, TWO_STEPS)
+        found = [taste.links, followers, pruned(peers, quotas(TWO_STEPS, users))]
         found += likeness.candidates(users) if likeness else []
         pattern = _union(found)
         scale = signals.unit / (typical_norm(followers, users) or 1)
@@ -105,9 +103,12 @@ class Evidence:
 
     def links_at(self, places: Ints) -> tuple[Rows, Ints]:
         """The candidates at these ascending places, as rows, and the source of each row."""
-        indptr = places.searchsorted(self.candidates.indptr.astype(places.dtype))
-        sources = np.flatnonzero(np.diff(indptr))
-        indptr = np.append(indptr[sources], len(places)).astype(np.uint32)
+        starts = self.candidates.indptr
+        ends = places[[0, -1]] if len(places) else np.zeros(2)
+        first, last = starts.searchsorted(ends.astype(np.uint32), "right").tolist()
+        indptr = places.searchsorted(starts[first - 1 : last + 1].astype(places.dtype))
+        rows = np.flatnonzero(np.diff(indptr))
+        indptr, sources = np.append(indptr[rows], len(places)).astype(np.uint32), rows + first - 1
         return Rows(indptr, self.candidates.indices[places], self.candidates.data[places]), sources
 
     def __len__(self) -> int:

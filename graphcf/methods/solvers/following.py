@@ -16,7 +16,6 @@ from graphcf.types import Bools, Floats
 if TYPE_CHECKING:
     from graphcf.kernels.following import Events
 
-BLOCK = 256  # sources
 MOST_EVENTS = 5000  # of one item, from which its links are counted
 SMOOTHING = 5  # added to each item's number of events
 SOURCE_POWER, TARGET_POWER = 0.7, 0.3  # of that number, by which a link is divided
@@ -48,14 +47,13 @@ class Following(NamedTuple):
 
 def following(sequences: Sequences, size: int, links: int) -> Following:
     """The `links` strongest from each of `size` items."""
-    from graphcf.parallel.blocks import map_spans
+    from graphcf.parallel.blocks import map_blocks
 
     if not sequences.are_ordered:
         return Following(csr_array((size, size)), csr_array((size, size)))
     degrees = sequences.counts(size) + float(SMOOTHING)
     work = partial(_block, placed(sequences, size), degrees**-TARGET_POWER, min(links, size))
-    spans = [(start, min(start + BLOCK, size)) for start in range(0, size, BLOCK)]
-    signed = stacked(map_spans(work, spans, "Finding what follows what", portable=True)).matrix(
+    signed = stacked(map_blocks(work, size, "Finding what follows what", portable=True)).matrix(
         size
     )
     signed.sort_indices()

@@ -11,6 +11,7 @@ from graphcf.kernels.gram import gather_triangles
 from graphcf.kernels.similarity import Quotient
 from graphcf.memory import require_memory
 from graphcf.methods.neighbours.nearest import nearest
+from graphcf.methods.solvers.pruning import pruned
 from graphcf.methods.solvers.svd import scaled
 from graphcf.parallel.blocks import map_blocks, map_spans
 from graphcf.parallel.cluster import is_local
@@ -50,7 +51,11 @@ class LocalProblems:
 
     @classmethod
     def of(
-        cls, weights: csr_array, user_weights: Floats, neighbours: int, most: int | None = None
+        cls,
+        weights: csr_array,
+        user_weights: Floats,
+        neighbours: int | Ints,
+        most: int | None = None,
     ) -> "LocalProblems":
         """An item's row of G is estimated from `most` of its raters."""
         ones, squares = np.ones(weights.shape[1]), np.zeros(weights.shape[1])
@@ -59,7 +64,9 @@ class LocalProblems:
         for rows, block in row_blocks(weights):
             squares += user_weights[rows] @ with_data(block, block.data**2)
         norms = np.sqrt(squares + SMOOTHING)
-        cosines = nearest(raters, weights, Quotient(norms, norms), neighbours)
+        cosines = nearest(raters, weights, Quotient(norms, norms), int(np.max(neighbours)))
+        if np.ptp(neighbours):
+            cosines = pruned(cosines, neighbours)
         cosines.sort_indices()
         products = Rows.of(scaled(cosines, norms, norms))
         return cls(Rows.of(raters), Rows.of(weights), squares, cosines, products)

@@ -14,6 +14,7 @@ from graphcf.parallel.blocks import map_blocks
 from graphcf.sparse import Rows, divided, stacked, with_data, without_zeros
 from graphcf.types import Bools, Floats, Ints
 
+FULL_ITEMS = 50_000
 FEWEST_LINKS = 90_000  # a model this small is not worth thinning
 FEWEST_PER_SOURCE = 4  # so that a rare item still leads somewhere and has similar items
 
@@ -28,18 +29,34 @@ class Square(NamedTuple):
     vectors: Floats | None = None  # a row for each item, if the links are products of such
 
 
-def pruned(sparse: csr_array, links: int, squares: Sequence[Square] = ()) -> csr_array:
+def quotas(links: int, raters: Ints) -> Ints:
+    """How many links to consider for each item, if each could have `links`.
+
+    A huge catalogue gets the work of FULL_ITEMS items, shared out by the root of their raters.
+
+    >>> quotas(50, np.array([0, 1000])).tolist()
+    [50, 50]
+    """
+    roots = np.sqrt(raters + 1.0)
+    tails = np.cumsum(np.sort(roots))[::-1]
+    scale = ((FULL_ITEMS - np.arange(len(roots))) / tails).max()
+    return np.clip(np.rint(links * scale * roots), min(FEWEST_PER_SOURCE, links), links).astype(int)
+
+
+def pruned(sparse: csr_array, links: int | Ints, squares: Sequence[Square] = ()) -> csr_array:
     """`sparse` plus the squares, which come in order along its diagonal, with `links` a row."""
     size, rows = sparse.shape[0], Rows.of(sparse)
-    links = min(links, size)
+    limits = np.minimum(np.broadcast_to(links, size), size).astype(np.intp)
+    links = int(limits.max(initial=0))
     most = sparse.nnz + sum(square.size * min(links, square.size) for square in squares)
     work = f"Keeping {links:,} links for each of {size:,} items"
-    require_memory(BYTES_PER_LINK * min(most, size * links), work, "ask for fewer links")
+    require_memory(BYTES_PER_LINK * min(most, limits.sum()), work, "ask for fewer links")
 
     def prune(square: Square, width: int) -> Iterator[Rows]:
         def block(start: int, stop: int) -> Rows:
             dense = np.ascontiguousarray(square.rows(start, stop))
-            return largest_links(rows, dense, square.corner, square.corner + start, links)
+            first, last = square.corner + start, square.corner + stop
+            return largest_links(rows, dense, square.corner, first, limits[first:last])
 
         label = "Keeping the strongest links"
         return map_blocks(block, square.size, label, width, square.portable)

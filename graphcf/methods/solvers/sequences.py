@@ -127,7 +127,7 @@ class Sequences:
 
 def ages_of(masses: Floats) -> Floats:
     """For each of these masses in a row, the share that lies after it, with half of its own."""
-    return 1 - (np.cumsum(masses) - masses / 2) / masses.sum()
+    return (masses.sum() - np.cumsum(masses) + masses / 2) / masses.sum()
 
 
 def starts_of_runs(*columns: Ints | Floats) -> Bools:

@@ -114,7 +114,7 @@ def stacked(blocks: Iterable[Rows]) -> Rows:
 
 def row_spans(indptr: Ints) -> list[slice]:
     """Cut rows into runs of about BLOCK entries."""
-    cuts = indptr.searchsorted(np.arange(BLOCK, indptr[-1], BLOCK, indptr.dtype))
+    cuts = indptr.searchsorted(np.arange(BLOCK, int(indptr[-1]), BLOCK).astype(indptr.dtype))
     edges = sorted({0, *cuts.tolist(), len(indptr) - 1})
     return [slice(start, stop) for start, stop in pairwise(edges)] or [slice(0, 0)]
 

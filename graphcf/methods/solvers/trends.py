@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphcf.graph import RatingGraph
 from graphcf.graph.time_decay import DAY
@@ -37,17 +39,17 @@ class Visits:
         events = self.events
 
         # Without the cap, one crawler's visits would make everyone else's look old.
-        def masses(block: Sequences) -> Floats:
+        def masses(block: Sequences) -> NDArray[Any]:
             capped = _capped(np.ones(len(block)), block.users, len(events))
             return np.bincount(block.ticks, capped, len(events.clock))
 
         return ages_of(events.total(masses))
 
-    def sums(self, factors: Floats, capped: bool = False) -> Floats:
+    def sums(self, factors: NDArray[Any], capped: bool = False) -> Floats:
         """Add up each item's visits, each multiplied by the factor of its tick."""
-        total = factors @ self._weights_by_tick
+        total = float(factors @ self._weights_by_tick)
 
-        def of_block(block: Sequences) -> Floats:
+        def of_block(block: Sequences) -> NDArray[Any]:
             values = self._weights(block) * factors[block.ticks]
             values = _capped(values, block.users, total) if capped else values
             return np.bincount(block.items, values, self.size)

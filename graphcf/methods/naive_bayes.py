@@ -50,7 +50,7 @@ class NaiveBayes(Method):
             odds = self._log_odds(both, counts[sources], counts[start + pairs.owners()], users)
             merits = Rows(np.pad(indptr, (start, 0)), sources, both * odds * (odds > ROUNDING))
             no_block: Any = np.empty((stop - start, 0), np.float32)
-            best = largest_links(merits, no_block, 0, start, self.links)
+            best = largest_links(merits, no_block, 0, start, np.full(stop - start, self.links))
             return Rows.of(best.matrix(size).multiply(shared.power(-1)))
 
         incoming = stacked(list(map_blocks(classifiers, size, "Counting shared users", size)))

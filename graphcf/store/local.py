@@ -22,6 +22,7 @@ import numpy as np
 from graphcf.errors import InputError
 from graphcf.events.impressions import expired
 from graphcf.events.tallies import Tallies, Tally
+from graphcf.files.archive import is_archive
 from graphcf.files.atomic import replacing
 from graphcf.files.locks import locked, version_of
 from graphcf.files.outputs import check_replaceable
@@ -207,6 +208,13 @@ class LocalStore:
 
     def tallies(self, state: ModelState | None = None) -> Tallies:
         """Return what experiments have counted, and write nothing. `state` is the present one."""
+        if (
+            state is None
+            and self.path.is_file()
+            and not is_archive(self.path)
+            and not self.exists()
+        ):
+            return Tallies([], {})
         if state is None:  # a file of events that is served has its state in the snapshot
             state = self.read(model=None if is_model_file(self.path) else self.stored())
         rules = state.overlay.base.rules

@@ -279,6 +279,12 @@ def test_counts_outlast_a_new_publish(published, popular):
     assert counts(experiment(arms)) == [(1, 1, 1)]
 
 
+def test_a_published_model_is_judged_as_its_file_is(published, popular):
+    later = [(user, popular.recommend(user)[1].item) for user in ("c01", "c02", "c03")]
+    report = graphcf.evaluate([published.open("a"), popular], popular.graph, later, at=3)
+    assert report[0].ndcg == report[1].ndcg > 0
+
+
 def test_lists_are_written_in_batches_and_add_no_rows(files, monkeypatch):
     monkeypatch.setattr(upkeep, "SECONDS_BETWEEN_WRITES", 3600)
     with serving(files) as http:
@@ -390,6 +396,7 @@ def test_a_split_that_cannot_work_is_refused(files, model, shares, cause, capsys
 
 def test_a_served_file_of_events_keeps_its_counts(model, tmp_path):
     path = shutil.copy(RATINGS, tmp_path)
+    assert experiment({"home": path}).arms == []
     with closing(Journaled(path, ranker=lambda: model)) as served:
         http = client_of(Service({"home": served}, split=Split({"home": 1})))
         show(http, "ada")

@@ -11,15 +11,16 @@ from graphcf.events.table import EventTable
 from graphcf.events.types import DISLIKE, RATING
 from graphcf.types import Floats, Ints
 
+DUE_FROM = 1 / 3  # of the interval; from there on, repeats hardly become more likely
 LEAST_DUE = 0.01  # so that what was bought today is still listed
 
 
 def due_factor(interval: Any, days_since: Any) -> Any:
     """
-    >>> due_factor(np.array([60, 60, 9]), np.array([0, 15, 10])).tolist()
+    >>> due_factor(np.array([60, 60, 9]), np.array([0, 5, 10])).tolist()
     [0.01, 0.25, 1.0]
     """
-    return np.clip(days_since / interval, LEAST_DUE, 1)
+    return np.clip(days_since / (DUE_FROM * interval), LEAST_DUE, 1)
 
 
 def intervals(

@@ -19,6 +19,7 @@ from graphcf.events.counting import (
     upsert,
 )
 from graphcf.events.feedback import Feedback
+from graphcf.events.impressions import expired
 from graphcf.events.table import NO_EVENTS, RECORDED, EventTable, user_ranges
 from graphcf.graph.building import with_types
 from graphcf.graph.core import Graph, GraphCore, new_history_id
@@ -144,8 +145,14 @@ def superseded(graph: GraphCore) -> Bools:
 
 
 def without_superseded(graph: Graph) -> Graph:
-    """Drop the superseded live events that are a month old. No edge changes."""
+    """Drop the superseded live events that are a month old, and expired impressions.
+
+    No edge changes.
+    """
     now, live = clock.time(), graph.live
+    if (is_expired := expired(live, graph.feedback, now)).any():
+        live = live.take(~is_expired).compacted()
+        graph = replace(graph, live=live)
     is_reset = (live.marks != RECORDED) & np.isnan(live.ratings)
     if (is_old := ~is_reset & (live.came < now - KEEP_SUPERSEDED)).any():
         keys = live.keys[is_old & superseded(graph)]

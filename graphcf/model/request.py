@@ -54,7 +54,7 @@ class Request(RecommendOptions):
     @property
     def due(self) -> bool:
         """Whether what the user has counts for less until it is due again."""
-        return bool(self.repeats) and self.now is not None
+        return self.repeats == "only" or (bool(self.repeats) and self.now is not None)
 
     def unfiltered(self) -> "Request":
         """Return the request with only what changes a score."""

@@ -1,9 +1,9 @@
 """The commands that show a model's links."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from graphcf.cli.fitting import Fitting
-from graphcf.cli.flags import switch, value
+from graphcf.cli.flags import value
 from graphcf.cli.output import Format, FormatOption, show
 from graphcf.cli.questions import Item, Length
 from graphcf.cli.source import Source
@@ -34,13 +34,13 @@ def links(
 def graph(
     source: Source,
     *,
-    users: Annotated[bool, switch("The graph of users, in place of that of items.")] = False,
+    side: Annotated[Literal["item", "user"], value("Whose graph. Default: item.", "SIDE")] = "item",
     k: Annotated[int, value("The links of each node.", "N", name="-k", show_default=True)] = 20,
     format: FormatOption = Format.csv,
     fitting: Fitting = Fitting(),
 ) -> None:
     """Print an edge from each item, or each user, to each of its most similar."""
     model = source.model(fitting)
-    edges = (model.user_graph(k) if users else model.item_graph(k)).edges(data="weight")
+    edges = (model.user_graph(k) if side == "user" else model.item_graph(k)).edges(data="weight")
     rows = [{"source": start, "target": end, "weight": weight} for start, end, weight in edges]
     show(rows, rows, format)

@@ -31,7 +31,7 @@ def recommend(
     *,
     who: Who = Who(),
     all_users: Annotated[bool, switch("A list for every user.", name="--all")] = False,
-    users: Annotated[
+    user_options: Annotated[
         str | None,
         value(
             "Like --all, for the users in a CSV or Parquet file, with their own options.", "FILE"
@@ -49,15 +49,15 @@ def recommend(
     fitting: Fitting = Fitting(),
 ) -> None:
     """List the best items for a user, for a visitor or for everyone."""
-    options, all_users = flags.given(), all_users or users is not None
+    options, all_users = flags.given(), all_users or user_options is not None
     is_browsing = "where" in options or "near" in options
     if (who.is_given and all_users) or not (who.is_given or all_users or is_browsing):
         raise InputError("give one of --user, --history or --all")
     if not all_users and (output is not None or sentences):
         raise InputError("--output and --sentences go with --all")
     if output is not None:
-        source.protect(output, users, kind="table")
-    frame = None if users is None else read_frame(users)
+        source.protect(output, user_options, kind="table")
+    frame = None if user_options is None else read_frame(user_options)
     model = source.with_contexts(options.get("context", ())).model(fitting)
     if all_users:
         _recommend_all(model, n, options | {"users": frame, "sentences": sentences}, output, format)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from graphcf.events.counting import DAY, Meanings, Verdicts, dates_of
+from graphcf.events.counting import DAY, Meanings, Verdicts, moments_of
 from graphcf.events.feedback import Feedback
 from graphcf.events.table import EventTable
 from graphcf.events.types import IMPRESSION
@@ -45,10 +45,10 @@ def unanswered(
     table: EventTable, feedback: Feedback, calendar: bool, now: float, width: int
 ) -> Floats:
     """Count one user's impressions of each item since they last did anything with it."""
-    meanings, dates = Meanings.of(table, feedback), dates_of(table, calendar)
-    counts = Verdicts.of(table, feedback, calendar).in_force & (dates > now - KEEP_IMPRESSIONS)
-    answers = counts & meanings.each("is_evidence")
-    answered = np.full(width, -np.inf)
-    np.maximum.at(answered, table.items[answers], dates[answers])
-    shown = counts & impression_rows(table, feedback) & (dates > answered[table.items])
+    meanings, moments = Meanings.of(table, feedback), moments_of(table, calendar)
+    in_force = Verdicts.of(table, feedback, calendar).in_force
+    answers, answered = in_force & meanings.each("is_evidence"), np.full(width, -np.inf)
+    np.maximum.at(answered, table.items[answers], moments[answers])
+    shown = in_force & impression_rows(table, feedback) & (table.times > now - KEEP_IMPRESSIONS)
+    shown &= moments > answered[table.items]
     return np.bincount(table.items[shown], meanings.amounts[shown], width).clip(0)

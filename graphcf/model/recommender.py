@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SENTENCE_REASONS = 5  # as many as `recommend` gives, so that the sentences are the same
+# What other parts of the package use, and users need not see.
+INTERNAL = {"of", "state", "shape", "families", "has_changes", "loaded_from", "with_graph"}
 
 
 class Recommender(PairCalls, Writer):
@@ -237,6 +239,9 @@ class Recommender(PairCalls, Writer):
     def search_users(self, text: str, n: int = 10) -> list[Id]:
         """The users with `text` in their id, in any case; by id."""
         return self._search("user", str(text).strip().lower(), count("n", n))
+
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if name[0] != "_" and name not in INTERNAL]
 
     def _shown_to(self, user: Id | None, n: int, options: Mapping[str, Any]) -> Request:
         """The request for a list that is the same for all, except for what its `user` has."""

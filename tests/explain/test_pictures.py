@@ -112,3 +112,17 @@ def test_the_command_prints_a_page_that_needs_nothing_else(capsys):
     assert page.startswith("<!doctype html>")
     assert {"You", "Alien", "Solaris"} <= set(texts(re.search("<svg.*</svg>", page, re.S)[0]))
     assert not re.search("src=|href=|url\\(", page)
+
+
+def test_a_picture_names_the_item_that_follows_and_the_trend_of_its_sentence():
+    graph = graphcf.RatingGraph.read(ROOT / "examples" / "shop" / "orders.csv")
+    model = graphcf.Ridge(trend=0.75, popular=0).fit(graph)
+    rising = following = 0
+    for user in graph.users[:8]:
+        for result in model.recommend(user):
+            drawn = " ".join(texts(picture(result.breakdown())))
+            assert ("is rising" in drawn) == ("is rising" in result.sentence)
+            assert "comes after" not in result.sentence or f"followed by {result.item}" in drawn
+            rising += "is rising" in drawn
+            following += "comes after" in result.sentence
+    assert rising and following

@@ -55,6 +55,10 @@ def is_truth(text: str) -> bool:
     return any(text in spellings for spellings in _TRUTHS.values())
 
 
+def is_true(value: object) -> bool:
+    return value is not None and as_text(value) in _TRUTHS["true"]
+
+
 def warn_of_absence(attribute: str, text: str, held: Collection[str]) -> None:
     """A value that no item has is no error, as items come and go, but it may be mistyped."""
     hint = suggest(text, held) if len(held) <= _MOST_COMPARED else ""

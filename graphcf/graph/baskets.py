@@ -47,7 +47,7 @@ class BasketIndex:
         return csr_array(entries, (len(self), width))
 
     def add_companions(self, items: list[int], sign: int, scores: Floats, counts: Ints) -> None:
-        """Add to each item its score beside the given ones, and the baskets behind that score."""
+        """Add to each item how often it meets a given one, and in how many baskets."""
         from graphcf.kernels.baskets import add_baskets
 
         starts = self.basket_starts
@@ -59,6 +59,11 @@ class BasketIndex:
         else:
             return
         add_baskets(self.item_starts, self.items, baskets, given, sign, scores, counts)
+
+    def counts_of(self, items: Ints) -> Ints:
+        """Return how many baskets hold each of these items."""
+        starts = self.basket_starts
+        return starts.take(items + 1, mode="clip") - starts.take(items, mode="clip")
 
 
 def _starts(rows: Ints) -> Ints:

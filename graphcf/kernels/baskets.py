@@ -8,10 +8,9 @@ from graphcf.types import Floats, Ints
 def add_baskets(
     indptr: Ints, items: Ints, baskets: Ints, given: Ints, sign: int, scores: Floats, counts: Ints
 ) -> None:
-    """Each of `baskets` adds to its items the share of it that its `given` items make up."""
+    """Each of `baskets` adds to its items the number of `given` items in it."""
     for at in range(len(baskets)):
         start, stop = indptr[baskets[at]], indptr[baskets[at] + 1]
-        share = sign * given[at] / (stop - start)
         for place in range(start, stop):
-            scores[items[place]] += share
+            scores[items[place]] += sign * given[at]
             counts[items[place]] += sign

@@ -8,8 +8,7 @@ import numpy as np
 
 from graphcf.events.impressions import impression_rows, may_hold_impressions
 from graphcf.files.export import Columns
-from graphcf.filters.catalogue import Catalogue
-from graphcf.filters.where import requirements
+from graphcf.filters.where import is_true
 from graphcf.graph import RatingGraph
 from graphcf.graph.baskets import BasketIndex
 from graphcf.model.caps import Caps
@@ -82,16 +81,19 @@ def with_privacy(
     by_size: bool = False,
 ) -> list[Attribution]:
     """Return what `explain` gives for a limit, with no private item named."""
-    graph = batch.graph
-    if PRIVATE not in (catalogue := Catalogue.of(graph)).names:
-        return explain(limit)
-    private = catalogue[PRIVATE].meeting(*requirements({PRIVATE: True}))
+    graph, found = batch.graph, explain(limit)
+    if not (attributes := graph.item_attributes):
+        return found
 
     def is_private(item: Id) -> bool:
-        return private.item(graph.items.index(item))
+        return is_true(attributes.get(item, {}).get(PRIVATE))
 
-    own = int(private[batch.ratings.indices].sum())
-    found = explain(None if limit is None else limit + own)
+    paths = (path for terms in found for reason in terms.reasons for path in reason.paths)
+    passed = {node for path in paths for node in path.nodes[1:-1]}
+    if not any(is_private(label) for side, label in passed if side == "item"):
+        return found
+    if limit is not None:  # other reasons move up
+        found = explain(limit + sum(map(is_private, graph.items.at(batch.ratings.indices))))
     return [concealed(attribution, is_private, limit, by_size) for attribution in found]
 
 
@@ -165,12 +167,12 @@ def bought_together(
 ) -> list[BoughtTogether]:
     graph = model.graph
     given = np.setdiff1d(graph.items.indices(items), graph.indices_of(graph.ignored))
-    scores, baskets = companions(indexes, given, len(graph.items))
-    candidates = np.flatnonzero(baskets)
-    found = scored_items(model, candidates, scores[candidates], request)
+    found = companions(indexes, given, len(graph.items))
+    page = scored_items(model, found.items, found.scores, request)
+    places = found.items.searchsorted(graph.items.indices(result.item for result in page))
     return [
-        BoughtTogether(one.item, one.score, one.title, baskets.item(graph.items.index(one.item)))
-        for one in found
+        BoughtTogether(result.item, result.score, result.title, baskets)
+        for result, baskets in zip(page, found.baskets[places].tolist(), strict=True)
     ]
 
 

@@ -179,7 +179,7 @@ class Recommender(PairCalls, Writer):
         user: Id | None = None,
         **options: Unpack[ListKeywords],
     ) -> Results[BoughtTogether]:
-        """The items that share baskets with the given ones, each with the number of baskets.
+        """The items that go with the given ones, by lift, each with the baskets that they share.
 
         Args:
             items: One item, or the items of a cart.

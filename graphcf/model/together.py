@@ -11,26 +11,27 @@ from graphcf.types import Floats, Ints
 
 
 class Companions(NamedTuple):
-    """For each item: its score, and the number of baskets behind that."""
-
+    items: Ints
     scores: Floats
-    baskets: Ints
+    baskets: Ints  # that each shares with the given items
 
 
 def companions(indexes: Iterable[tuple[int, BasketIndex]], items: Ints, width: int) -> Companions:
-    """A basket adds to each of its items the share of it that the given `items` make up.
+    """score(t) = Σ baskets(s, t) / (baskets(t) + √most), over the given `items` s
 
-    So a small basket says more than a wholesale order, which holds a little of everything.
+    Without the root that is proportional to lift, so what everyone buys anyway does not lead. The
+    root, of the baskets of the commonest companion, keeps a chance meeting from leading either.
     """
-    found, baskets = Companions(np.zeros(width), np.zeros(width, np.int32)), 0
-    for sign, index in indexes:
-        if len(index):
-            index.add_companions(items.tolist(), sign, *found)
-            baskets += sign * len(index)
-    if not baskets:
+    filled = [(sign, index) for sign, index in indexes if len(index)]
+    if not sum(sign * len(index) for sign, index in filled):
         raise no_baskets()
-    found.baskets[items] = 0
-    return found
+    meetings, shared = np.zeros(width), np.zeros(width, np.int32)
+    for sign, index in filled:
+        index.add_companions(items.tolist(), sign, meetings, shared)
+    shared[items] = 0
+    found = np.flatnonzero(shared)
+    own = np.sum([sign * index.counts_of(found) for sign, index in filled], axis=0)
+    return Companions(found, meetings[found] / (own + np.sqrt(own.max(initial=0))), shared[found])
 
 
 def no_baskets() -> UnsupportedError:

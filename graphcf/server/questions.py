@@ -30,6 +30,7 @@ MOST_HISTORY = 1_000
 MOST_FILTERED = 10_000  # ids in `exclude` and in `among`, and the largest offset
 MOST_TESTS, MOST_CHOICES = 10, 100  # attributes in `where`, and values for each
 MOST_STEERED = 1_000  # entries of `boost` and of `pin`
+MOST_NODES, MOST_EDGES = 10_000, 200_000  # of a whole graph
 MOST_CHARACTERS = 300
 LONGEST_DESCRIPTION = 10_000
 COST_OF_BASKETS = 20  # of one item, in the unit of `Question.cost`

@@ -148,14 +148,26 @@ def links(service: Service, question: ask.LinksQuestion) -> dict[str, Any]:
 @calls.add("/item-graph", "GET", is_costly=True)
 def item_graph(service: Service, question: ask.GraphQuestion) -> replies.NodesAndEdges:
     """Every item, with an edge to each of its most similar."""
-    return _nodes_and_edges(service.model().item_graph(question.k))
+    model = service.model()
+    _require_small(model.overview().items, question.k)
+    return _nodes_and_edges(model.item_graph(question.k))
 
 
 @calls.add("/user-graph", "GET", is_costly=True)
 def user_graph(service: Service, question: ask.GraphQuestion) -> replies.NodesAndEdges:
     """With --show-users, every user, with an edge to each of their most similar."""
     _require_users_shown(service)
-    return _nodes_and_edges(service.model().user_graph(question.k))
+    model = service.model()
+    _require_small(model.overview().users, question.k)
+    return _nodes_and_edges(model.user_graph(question.k))
+
+
+def _require_small(nodes: int, k: int) -> None:
+    if nodes > ask.MOST_NODES or nodes * k > ask.MOST_EDGES:
+        raise InputError(
+            f"a reply holds at most {ask.MOST_NODES:,} nodes and {ask.MOST_EDGES:,} edges, and this "
+            f"graph has {nodes:,} nodes; lower k, or use `graphcf graph`"
+        )
 
 
 def _nodes_and_edges(graph: Any) -> replies.NodesAndEdges:

@@ -3,6 +3,7 @@
 import csv
 from collections import Counter, defaultdict
 
+import pandas as pd
 import pytest
 
 import graphcf
@@ -116,10 +117,12 @@ def test_bought_together_counts_baskets_with_the_guests(shop):
         baskets[row["order_id"]].add(row["sku"])
     assert any(not row["customer_id"] and row["sku"] == "TIN1" for row in ORDERS)
     for given in ({"POT1"}, {"TIN1", "TIN2"}):
-        scores, counts = Counter(), Counter()
+        meetings, counts = Counter(), Counter()
         for basket in filter(given.intersection, baskets.values()):
-            scores.update(dict.fromkeys(basket - given, len(basket & given) / len(basket)))
+            meetings.update(dict.fromkeys(basket - given, len(basket & given)))
             counts.update(basket - given)
+        own = {item: sum(item in basket for basket in baskets.values()) for item in counts}
+        scores = {item: meetings[item] / (own[item] + max(own.values()) ** 0.5) for item in own}
         found = shop.bought_together(given, 99)
         assert {one.item: one.score for one in found} == pytest.approx(scores)
         assert {one.item: one.baskets for one in found} == counts
@@ -127,6 +130,15 @@ def test_bought_together_counts_baskets_with_the_guests(shop):
     for item in ("POT1", "CAN1"):
         shop.record("c02", item, basket="today")
     assert "CAN1" in items(shop.bought_together("POT1", 99))
+
+
+def test_bought_together_gives_complements_and_neither_staples_nor_chance(serve):
+    baskets = [["bananas", "milk"]] * 60 + [["spaghetti", "bananas", "milk", "sauce"]] * 6
+    baskets += [["spaghetti", "bananas", "milk"]] * 3 + [["spaghetti", "thermos"], ["sauce"]]
+    rows = [(f"u{at % 7}", item, at) for at, basket in enumerate(baskets) for item in basket]
+    graph = graphcf.RatingGraph.from_frame(pd.DataFrame(rows, columns=["user", "item", "basket"]))
+    found = serve(graphcf.Popular().fit(graph)).bought_together("spaghetti")
+    assert items(found) == ["sauce", "bananas", "milk", "thermos"]
 
 
 def test_bought_together_needs_baskets(serve):

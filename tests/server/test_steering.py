@@ -96,7 +96,7 @@ def test_scores_and_each_users_options_from_files(model, http, ask, tmp_path):
     assert main(["recommend", "shop.graphcf", "--user-options", "missing.csv"]) == 2
 
 
-def test_links_and_graphs(model, http, ask):
+def test_links_and_graphs(model, http, ask, monkeypatch):
     nearest = model.similar_items("TEA1", 3)
     links = [model.explain_link("TEA1", similar.item) for similar in nearest]
     assert "in common" in links[0].sentence
@@ -111,6 +111,8 @@ def test_links_and_graphs(model, http, ask):
     assert_same(ask("graph", "-k 2"), expected)
     assert len(ask("graph", "--side user -k 1")) == model.user_graph(1).number_of_edges()
     assert http.get("/user-graph").status_code == 403
+    monkeypatch.setattr("graphcf.server.questions.MOST_EDGES", len(expected))
+    assert "graphcf graph" in http.get("/item-graph?k=3").json()["detail"]
     assert http.get("/about").json()["evidence"] == model.about.evidence
 
 

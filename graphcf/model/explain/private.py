@@ -29,12 +29,6 @@ def concealed(
         return replace(path, nodes=nodes, steps=steps)
 
     reasons = attribution.reasons
-    if not any(
-        is_concealed(node) for r in reasons for path in r.paths for node in path.nodes[1:-1]
-    ):
-        if limit is None or len(reasons) <= limit:
-            return attribution
-        return cut(attribution, limit, by_size)
     private = [reason.contribution for reason in reasons if is_concealed(reason.node)]
     shown = (reason for reason in reasons if not is_concealed(reason.node))
     rest = replace(

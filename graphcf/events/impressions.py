@@ -8,7 +8,7 @@ from graphcf.events.counting import DAY, Meanings, Verdicts, moments_of
 from graphcf.events.feedback import Feedback
 from graphcf.events.table import EventTable
 from graphcf.events.types import IMPRESSION
-from graphcf.types import Bools, Floats
+from graphcf.types import Bools, Floats, Ints
 
 KEEP_IMPRESSIONS = 28 * DAY
 FADING = 0.7  # eight impressions leave 6% of a score
@@ -42,13 +42,24 @@ def expired(table: EventTable, feedback: Feedback, now: float) -> Bools:
 
 
 def unanswered(
-    table: EventTable, feedback: Feedback, calendar: bool, now: float, width: int
-) -> Floats:
-    """Count one user's impressions of each item since they last did anything with it."""
+    table: EventTable, feedback: Feedback, calendar: bool, now: float
+) -> tuple[Ints, Floats]:
+    """Return the items that one user was shown since they last did anything with them.
+
+    With them comes the number of those impressions.
+    """
+    recent = impression_rows(table, feedback) & (table.times > now - KEEP_IMPRESSIONS)
+    if not len(items := np.unique(table.items[recent])):
+        return items, np.empty(0)
+    theirs = np.isin(table.items, items)
+    table, recent = table.take(theirs), recent[theirs]
     meanings, moments = Meanings.of(table, feedback), moments_of(table, calendar)
-    in_force = Verdicts.of(table, feedback, calendar).in_force
-    answers, answered = in_force & meanings.each("is_evidence"), np.full(width, -np.inf)
-    np.maximum.at(answered, table.items[answers], moments[answers])
-    shown = in_force & impression_rows(table, feedback) & (table.times > now - KEEP_IMPRESSIONS)
-    shown &= moments > answered[table.items]
-    return np.bincount(table.items[shown], meanings.amounts[shown], width).clip(0)
+    in_force, places = (
+        Verdicts.of(table, feedback, calendar).in_force,
+        items.searchsorted(table.items),
+    )
+    answers, answered = in_force & meanings.each("is_evidence"), np.full(len(items), -np.inf)
+    np.maximum.at(answered, places[answers], moments[answers])
+    shown = in_force & recent & (moments > answered[places])
+    counts = np.bincount(places[shown], meanings.amounts[shown], len(items))
+    return items[counts > 0], counts[counts > 0]

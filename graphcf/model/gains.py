@@ -26,7 +26,7 @@ class Gains(NamedTuple):
     named: dict[str, Floats]
     distances: Floats | None = None
     boosts: Floats | None = None
-    impressions: Floats | None = None
+    impressions: dict[int, float] | None = None
     rhythms: dict[int, tuple[float, float]] | None = None
 
     @classmethod
@@ -71,11 +71,9 @@ class Gains(NamedTuple):
         )
         if fades and len(events):
             now = clock.time() if request.now is None else request.now
-            counts = unanswered(events, feedback, graph.calendar, now, width)
-            if len(shown := np.flatnonzero(counts)):
-                gains = gains._times(width, shown, fading(counts[shown]))._replace(
-                    impressions=counts
-                )
+            items, counts = unanswered(events, feedback, graph.calendar, now)
+            if impressions := dict(zip(items.tolist(), counts.tolist(), strict=True)):
+                gains = gains._times(width, items, fading(counts))._replace(impressions=impressions)
         if request.due and len(events):
             now = latest if request.now is None else request.now
             items, every, since = intervals(events, feedback, graph.calendar, now)
@@ -97,7 +95,7 @@ class Gains(NamedTuple):
             {name: values.item(item) for name, values in self.named.items()},
             None if math.isnan(distance) else distance,
             1 if self.boosts is None else self.boosts.item(item),
-            0 if self.impressions is None else self.impressions.item(item),
+            self.impressions.get(item, 0) if self.impressions else 0,
             self.rhythms.get(item) if self.rhythms else None,
         )
 

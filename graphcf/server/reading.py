@@ -165,8 +165,8 @@ def user_graph(service: Service, question: ask.GraphQuestion) -> replies.NodesAn
 def _require_small(nodes: int, k: int) -> None:
     if nodes > ask.MOST_NODES or nodes * k > ask.MOST_EDGES:
         raise InputError(
-            f"a reply holds at most {ask.MOST_NODES:,} nodes and {ask.MOST_EDGES:,} edges, and this "
-            f"graph has {nodes:,} nodes; lower k, or use `graphcf graph`"
+            f"a reply holds at most {ask.MOST_NODES:,} nodes and {ask.MOST_EDGES:,} edges, and "
+            f"this graph has {nodes:,} nodes; lower k, or use `graphcf graph`"
         )
 
 

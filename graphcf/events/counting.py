@@ -95,8 +95,10 @@ def retries(
     """Rule 1: mark the rows of a batch that repeat a live event.
 
     The same user, item, type and id is a retry. Without an id, so is the same basket and amount
-    in another batch. With `is_checked`, the new rows are known not to repeat each other.
+    in another batch. A rating or a removal is a retry of one with the same time and value. With
+    `is_checked`, the new rows are known not to repeat each other.
     """
+    resets = _repeated_resets(new, earlier)
     earlier = earlier.take((earlier.marks == RECORDED) & np.isin(earlier.pairs, new.pairs))
     both = earlier + new
     meanings = Meanings.of(both, feedback)
@@ -111,7 +113,20 @@ def retries(
             seen.update((by_id, by_basket))
         elif not is_checked:
             seen.add(by_id)
-    return np.array(found[len(earlier) :], bool)
+    return np.array(found[len(earlier) :], bool) | resets
+
+
+def _repeated_resets(new: EventTable, earlier: EventTable) -> Bools:
+    def keys(table: EventTable) -> list[Hashable]:
+        values = np.fmax(np.fmax(table.ratings, table.amounts), -np.inf)
+        columns = (table.pairs, table.marks, table.times, values, table.situations)
+        return list(zip(*(column.tolist() for column in columns), strict=True))
+
+    if not (is_reset := (new.marks == RATE) | (new.marks == UNRATE)).any():
+        return is_reset
+    undone = np.isin(earlier.keys, ~earlier.keys[earlier.marks == UNDO])
+    known = set(keys(earlier.take(np.isin(earlier.times, new.times) & ~undone)))
+    return is_reset & np.array([key in known for key in keys(new)], bool)
 
 
 def upsert(

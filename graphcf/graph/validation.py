@@ -25,7 +25,7 @@ from graphcf.events.changes import (
     checked,
 )
 from graphcf.events.counting import FIRST_DATE, Verdicts, retries
-from graphcf.events.table import UNDO, EventRow, EventTable
+from graphcf.events.table import RECORDED, UNDO, EventRow, EventTable
 from graphcf.events.tombstones import digest
 from graphcf.graph.core import Graph
 from graphcf.graph.entries import Entries
@@ -108,7 +108,7 @@ def _without_retries(
 ) -> tuple[Overlay[Graph], EventTable, list[EventRow]]:
     """The overlay with the rows' nodes, and the rows that are new, in both of their forms."""
     overlay, events = overlay.encoded(rows)
-    if not events.ids.labels and not events.baskets.labels:
+    if not (events.ids.labels or events.baskets.labels or (events.marks != RECORDED).any()):
         return overlay, events, rows
     _, *tables = overlay.events_of(np.unique(events.users))
     is_named = np.zeros(len(overlay.base.items), bool)

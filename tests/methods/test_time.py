@@ -188,8 +188,10 @@ def test_buy_it_again_goes_by_how_often(method):
     milk = [("ada", "milk", START + day * DAY) for day in range(6)]
     model = method.fit(graph_of([*milk, ("ada", "salt", START + 2 * DAY), ("bo", "jam", START)]))
     model.record("ada", "new", event="purchase", time=START + 3 * DAY)
-    again = model.recommend("ada", repeats="only")
-    assert again[0].item == "milk" and "you have bought it 6 times" in again[0].sentence
+    again = model.recommend("ada", repeats="only", now=START + 7 * DAY)
+    assert again[0].item == "milk" and "about every day, last 2 days ago" in again[0].sentence
+    assert "you have bought it 6 times" in model.recommend("ada", repeats=True)[0].sentence
+    assert model.recommend("ada", repeats="only")[-1].item == "milk"  # it was bought today
     assert {one.item for one in again} == {"milk", "salt", "new"}
 
 

@@ -41,7 +41,7 @@ def clauses(reasons: Sequence[Reason], target: Id, feedback: Feedback, words: Wo
         attributes = attributes_of(reason)
         if reason.node[0] == "item":
             told = told or attributes
-            attributes = told if set(told) <= set(_passed(reason)) else ()
+            attributes = told if told and set(told) <= set(_passed(reason)) else ()
         manner = Manner(
             "follows" if follows else _route(reason, path, target),
             verb_of(edge, feedback),

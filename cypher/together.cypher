@@ -1,5 +1,5 @@
-// The items that share baskets with the given ones, in the baskets of guests too. A basket adds
-// the share of it that the given items make up, so a small one says more than a wholesale order.
+// The items that go with the given ones, by lift, in the baskets of guests too. A score is how
+// often the item meets a given one, over its own baskets plus the root of the commonest item's.
 //
 // Parameters  $model, and $item: an id, or a list of ids
 // Request     n. Optional: as in similar_items.cypher
@@ -103,7 +103,6 @@ CALL (*) {
            CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount
     WHERE amount > 0 AND type > 0 AND coalesce(served.owned[abs(type)], true)
        OR CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NOT NULL
-    // Orders may be numbered for each user, so a basket is its holder's.
     WITH holder, collect(DISTINCT r.basket) AS baskets
     WHERE size(baskets) > 0
     CALL (served, model, holder, baskets) {
@@ -118,10 +117,24 @@ CALL (*) {
          OR CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NOT NULL
       RETURN basket, collect(DISTINCT item) AS items
     }
-    WITH items, 1.0 * size([item IN items WHERE item IN given]) / size(items) AS share
+    WITH items, size([item IN items WHERE item IN given]) AS met
     UNWIND items AS item
-    WITH item, sum(share) AS score, count(*) AS baskets WHERE NOT item IN given
-    RETURN item, score, baskets
+    WITH item, sum(met) AS meetings, count(*) AS shared WHERE NOT item IN given
+    CALL (served, model, item) {
+      MATCH (holder)-[r:RATED|GRAPHCF_EVENT]->(item)
+      WITH * WHERE (r.graphcfReplaced IS NULL OR r.timestamp <> r.graphcfMarkedTime)
+      WITH *, coalesce(served[toLower('event ' + coalesce(r.event, ''))],
+                CASE WHEN served.worths IS NULL THEN 1 END) AS type,
+           coalesce(r.countsAs, CASE served.kind WHEN 'unary' THEN 1 ELSE toFloat(r.rating) END,
+             CASE WHEN r.event IS NOT NULL THEN 1 END) AS amount
+      WHERE amount > 0 AND type > 0 AND coalesce(served.owned[abs(type)], true)
+         OR CASE WHEN served.top IS NOT NULL THEN toFloat(r.rating) END IS NOT NULL
+      WITH holder, collect(DISTINCT r.basket) AS baskets
+      RETURN sum(size(baskets)) AS own
+    }
+    WITH collect([item, meetings, shared, own]) AS found, sqrt(max(own)) AS damping
+    UNWIND found AS row
+    RETURN row[0] AS item, row[1] / (row[3] + damping) AS score, row[2] AS baskets
   }
   WITH item, score, baskets
   WHERE CASE request.repeats WHEN true THEN true WHEN 'only' THEN item IN seen

@@ -314,10 +314,8 @@ _DECLARED = {
 }
 
 
-def declared(options: type[ScoreOptions] | None = None) -> dict[str, Option]:
-    """Each option by its name. By default those are the ones that Cypher takes."""
-    if options is None:
-        return {name: option for name, option in _DECLARED[ListOptions].items() if name != "boost"}
+def declared(options: type[ScoreOptions] = ListOptions) -> dict[str, Option]:
+    """Each option by its name."""
     return _DECLARED[options]
 
 

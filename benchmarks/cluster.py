@@ -1,4 +1,4 @@
-"""What a block costs on a Dask cluster, and what a worker holds: the table of docs/scale.md.
+"""What a block costs on a Dask cluster, and what a worker holds.
 
 python -m benchmarks.cluster
 """

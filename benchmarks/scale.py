@@ -1,9 +1,9 @@
 """Time and private memory of each command as the events grow: the table of docs/scale.md.
 
-python -m benchmarks.scale [EVENTS] [--memory 4G] [--method NAME] [--steps fit,add] [--folder DIR]
+python -m benchmarks.scale [EVENTS] [--memory 4G] [--method NAME] [--steps fit,add] [--release]
 
 There is a user for every ten events. A command that takes more private memory than it was given is
-killed. The folder needs about 350 bytes an event. Linux only.
+killed. The present folder, or --folder, needs about 350 bytes an event. Linux only.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 import graphcf
-from benchmarks.common import markdown_table, note
+from benchmarks.common import ROOT, SECOND_RELEASE, markdown_table, note, unpack_release
 from benchmarks.measure import alone, duration, private_bytes, size
 from benchmarks.synthetic import write_events
 from graphcf.memory import VARIABLE, in_bytes
@@ -39,9 +39,8 @@ STEPS = {
 def capped(command: list[str], folder: Path, memory: str) -> list[str]:
     """Run a command, and return its time, its CPU time and its peak of private memory."""
     start, peak = time.perf_counter(), 0
-    environment = os.environ | {VARIABLE: memory, "TMPDIR": str(folder)}
     line = [sys.executable, "-m", "graphcf", *command]
-    with subprocess.Popen(line, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(line, cwd=folder, stdout=subprocess.DEVNULL) as process:
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             if (peak := max(peak, private_bytes(process.pid))) > in_bytes(memory):
                 process.kill()
@@ -72,6 +71,7 @@ def main() -> None:
     parser.add_argument("--method")
     parser.add_argument("--steps", default=",".join(STEPS))
     parser.add_argument("--folder", default=".", help="on a disk")
+    parser.add_argument("--release", action="store_true", help="run the last release instead")
     given = parser.parse_args()
     events, rows = int(float(given.events.removesuffix("M")) * 1e6), []
     users, method = events // 10, ["--method", given.method] if given.method else []
@@ -81,14 +81,15 @@ def main() -> None:
         for name, day in (("day", 365), ("next", 366)):  # with some new users
             arguments = (users + users // 100, ITEMS, events // 365, range(day, day + 1))
             alone(write_events, folder / f"{name}.parquet", *arguments)
+        source = unpack_release(folder / "release", SECOND_RELEASE) if given.release else ROOT
+        os.environ |= {VARIABLE: given.memory, "TMPDIR": str(folder), "PYTHONPATH": str(source)}
         for step in given.steps.split(","):
             label, line = STEPS[step]
             command = line.split() + (method if step in ("fit", "evaluate") else [])
             rows.append([label, *capped(command, folder, given.memory)])
             note(" | ".join(rows[-1]))
         print(markdown_table([f"{given.events} events", "Time", "CPU", "Private memory"], rows))
-        if (model := folder / "shop.graphcf").exists():
-            os.environ[VARIABLE] = given.memory
+        if (model := folder / "shop.graphcf").exists() and not given.release:
             ready, median, private = alone(served, model, users)
             print(
                 f"\nThe model file has {size(model.stat().st_size)}. A worker gives its first list "

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from graphcf.errors import TooLargeError
-from graphcf.memory import BYTES_PER_EVENT, LIMIT, budget, is_many, partition_size
+from graphcf.memory import BYTES_PER_EVENT, LIMIT, MOST_EVENTS, budget, is_many, partition_size
 
 ARRAYS = 64  # an array is large if the budget has no room for so many of it
 SMALL = 1 << 12  # bytes
@@ -54,8 +54,8 @@ class Appender:
     def append(self, values: ArrayLike) -> None:
         """Add values, which must not change afterwards."""
         flat = np.asarray(values).reshape(-1)
-        for block in blocks(len(flat)):
-            self._pieces.append(np.ascontiguousarray(flat[block], self.dtype))
+        for start in range(0, len(flat), MOST_EVENTS):  # converting them all could take too much
+            self._pieces.append(np.ascontiguousarray(flat[start : start + MOST_EVENTS], self.dtype))
             self._length += len(self._pieces[-1])
             if self._file or is_large(self._length * self.dtype.itemsize):
                 with on_disk():

@@ -109,13 +109,14 @@ class Source:
     def fitted(self, fitting: Fitting, task: "Task" = "ranking") -> "Model":
         """Like `model`, but always in memory."""
         from graphcf.files.archive import is_archive
-        from graphcf.refitting import Decisions
 
         if self.published or is_archive(self.source):
             self.reading.refuse_for_model()
         if not (fitting.is_given or self.published) and (model := self._saved()):
             if not self.side_data.is_given:  # its whole graph may take long to bring up to date
                 return model
+            from graphcf.refitting import Decisions
+
             return model.with_graph(self.side_data.added_to(model.graph, Decisions()))
         method, fitted_for = self._method_and_task(fitting, task)
         return method.fit(self.graph(), fitted_for)

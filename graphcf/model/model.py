@@ -35,7 +35,6 @@ from graphcf.model.results import (
     ScoredItem,
     ScoredUser,
 )
-from graphcf.model.search import TitleIndex
 from graphcf.model.shapes import Shape
 from graphcf.model.snapshot import Snapshot
 from graphcf.model.state import ModelState
@@ -222,6 +221,8 @@ class Model(Recommender):
 
     def _search(self, side: Side, text: str, n: int) -> list[Any]:
         if side == "item":
+            from graphcf.model.search import TitleIndex  # Arrow is slow to import
+
             now = self.state.items
             return TitleIndex.of(now.graph, now.most_popular).search(text, n)
         users = self.state.overlay.users_by_id()

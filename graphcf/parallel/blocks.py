@@ -1,5 +1,7 @@
 """Run a function over blocks of rows, on every core, with progress."""
 
+import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
@@ -28,9 +30,11 @@ _usable_cores = cache(usable_cores)
 
 def threads() -> int:
     """NUMBA_NUM_THREADS, which is all the cores by default; fewer if a container says so."""
-    import numba  # which a short command may never need
-
-    return _usable_cores(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    if config := getattr(sys.modules.get("numba"), "config", None):
+        return _usable_cores(config.NUMBA_NUM_THREADS)
+    # Numba is slow to import, and reading a file needs no more of it than this.
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return _usable_cores(int(os.environ.get("NUMBA_NUM_THREADS") or cores or 1))
 
 
 def map_blocks(

@@ -123,8 +123,18 @@ def encoded(array: pa.Array) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(coded.indices, values, safe=False)
 
 
+def numbered(array: pa.Array) -> pa.DictionaryArray:
+    """Like `encoded`, but integers and instants, which need no parsing, are not hashed."""
+    if pa.types.is_integer(array.type) or pa.types.is_timestamp(array.type):
+        rows = np.arange(len(array), dtype=np.int32)
+        return pa.DictionaryArray.from_arrays(rows, array, safe=False)
+    return encoded(array)
+
+
 def concatenated(pieces: list[pa.DictionaryArray]) -> pa.DictionaryArray:
     """Join the pieces and free them. A value may recur in the dictionary, which saves hashing."""
+    if len(pieces) == 1 and pieces[0].dictionary.null_count < len(pieces[0].dictionary):
+        return pieces.pop()
     values, start, offset = [], 0, 0
     codes = np.empty(sum(map(len, pieces)), np.int32)
     while pieces:

@@ -20,6 +20,7 @@ from graphcf.read.arrays import (
     common_type,
     concatenated,
     encoded,
+    numbered,
     stacked,
 )
 from graphcf.read.columns import ArrowAppender, Column
@@ -28,7 +29,7 @@ from graphcf.read.options import Lines
 
 TOP_ROWS = 200  # whose cells are looked at one by one
 SAMPLE_ROWS = 20_000
-PIECE_ROWS = 1 << 20  # whatever the memory, since a piece is what values are judged by
+PIECE_ROWS = 1 << 18  # whatever the memory, since a piece is what values are judged by
 _SAMPLE_CELLS = 1_000_000
 Row: TypeAlias = tuple[int, list[str]]  # with its line number
 
@@ -98,9 +99,12 @@ class Table:
 
     def load(self, positions: Iterable[int]) -> dict[int, pa.DictionaryArray]:
         """Read these columns whole."""
-        return {at: concatenated(list(column)) for at, column in self.columns(positions).items()}
+        columns = self.columns(positions, encoded)
+        return {at: concatenated(list(column)) for at, column in columns.items()}
 
-    def columns(self, positions: Iterable[int]) -> dict[int, Column]:
+    def columns(
+        self, positions: Iterable[int], encode: Callable[[pa.Array], pa.DictionaryArray] = numbered
+    ) -> dict[int, Column]:
         """Read these columns in one pass, holding the raw cells of only a few batches."""
         columns = {at: ArrowAppender() for at in sorted(set(positions))}
         waiting: list[list[pa.DictionaryArray]] = []
@@ -112,7 +116,7 @@ class Table:
 
         batches, rows = self.batches(list(columns)), 0
         for arrays in map_ahead(
-            lambda batch: list(map(encoded, batch.columns)), batches, "Reading batches"
+            lambda batch: list(map(encode, batch.columns)), batches, "Reading batches"
         ):
             waiting.append(arrays)
             if (rows := rows + len(arrays[0])) >= PIECE_ROWS:

@@ -73,7 +73,7 @@ def test_what_is_past_a_limit_is_refused_under_a_cap(saved):
 
 
 def test_running_out_of_memory_is_one_line(read, monkeypatch):
-    monkeypatch.setattr(table, "encoded", lambda _: pa.allocate_buffer(1 << 60))
+    monkeypatch.setattr(table, "concatenated", lambda _: pa.allocate_buffer(1 << 60))
     with pytest.raises(TooLargeError, match=r"not enough memory to read .*ratings.csv$"):
         read("user,item\nada,Dune\n")
 

@@ -118,7 +118,8 @@ def retries(
 
 def _repeated_resets(new: EventTable, earlier: EventTable) -> Bools:
     def keys(table: EventTable) -> list[Hashable]:
-        values = np.fmax(np.fmax(table.ratings, table.amounts), -np.inf)
+        values = np.where(np.isnan(table.ratings), table.amounts, table.ratings)
+        values = np.where(table.marks == RATE, values, 0)
         columns = (table.pairs, table.marks, table.times, values, table.situations)
         return list(zip(*(column.tolist() for column in columns), strict=True))
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -345,7 +346,6 @@ def test_a_click_moves_along_a_link_of_the_graph(visit, address, shared):
     expect(page.locator("#graph .hub")).to_have_text("Alien")
 
 
-@in_one_home
 def test_why_not_pins_and_boosts(visit, address, shared):
     model = shared.models["films"].model()
     last = model.recommend("ada", 12)[-1].item
@@ -365,6 +365,17 @@ def test_why_not_pins_and_boosts(visit, address, shared):
     boosted = model.recommend("ada", boost={("genre", "Drama"): 2})
     expect(names(page, "list")).to_have_text([result.item for result in boosted])
     expect(page.locator("#list .badge")).to_have_count(sum(bool(r.weighing) for r in boosted))
+
+
+def test_what_is_due_is_marked(visit, address, shared):
+    days, now = {"B3": (32, 22, 12), "B4": (150, 0)}, time.time()
+    events = [Event(user=202, item=i, time=now - 86400 * ago) for i in days for ago in days[i]]
+    shared.models["shop"].apply(events)
+    page = visit(address, "/#model=shop&user=202")
+    page.get_by_text("Due again").click()
+    expect(names(page, "list")).to_have_count(2)
+    due = page.locator("#list li", has=page.locator(".badge", has_text="due"))
+    expect(due).to_contain_text(re.compile(r"no\. 3.*every 10 days"))
 
 
 def test_two_models_of_one_shop_both_change_and_their_experiment_shows(visit, twins):

@@ -53,7 +53,7 @@ class User {
     let isUndone = false;
     return async () => {
       before ??= await state();
-      // A rating that was sent twice is there twice. If a reply was lost, only the state tells.
+      // A rating that was sent twice may be there twice. If a reply was lost, only the state tells.
       while ((await postChange("undo", pair, this.about)).undone) isUndone = true;
       return isUndone || before !== (await state());
     };

@@ -191,7 +191,7 @@ class PublishedModel(Recommender):
                 rating=row["rating"],
                 title=answers.title(row),
                 time=row["time"],
-                verb=answers.verb_of(self.feedback, row["event"]),
+                verb=self._served.verb_of(row["event"]),
             )
             for row in self._ask("ratings", self._served.who(Query(user)))
         )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 from graphcf.events.types import RATING
-from graphcf.graph import Feedback
 from graphcf.ids import id_order
 from graphcf.model.explain.attribution import (
     PEOPLE,
@@ -94,7 +93,7 @@ class Answers:
             verb = verb_of_history(query, self.served.feedback)
             has_moment = query.ordered or query.user is not None
         else:
-            verb = verb_of(self.served.feedback, step["event"])
+            verb = self.served.verb_of(step["event"])
             has_moment = time is not None
         return Step(
             kind="rated",
@@ -116,10 +115,6 @@ class Answers:
             damping=part["damping"],
             votes=[Vote(vote["weight"], vote["rating"], vote["deviation"]) for vote in votes],
         )
-
-
-def verb_of(feedback: Feedback, event: str | None) -> str | None:
-    return feedback.type_of(event).verb if event != RATING.name else RATING.verb
 
 
 def weighing(row: Row, request: Request) -> Weighing | None:

@@ -26,4 +26,5 @@ class Question:
         options = {"offset": 0, **parameters}
         given = {"model": self.model, "generation": served.id, "options": options}
         self.statements += 1
-        return self.database.ask(text, given, self.seconds)
+        rows = self.database.ask(text, given, self.seconds)
+        return rows[0]["rows"] if query == "recommend" and served.profile.packed else rows

@@ -1,11 +1,12 @@
 """The generation that a name stands for, and how a question is put to it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cache, cached_property
 
 from graphcf.errors import UnknownIdError
+from graphcf.events.types import RATING
 from graphcf.filters.where import Requirement
 from graphcf.graph import Feedback
 from graphcf.ids import typed_id
@@ -76,6 +77,12 @@ class Generation:
     @cached_property
     def profile(self) -> Profile:
         return Profile.of(self.properties, self.parts)
+
+    @cached_property
+    def verb_of(self) -> Callable[[str | None], str | None]:
+        """Gives the verb for the name of a type of event."""
+        type_of = self.feedback.type_of
+        return cache(lambda name: (RATING if name == RATING.name else type_of(name)).verb)
 
     def typed(self, side: Side, value: object) -> Id:
         return typed_id(value, self.properties[f"integer{side.title()}s"])

@@ -165,3 +165,11 @@ def test_a_rating_that_would_not_last_is_refused(model, service, tmp_path):
     ]:
         assert client.post("/rate", json={"user": "ada", "item": "Moon"}).status_code == status
         assert "Moon" not in client.get("/ratings?user=ada").text
+
+
+def test_a_rating_that_is_sent_twice_with_its_time_is_undone_once(client):
+    change = {"user": "newcomer", "item": "Up", "time": 1.75e9}
+    for _ in range(2):
+        assert client.post("/rate", json=change | {"rating": 4}).json()["rating"] == 4
+    assert client.post("/undo", json=change).json()["undone"]
+    assert client.get("/ratings?user=newcomer").json() == []

@@ -58,7 +58,7 @@ def _orders(users: int, items: int, events: int, days: range, seed: int) -> Iter
     ends = np.linspace(days.start, days.stop, batches + 1) * DAY + FIRST_DAY
     for batch in range(batches):
         size = (events + batch) // batches
-        baskets = np.sort(rng.integers(0, size // BASKET + 1, size))
+        baskets = np.append(0, (rng.random(size - 1) < 1 / BASKET).cumsum())
         count = baskets[-1] + 1
         owners = rng.permutation(activity.searchsorted(np.sort(rng.random(count)) * activity[-1]))
         unseen = np.arange(batch, 0 if days.start else users, batches)[:count]  # all order once

@@ -247,3 +247,13 @@ def test_an_evaluation_judges_a_sample_of_very_many_users(in_pieces, monkeypatch
     assert sum(sampled[0][name] for name in ("users", "new_users", "skipped_users")) == 30
     with in_pieces():
         assert str(report()) == str(sampled)
+
+
+def test_a_snapshot_that_is_too_large_to_map_for_writing_gives_the_same_lists(tmp_path):
+    model = graphcf.ItemKNN().fit(shop())
+    model.record("newcomer", 3)
+    model.save(path := tmp_path / "shop.graphcf")
+    with memory.limited(100 * memory.BYTES_PER_EVENT):
+        mapped = graphcf.load(path)
+        assert not mapped.graph.rows.data.flags.writeable
+        assert mapped.recommend("newcomer") == model.recommend("newcomer")

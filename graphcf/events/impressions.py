@@ -62,4 +62,4 @@ def unanswered(
     np.maximum.at(answered, places[answers], moments[answers])
     shown = in_force & recent & (moments > answered[places])
     counts = np.bincount(places[shown], meanings.amounts[shown], len(items))
-    return items[counts > 0], counts[counts > 0]
+    return items[counts > 0], counts[counts > 0].astype(np.float64)

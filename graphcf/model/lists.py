@@ -88,8 +88,9 @@ def with_privacy(
     def is_private(item: Id) -> bool:
         return is_true(attributes.get(item, {}).get(PRIVATE))
 
-    paths = (path for terms in found for reason in terms.reasons for path in reason.paths)
-    passed = {node for path in paths for node in path.nodes[1:-1]}
+    reasons = [reason for terms in found for reason in terms.reasons]
+    walks = (path for reason in reasons if reason.path_count for path in reason.paths)
+    passed = {reason.node for reason in reasons}.union(*(path.nodes[1:-1] for path in walks))
     if not any(is_private(label) for side, label in passed if side == "item"):
         return found
     if limit is not None:  # other reasons move up

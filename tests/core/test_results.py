@@ -1,10 +1,15 @@
 """Calls and results as a Python user meets them: in a type checker, a console and a notebook."""
 
+import copy
+import pickle
+
+import orjson
 import pytest
 
 import graphcf
 from graphcf import options
 from graphcf.model import keywords
+from graphcf.model.results import as_json
 from tests.graphs import SAMPLE
 
 MARKUP = "<b>Mug</b>"
@@ -51,3 +56,18 @@ def test_a_visitors_ratings_are_not_called_views(model):
     for named in ({"history": {100: 5}}, {"session": {100: 5}}, {"session": [(100, 5)]}):
         assert "liked 100 (5★)" in model.recommend(**named)[0].sentence
     assert "viewed 100" in model.recommend(session=[100])[0].sentence
+
+
+def test_paths_that_nobody_has_read_are_copied_and_sent_like_any_other(model):
+    def unread():
+        return model.recommend("u00")[0].because
+
+    expected = as_json(unread())
+    assert expected[0]["paths"][0]["steps"]
+    assert orjson.loads(orjson.dumps(unread())) == expected
+    assert as_json(copy.deepcopy(unread())) == expected
+    assert pickle.loads(stored := pickle.dumps(unread())) == unread() and len(stored) < 5000
+    changed = copy.copy(model)
+    reasons = changed.recommend("u00")[0].because
+    changed.forget("u00")
+    assert as_json(reasons) == expected

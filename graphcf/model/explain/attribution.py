@@ -1,9 +1,10 @@
 """The terms of a score: paths, grouped into reasons."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -78,8 +79,24 @@ class Path:
         return iter(self.nodes)
 
 
-@dataclass
-class Reason:
+class _LazyPaths:
+    """Most callers read few of a list's paths, and making them takes most of its time."""
+
+    __slots__ = ("_all_paths", "_place")
+    _all_paths: Callable[[], list[list[Path]]]
+    _place: int
+
+    if not TYPE_CHECKING:  # a type checker would let any name pass
+
+        def __getattr__(self, name: str) -> list[Path]:
+            if name != "paths":
+                raise AttributeError(f"a reason has no attribute {name!r}")
+            self.paths, self._all_paths = self._all_paths()[self._place], None
+            return self.paths
+
+
+@dataclass(slots=True)
+class Reason(_LazyPaths):
     """All that one item you rated, or one neighbour, adds to a score."""
 
     node: Node
@@ -140,6 +157,23 @@ def recency_of(is_latest: bool, seconds: float | None) -> Recency | None:
     if not is_latest:
         return None
     return "just" if seconds is None or time.time() - seconds < DAY else "last"
+
+
+def lazy_reasons(
+    fields: Iterable[tuple[Node, float, float, str | None]],
+    all_paths: Callable[[], list[list[Path]]],
+) -> list[Reason]:
+    """Return reasons from their node, contribution, rating and title.
+
+    `all_paths` gives the paths of each. It is called once, when any of them are first read.
+    """
+    reasons, once = [], cache(all_paths)
+    for place, values in enumerate(fields):
+        reasons.append(reason := Reason.__new__(Reason))
+        reason.node, reason.contribution, reason.rating, reason.title = values
+        reason.path_count = None
+        reason._all_paths, reason._place = once, place  # type: ignore[misc]
+    return reasons
 
 
 def user_node(user: Id | None) -> Node:

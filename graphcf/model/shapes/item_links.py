@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphcf.graph import RatingGraph
-from graphcf.model.explain.attribution import Attribution, Reason, Step, item_reason
+from graphcf.model.explain.attribution import Attribution, Path, Reason, Step, lazy_reasons
 from graphcf.model.ranking import Product
 from graphcf.model.shapes.attribute_vectors import through_attributes
 from graphcf.model.shapes.base import row_entries
@@ -16,7 +16,7 @@ from graphcf.model.shapes.predictor import NeighbourRatings
 from graphcf.model.storage import stored
 from graphcf.model.user_batch import UserBatch
 from graphcf.rounding import significant
-from graphcf.types import Floats, Ints, Side
+from graphcf.types import Floats, Ints, Node, Side
 
 if TYPE_CHECKING:
     from graphcf.graph.networkx_view import Layer
@@ -105,27 +105,32 @@ class ItemLinks(Neighbourhood):
         self, batch: UserBatch, paths: Product, firsts: Ints, seconds: Ints, terms: Floats
     ) -> list[Reason]:
         """The paths whose steps are stored at `firsts` and `seconds` in the factors of `paths`."""
-        (left, right), graph, you = paths, batch.graph, batch.node
+        (left, right), graph = paths, batch.graph
         edges, which = np.unique(firsts, return_inverse=True)
-        sources = graph.items.at(left.indices[edges])
-        titles = list(map(graph.title, sources))
-        own = self._own_steps(batch, edges, left.data[edges])
-        found = zip(
-            which.tolist(),
-            graph.items.at(right.indices[seconds]),
-            self._link_steps(seconds, right.data[seconds]),
-            terms.tolist(),
-            strict=True,
-        )
-        reasons = [
-            item_reason(you, sources[at], target, own[at], link, term, titles[at])
-            for at, target, link, term in found
-        ]
-        if self.links.attributed is not None:
-            made = np.flatnonzero(self.links.attributed[seconds])
-            for at, shares in zip(made.tolist(), self.links.shares(seconds[made]), strict=True):
-                reasons[at].paths = through_attributes(reasons[at].paths[0], shares)
-        return reasons
+        sources, places = graph.items.at(left.indices[edges]), which.tolist()
+        nodes: list[Node] = [("item", source) for source in sources]
+        titles, ratings = list(map(graph.title, sources)), batch.ratings.data[edges].tolist()
+        contributions = terms.tolist()
+
+        def all_paths() -> list[list[Path]]:
+            you, own = batch.node, self._own_steps(batch, edges, left.data[edges])
+            targets = graph.items.at(right.indices[seconds])
+            links = self._link_steps(seconds, right.data[seconds])
+            found = [
+                [Path([you, nodes[at], ("item", target)], [own[at], link], term)]
+                for at, target, link, term in zip(
+                    places, targets, links, contributions, strict=True
+                )
+            ]
+            if self.links.attributed is not None:
+                made = np.flatnonzero(self.links.attributed[seconds])
+                for at, shares in zip(made.tolist(), self.links.shares(seconds[made]), strict=True):
+                    found[at] = through_attributes(found[at][0], shares)
+            return found
+
+        pairs = zip(places, contributions, strict=True)
+        fields = ((nodes[at], term, ratings[at], titles[at]) for at, term in pairs)
+        return lazy_reasons(fields, all_paths)
 
     def _own_steps(self, batch: UserBatch, edges: Ints, weights: Floats) -> list[Step]:
         return batch.steps(edges, weights)

@@ -66,7 +66,7 @@ def test_a_day_in_neo4j_equals_a_day_on_a_file(do, run, ask, items, store, uri, 
 
     status, query, _ = run("neo4j cypher recommend --model home --short --options exclude")
     rows = store.driver.execute_query(query, model="home", user="c08", exclude=["TEA3"]).records
-    expected = items(f"recommend {uri} --user c08 --exclude TEA3 --no-fill")
+    expected = items(f"recommend {uri} --user c08 --exclude TEA3")
     assert (status, [row["item"] for row in rows]) == (0, expected)
 
 

@@ -102,6 +102,7 @@ def test_after_an_undo_the_owners_relationships_are_as_they_were(store):
     run(store, ORDERS)
     shop = Neo4jStore(store.driver, relationship="BOUGHT")
     served = shop.publish(graphcf.UserKNN().fit(shop.read()), "home")
+    served.record("zoe", "mug")  # the day's first event is noted on the model
     before = snapshot(store)
     for change in (Rate("ada", "mug", 7), Unrate("ada", "mug"), Event(user="ada", item="mug")):
         (made,) = served.apply([change])

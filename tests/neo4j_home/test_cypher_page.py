@@ -64,5 +64,5 @@ def test_javascript_gets_pythons_list(served, neo4j_server, tmp_path):
         text=True,
     )
     rows = [line.rsplit(" ", 1) for line in printed.splitlines()]
-    expected = listed(served.recommend("ada", fill=False))
+    expected = listed(served.recommend("ada"))
     assert [(item, round(float(score), 6)) for item, score in rows] == expected != []

@@ -86,7 +86,7 @@ def test_every_query_and_an_update_follow_the_pattern(store, shop):
         assert_same(ask(served), ask(model))
     assert together(served, "mug") == together(graphcf.Popular().fit(as_a_file()), "mug")
     short = run(store, served.cypher("recommend"), model="shop", user="ann")
-    assert listed(short) == listed(model.recommend("ann", fill=False))
+    assert listed(short) == listed(model.recommend("ann"))
     paths = run(store, served.cypher("explain"), model="shop", user="ann", item="dune")
     assert [hop.type for hop in paths[0]["path"]] == ["PLACED_BY", "HAS_LINE", "OF", "SIMILAR"]
 

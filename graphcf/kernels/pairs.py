@@ -3,7 +3,8 @@
 import numpy as np
 
 from graphcf.kernels.compile import in_place, kernel
-from graphcf.kernels.following import Events
+from graphcf.kernels.following import AHEAD, Events, around
+from graphcf.kernels.prefetch import prefetch
 from graphcf.sparse import Rows
 from graphcf.types import Floats, Ints, Singles
 
@@ -19,26 +20,24 @@ def count_gaps(
 
     `by_item` lists each item's events, with what each counts for. `slots` holds -1 for each item.
     """
-    users, items, places, spreads = events
+    _, items, places, spreads = events
     for row in range(len(sources)):
         for link in range(links.indptr[row], links.indptr[row + 1]):
             slots[links.indices[link]] = link
-        for entry in range(by_item.indptr[sources[row]], by_item.indptr[sources[row] + 1]):
-            event, weight = np.intp(by_item.indices[entry]), by_item.data[entry]
-            if spreads[event] > REACH:
-                continue
-            for way in (1, -1):
-                other = event + way
-                while 0 <= other < len(users) and users[other] == users[event]:
-                    gap, slot = abs(places[other] - places[event]), slots[items[other]]
-                    if gap > REACH:
-                        break
-                    if slot >= 0 and gap == 0:
-                        counts[slot, 0] += weight / np.sqrt(spreads[event])
-                    elif slot >= 0:
-                        band = 1 + (gap > 1) + (gap > 3) + (gap > 10)
-                        counts[slot, band if way > 0 else band + 4] += weight
-                    other += way
+        source = sources[row]
+        for entry in range(np.intp(by_item.indptr[source]), np.intp(by_item.indptr[source + 1])):
+            event, weight = by_item.indices[entry], by_item.data[entry]
+            start, stop = around(events, by_item, entry, REACH, REACH)
+            for other in range(start, stop):
+                slot = slots[items[other]]
+                if slot < 0:
+                    continue
+                gap = abs(places[other] - places[event])
+                if gap == 0:
+                    counts[slot, 0] += weight / np.sqrt(spreads[event])
+                else:
+                    band = 1 + (gap > 1) + (gap > 3) + (gap > 10)
+                    counts[slot, band if other > event else band + 4] += weight
         for link in range(links.indptr[row], links.indptr[row + 1]):
             slots[links.indices[link]] = -1
 
@@ -48,12 +47,17 @@ def count_paths(
     first: Rows, second: Rows, links: Rows, sources: Ints, sums: Floats, found: Singles
 ) -> None:
     """Write each link's entry of `first @ (second ≠ 0)` to `found`. `sums` is a row of scratch."""
+    last = len(first.indices) - 1
     for row in range(len(sources)):
         if links.indptr[row] == links.indptr[row + 1]:
             continue
         for link in range(links.indptr[row], links.indptr[row + 1]):
             sums[links.indices[link]] = 0
-        for entry in range(first.indptr[sources[row]], first.indptr[sources[row] + 1]):
+        for entry in range(
+            np.intp(first.indptr[sources[row]]), np.intp(first.indptr[sources[row] + 1])
+        ):
+            prefetch(second.indptr, first.indices[min(entry + 2 * AHEAD, last)])
+            prefetch(second.indices, second.indptr[first.indices[min(entry + AHEAD, last)]])
             middle, weight = first.indices[entry], first.data[entry]
             for step in range(second.indptr[middle], second.indptr[middle + 1]):
                 sums[second.indices[step]] += weight

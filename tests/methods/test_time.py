@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from itertools import compress
 
 import numba
 import numpy as np
@@ -116,7 +117,8 @@ def test_what_follows_what_equals_a_count_over_all_pairs():
     found = following(Sequences.of(graph), size, links=size)
     assert found.links.toarray() == approx(sums * np.outer(degrees**-0.7, degrees**-0.3))
     often = {(a, b) for a, b in np.argwhere(sums) if len(people[a, b]) >= 3 + 2 * len(people[b, a])}
-    assert often and set(zip(*found.often.nonzero(), strict=True)) == often
+    pairs = zip(*found.links.nonzero(), strict=True)
+    assert often and set(compress(pairs, found.is_often(found.links))) == often
 
 
 def test_growth_compares_an_items_recent_share_with_its_whole_share(model):

@@ -10,13 +10,15 @@ from scipy.sparse import csr_array
 from graphcf import spill
 from graphcf.methods.solvers.sequences import Sequences
 from graphcf.methods.solvers.svd import scaled
-from graphcf.sparse import Rows, by_column, map_data, stacked, with_data, without_zeros
+from graphcf.sparse import Rows, by_column, stacked
 from graphcf.types import Bools, Floats
 
 if TYPE_CHECKING:
     from graphcf.kernels.following import Events
 
 MOST_EVENTS = 5000  # of one item, from which its links are counted
+FEWEST_PEOPLE = 3  # who had one item soon after another, before that is said to happen often
+LABEL = "Finding what follows what"
 SMOOTHING = 5  # added to each item's number of events
 SOURCE_POWER, TARGET_POWER = 0.7, 0.3  # of that number, by which a link is divided
 
@@ -32,17 +34,16 @@ class Placed(NamedTuple):
 
 class Following(NamedTuple):
     links: csr_array
-    often: csr_array  # ones, where people mostly take the target after the source
+    placed: Placed | None = None  # None where the events have no order
 
     def is_often(self, links: csr_array) -> Bools:
         """For each of these links, whether it leads the way that people mostly go."""
-        if not (self.often.nnz and links.nnz):
+        from graphcf.parallel.blocks import map_blocks
+
+        if self.placed is None:
             return np.zeros(links.nnz, bool)
-
-        def flags(rows: slice, block: csr_array) -> Floats:
-            return self.often[Rows.of(block).owners() + rows.start, block.indices] * block.data
-
-        return map_data(links, flags).data > 0
+        work = partial(_is_often, self.placed, Rows.of(links))
+        return np.concatenate(list(map_blocks(work, links.shape[0], LABEL)))
 
 
 def following(sequences: Sequences, size: int, links: int) -> Following:
@@ -50,16 +51,12 @@ def following(sequences: Sequences, size: int, links: int) -> Following:
     from graphcf.parallel.blocks import map_blocks
 
     if not sequences.are_ordered:
-        return Following(csr_array((size, size)), csr_array((size, size)))
-    degrees = sequences.counts(size) + float(SMOOTHING)
-    work = partial(_block, placed(sequences, size), degrees**-TARGET_POWER, min(links, size))
-    signed = stacked(map_blocks(work, size, "Finding what follows what", portable=True)).matrix(
-        size
-    )
-    signed.sort_indices()
-    often = without_zeros(with_data(signed, signed.data < 0))
-    np.abs(signed.data, out=signed.data)
-    return Following(scaled(signed, degrees**-SOURCE_POWER, np.ones(size)), often)
+        return Following(csr_array((size, size)))
+    events, degrees = placed(sequences, size), sequences.counts(size) + float(SMOOTHING)
+    work = partial(_followers, events, degrees**-TARGET_POWER, min(links, size))
+    found = stacked(map_blocks(work, size, LABEL, portable=True)).matrix(size)
+    found.sort_indices()
+    return Following(scaled(found, degrees**-SOURCE_POWER, np.ones(size)), events)
 
 
 def placed(sequences: Sequences, size: int) -> Placed:
@@ -74,7 +71,9 @@ def placed(sequences: Sequences, size: int) -> Placed:
             spreads.append(((sizes + 1) / 3)[moments])
         rows = (_one_row_each(block, size) for block in sequences.blocks())
         _BY_EVENTS[sequences] = Placed(
-            Events(sequences.users, sequences.items, places.finish(), spreads.finish()),
+            Events(
+                sequences.users, sequences.items.view(np.uint32), places.finish(), spreads.finish()
+            ),
             by_column(rows, sequences.counts(size), MOST_EVENTS),
         )
     return _BY_EVENTS[sequences]
@@ -85,11 +84,20 @@ def _one_row_each(events: Sequences, size: int) -> csr_array:
     return csr_array((np.ones(count), events.items, np.arange(count + 1)), (count, size))
 
 
-def _block(events: Placed, scales: Floats, links: int, start: int, stop: int) -> Rows:
-    """The links of these sources. A minus sign marks those that people often go."""
+def _followers(events: Placed, scales: Floats, links: int, start: int, stop: int) -> Rows:
     from graphcf.kernels.following import strongest_followers
     from graphcf.kernels.workspace import workspace
 
     sources = np.arange(start, stop)
-    rows, often = strongest_followers(*events, scales, sources, links, workspace(len(scales)))
-    return rows.with_data(np.where(often, -rows.data, rows.data))
+    return strongest_followers(*events, scales, sources, links, workspace(len(scales)))
+
+
+def _is_often(events: Placed, links: Rows, start: int, stop: int) -> Bools:
+    from graphcf.kernels.following import count_people
+
+    sources = np.arange(start, stop)
+    block = links.take(sources)
+    people = np.zeros((len(block.data), 2, 2), np.int32)
+    count_people(*events, block, sources, np.full(links.height, -1, np.int32), people)
+    before, after = people[:, :, 0].T
+    return (after >= FEWEST_PEOPLE + 2 * before) & (block.data > 0)

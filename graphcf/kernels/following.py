@@ -37,7 +37,7 @@ def around(events: Events, by_item: Rows, entry: int, before: int, after: int) -
         prefetch(items, place)
         prefetch(places, place)
     prefetch(spreads, coming)
-    event = start = stop = np.intp(by_item.indices[entry])
+    event = start = stop = int(np.intp(by_item.indices[entry]))
     if spreads[event] > after:
         return start, stop
     user, earliest, latest = users[event], places[event] - before, places[event] + after

@@ -11,7 +11,7 @@ from graphcf.kernels.prune import largest_links
 from graphcf.memory import require_memory
 from graphcf.methods.neighbours.nearest import BYTES_PER_LINK
 from graphcf.parallel.blocks import map_blocks
-from graphcf.sparse import Rows, divided, stacked, with_data, without_zeros
+from graphcf.sparse import Rows, column_counts, divided, stacked, with_data, without_zeros
 from graphcf.types import Bools, Floats, Ints
 
 FULL_ITEMS = 50_000
@@ -91,13 +91,15 @@ def demand(raters: Ints, boost: Floats) -> Floats:
 def affordable(uses: Floats, share: float, weights: csr_array) -> int:
     """How many links hold this share of the squared uses.
 
-    Few users can teach only so many: at most about one for each rating, or 80 for each user.
+    Few users can teach only so many: at most about one for each rating, or 80 for each user. The
+    few that every item keeps never take more than half.
     """
     users = np.count_nonzero(np.diff(weights.indptr))
     most = max(weights.nnz + 8 * users, 80 * users)
     totals = np.cumsum(np.sort(uses)[::-1] ** 2)
     enough = totals.searchsorted(share * totals[-1]) + 1 if len(totals) else 0
-    return int(max(min(enough, most), FEWEST_LINKS))
+    guaranteed = FEWEST_PER_SOURCE * np.count_nonzero(column_counts(weights))
+    return int(max(min(enough, most), FEWEST_LINKS, 2 * guaranteed))
 
 
 def most_useful(links: csr_array, uses: Floats, budget: int) -> csr_array:

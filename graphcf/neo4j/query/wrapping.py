@@ -5,11 +5,12 @@ import re
 WIDTH = 100
 
 _UNBREAKABLE = re.compile(r"""//.*|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`""")
+_BREAK = re.compile(r" |(?<=\]-)\(|(?<=\]->)\(")  # a space, or a node within a path
 _GOOD_BREAK = re.compile(r"(?<=[,|]) | (?=(?:AND|OR|WHERE|RETURN|THEN|ELSE|USING|[*+]) )")
 
 
 def wrapped(query: str) -> str:
-    """Break each long line at a space, and as far outside brackets as possible.
+    """Break each long line where Cypher allows it, and as far outside brackets as possible.
 
     >>> print(wrapped(f"RETURN {'a' * 70}, f('b, c', {'d' * 30})  // why").replace("a" * 69, ""))
     // why
@@ -33,13 +34,14 @@ def _parts(line: str, mask: str, indent: str | None = None) -> list[str]:
     code = mask.partition("#")[0].rstrip()
     if code and len(code) < len(mask.rstrip()):
         return [margin + line[len(code) :].lstrip(), *_parts(line[: len(code)], code)]
-    spaces = [at for at in range(len(margin) + 1, WIDTH + 1) if mask[at] == " "]
-    if not spaces:
+    breaks = [at for at in range(len(margin) + 1, WIDTH + 1) if _BREAK.match(mask, at)]
+    if not breaks:
         return [line]
 
     def merit(at: int) -> tuple[bool, bool, int, int]:
         depth = sum(map(mask[:at].count, "([{")) - sum(map(mask[:at].count, ")]}"))
         return at > WIDTH // 3, bool(_GOOD_BREAK.match(mask, at)), -depth, at
 
-    at, indent = max(spaces, key=merit), margin + "  " if indent is None else indent
-    return [line[:at].rstrip(), *_parts(indent + line[at + 1 :], indent + mask[at + 1 :], indent)]
+    at, indent = max(breaks, key=merit), margin + "  " if indent is None else indent
+    rest = at + (mask[at] == " ")
+    return [line[:at].rstrip(), *_parts(indent + line[rest:], indent + mask[rest:], indent)]

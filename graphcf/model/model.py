@@ -213,7 +213,8 @@ class Model(Recommender):
     def _audience(self, item: Id, n: int) -> list[ScoredUser]:
         now = self.state.whole
         graph, index = now.graph, now.graph.items.index(item)
-        owners = graph.owned.owners()[graph.owned.indices == index]
+        places = np.flatnonzero(graph.owned.indices == index)
+        owners = graph.owned.indptr.searchsorted(places, "right") - 1
         scores = now.shape.audience(graph, index)[np.newaxis]
         barred = Rows.single(owners, np.ones(len(owners)))
         users, best = rank(scores, barred, NO_GAINS, graph.users, NO_FILL, n).first()

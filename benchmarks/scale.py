@@ -27,7 +27,7 @@ STEPS = {
     "fit": ("The first night", "fit events.parquet -o shop.graphcf"),
     "record": ("The first live event", "record shop.graphcf --user newcomer --item 5"),
     "list": ("One list, by a command", "recommend shop.graphcf --user 5"),
-    "refit": ("The second night", "fit events.parquet day.parquet -o shop.graphcf"),
+    "refit": ("The second night", "fit both -o shop.graphcf"),
     "add": ("Adding a day", "fit next.parquet -o shop.graphcf --add"),
     "update": ("`update`", "update shop.graphcf"),
     "forget": ("`forget`", "forget shop.graphcf --user 7"),
@@ -81,6 +81,9 @@ def main() -> None:
         for name, day in (("day", 365), ("next", 366)):  # with some new users
             arguments = (users + users // 100, ITEMS, events // 365, range(day, day + 1))
             alone(write_events, folder / f"{name}.parquet", *arguments)
+        (folder / "both").mkdir()
+        for name in ("events.parquet", "day.parquet"):
+            (folder / "both" / name).hardlink_to(folder / name)
         source = unpack_release(folder / "release", SECOND_RELEASE) if given.release else ROOT
         os.environ |= {VARIABLE: given.memory, "TMPDIR": str(folder), "PYTHONPATH": str(source)}
         for step in given.steps.split(","):

@@ -5,7 +5,8 @@
 //             rating r stands for slope * r + offset to the user before
 OPTIONAL MATCH (name:GraphcfModel {name: $model}), (model:GraphcfGeneration {id: name.generation})
 WITH model, model {.*, hidden: name.hidden, ignored: name.ignored} AS served
-WHERE model IS NOT NULL OR date('there is no model ' + $model) IS NULL
+WHERE CASE WHEN model IS NOT NULL THEN true
+  ELSE date('there is no model ' + coalesce(served.model, $model)) IS NULL END
 MATCH (model)-[:HAS_PART]->(part {maps: true})
 WITH model, part, COLLECT {
   MATCH ()-[link:SIMILAR {graphcfPart: part.id, source: $user}]->()

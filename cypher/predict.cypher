@@ -14,8 +14,8 @@ WITH request WHERE all(name IN keys(request) WHERE name IN [
 ] OR date('unknown option ' + name) IS NULL)
 OPTIONAL MATCH (name:GraphcfModel {name: $model}), (model:GraphcfGeneration {id: name.generation})
 WITH request, model, model {.*, hidden: name.hidden, ignored: name.ignored} AS served
-WHERE model IS NOT NULL AND served.predicts
-  OR date('no model that predicts is named ' + $model) IS NULL
+WHERE CASE WHEN model IS NOT NULL AND served.predicts THEN true
+  ELSE date('no model that predicts is named ' + coalesce(served.model, $model)) IS NULL END
 OPTIONAL MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 WITH * WHERE user IS NOT NULL
    OR $user IS NULL AND coalesce(request.history, request.session) IS NOT NULL

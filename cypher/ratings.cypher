@@ -10,7 +10,8 @@ WITH request WHERE all(name IN keys(request) WHERE name IN [
 ] OR date('unknown option ' + name) IS NULL)
 OPTIONAL MATCH (name:GraphcfModel {name: $model}), (model:GraphcfGeneration {id: name.generation})
 WITH request, model, model {.*, hidden: name.hidden, ignored: name.ignored} AS served
-WHERE model IS NOT NULL OR date('there is no model ' + $model) IS NULL
+WHERE CASE WHEN model IS NOT NULL THEN true
+  ELSE date('there is no model ' + coalesce(served.model, $model)) IS NULL END
 MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 CALL (*) {
   MATCH (user)-[r:RATED|GRAPHCF_EVENT]->(item:Item)

@@ -2,7 +2,8 @@
 // It serves the default, and any other model of item links, on any data.
 OPTIONAL MATCH (name:GraphcfModel {name: $model}), (model:GraphcfGeneration {id: name.generation})
 WITH model, model {.*, hidden: name.hidden, ignored: name.ignored} AS served
-WHERE served.signature = 'item links' OR date('print this query again for ' + $model) IS NULL
+WHERE CASE WHEN served.signature = 'item links' THEN true
+  ELSE date('print this query again for ' + coalesce(served.model, $model)) IS NULL END
 MATCH (user:User {userId: $user}) USING INDEX SEEK user:User(userId)
 MATCH (target:Item {itemId: $item}) USING INDEX SEEK target:Item(itemId)
 CALL (served, model, user) {  // Fold the user's events into one weighted edge for each item.

@@ -119,7 +119,7 @@ def test_shared_words_are_named_and_prices_and_counters_are_not():
     }
     model = graphcf.Content().fit(RatingGraph.from_edges(edges("a{x} b{z}")).with_items(items))
     assert [one.sentence for one in model.recommend("a", fill=False)] == [
-        "because you picked Red jumbo bag, with the words “bag” and “jumbo” in common"
+        "because you picked Red jumbo bag, with the words “jumbo” and “bag” in common"
     ]
 
 

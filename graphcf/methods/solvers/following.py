@@ -37,12 +37,12 @@ class Following(NamedTuple):
     placed: Placed | None = None  # None where the events have no order
 
     def is_often(self, links: csr_array) -> Bools:
-        """For each of these links, whether it leads the way that people mostly go."""
+        """For each of these links, whether it leads to a follower, and people mostly go that way."""
         from graphcf.parallel.blocks import map_blocks
 
         if self.placed is None:
             return np.zeros(links.nnz, bool)
-        work = partial(_is_often, self.placed, Rows.of(links))
+        work = partial(_is_often, self, Rows.of(links))
         return np.concatenate(list(map_blocks(work, links.shape[0], LABEL)))
 
 
@@ -92,12 +92,16 @@ def _followers(events: Placed, scales: Floats, links: int, start: int, stop: int
     return strongest_followers(*events, scales, sources, links, workspace(len(scales)))
 
 
-def _is_often(events: Placed, links: Rows, start: int, stop: int) -> Bools:
+def _is_often(found: Following, links: Rows, start: int, stop: int) -> Bools:
     from graphcf.kernels.following import count_people
 
+    assert found.placed is not None
     sources = np.arange(start, stop)
     block = links.take(sources)
+    if not len(block.data):
+        return np.zeros(0, bool)
     people = np.zeros((len(block.data), 2, 2), np.int32)
-    count_people(*events, block, sources, np.full(links.height, -1, np.int32), people)
+    count_people(*found.placed, block, sources, np.full(links.height, -1, np.int32), people)
     before, after = people[:, :, 0].T
-    return (after >= FEWEST_PEOPLE + 2 * before) & (block.data > 0)
+    is_follower = found.links[sources[block.owners()], block.indices] > 0
+    return is_follower & (after >= FEWEST_PEOPLE + 2 * before) & (block.data > 0)

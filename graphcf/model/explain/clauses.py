@@ -138,10 +138,11 @@ def _clause(
     if first.node[0] == "user":
         return _their_clause(manner, ratings, words)
     names = [reason.title or str(reason.node[1]) for reason, _ in group]
-    return _your_clause(manner, listed(list(map(_with, names, ratings)), words), words)
+    distinct = list(dict.fromkeys(map(_with, names, ratings)))  # variants often share a title
+    return _your_clause(manner, listed(distinct, words), names[0], words)
 
 
-def _your_clause(manner: Manner, items: str, words: Wording) -> str:
+def _your_clause(manner: Manner, items: str, title: str, words: Wording) -> str:
     you = words[YOU_BY_RECENCY[manner.recency]]
     if manner.route == "follows":
         subject = you.format(did=bare_verb(manner.verb, words))
@@ -149,7 +150,7 @@ def _your_clause(manner: Manner, items: str, words: Wording) -> str:
     clause = you.format(did=_did(manner.verb, items, words))
     if not manner.attributes:
         return clause
-    return words["sharing"].format(reason=clause, shared=shared(manner.attributes, words))
+    return words["sharing"].format(reason=clause, shared=shared(manner.attributes, words, title))
 
 
 def _their_clause(manner: Manner, ratings: list[str], words: Wording) -> str:

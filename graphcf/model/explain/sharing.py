@@ -32,9 +32,12 @@ def most_telling(attributes: Sequence[str]) -> tuple[str, ...]:
     return tuple(label for label in shown if _parts(label)[0] == _parts(shown[0])[0])[:MOST_SHARED]
 
 
-def shared(attributes: Sequence[str], words: Wording) -> str:
-    """Values of one attribute, as in "also Action and Comedy"."""
-    return _sharing(_parts(attributes[0])[0], [_parts(label)[1] for label in attributes], words)
+def shared(attributes: Sequence[str], words: Wording, title: str = "") -> str:
+    """Values of one attribute, as in "also Action and Comedy". Words keep the title's order."""
+    name, values = _parts(attributes[0])[0], [_parts(label)[1] for label in attributes]
+    return _sharing(
+        name, sorted(values, key=title.lower().find) if name == "word" else values, words
+    )
 
 
 def _parts(label: str) -> tuple[str, str]:

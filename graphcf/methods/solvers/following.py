@@ -37,7 +37,7 @@ class Following(NamedTuple):
     placed: Placed | None = None  # None where the events have no order
 
     def is_often(self, links: csr_array) -> Bools:
-        """For each of these links, whether it leads to a follower, and people mostly go that way."""
+        """Whether each of these links leads to a follower, the way that people mostly go."""
         from graphcf.parallel.blocks import map_blocks
 
         if self.placed is None:

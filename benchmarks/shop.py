@@ -1,4 +1,4 @@
-"""What variety costs, and how new products are found, on Online Retail: for docs/lists.md.
+"""What variety costs on Online Retail: for docs/lists.md.
 
     python -m benchmarks.shop [--validation]
 
@@ -74,21 +74,7 @@ def main() -> None:
         table.append(
             [f"`variety={variety}`", share_alike(found, titles), ndcg(found.get, relevant)]
         )
-    print(markdown_table(["Option", "Lists with four alike", "NDCG@10"], table), end="\n\n")
-
-    new = sorted({*test["item"]} - {*train["item"]})
-    wanted = relevant.map(set(new).intersection)
-    wanted, random = wanted[wanted.map(len) > 0], np.random.default_rng(0)
-    by_text, popular = (
-        lists(one, among=new) for one in (model, graphcf.Popular().fit(model.graph))
-    )
-    draws = [float(ndcg(lambda _: random.choice(new, AT, False), wanted)) for _ in range(20)]
-    table = [
-        ["The default, from titles", ndcg(by_text.get, wanted)],
-        ["Popularity, which has nothing to go by", ndcg(popular.get, wanted)],
-        ["Random", f"{np.mean(draws):.4f}"],
-    ]
-    print(markdown_table([f"{len(new)} new products, {len(wanted)} customers", "NDCG@10"], table))
+    print(markdown_table(["Option", "Lists with four alike", "NDCG@10"], table))
 
 
 if __name__ == "__main__":

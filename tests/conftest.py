@@ -23,11 +23,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.neo4j)
         # Each worker has a server of its own, so the tests that share queries go to one worker.
         if item.get_closest_marker("neo4j"):
-            item.add_marker(pytest.mark.xdist_group("contract" if _is_contract(item) else "neo4j"))
-
-
-def _is_contract(item):
-    return item.path.parent.name == "contract" and item.path.stem != "test_random_parity"
+            is_contract = item.path.parent.name == "contract"
+            item.add_marker(pytest.mark.xdist_group("contract" if is_contract else "neo4j"))
+    # A restarted server has to compile its code and plan every query again.
+    items.sort(key=lambda item: "killed_server" in item.name)
 
 
 @pytest.fixture

@@ -135,4 +135,4 @@ def test_own_recent_lets_a_habit_of_long_ago_fade():
     graph = dated(*habits, *(("ada", f"once {number}", 5) for number in range(8)))
     for recent, first in [(False, "old"), (True, "new")]:
         model = Popular(own=True, recent=recent).fit(graph)
-        assert model.recommend("ada", repeats="only")[0].item == first
+        assert model.recommend("ada", repeats=True)[0].item == first

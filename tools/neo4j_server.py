@@ -74,9 +74,8 @@ JVM_OPTIONS = [
         for package in ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
     ),
 ]
-# Without the optimising compiler the server starts sooner and answers more slowly. Java then
-# shrinks its code cache to less than Neo4j needs.
-SHORT_LIVED = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m", "-XX:+UseSerialGC"]
+# Planning makes much short-lived garbage, and the other core belongs to another test.
+SHORT_LIVED = ["-XX:+UseSerialGC", "-Xmx2g", "-Xms2g", "-Xmn1g"]
 
 
 class MissingToolError(RuntimeError):

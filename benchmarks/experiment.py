@@ -86,7 +86,7 @@ def cost(sources: list[str], script: Path, seconds: int) -> str:
         for name, server, asking in [("Without", plain, named), ("With", split, script)] * TURNS:
             process = psutil.Process(server.process.pid)
             before = answered(server), sum(process.cpu_times()[:2])
-            rates[name].append(wrk(server.address, asking, seconds)[0])
+            rates[name].append(wrk(server.address, asking, 1, seconds)[0])
             lists = answered(server) - before[0]
             spent[name].append(1000 * (sum(process.cpu_times()[:2]) - before[1]) / lists)
     rows = [

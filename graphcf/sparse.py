@@ -148,10 +148,7 @@ def map_data(matrix: csr_array, values: Callable[[slice, csr_array], ArrayLike])
 
 def column_counts(matrix: csr_array) -> Ints:
     """How many entries each column has."""
-    counts = np.zeros(matrix.shape[1], np.intp)
-    for _, block in row_blocks(matrix):
-        counts += np.bincount(block.indices, minlength=len(counts))
-    return counts
+    return spill.counts_of(matrix.indices, matrix.shape[1])
 
 
 def with_data(matrix: csr_array, data: ArrayLike) -> csr_array:

@@ -53,7 +53,7 @@ class NaiveBayes(Method):
             best = largest_links(merits, no_block, 0, start, np.full(stop - start, self.links))
             return Rows.of(best.matrix(size).multiply(shared.power(-1)))
 
-        incoming = stacked(list(map_blocks(classifiers, size, "Counting shared users", size)))
+        incoming = stacked(map_blocks(classifiers, size, "Counting shared users", size))
         return ItemLinks(Links.between("item", graph, incoming.matrix(size).T))
 
     def _log_odds(self, both: Floats, source: Floats, target: Floats, users: int) -> Floats:

@@ -73,4 +73,4 @@ def _on_all_items(weights: csr_array, net: "ElasticNet") -> csr_array:
         found = [descend(gram, gram[target], target, net) for target in range(start, stop)]
         return Rows.of(csr_array(np.array(found)))
 
-    return stacked(list(map_blocks(block, size, "Learning links", size))).matrix(size)
+    return stacked(map_blocks(block, size, "Learning links", size)).matrix(size)

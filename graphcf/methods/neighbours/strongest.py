@@ -33,4 +33,4 @@ def strongest(scores: Callable[[Ints], Floats], ids: Ids, links: int, width: int
         rows, _, columns = rank(shares, themselves, NO_GAINS, ids, NO_FILL, links).entries()
         return from_lengths(np.bincount(rows, minlength=len(nodes)), columns, found[rows, columns])
 
-    return stacked(list(map_blocks(block, size, "Walking", width))).matrix(size)
+    return stacked(map_blocks(block, size, "Walking", width)).matrix(size)

@@ -1,11 +1,10 @@
-"""What the faster forms cost in accuracy: walks as pruned links, and neighbours within clusters.
+"""What pruning a walk to item links costs in accuracy, and saves in time: for docs/speed.md.
 
-    python -m benchmarks.tradeoffs [walks clusters]
+    python -m benchmarks.walks
 
-The walks are served from a Neo4j server that this starts.
+It starts a Neo4j server of its own.
 """
 
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ import numpy as np
 
 import graphcf
 from benchmarks.common import data_file, markdown_table
-from benchmarks.measure import duration, measured
+from benchmarks.measure import duration
 from tools.neo4j_server import USERNAME, Neo4jServer
 
 WARM_UP, USERS = 3, 9
@@ -39,12 +38,11 @@ def walk_rows(store: graphcf.Neo4jStore) -> Iterator[list[str]]:
     train, test = parts("ml-latest-small")
     users = train.users.at(np.random.default_rng(0).choice(len(train.users), WARM_UP + USERS))
     store.write(train)
-    for walk in (graphcf.PageRank, graphcf.Katz, graphcf.ItemRank):
-        for method in (walk(), walk(links=200)):
-            ndcg = graphcf.evaluate(method, train, test, criteria="accuracy")[0].ndcg
-            model = method.fit(train)
-            homes = (model, store.publish(model, "walk"))
-            yield [f"`{method!r}`", f"{ndcg:.4f}", *(latency(home, users) for home in homes)]
+    for method in (graphcf.PageRank(), graphcf.PageRank(links=200)):
+        ndcg = graphcf.evaluate(method, train, test, criteria="accuracy")[0].ndcg
+        model = method.fit(train)
+        homes = (model, store.publish(model, "walk"))
+        yield [f"`{method!r}`", f"{ndcg:.4f}", *(latency(home, users) for home in homes)]
 
 
 def walks() -> str:
@@ -56,17 +54,5 @@ def walks() -> str:
         return markdown_table(["ml-latest-small", "NDCG@20", "Memory", "Neo4j"], walk_rows(store))
 
 
-def clusters() -> str:
-    (train, test), rows = parts("ml-1m"), []
-    for count in (1, 4, 16):
-        method = graphcf.UserKNN(task="rating", clusters=count)
-        rmse = graphcf.evaluate(method, train, test, task="rating", criteria="accuracy")[0].rmse
-        seconds = measured(lambda method=method: method.fit(train), 2).seconds
-        rows.append([count, duration(seconds), f"{rmse:.4f}"])
-    return markdown_table(["Clusters, `user-knn` on ml-1m", "Fit", "RMSE"], rows)
-
-
 if __name__ == "__main__":
-    for table in (walks, clusters):
-        if table.__name__ in sys.argv or len(sys.argv) == 1:
-            print(table(), end="\n\n", flush=True)
+    print(walks())

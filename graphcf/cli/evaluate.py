@@ -183,7 +183,7 @@ def tune(
     found = tuning.tune(method, source.graph(), task=task, repeats=repeats, **options)
     note(str(found))
     settings = fitting.parameters() | found.settings
-    words = [word for key, one in settings.items() for word in ("--set", f"{key}={one}")]
+    words = [word for key in settings for word in ("--set", f"{key}={settings[key]}")]
     line = shlex.join(["--method", method.name, *words])
     if format is Format.table:
         print(plain(line))

@@ -46,6 +46,12 @@ class Sample:
         """Pool two folds."""
         return Sample(self.totals + other.totals, self.counts + other.counts, self.power)
 
+    def halves(self, seed: int) -> list["Sample"]:
+        """Deal the scored users at random into two halves, alike for every method."""
+        users = np.random.default_rng(seed).permutation(np.flatnonzero(self.counts))
+        dealt = (users[::2], users[1::2])
+        return [Sample(self.totals[half], self.counts[half], self.power) for half in dealt]
+
 
 def accuracy(trial: Trial) -> dict[str, Sample]:
     holdout, samples = trial.holdout, {}

@@ -16,7 +16,8 @@ from graphcf.evaluation.ranges import Choice, Span
 
 class Attempt(NamedTuple):
     changes: dict[str, Any]
-    sample: Sample
+    merit: float  # on the users who choose the settings; more is better
+    check: Sample  # of the other users
 
 
 @dataclass
@@ -27,8 +28,7 @@ class Search:
     """
 
     space: dict[str, Choice | Span]
-    measure: Callable[[dict[str, Any]], Sample]
-    sign: int
+    measure: Callable[[dict[str, Any]], Attempt]
     seed: int
     attempts: list[Attempt] = field(default_factory=list)
     failures: int = 0
@@ -36,11 +36,11 @@ class Search:
 
     @property
     def best(self) -> Attempt:
-        return max(self.attempts, key=lambda one: round(self.sign * one.sample.value, 9))
+        return max(self.attempts, key=lambda attempt: round(attempt.merit, 9))
 
     def run(self, seconds: float, most: float) -> None:
         optuna, begun, shown = _optuna(), monotonic(), 0
-        self.attempts.append(Attempt({}, self.measure({})))
+        self.attempts.append(self.measure({}))
         steps = (step for phase in (self._probe(), self._combine(optuna)) for step in phase)
         with progress.step("Tuning", 100) as advance:
             while (tried := len(self.attempts) + self.failures) < most:
@@ -59,22 +59,22 @@ class Search:
             for name, value in filter(None, some):
                 if turn < 2 or name in self.matter:
                     best = self.best
-                    if self._try(best.changes | {name: value}) != self.sign * best.sample.value:
+                    if self._try(best.changes | {name: value}) != best.merit:
                         self.matter.add(name)
                     yield True
 
     def _combine(self, optuna: Any) -> Iterator[bool]:
         sampler = optuna.samplers.TPESampler(seed=self.seed, n_startup_trials=1, multivariate=True)
         study = optuna.create_study(direction="maximize", sampler=sampler)
-        space = {name: one for name, one in self.space.items() if name in self.matter}
+        space = {name: span for name, span in self.space.items() if name in self.matter}
 
         def ask() -> tuple[Any, dict[str, Any]]:
             trial = study.ask()
-            return trial, {name: one.suggested(trial, name) for name, one in space.items()}
+            return trial, {name: space[name].suggested(trial, name) for name in space}
 
-        for changes, sample in self.attempts if space else ():
-            study.enqueue_trial({name: changes.get(name, one.start) for name, one in space.items()})
-            study.tell(ask()[0], self.sign * sample.value)
+        for changes, merit, _ in self.attempts if space else ():
+            study.enqueue_trial({name: changes.get(name, space[name].start) for name in space})
+            study.tell(ask()[0], merit)
         while space:
             trial, values = ask()
             changes = {name: value for name, value in values.items() if value != space[name].start}
@@ -84,11 +84,11 @@ class Search:
     def _try(self, changes: dict[str, Any]) -> float:
         try:
             with warnings.catch_warnings(action="ignore", category=GraphcfWarning):
-                self.attempts.append(Attempt(changes, self.measure(changes)))
+                self.attempts.append(self.measure(changes))
         except GraphcfError:  # the method refuses these settings, together or on this graph
             self.failures += 1
             return -math.inf
-        return self.sign * self.attempts[-1].sample.value
+        return self.attempts[-1].merit
 
 
 def _optuna() -> Any:

@@ -9,11 +9,11 @@ import numpy as np
 
 from graphcf.arguments import as_tuple, count
 from graphcf.errors import InputError, UnsupportedError, suggest
-from graphcf.evaluation.accuracy import RANKING, Interval, Sample, accuracy, bootstrap, interval
+from graphcf.evaluation.accuracy import RANKING, Interval, accuracy, bootstrap, interval
 from graphcf.evaluation.figures import FIGURES
 from graphcf.evaluation.ranges import Choice, Span, ranges
 from graphcf.evaluation.run import checked_length, holdouts_of, possible_tasks
-from graphcf.evaluation.search import Search
+from graphcf.evaluation.search import Attempt, Search
 from graphcf.evaluation.splits import SplitName, Splitting
 from graphcf.evaluation.trial import Trial
 from graphcf.graph import RatingGraph
@@ -30,23 +30,29 @@ TASKS: dict[str, Task] = {**dict.fromkeys(RANKING, "ranking"), "rmse": "rating",
 
 @dataclass(frozen=True)
 class Tuning:
-    """The best `method` that was found. All figures are from the validation slice."""
+    """The best `method` that was found, and how it does on users who had no part in choosing it."""
 
     method: Method
     settings: dict[str, Any]  # those that the search changed
     metric: str
     before: float
     after: float
-    gain: Interval  # after - before; it flatters, as the same ratings chose the settings
+    gain: Interval  # after - before
     trials: int
 
     def __str__(self) -> str:
-        before = f"Validation {FIGURES[self.metric].heading}: {self.before:.4f} at the start"
         trials = f"{self.trials:,} trial{'' if self.trials == 1 else 's'}"
+        figure = f"{FIGURES[self.metric].heading} is {self.before:.4f}"
         if not self.settings:
-            return f"{before}, and no better after {trials}."
+            return f"{trials} found no better settings. {figure}."
         margin = (self.gain.high - self.gain.low) / 2
-        return f"{before}, {self.after:.4f} after {trials} ({self.gain.value:+.4f} ±{margin:.4f})."
+        low, high = self.gain.low, self.gain.high
+        better = high < 0 if TASKS[self.metric] == "rating" else low > 0
+        verdict = "The gain is beyond chance" if better else "That shows no gain beyond chance"
+        return (
+            f"On users who did not choose the settings, {figure} at the start and "
+            f"{self.after:.4f} after {trials} ({self.gain.value:+.4f} ±{margin:.4f}). {verdict}."
+        )
 
 
 def tune(
@@ -65,6 +71,8 @@ def tune(
     **splitting: Any,
 ) -> Tuning:
     """Search for better settings, starting from the method's own.
+
+    Half of the validation slice's users choose the settings, and the other half measure the gain.
 
     Args:
         method: A method or its name. None means ridge, or factors for ratings.
@@ -91,18 +99,21 @@ def tune(
     graph = RatingGraph.of(train).in_id_order()
     holdouts, _ = holdouts_of(graph, None, Splitting(split, seed=seed, **splitting), repeats)
     possible_tasks(holdouts, task)
-    holdouts = [one for one in holdouts if one.can_judge(task)]
+    holdouts = [holdout for holdout in holdouts if holdout.can_judge(task)]
     resolved = start.resolve_defaults(holdouts[0].train, task)
     space = _space(start, resolved, vary)
 
-    def measure(changes: dict[str, Any]) -> Sample:
+    def measure(changes: dict[str, Any]) -> Attempt:
         tried = replace(start, **changes)
-        first, *others = (accuracy(Trial(tried, one, (task,), at))[metric] for one in holdouts)
-        return sum(others, first)
+        first, *others = (accuracy(Trial(tried, part, (task,), at))[metric] for part in holdouts)
+        choosing, checking = sum(others, first).halves(seed)
+        if not len(checking.counts):
+            raise InputError("tuning needs at least two users with something held out")
+        return Attempt(changes, -choosing.value if task == "rating" else choosing.value, checking)
 
-    search = Search(space, measure, -1 if task == "rating" else 1, seed)
+    search = Search(space, measure, seed)
     search.run(seconds, most)
-    before, (changes, after) = search.attempts[0].sample, search.best
+    before, (changes, _, after) = search.attempts[0].check, search.best
     changes = changes and _carried_over(changes, resolved, start.resolve_defaults(graph, task))
     resampled = bootstrap([after, before], seed)
     gain = interval(after.value - before.value, np.subtract(*resampled))

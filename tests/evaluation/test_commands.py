@@ -47,8 +47,11 @@ def test_tune_prints_options_that_evaluate_takes(run):
     line = "tune train.csv --method item-knn --set links=1 --vary links,smoothing --trials 5"
     found = json.loads(run(f"{line} --format json").out)
     assert run(line).out.strip() == found["options"]
-    first = json.loads(run(f"evaluate train.csv {found['options']} --format json").out)[0]
-    assert first["ndcg"] == found["after"] > found["before"]
+    tuned, starved = (
+        json.loads(run(f"evaluate train.csv {options} --format json").out)[0]["ndcg"]
+        for options in (found["options"], "--method item-knn --set links=1")
+    )
+    assert tuned > starved and found["after"] > found["before"]
 
 
 @pytest.mark.parametrize(

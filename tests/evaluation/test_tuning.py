@@ -1,12 +1,16 @@
 import itertools
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import graphcf
-from graphcf import GraphcfError, ItemKNN, Popular, evaluate, tune
-from graphcf.evaluation import search
+from graphcf import GraphcfError, ItemKNN, Popular, tune
+from graphcf.evaluation import search, tuning
+from graphcf.evaluation.accuracy import Sample, accuracy
+from graphcf.evaluation.holdout import Holdout
 from graphcf.evaluation.ranges import Span, ranges
+from graphcf.evaluation.trial import Trial
 from tests.graphs import as_edges, random_ratings
 from tests.roster import ROSTER
 
@@ -24,13 +28,32 @@ def test_every_range_holds_its_start_and_only_valid_values(entry, graph):
             assert getattr(changed, name) == value
 
 
-def test_a_poor_setting_is_mended_and_the_figures_can_be_had_again(graph):
+def test_a_poor_setting_is_mended_and_the_figures_can_be_had_again(graph, parts):
     found = tune(STARVED, graph, vary="links", trials=6, at=5)
     assert found.settings["links"] > 1 and found.trials == 6
     assert found.method == replace(STARVED, **found.settings)
-    before, after, _ = evaluate([STARVED, found.method], graph, at=5)
-    assert (found.before, found.after) == (before.ndcg, after.ndcg)
-    assert found.gain.value == after.ndcg - before.ndcg > 0
+    holdout = Holdout.of(*parts, repeats=False)
+    before, after = (
+        accuracy(Trial(method, holdout, ("ranking",), 5))["ndcg"].halves(0)[1].value
+        for method in (STARVED, found.method)
+    )
+    assert (found.before, found.after) == (before, after)
+    assert found.gain.value == after - before > 0
+
+
+def test_settings_that_differ_only_by_luck_show_no_gain(graph, monkeypatch):
+    """On the users who chose it, the best of 12 draws would gain about 0.02."""
+    random = np.random.default_rng(0)
+    luck = lambda _: {"ndcg": Sample(random.random(1000), np.ones(1000))}  # noqa: E731
+    monkeypatch.setattr(tuning, "accuracy", luck)
+    runs = [tune("item-knn", graph, trials=12, seed=seed) for seed in range(12)]
+    assert abs(np.mean([found.gain.value for found in runs])) < 0.01
+    assert sum("gain is beyond chance" in str(found) for found in runs) <= 1
+
+
+def test_one_user_cannot_both_choose_and_check():
+    with pytest.raises(GraphcfError, match="at least two users"):
+        tune("item-knn", [("a", 1), ("a", 2), ("b", 1), ("c", 2)])
 
 
 def test_an_error_is_brought_down(graph):
@@ -40,7 +63,7 @@ def test_an_error_is_brought_down(graph):
 
 def test_given_settings_stay_and_idle_ones_are_not_changed(graph):
     first, again = (tune(ItemKNN(links=5), graph, trials=45, at=5) for _ in range(2))
-    assert first.settings == again.settings and first.after > first.before
+    assert first.settings == again.settings != {} and first.gain == again.gain
     assert not {"links", "k", "damping", "normalisation"} & set(first.settings)
 
 

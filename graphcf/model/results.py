@@ -1,8 +1,7 @@
 """What a model answers with, in memory and in Neo4j alike."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cache
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
@@ -25,6 +24,7 @@ from graphcf.model.explain.sentences import (
 )
 from graphcf.model.explain.table import term_rows
 from graphcf.model.explain.wording import WORDING, reworded
+from graphcf.model.serialisation import as_json as as_json
 from graphcf.types import Floats, Id, Ints, Task
 
 if TYPE_CHECKING:
@@ -397,31 +397,3 @@ class RatedItem:
 class ScoredUser:
     user: Id
     score: float
-
-
-_PLAIN = frozenset({str, int, float, bool, type(None)})
-
-
-def as_json(result: Any) -> Any:
-    """A result as lists and dicts, under its Python field names."""
-    kind: Any = type(result)
-    if kind in _PLAIN:
-        return result
-    if isinstance(result, list | tuple) or kind is Predictions:
-        return [part if type(part) in _PLAIN else as_json(part) for part in result]
-    if isinstance(result, dict):
-        return {key: as_json(value) for key, value in result.items()}
-    if not is_dataclass(result):
-        return result
-    return {
-        name: value if type(value := getattr(result, name)) in _PLAIN else as_json(value)
-        for name in json_names(kind)
-    }
-
-
-@cache
-def json_names(kind: Any) -> list[str]:
-    """The fields and properties that a type of result has in JSON."""
-    texts = ("sentence", "formula") if hasattr(kind, "sentence") else ()
-    shown = [part.name for part in fields(kind) if part.repr]
-    return shown + [name for name in texts if hasattr(kind, name)]

@@ -18,8 +18,8 @@ from graphcf.model.results import (
     Prediction,
     Recommendation,
     ScoredItem,
-    json_names,
 )
+from graphcf.model.serialisation import json_names
 from graphcf.types import Id, Node
 
 LIST_HEADER = "graphcf-list-id"

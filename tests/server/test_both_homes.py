@@ -5,7 +5,7 @@ import time
 import pytest
 
 from graphcf.graph.time_decay import DAY
-from graphcf.model.results import as_json
+from graphcf.model.serialisation import as_json
 from graphcf.options import declared
 from graphcf.server.service import Service
 from tests.server.hosts import client_of, metric

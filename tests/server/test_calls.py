@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import graphcf
-from graphcf.model.results import as_json
+from graphcf.model.serialisation import as_json
 from graphcf.server import questions
 from graphcf.server.served import Journaled, Served
 from graphcf.server.service import Service

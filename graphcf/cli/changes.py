@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from graphcf.cli.database import Connection, ModelOption, is_uri, only_model
+from graphcf.cli.fitting import Memory, within
 from graphcf.cli.flags import switch, value, values
 from graphcf.cli.output import counted, note, plain
 from graphcf.cli.questions import ContextOption
@@ -38,6 +39,7 @@ class Home:
     source: Annotated[str, Parameter(help="A saved model or a Neo4j URI.")]
     _: KW_ONLY
     journal: Annotated[Text, value("A server's journal. Default: SOURCE.journal.", "FILE")] = None
+    memory: Memory = None
     published: ModelOption = None
     connection: Connection = Connection()
 
@@ -52,14 +54,15 @@ class Home:
             model = store.open(self.published) if self.published else only_model(store, "ranking")
             if model is None:
                 raise InputError("no model is published there; see `graphcf neo4j publish`")
-            yield Served(model, model)
+            with within(self.memory):
+                yield Served(model, model)
             return
         if self.published or not is_archive(self.source):
             raise InputError(
                 f"this needs a saved or a published model, and {self.source} is neither; "
                 "make one with `graphcf fit -o`"
             )
-        with closing(Journaled(self.source, self.journal)) as served:
+        with within(self.memory), closing(Journaled(self.source, self.journal)) as served:
             yield served
 
 

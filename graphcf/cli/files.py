@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from graphcf.cli.database import is_uri
-from graphcf.cli.fitting import Fitting, Fresh, NewTask
+from graphcf.cli.fitting import Fitting, Fresh, Memory, NewTask, within
 from graphcf.cli.flags import switch, value
 from graphcf.cli.output import Format, FormatOption, counted, duration, note, print_table, show
 from graphcf.cli.reading import noted
@@ -22,11 +22,14 @@ JournalOption = Annotated[
 
 def info(source: Source, *, format: FormatOption = Format.table) -> None:
     """Show the size and the kind of the data; for a model, also its age and how it was read."""
-    from graphcf.refitting.reading import summary
-
-    model, graph = source.own_model(), source.graph()
+    model = source.own_model()
+    graph = source.graph_of(model)
     facts: dict[str, Any] = graph.info()
+    reading, evidence = {}, {}
     if model:
+        from graphcf.refitting.reading import summary
+
+        reading, evidence = summary(graph.reading), model.about.evidence
         freshness = model.freshness()
         facts |= {"method": model.about.method, "age": freshness.age}
         facts |= {"events_since": freshness.events}
@@ -35,8 +38,6 @@ def info(source: Source, *, format: FormatOption = Format.table) -> None:
     row = facts | {"scale": (" to " if len(ends) == 2 else " < ").join(ends)}
     if model and format is Format.table:
         row["age"] = duration(facts["age"])
-    reading = summary(graph.reading) if model else {}
-    evidence = model.about.evidence if model else {}
     more = {"evidence": evidence, "reading": reading}
     show(facts | {name: given for name, given in more.items() if given}, [row], format)
     if evidence and format is Format.table:
@@ -88,7 +89,7 @@ def fit(
     if own:
         source.reading.refuse_for_model()
     method, task = fitting.over(Decisions(own) if own else decisions, task)
-    graph = source.graph(decisions)
+    graph = source.graph_of(own, decisions)
     fitted = partial(method.fit, task=task)
     model = refit(graph, fitted, output, journal, fresh, add=add, force=force, retain=retain)
     noted(model.graph, len(graph.notes))
@@ -102,9 +103,11 @@ def backup(
     *,
     output: Annotated[str, value("The backup.", "FILE", name=("--output", "-o"))],
     journal: JournalOption = None,
+    memory: Memory = None,
 ) -> None:
     """Write a model with all its events and rules to one file. Servers may go on meanwhile."""
     from graphcf import store
 
-    graph = store.backup(model, output, journal).graph
+    with within(memory, output):
+        graph = store.backup(model, output, journal).graph
     note(f"Saved {counted(len(graph.history) + len(graph.live), 'event')} to {output}.")

@@ -17,6 +17,9 @@ TaskName = Literal["ranking", "rating"]
 TaskOption = Annotated[TaskName, value("Ranking items, or predicting ratings.", "TASK")]
 NewTask = Annotated[TaskName | None, value("Default: the earlier model's, or ranking.", "TASK")]
 Fresh = Annotated[bool, switch("Keep nothing that was decided for the earlier model.")]
+Memory = Annotated[
+    str | None, value("Such as 4G; the rest goes to disk. Default: half of what is free.", "SIZE")
+]
 
 
 @group("Fitting", 3)
@@ -27,10 +30,7 @@ class Fitting:
         list[str] | None, value("A parameter of the method. Repeatable.", "KEY=VALUE", name="--set")
     ] = None
     scheduler: Annotated[str | None, value("A Dask cluster to fit on.", "ADDRESS")] = None
-    memory: Annotated[
-        str | None,
-        value("Such as 4G; the rest goes to disk. Default: half of what is free.", "SIZE"),
-    ] = None
+    memory: Memory = None
 
     def parameters(self) -> dict[str, Any]:
         given = map(key_and_value, self.settings or ())
@@ -55,15 +55,21 @@ class Fitting:
     @contextmanager
     def resources(self, output: str | None = None) -> Iterator[None]:
         """Run a command on the cluster and in the memory that were given."""
-        from graphcf.memory import VARIABLE, limited
-
-        with ExitStack() as stack:
-            stack.enter_context(limited(self.memory, beside=output))
-            if self.memory:
-                stack.callback(os.environ.update, {VARIABLE: os.environ.get(VARIABLE, "")})
-                os.environ[VARIABLE] = self.memory
+        with within(self.memory, output), ExitStack() as stack:
             if self.scheduler:
                 from graphcf.parallel.cluster import cluster
 
                 stack.enter_context(cluster(self.scheduler))
             yield
+
+
+@contextmanager
+def within(memory: str | None, output: str | None = None) -> Iterator[None]:
+    """Keep a command, its threads and its workers within `--memory`."""
+    from graphcf.memory import VARIABLE, limited
+
+    with limited(memory, beside=output), ExitStack() as stack:
+        if memory:
+            stack.callback(os.environ.update, {VARIABLE: os.environ.get(VARIABLE, "")})
+            os.environ[VARIABLE] = memory
+        yield

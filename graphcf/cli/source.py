@@ -49,17 +49,27 @@ class Source:
 
     def graph(self, decisions: "Decisions | None" = None) -> "RatingGraph":
         """With its side data. What the options leave open is taken from the `decisions`."""
-        from graphcf.refitting import Decisions
+        return self.graph_of(self.own_model(), decisions)
 
-        decisions = decisions or Decisions()
-        if model := self.own_model():
-            graph = model.graph
+    def graph_of(
+        self, own_model: "Recommender | None", decisions: "Decisions | None" = None
+    ) -> "RatingGraph":
+        """Like `graph`, for a caller that has opened `own_model` already."""
+        from graphcf.graph import RatingGraph
+
+        if not decisions and (self.side_data.is_given or self.reading.guess):
+            from graphcf.refitting import Decisions  # which loads every method
+
+            decisions = Decisions()
+        if own_model:
+            graph = own_model.graph
         elif is_uri(self.source):
             graph = self.reading.read_store(self._store())
         else:
             files = [self.source, *self.more_files] if self.more_files else self.source or None
-            graph = noted(decisions.read(files, **self.reading.options()))
-        return self.side_data.added_to(graph, decisions)
+            read = decisions.read if decisions else RatingGraph.of
+            graph = noted(read(files, **self.reading.options()))
+        return self.side_data.added_to(graph, decisions) if decisions else graph
 
     def with_contexts(self, names: Iterable[str]) -> "Source":
         """A context that a question names is read, unless the columns are given."""
@@ -141,9 +151,12 @@ class Source:
 
     def _saved(self) -> "Model | None":
         from graphcf.files.archive import is_archive
+
+        if not is_archive(self.source):
+            return None
         from graphcf.store import load
 
-        return load(self.source) if is_archive(self.source) else None
+        return load(self.source)
 
     def _store(self) -> "Neo4jStore":
         if not is_uri(self.source):
@@ -156,7 +169,7 @@ def reclaim_source(_: App, command: tuple[str, ...], arguments: ArgumentCollecti
 
     A query needs no SOURCE, and neither does `fit`, whose earlier model may remember one.
     """
-    source = next((one for one in arguments if one.keys == ("source",)), None)
+    source = next((argument for argument in arguments if argument.keys == ("source",)), None)
     if source is None or source.tokens:
         return
     for argument in arguments:

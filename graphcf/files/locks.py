@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
-
 SECONDS_BETWEEN_TRIES = 0.002
 
 
 @contextmanager
 def locked(path: Path, purpose: str = "lock") -> Iterator[None]:
     """Let in one thread of one process at a time, whatever takes the file's place meanwhile."""
+    from filelock import FileLock  # slow to import, and reading takes no lock
+
     marker = path.with_name(f".{path.name}.{purpose}")
     with FileLock(marker, mode=0o666).acquire(poll_interval=SECONDS_BETWEEN_TRIES):
         try:

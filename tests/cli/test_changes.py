@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 import graphcf
+from graphcf import memory
 from graphcf.events.changes import Event
-from graphcf.store import LiveModel
+from graphcf.store import LiveModel, model_file
 
 
 def test_record_adds_and_a_retry_does_not(do, write, ask):
@@ -117,3 +118,17 @@ def test_update_links_a_new_item(do, ask, items, shop):
     assert items(question) == []
     assert "12 new events" in do(f"update {shop}")
     assert (items(question), ask(f"info {shop}")["events_since"]) == (["NEW1"], 0)
+
+
+@pytest.mark.parametrize("line", ["update {}", "forget {} --user ada", "backup {} -o copy.graphcf"])
+def test_a_command_that_writes_a_model_takes_a_budget(do, line, monkeypatch):
+    do("fit ratings.csv --method item-knn -o home.graphcf")
+    budgets, write = set(), model_file.write_archive
+
+    def watched(*arguments):
+        budgets.add(memory.budget())
+        write(*arguments)
+
+    monkeypatch.setattr(model_file, "write_archive", watched)
+    do(f"{line.format('home.graphcf')} --memory 3M")
+    assert budgets == {3 << 20} != {memory.budget()}

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from importlib.metadata import version
@@ -86,10 +87,26 @@ def test_a_mistake_is_one_line_that_names_the_cause(run, line, cause):
     assert (status, out, cause in mistake) == (2, "", True)
 
 
-def test_help_imports_nothing_heavy():
-    program = "import sys, graphcf.cli as cli; cli.main(['--help']); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()[-1]
-    assert not {"scipy", "numba", "pandas", "neo4j", "networkx", "pydantic"} & set(loaded.split())
+def test_a_command_imports_only_what_it_needs(do, tmp_path):
+    do("fit ratings.csv -o home.graphcf")
+    lines = {  # in one process, so each may need what those before it did
+        "--help": "cyclopts rich",
+        "recommend --help": "numpy graphcf.cli.serve",
+        "recommend home.graphcf --user ada": "pandas pyarrow filelock",
+        "info ratings.csv": "pydantic graphcf.methods neo4j networkx duckdb",
+    }
+    program = f"""import sys, graphcf.cli as cli
+for line, needless in {lines}.items():
+    assert cli.main(line.split()) == 0
+    assert not (loaded := sys.modules.keys() & needless.split()), (line, loaded)"""
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=tmp_path)
+
+
+def test_every_listed_command_has_its_help(run):
+    names = re.findall(r"(?m)^  (\S+)", run("--help")[1])
+    assert {"recommend", "set-items", "neo4j"} <= set(names)
+    for name in names:
+        assert run(f"{name} -h")[1].startswith(f"Usage: graphcf {name} ")
 
 
 def test_side_data_and_requests(run, ask, tmp_path):

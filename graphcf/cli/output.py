@@ -30,7 +30,7 @@ FormatOption = Annotated[Format, value("How to print the result.", "FORMAT")]
 def show(result: Any, rows: Sequence[Row], format: Format) -> None:
     """Print `result` as JSON, or its flat `rows` as a table or as CSV."""
     if format is Format.json:
-        from graphcf.model.results import as_json
+        from graphcf.model.serialisation import as_json
 
         print(json.dumps(as_json(result), indent=2))
     elif not rows:

@@ -223,3 +223,9 @@ def test_no_mistake_on_the_command_line_shows_the_password(address, run, line):
     Path("a.csv").write_text(CLEAN)
     status, out, said = run(line.format(f"postgresql://shop:{PASSWORD}@{address}"))
     assert (status, "s3cr" in out + said) == (2, False)
+
+
+def test_ids_that_are_equal_as_numbers_stay_apart_in_a_query(read):
+    rows = "user,item,rating\na,1.10,4.5\nb,1.1,3\nb,2.5,4\nb,2.6,1\n"
+    graph = read(rows, sql="FROM source WHERE rating > 2", user=1, item=2)
+    assert list(graph.items) == ["1.1", "1.10", "2.5"]

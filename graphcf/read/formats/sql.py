@@ -60,7 +60,7 @@ def sql_table(
             for number, (name, found) in enumerate(files.items()):
                 if not (select := _native(found, options)):
                     table = frame() if frame and not found else files_table(found, options)
-                    select = _spooled(table, Path(scratch, f"{number}.parquet"))
+                    select = _spooled(connection, table, Path(scratch, f"{number}.parquet"))
                     notes += [note for note in table.notes if note not in notes]
                 connection.execute(f"CREATE VIEW {identifier(name)} AS {select}")
             reader = pa.RecordBatchReader.from_stream(connection.sql(aliased))
@@ -123,7 +123,7 @@ def _native(paths: list[str], options: ReadOptions) -> str | None:
     return "FROM " + _READERS[formats.pop()].format(f"[{', '.join(map(_literal, found))}]")
 
 
-def _spooled(table: Table, path: Path) -> str:
+def _spooled(connection: duckdb.DuckDBPyConnection, table: Table, path: Path) -> str:
     """Copy a table to a Parquet file of text, and return a query that gives it types."""
     schema = pa.schema([(str(at), pa.string()) for at in range(table.width)])
     fitting = [list(_TYPES) for _ in table.names]
@@ -140,6 +140,11 @@ def _spooled(table: Table, path: Path) -> str:
                     ]
                     filled[at] |= len(cells) > 0
     missing = ", ".join(map(_literal, NO_ID))
+    for at in (at for at, kinds in enumerate(fitting) if kinds[:1] == ["DOUBLE"]):
+        merges = f"""SELECT count(DISTINCT "{at}") > count(DISTINCT "{at}"::DOUBLE)
+        FROM read_parquet({_literal(path)}) WHERE "{at}" NOT IN ({missing})"""
+        if connection.execute(merges).fetchall()[0][0]:  # `1.10` and `1.1` may be two ids
+            fitting[at] = []
     casts = [
         f'CAST(CASE WHEN "{at}" NOT IN ({missing}) THEN "{at}" END AS {kinds[0]})'
         if kinds and filled[at]

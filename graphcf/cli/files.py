@@ -71,15 +71,14 @@ def fit(
 
     With only the model, its database or its query is read again.
     """
-    from graphcf.files.archive import is_archive
     from graphcf.refitting import Decisions
     from graphcf.store import refit
 
-    if output is None and (more or not is_archive(source.source)):
+    if output is None and (more or not source.is_saved):
         raise InputError("name the model file with --output (-o)")
     if output is None:
         output, source = source.source, replace(source, source="")
-    if more and (is_uri(source.source) or is_archive(source.source)):
+    if more and (is_uri(source.source) or source.is_saved):
         raise InputError("only files of events can be read together")
     source = replace(source, more_files=more)
     if journal and not Path(journal).expanduser().is_file():

@@ -40,7 +40,7 @@ def graph(
     fitting: Fitting = Fitting(),
 ) -> None:
     """Print an edge from each item, or each user, to each of its most similar."""
-    model = source.model(fitting)
+    model = source.model(fitting, access="read")
     edges = (model.user_graph(k) if side == "user" else model.item_graph(k)).edges(data="weight")
     rows = [{"source": start, "target": end, "weight": weight} for start, end, weight in edges]
     show(rows, rows, format)

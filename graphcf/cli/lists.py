@@ -58,7 +58,8 @@ def recommend(
     if output is not None:
         source.protect(output, user_options, kind="table")
     frame = None if user_options is None else read_frame(user_options)
-    model = source.with_contexts(options.get("context", ())).model(fitting)
+    source = source.with_contexts(options.get("context", ()))
+    model = source.model(fitting, access="read" if all_users else "in place")
     if all_users:
         _recommend_all(model, n, options | {"users": frame, "sentences": sentences}, output, format)
         return

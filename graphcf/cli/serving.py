@@ -11,7 +11,6 @@ from graphcf.cli.fitting import Fitting
 from graphcf.cli.output import note
 from graphcf.cli.source import Source
 from graphcf.errors import InputError
-from graphcf.files.archive import is_archive
 from graphcf.model import Model
 from graphcf.refitting import Decisions
 from graphcf.server.served import Journaled, Published, Served
@@ -53,7 +52,7 @@ def _from_file(source: Source, fitting: Fitting, journal: str | None) -> Opener:
     if "://" in source.source or not source.source:  # there is no file to keep a journal beside
         raise InputError("save a model of that source with `graphcf fit`, and serve the model")
     served = partial(Journaled, source.source, journal)
-    if not is_archive(source.source):  # fitted once, here, and sent to each worker
+    if not source.is_saved:  # fitted once, here, and sent to each worker
         ranker = source.fitted(fitting)
         predictor = _predictor(ranker, source, fitting)
         return partial(served, partial(copy, ranker), predictor and partial(copy, predictor))

@@ -15,6 +15,7 @@ from graphcf.cli.reading import Reading, SideData, noted
 from graphcf.errors import InputError
 
 if TYPE_CHECKING:
+    from graphcf.files.archive import Access
     from graphcf.files.outputs import Output
     from graphcf.graph import RatingGraph
     from graphcf.methods import Method
@@ -42,6 +43,13 @@ class Source:
         from graphcf.read.urls import without_password
 
         return Path(without_password(self.source)).name or "a query"
+
+    @property
+    def is_saved(self) -> bool:
+        """Whether the source is a model file."""
+        from graphcf.files.archive import is_archive
+
+        return is_archive(self.source)
 
     def own_model(self) -> "Recommender | None":
         """The model that the source is: a saved one, or a published one that is named."""
@@ -89,20 +97,23 @@ class Source:
         """The one that is named, else the source's own, else the default; with any settings."""
         return self._method_and_task(fitting, task)[0]
 
-    def model(self, fitting: Fitting, task: "Task" = "ranking") -> "Recommender":
-        """The source's own model; or one fitted now, if it has none or a method is given."""
+    def model(
+        self, fitting: Fitting, task: "Task" = "ranking", access: "Access" = "in place"
+    ) -> "Recommender":
+        """The source's own model; or one fitted now, if it has none or a method is given.
+
+        The default `access` is for a command that ends soon after it has opened the model.
+        """
         if is_uri(self.source) and not fitting.is_given:
             if served := self.served(task):
                 return served
             note("No model for this is published, so one is fitted now; see `neo4j publish`.")
-        return self.fitted(fitting, task)
+        return self.fitted(fitting, task, access)
 
     def counted(self) -> "Recommender":
         """For lists that need no links: the source's own model, or the quickest to fit."""
-        from graphcf.files.archive import is_archive
-
-        fitting = Fitting(method=None if is_archive(self.source) else "popular")
-        return self.served("ranking") or self.fitted(fitting)
+        fitting = Fitting(method=None if self.is_saved else "popular")
+        return self.served("ranking") or self.fitted(fitting, access="in place")
 
     def served(self, task: "Task") -> "Recommender | None":
         """The model that is published there, if the source is a database that has one."""
@@ -116,13 +127,13 @@ class Source:
             raise InputError("a published model reads attributes from Neo4j; import them there")
         return served
 
-    def fitted(self, fitting: Fitting, task: "Task" = "ranking") -> "Model":
+    def fitted(
+        self, fitting: Fitting, task: "Task" = "ranking", access: "Access" = "read"
+    ) -> "Model":
         """Like `model`, but always in memory."""
-        from graphcf.files.archive import is_archive
-
-        if self.published or is_archive(self.source):
+        if self.published or self.is_saved:
             self.reading.refuse_for_model()
-        if not (fitting.is_given or self.published) and (model := self._saved()):
+        if not (fitting.is_given or self.published) and (model := self._saved(access)):
             if not self.side_data.is_given:  # its whole graph may take long to bring up to date
                 return model
             from graphcf.refitting import Decisions
@@ -149,14 +160,12 @@ class Source:
         own = None if fitting.method else self.own_model()
         return fitting.over(Decisions(own), None if own and task == "ranking" else task)
 
-    def _saved(self) -> "Model | None":
-        from graphcf.files.archive import is_archive
-
-        if not is_archive(self.source):
+    def _saved(self, access: "Access" = "read") -> "Model | None":
+        if not self.is_saved:
             return None
-        from graphcf.store import load
+        from graphcf.store.local import open_model
 
-        return load(self.source)
+        return open_model(self.source, access)
 
     def _store(self) -> "Neo4jStore":
         if not is_uri(self.source):

@@ -32,9 +32,10 @@ WRITABLE = 16  # large arrays, in a file that is mapped for writing
 _NONSENSE = (ValueError, TypeError, KeyError, OverflowError, RecursionError, SyntaxError)
 
 
-# "read" and "copied" check the file and then do not depend on it. "shared" maps the file itself, so
-# it is for one that this program wrote and never writes in place.
-Access = Literal["read", "copied", "shared"]
+# "read" and "copied" check the file and then do not depend on it. "in place" checks it and goes on
+# mapping a large one, which only a short process can risk. "shared" maps it unchecked, so it is for
+# a file that this program wrote and never writes in place.
+Access = Literal["read", "copied", "in place", "shared"]
 
 
 class Archive(NamedTuple):
@@ -78,7 +79,7 @@ def read_archive(path: str | PathLike[str], access: Access = "read") -> Archive:
             if len(head) < HEAD.size or not head.startswith(MODEL_MAGIC):
                 raise InputError(f"{path} is not a graphcf model file, or is damaged")
             file.seek(0)
-            data = _READERS[access](file)
+            data = _content(file, access)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
@@ -104,27 +105,21 @@ def read_archive(path: str | PathLike[str], access: Access = "read") -> Archive:
         raise InputError(f"{path} is damaged: {error}") from error
 
 
+def _content(file: IO[bytes], access: Access) -> memoryview:
+    """A memoryview, since SciPy copies an array that is a small part of a larger one."""
+    size = os.fstat(file.fileno()).st_size
+    if access in ("read", "in place") and not is_large(size):
+        return np.fromfile(file, np.uint8).data
+    if access in ("read", "copied"):
+        return _mapped_copy(file)
+    # Kernels are compiled for writable arrays, but the system sets memory aside for those.
+    mode = mmap.ACCESS_READ if is_large(size // WRITABLE) else mmap.ACCESS_COPY
+    return memoryview(mmap.mmap(file.fileno(), 0, access=mode))
+
+
 def _mapped_copy(file: IO[bytes]) -> memoryview:
     """A map of the file itself would crash the process when someone copies over that file."""
     with on_disk(), spill_file() as copy:
         shutil.copyfileobj(file, copy, 1 << 20)
         copy.flush()
         return memoryview(mmap.mmap(copy.fileno(), 0))
-
-
-def _mapped(file: IO[bytes]) -> memoryview:
-    """Kernels are compiled for writable arrays, but the system sets memory aside for those."""
-    fits = not is_large(os.fstat(file.fileno()).st_size // WRITABLE)
-    return memoryview(
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY if fits else mmap.ACCESS_READ)
-    )
-
-
-def _read(file: IO[bytes]) -> memoryview:
-    """A memoryview, since SciPy copies an array that is a small part of a larger one."""
-    if is_large(os.fstat(file.fileno()).st_size):
-        return _mapped_copy(file)
-    return np.fromfile(file, np.uint8).data
-
-
-_READERS = {"read": _read, "copied": _mapped_copy, "shared": _mapped}

@@ -152,7 +152,7 @@ class LiveModel:
                 try:
                     state = made if made and not store.exists() else self._stored(made)
                 except NotStoredError as error:
-                    state = store.read(mapped=True, model=made)
+                    state = store.read("copied", made)
                     log.warning("%s", error)
             if not self._is_saved or self._watched() == self._version:
                 return state

@@ -22,7 +22,7 @@ import numpy as np
 from graphcf.errors import InputError
 from graphcf.events.impressions import expired
 from graphcf.events.tallies import Tallies, Tally
-from graphcf.files.archive import is_archive
+from graphcf.files.archive import Access, is_archive
 from graphcf.files.atomic import replacing
 from graphcf.files.locks import locked, version_of
 from graphcf.files.outputs import check_replaceable
@@ -90,11 +90,11 @@ class LocalStore:
                     return followed(state, self.journal, head)
         return None
 
-    def read(self, mapped: bool = False, model: ModelState | None = None) -> ModelState:
+    def read(self, access: Access = "read", model: ModelState | None = None) -> ModelState:
         """Return the present state of the file's model, or of another, and write nothing."""
         while not (state := None if model else self.mapped()):
             versions = self.versions()
-            state = model or read_model(self.path, "copied" if mapped else "read")
+            state = model or read_model(self.path, access)
             if self.exists():
                 with closing(self.journal.copy()) as journal:
                     with journal.reading() as head:
@@ -282,8 +282,12 @@ def load(path: FilePath, mapped: bool = False, journal: FilePath | None = None) 
             if the store has a snapshot.
         journal: Where the journal is, if not at `path` + ".journal".
     """
+    return open_model(path, "copied" if mapped else "read", journal)
+
+
+def open_model(path: FilePath, access: Access, journal: FilePath | None = None) -> Model:
     with closing(LocalStore(path, journal)) as store:
-        model = Model.of(store.read(mapped))
+        model = Model.of(store.read(access))
         model.loaded_from = (store.path, store.journal.path)
         return model
 

@@ -1,12 +1,14 @@
 import re
 import subprocess
 import sys
+from functools import partial
 from importlib.metadata import version
 
 import pytest
 from pytest import approx
 
 import graphcf
+from graphcf.files import archive
 
 
 def test_json_has_the_python_field_names(ask):
@@ -223,3 +225,14 @@ def test_an_item_that_nobody_rated_is_like_no_other(items, write):
 
 def test_the_version_is_the_packages(run):
     assert run("--version") == (0, f"graphcf {version('graphcf')}\n", "")
+
+
+def test_one_list_checks_a_large_model_and_does_not_copy_it(run, do, monkeypatch, tmp_path):
+    do("fit ratings.csv --method popular -o home.graphcf")
+    expected = run(line := "recommend home.graphcf --user ada")
+    monkeypatch.setattr(archive, "is_large", lambda size: size > 1000)
+    monkeypatch.setattr(archive, "spill_file", partial(open, tmp_path / "no" / "room", "wb"))
+    assert run(line) == expected
+    assert "cannot keep" in run("recommend home.graphcf --all")[2]
+    (path := tmp_path / "home.graphcf").write_bytes(path.read_bytes()[:-1] + b"!")
+    assert "checksum does not match" in run(line)[2]

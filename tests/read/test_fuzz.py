@@ -140,7 +140,7 @@ def archive(tmp_path_factory):
 
 
 @seeded
-@given(data=st.data(), access=st.sampled_from(["read", "copied"]))
+@given(data=st.data(), access=st.sampled_from(["read", "copied", "in place"]))
 def test_a_damaged_container_is_refused_or_whole(saved, archive, data, access):
     path = saved(data.draw(damaged(st.just(archive))), "damaged.graphcf")
     try:

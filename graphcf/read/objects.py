@@ -25,6 +25,7 @@ _SHAPES = "(user, item), (user, item, rating) or (user, item, rating, time)"
 
 
 def from_edges(edges: Iterable[Any], words: Sequence[str], source: str = "the edges") -> Records:
+    """Read (user, item), (user, item, rating) or (user, item, rating, time)."""
     if isinstance(edges, Mapping) or not isinstance(edges, Iterable):
         raise InputError(f"expected edges as {_SHAPES}, not {type(edges).__name__}")
     rows = [edge if isinstance(edge, tuple) else _as_row(edge) for edge in edges]
@@ -57,6 +58,7 @@ def _as_row(edge: Any) -> tuple[Any, ...]:
 
 
 def from_matrix(matrix: Any, users: Iterable[Any] | None, items: Iterable[Any] | None) -> Records:
+    """Read a matrix's stored entries, zeros too. In a dense one, NaN is missing."""
     try:
         if not sparse.issparse(matrix):
             matrix = np.ma.filled(np.ma.asarray(matrix, dtype=np.float64), np.nan)
@@ -100,17 +102,18 @@ def _axis(side: str, ids: Iterable[Any] | None, size: int) -> Coded:
 
 def from_networkx(
     graph: Any,
-    rating: str | bool | None,
-    time: str | bool | None,
-    users: Iterable[Hashable] | None,
-    words: Sequence[str],
+    rating: str | bool | None = None,
+    time: str | bool | None = None,
+    users: Iterable[Hashable] | None = None,
+    words: Sequence[str] = (),
 ) -> Records:
+    """Read the edges between users and items, told apart by `users`, by tag or by `bipartite`."""
     is_user = _sides(graph, users)
     across = [edge for edge in graph.edges(data=True) if is_user[edge[0]] != is_user[edge[1]]]
     edges = [
-        (one, other, data) if is_user[one] else (other, one, data)
-        for one, other, data in across
-        if is_user[one] or not (graph.is_directed() and graph.has_edge(other, one))  # a mirror
+        (start, end, data) if is_user[start] else (end, start, data)
+        for start, end, data in across
+        if is_user[start] or not (graph.is_directed() and graph.has_edge(end, start))  # a mirror
     ]
     if not edges:
         raise InputError("the graph has no edge between a user and an item")

@@ -28,7 +28,8 @@ class AttributeSummary:
 
 @dataclass(frozen=True)
 class Overview:
-    """
+    """The size of the data, and the values that a user interface can offer.
+
     Args:
         users: How many there are.
         items: How many there are.
@@ -64,7 +65,7 @@ def levels_among(ratings: Any) -> list[float]:
 
 
 def summaries(items: Iterable[Mapping[str, Any]]) -> list[AttributeSummary]:
-    """From each item's attributes."""
+    """Return a summary of each attribute that these items have, apart from the title."""
     found: dict[str, list[Any]] = defaultdict(list)
     for attributes in items:
         for name, value in attributes.items():
@@ -75,6 +76,10 @@ def summaries(items: Iterable[Mapping[str, Any]]) -> list[AttributeSummary]:
 def _summary(name: str, values: list[Any]) -> AttributeSummary:
     if all(type(value) in (int, float) for value in values):
         return AttributeSummary(name, [], min(values), max(values))
-    counts = Counter(text for text in map(as_text, values) if len(text) <= LONGEST_VALUE)
+    counts: Counter[str] = Counter()
+    # Normalising a text is slow, so each is counted first and normalised once.
+    for text, count in Counter(v if type(v) is str else as_text(v) for v in values).items():
+        if len(text := as_text(text)) <= LONGEST_VALUE:
+            counts[text] += count
     commonest = sorted(counts, key=lambda text: (-counts[text], text))
     return AttributeSummary(name, commonest[:MOST_VALUES])

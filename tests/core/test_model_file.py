@@ -7,7 +7,7 @@ import pytest
 
 import graphcf
 from graphcf.cli import main
-from graphcf.model.results import as_json
+from graphcf.model.serialisation import as_json
 from tests.contract.checks import assert_same
 from tests.graphs import SAMPLE
 

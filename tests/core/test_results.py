@@ -9,7 +9,7 @@ import pytest
 import graphcf
 from graphcf import options
 from graphcf.model import keywords
-from graphcf.model.results import as_json
+from graphcf.model.serialisation import as_json
 from tests.graphs import SAMPLE
 
 MARKUP = "<b>Mug</b>"

@@ -372,7 +372,7 @@ def test_what_is_due_is_marked(visit, address, shared):
     events = [Event(user=202, item=i, time=now - 86400 * ago) for i in days for ago in days[i]]
     shared.models["shop"].apply(events)
     page = visit(address, "/#model=shop&user=202")
-    page.get_by_text("Due again").click()
+    page.get_by_text("Buy again").click()
     expect(names(page, "list")).to_have_count(2)
     due = page.locator("#list li", has=page.locator(".badge", has_text="due"))
     expect(due).to_contain_text(re.compile(r"no\. 3.*every 10 days"))
@@ -413,6 +413,7 @@ def test_two_models_of_one_shop_both_change_and_their_experiment_shows(visit, tw
 
 def test_the_filters_offer_every_value_and_a_year_and_the_evidence_shows(visit, tmp_path):
     rows = [f"{at},Film {at} ({1950 + at}),studio {at}" for at in range(66)]
+    rows[1] = "1,Film 0 (1950),studio 1"
     (tmp_path / "films.csv").write_text("\n".join(["id,title,studio", *rows]))
     graph = graphcf.RatingGraph.from_edges([(at % 5, at) for at in range(66)])
     model = graphcf.Popular().fit(graph.with_items(tmp_path / "films.csv"))
@@ -420,6 +421,9 @@ def test_the_filters_offer_every_value_and_a_year_and_the_evidence_shows(visit, 
     with in_a_thread(create_app(service)) as address:
         about = http_to(address).get("/about").json() | {"evidence": {"words": 0.2, "order": 0.7}}
         page = visit(address)
+        twice = page.locator("#list li", has_text="Film 0 (1950)")
+        expect(twice).to_contain_text(["id 0", "id 1"])
+        expect(page.locator("#list .remark", has_text=re.compile(r"^id \d"))).to_have_count(2)
         page.get_by_text("Filters").click()
         expect(page.get_by_label("studio").locator("option")).to_have_count(1 + 66)
         page.get_by_label("year from").fill("2015")

@@ -22,7 +22,7 @@ export async function neighbourhood({ overview }, centre) {
     return { ...link, shared: sharedAttributes(link, centre.attributes, attributes, overview.attributes) };
   };
   const legend = quiet(
-    "A thicker line is a stronger link, and a dashed one leads through a shared attribute. Click an item to move along its link.",
+    "A thicker line is a stronger link, and a dashed one marks an attribute that both items have. Click an item to move along its link.",
   );
   return section("Strongest links", drawing(centre, await Promise.all(links.map(withShared))), legend);
 }
@@ -70,7 +70,7 @@ function neighbour({ target, title, shared_users, follows, attributes, shared })
   const evidence = [
     shared_users && `${counted(shared_users, "user")} in common`,
     follows && "often comes next",
-    ...shared.map((name) => (attributes[name] ? `${name} (${percent(attributes[name], 0)} of the link)` : name)),
+    ...shared.map((name) => (attributes[name] ? `${name} (${percent(attributes[name], 0)} of the link)` : `both have ${name}`)),
   ];
   const name = element("b", {}, nameOf({ item: target, title }));
   return element(

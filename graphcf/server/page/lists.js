@@ -13,9 +13,9 @@ const MOST = 200; // that the server gives at once
 export const itemLink = (entry, place) =>
   element("a", { href: address({ item: `${entry.item}` }), key: `${place} ${entry.item}` }, nameOf(entry));
 
-/** An item's name with its badges, a line about it, and its controls. */
+/** An item's name with its badges, a line about it, and its controls. Items of one title show their ids. */
 export function row(shown, entry, place, remarks = [], ...below) {
-  const remark = remarks.filter(Boolean).join(" · ");
+  const remark = [entry.hasNamesake && `id ${entry.item}`, ...remarks].filter(Boolean).join(" · ");
   const said = remark && element("span", { className: "quiet remark" }, remark);
   const title = element("span", {}, itemLink(entry, place), ...badges(entry));
   return element(
@@ -42,13 +42,18 @@ export function lengths(id, first = 10) {
 /** The first `length` entries, and a button for more. Their number stands in the address under `id`. */
 export function list(id, entries, length, toRow, ifEmpty, step = MORE) {
   if (!entries.length) return quiet(ifEmpty);
+  const listed = entries.slice(0, length);
+  const named = listed.map((entry) => ({
+    ...entry,
+    hasNamesake: listed.some((other) => other !== entry && nameOf(other) === nameOf(entry)),
+  }));
   const more =
     entries.length > length &&
     button("More", `more ${id}`, () => go({ [id]: length + step }), { ariaLabel: `More of the ${id}` });
   return element(
     "div",
     { className: "list" },
-    element("ol", { id, className: "rows" }, ...entries.slice(0, length).map(toRow)),
+    element("ol", { id, className: "rows" }, ...named.map(toRow)),
     more,
   );
 }

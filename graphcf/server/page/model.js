@@ -24,7 +24,7 @@ export async function modelView(shown) {
     ["Events since", number(about.events_since)],
     ["Users", number(overview.users)],
     ["Items", number(overview.items)],
-    [about.scale ? "Ratings" : "Edges", number(overview.ratings)],
+    [about.scale ? "Ratings" : "User–item pairs", number(overview.ratings)],
     ["Feedback", scale ? `${about.kind}, ${scale}` : about.kind],
   ]);
   const notes = overview.notes.map((note) => element("li", {}, note));

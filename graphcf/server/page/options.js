@@ -43,6 +43,7 @@ export function offerOptions(attributes) {
             names,
             () => route().new_in,
             (new_in) => go({ new_in }),
+            "Off",
           ),
         ]
       : []),
@@ -55,9 +56,9 @@ export function offerOptions(attributes) {
   form.onsubmit = (event) => event.preventDefault();
 }
 
-function select(label, values, chosen, choose) {
+function select(label, values, chosen, choose, unset = "Any") {
   const options = values.map((value) => element("option", { value }, value));
-  const input = element("select", { ariaLabel: label }, element("option", { value: "" }, "Any"), ...options);
+  const input = element("select", { ariaLabel: label }, element("option", { value: "" }, unset), ...options);
   input.onchange = () => choose(input.value || undefined);
   return { control: element("label", {}, label, input), show: () => (input.value = chosen() ?? "") };
 }

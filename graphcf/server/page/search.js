@@ -17,7 +17,7 @@ export const drawFound = action(async (overtaken, shown) => {
   if (overtaken()) return;
   const toRow = (entry) => {
     const had = shown.person.history.get(entry.item);
-    const remarks = [entry.title && `id ${entry.item}`, had && whatWasDone(had, shown.about)];
+    const remarks = [entry.title && !entry.hasNamesake && `id ${entry.item}`, had && whatWasDone(had, shown.about)];
     return row(shown, entry, "found", remarks, why(shown, entry, "found", "Why, or why not"));
   };
   fill(byId("found"), list("results", items, length, toRow, "No such title."));

@@ -12,7 +12,7 @@ const MORE_HISTORY = 200;
 const SLOTS = [
   ["New to them", false],
   ["Next basket", true],
-  ["Due again", "only"],
+  ["Buy again", "only"],
 ];
 
 export async function userView(shown) {

@@ -1,4 +1,4 @@
-# The service on a Neo4j of its own. docs/docker.md has the steps.
+# The service on a Neo4j of its own. docs/operations.md has the steps.
 services:
   neo4j:
     image: neo4j:5.26

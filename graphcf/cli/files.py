@@ -45,11 +45,11 @@ def info(source: Source, *, format: FormatOption = Format.table) -> None:
     if reading and format is Format.table:
         print()
         print_table(
-            [{"reading": name, "value": _spelled(given)} for name, given in reading.items()]
+            [{"reading": name, "value": _as_cell(given)} for name, given in reading.items()]
         )
 
 
-def _spelled(given: Any) -> str:
+def _as_cell(given: Any) -> str:
     if isinstance(given, dict):
         return ", ".join(f"{name}={value}" for name, value in given.items())
     return ", ".join(map(str, given)) if isinstance(given, list) else str(given)

@@ -78,7 +78,7 @@ def serve(
     if update_every and read_only:
         raise InputError("--update-every changes the model, which --read-only forbids")
     seconds = _seconds(update_every) if update_every else None
-    shared = Source(**{one.name: getattr(source, one.name) for one in fields(Source)})
+    shared = Source(**{field.name: getattr(source, field.name) for field in fields(Source)})
     named = [named_source(word) for word in (source.source, *more)]
     sources = [(name, replace(shared, source=path, published=None)) for name, path in named]
     plan = Plan(

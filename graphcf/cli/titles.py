@@ -34,7 +34,7 @@ def _by_title(model: "Recommender", name: str, partly: bool) -> "Id":
     typed = set(typed_words(name))
     if not typed or name.isdecimal():
         return name
-    found = {one.item: one.title for one in model.search_items(name, CANDIDATES) if one.title}
+    found = {hit.item: hit.title for hit in model.search_items(name, CANDIDATES) if hit.title}
     closest_first = [
         [item for item, title in found.items() if name == title],
         [item for item, title in found.items() if typed == set(typed_words(title))],

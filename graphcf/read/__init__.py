@@ -1,16 +1,14 @@
 """Events and catalogues from files, databases and Python objects."""
 
-from graphcf.ids import id_text, plain_id
+from graphcf.ids import plain_id
 from graphcf.read.options import CatalogueOptions, ReadOptions
 from graphcf.read.readers import (
     edge_records,
-    frame_records,
     networkx_records,
     read_attributes,
     read_catalogue,
     read_events,
     read_friends,
-    read_ratings,
     sparse_records,
 )
 from graphcf.read.records import Coded, Records, is_calendar
@@ -22,8 +20,6 @@ __all__ = [
     "ReadOptions",
     "Records",
     "edge_records",
-    "frame_records",
-    "id_text",
     "is_calendar",
     "networkx_records",
     "plain_id",
@@ -31,7 +27,6 @@ __all__ = [
     "read_catalogue",
     "read_events",
     "read_friends",
-    "read_ratings",
     "sparse_records",
     "without_examples",
 ]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import median
 
 from graphcf.events.types import USUAL, usual_type
@@ -22,7 +22,7 @@ _DATE = re.compile(
 )
 
 
-def filled(cells: Sequence[str]) -> list[str]:
+def filled(cells: Iterable[str]) -> list[str]:
     return [cell for cell in cells if cell.lower() not in MISSING]
 
 
@@ -46,7 +46,7 @@ def are_dates(cells: Sequence[str]) -> bool:
 
 def are_times(cells: Sequence[str]) -> bool:
     """Whether a column holds dates, or numbers that may count the seconds since 1970."""
-    present = filled(cells)
+    present = filled(set(cells))
     return are_dates(cells) or (bool(present) and all(map(_EPOCH.fullmatch, present)))
 
 
@@ -119,5 +119,6 @@ def may_count(cells: Sequence[str]) -> bool:
 
 def mostly(cells: Sequence[str], fits: Callable[[str], object]) -> bool:
     """One bad cell is an error to report, and no reason to read its column as something else."""
-    counts = Counter(filled(cells))
-    return sum(count for cell, count in counts.items() if fits(cell)) > counts.total() / 2
+    counts = Counter(cells)
+    present = filled(counts)
+    return sum(counts[cell] for cell in present if fits(cell)) > sum(counts[c] for c in present) / 2

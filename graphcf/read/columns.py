@@ -27,10 +27,8 @@ SAMPLES = 64  # for each range of values that is merged
 class ArrowAppender:
     """A list of Arrow arrays, which are mapped if they are large together."""
 
-    def __init__(self, arrays: Iterable[pa.Array] = ()) -> None:
+    def __init__(self) -> None:
         self._bytes, self._ends = Appender(np.uint8), [0]
-        for array in arrays:
-            self.append(array)
 
     def append(self, array: pa.Array) -> None:
         batch, sink = pa.record_batch([array], names=[""]), pa.BufferOutputStream()
@@ -43,6 +41,14 @@ class ArrowAppender:
         data = pa.py_buffer(self._bytes.finish())
         streams = (pa.ipc.open_stream(data[start:stop]) for start, stop in pairwise(self._ends))
         return [stream.read_next_batch()[0] for stream in streams]
+
+
+def spilled(arrays: Iterable[pa.Array]) -> list[pa.Array]:
+    """Return the arrays as a list, mapped if they are large together."""
+    appender = ArrowAppender()
+    for array in arrays:
+        appender.append(array)
+    return appender.finish()
 
 
 def by_row(
@@ -91,7 +97,7 @@ def with_rows(column: Column, rows: Bools) -> Column:
     if rows.all():
         return column
     masks = (rows[start:stop] for start, stop in pairwise(_starts(column)))
-    return [piece for piece in ArrowAppender(map(select, column, masks)).finish() if len(piece)]
+    return [piece for piece in spilled(map(select, column, masks)) if len(piece)]
 
 
 def ranked(pieces: Sequence[pa.Array]) -> tuple[list[pa.Array], list[Ints]]:

@@ -13,15 +13,15 @@ from graphcf.packed import PackedIds
 from graphcf.read import names
 from graphcf.read.baskets import guest_of, without_user
 from graphcf.read.columns import (
-    ArrowAppender,
     Column,
     Locate,
     by_row,
     first_found,
     ranked,
+    spilled,
     with_rows,
 )
-from graphcf.read.options import ReadOptions, spelled
+from graphcf.read.options import ReadOptions, option_name
 from graphcf.read.records import Coded, Records
 from graphcf.read.report import counted, sql_advice
 from graphcf.read.rows import complete_rows, failed_orders, note_left_out
@@ -62,7 +62,7 @@ def convert(table: Table, spec: Spec, options: ReadOptions) -> tuple[Records, Sp
     coded = {role: to_ids(columns.pop(role), table.no_id) for role in list(columns)}
     users, items = coded["user"], coded["item"]
     if not users.labels:
-        table.fail(f"has no row with its user; {spelled('user')} 'none' makes each basket one")
+        table.fail(f"has no row with its user; {option_name('user')} 'none' makes each basket one")
     filled = {role: column for role, column in coded.items() if column.labels}
     times = numbers.pop("time", None)
     clock = numbers.pop("clock", None)
@@ -86,31 +86,32 @@ def convert(table: Table, spec: Spec, options: ReadOptions) -> tuple[Records, Sp
         spec = replace(spec, guest=guest_of(records) if spec.guest is None else spec.guest)
         if spec.guest is not None and (guest := users.find(spec.guest)) is not None:
             records = without_user(records, guest)
-            hint = f"if it is one, give {spelled('user')}"
+            hint = f"if it is one, give {option_name('user')}"
             table.notes.append(f"Read the user {spec.guest!r} as guests; {hint}.")
     return replace(records, notes=tuple(table.notes)), spec
 
 
-def doubts(records: Records) -> tuple[str, ...]:
+def id_notes(records: Records) -> tuple[str, ...]:
     """Return notes on ids that may not be what the user means."""
     notes = []
     if len(records.users.labels) == len(records.users.codes) >= 10:
-        notes.append(f"Every user has only one row; if that is wrong, give {spelled('user')}.")
+        notes.append(f"Every user has only one row; if that is wrong, give {option_name('user')}.")
     for side, labels in (("user", records.users.labels), ("item", records.items.labels)):
-        if labels and isinstance(labels[0], str) and (twins := _twins(PackedIds.of(labels))):
+        are_text = labels and isinstance(labels[0], str)
+        if are_text and (count := _case_duplicates(PackedIds.of(labels))):
             notes.append(
-                f"Kept apart {counted(twins, f'{side} id')} that only letter case or "
-                f"width tells from another; lower() in {spelled('sql')} would merge them."
+                f"Kept apart {counted(count, f'{side} id')} that only letter case or "
+                f"width tells from another; lower() in {option_name('sql')} would merge them."
             )
     return tuple(notes)
 
 
-def _twins(ids: PackedIds) -> int:
+def _case_duplicates(ids: PackedIds) -> int:
     if not ids.has("[^ -~]") and not (ids.has("[a-z]") and ids.has("[A-Z]")):
         return 0
     pieces = (ids.between(block.start, block.stop).to_arrow() for block in blocks(len(ids)))
-    folded = ArrowAppender(pc.utf8_lower(pc.utf8_normalize(piece, "NFKC")) for piece in pieces)
-    return len(ids) - sum(map(len, ranked(folded.finish())[0]))
+    folded = spilled(pc.utf8_lower(pc.utf8_normalize(piece, "NFKC")) for piece in pieces)
+    return len(ids) - sum(map(len, ranked(folded)[0]))
 
 
 def _kept_columns(table: Table, roles: dict[str, int]) -> tuple[dict[str, Column], Locate]:

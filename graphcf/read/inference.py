@@ -8,7 +8,7 @@ import numpy as np
 from graphcf.errors import InputError, suggest
 from graphcf.events.feedback import Feedback, Kind, Scale
 from graphcf.read.levels import Levels
-from graphcf.read.options import spelled
+from graphcf.read.options import option_name
 from graphcf.read.records import Records
 from graphcf.types import Floats
 
@@ -79,10 +79,10 @@ def reading_notes(records: Records, feedback: Feedback) -> tuple[str, ...]:
 def _check_that_all_belong(records: Records, levels: Levels) -> None:
     if not records.unrated_given and (sentinel := levels.sentinel()) is not None:
         _refuse(records, np.array([sentinel]), "may mean that there is no rating", ["scale"])
-    if found := levels.strays():
-        strays, (low, high) = found
+    if found := levels.outliers():
+        outliers, (low, high) = found
         complaint = f"is outside {low:g} to {high:g}, where the other ratings are"
-        _refuse(records, strays, complaint, ["scale", "kind"])
+        _refuse(records, outliers, complaint, ["scale", "kind"])
 
 
 def _refuse(records: Records, wrong: Floats, complaint: str, options: list[str]) -> NoReturn:
@@ -95,7 +95,7 @@ def _refuse(records: Records, wrong: Floats, complaint: str, options: list[str])
     message = f"{place}: the rating {value:g} {complaint}"
     if len(rows) > 1:
         message += f" ({len(rows):,} such rows)"
-    remedies = [f"if it is right, give {' or '.join(map(spelled, options))}"]
+    remedies = [f"if it is right, give {' or '.join(map(option_name, options))}"]
     if len(wrong) == 1 and records.locate:
         remedies.insert(0, f"if it means no rating, give unrated={value:g} (--unrated={value:g})")
     raise InputError(f"{message}; {'; '.join(remedies)}")

@@ -72,25 +72,25 @@ class Levels:
             return median <= self.high / 5
         if self.low < 1 or not self.are_multiples(1) or self.total < ENOUGH_VALUES:
             return False
-        weightless = self._weightless(self.scale())
-        is_falling = self._share(self.values == 1) > weightless / 2
-        return is_falling and weightless >= (0.85 if self.rated else 0.7) + 1 / self.total
+        low_share = self._low_share(self.scale())
+        is_falling = self._share(self.values == 1) > low_share / 2
+        return is_falling and low_share >= (0.85 if self.rated else 0.7) + 1 / self.total
 
     def sentinel(self) -> float | None:
         """A value that stands apart from the ratings, and is one that often means "not rated"."""
         for value in np.intersect1d(self.values, [-1, 0, *_NINES]).tolist():
             others = self._where(self.values != value)
-            if others and others._has_weight() and others._stand_apart_from(value, self):
+            if others and others._lean_high() and others._are_far_from(value, self):
                 return float(value)
         return None
 
-    def strays(self) -> tuple[Floats, Ends] | None:
+    def outliers(self) -> tuple[Floats, Ends] | None:
         """The few values that lie outside the scale of all the others, and that scale."""
         for ends in USUAL_SCALES:
             outside = self.outside(*ends)
             if not len(outside):
                 return None
-            if self._are_strays(outside, ends):
+            if self._are_outliers(outside, ends):
                 return outside, ends
         trimmed = max(0.01, 1.5 / self.total)
         low, high = self._quantile(trimmed), self._quantile(1 - trimmed)
@@ -100,7 +100,7 @@ class Levels:
             return far, (bulk.low, bulk.high)
         return None
 
-    def _are_strays(self, outside: Floats, ends: Ends) -> bool:
+    def _are_outliers(self, outside: Floats, ends: Ends) -> bool:
         low, high = ends
         bulk = self._where(~np.isin(self.values, outside))
         if not bulk or bulk.total < 4 or bulk.scale()[0] != low or bulk.high < 0.6 * high:
@@ -109,7 +109,7 @@ class Levels:
         if bulk.total < 20 and not bulk.are_multiples(0.5):
             return False
         is_named = self.rated and len(outside) == 1 and len(bulk.values) > 1
-        if not (is_named or bulk._has_weight()):
+        if not (is_named or bulk._lean_high()):
             return False
         gap = np.maximum(low - outside, outside - high).min()
         is_off_every_scale = outside.min() > 10 or outside.max() < 0
@@ -122,7 +122,7 @@ class Levels:
             return count == 1 and high < 10 and self.total >= 200
         return count <= self.total / 200
 
-    def _stand_apart_from(self, value: float, whole: "Levels") -> bool:
+    def _are_far_from(self, value: float, whole: "Levels") -> bool:
         count = whole.total - self.total
         if value == 0:
             lowest = self.counts[self.values <= 2].sum()
@@ -134,15 +134,15 @@ class Levels:
             2 * (self.high - self.low), abs(value) / 2
         )
 
-    def _has_weight(self) -> bool:
+    def _lean_high(self) -> bool:
         """Whether they lean as ratings do, and not to the bottom as counts do."""
-        return self.values.tolist() != [1] and self._weightless(self.scale()) < 0.5
+        return self.values.tolist() != [1] and self._low_share(self.scale()) < 0.5
 
     def _is_top_heavy(self) -> bool:
         middle = self.low + (0.35 if self.rated else 0.5) * (self.high - self.low)
         return self.low < self.high <= 100 and self._quantile(0.5) >= middle
 
-    def _weightless(self, ends: Ends) -> float:
+    def _low_share(self, ends: Ends) -> float:
         return self._share(self.values <= ends[0] + DISLIKED_UP_TO * (ends[1] - ends[0]))
 
     def _share(self, chosen: Bools) -> float:

@@ -22,7 +22,7 @@ from graphcf.read.arrays import (
 )
 from graphcf.read.cells import are_figures, are_times, filled, whole_numbers
 from graphcf.read.guess.layout import LIST_WIDTH
-from graphcf.read.options import ROLES, ReadOptions, spelled
+from graphcf.read.options import ROLES, ReadOptions, option_name
 from graphcf.read.records import Coded, Records
 from graphcf.read.report import listed_columns
 from graphcf.read.rows import TOTALS, complete_rows
@@ -53,7 +53,7 @@ def is_wide(table: Table, options: ReadOptions) -> bool:
         return True
 
     is_narrow = len(columns) < LIST_WIDTH
-    has_levels = len(filled(list({cell for cells in columns for cell in cells}))) <= _LEVELS
+    has_levels = len(filled({cell for cells in columns for cell in cells})) <= _LEVELS
     if header and _has_row_ids(table):
         holds_no_ids = not all(map(str.isdecimal, columns[0]))
         is_framed = len(columns) > 2 or (not header[0] and not header[1].isdecimal())
@@ -67,8 +67,8 @@ def is_wide(table: Table, options: ReadOptions) -> bool:
     elif is_narrow or has_levels:
         return not is_narrow
     return table.fail(
-        f"may be a matrix of users and items or a list of ratings; give {spelled('wide')} or "
-        f"{spelled('item')}. Its columns are {listed_columns(table)}"
+        f"may be a matrix of users and items or a list of ratings; give {option_name('wide')} or "
+        f"{option_name('item')}. Its columns are {listed_columns(table)}"
     )
 
 
@@ -87,9 +87,8 @@ def matrix_records(table: Table, options: ReadOptions) -> Records:
     has_gaps = bool((lengths % len(across.labels)).any())
     if options.get("unrated") is None and _pads_with_zeros(table, corner, values, has_gaps):
         values[values == 0] = np.nan
-        table.notes.append(
-            f"Read 0 and false as no event; if they are ratings, set {spelled('unrated')} to none."
-        )
+        hint = f"if they are ratings, set {option_name('unrated')} to none"
+        table.notes.append(f"Read 0 and false as no event; {hint}.")
 
     is_basket = bool(options.get("basket") or names.usual("basket", [corner]))
     is_by_item = options.get("item") or (not options.get("user") and names.usual("item", [corner]))

@@ -93,7 +93,7 @@ _CHOICES = {
 }
 
 
-def spelled(option: str) -> str:
+def option_name(option: str) -> str:
     """An option for a message, as Python and as the command line spell it."""
     return f"{option}= (--{option}{'-column' if option in ROLES else ''})"
 
@@ -116,7 +116,7 @@ def check(options: Mapping[str, object], known: Mapping[str, object]) -> None:
             raise InputError(f"there is no option {name!r}{suggest(name, known)}")
         if name in _CHOICES and value and value not in _CHOICES[name]:
             first, second = _CHOICES[name]
-            raise InputError(f"{spelled(name)} is {first!r} or {second!r}, not {value!r}")
+            raise InputError(f"{option_name(name)} is {first!r} or {second!r}, not {value!r}")
     try:
         "".encode(str(options.get("encoding") or "utf-8"))
     except LookupError:

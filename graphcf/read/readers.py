@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def read_events(source: Any, **options: Unpack[ReadOptions]) -> tuple[Records, Spec]:
     """Open a source, guess its spec from a sample unless one is given, and convert its rows."""
-    from graphcf.read.convert import convert, doubts
+    from graphcf.read.convert import convert, id_notes
     from graphcf.read.guess.roles import find_layout
     from graphcf.read.matrices import is_wide, matrix_records
     from graphcf.read.sources import opened
@@ -44,19 +44,9 @@ def read_events(source: Any, **options: Unpack[ReadOptions]) -> tuple[Records, S
         dates, decimal = options.get("dates") or spec.dates, options.get("decimal") or spec.decimal
         records, spec = convert(table, replace(spec, dates=dates, decimal=decimal), options)
         used = [table.find(name) for name in options.get("context") or ()]
-        by_place, unused = (layout.by_place, layout.unused) if layout else ([], {})
-        sentence = table.layout or layout_sentence(table, spec.roles, used, by_place, unused)
-    return replace(records, layout=sentence, notes=records.notes + doubts(records)), spec
-
-
-def read_ratings(path: Any, **options: Unpack[ReadOptions]) -> Records:
-    """Read the rows of files or a database."""
-    return read_events(path, **options)[0]
-
-
-def frame_records(frame: Any, **options: Unpack[ReadOptions]) -> Records:
-    """Read the rows of a pandas, Polars or Arrow table."""
-    return read_events(frame, **options)[0]
+        by_position, unused = (layout.by_position, layout.unused) if layout else ([], {})
+        sentence = table.layout or layout_sentence(table, spec.roles, used, by_position, unused)
+    return replace(records, layout=sentence, notes=records.notes + id_notes(records)), spec
 
 
 def edge_records(edges: Iterable[Any], words: Sequence[str] = ()) -> Records:

@@ -42,7 +42,7 @@ def layout_sentence(
     table: "Table",
     roles: Mapping[str, int],
     context: Sequence[int],
-    by_place: Sequence[str],
+    by_position: Sequence[str],
     objections: Mapping[int, str],
 ) -> str:
     """Name every column. One that was taken by place gets an example, since it may be swapped."""
@@ -58,7 +58,7 @@ def layout_sentence(
         example = f" (such as {_example(table, at)})" if at in places else ""
         return f"{named(at)} as {first}{also}{example}"
 
-    places = {roles[role] for role in by_place}
+    places = {roles[role] for role in by_position}
     placed = [part(at) for at in sorted(places)]
     others = [part(at) for at in sorted(set(roles.values()) - places)]
     sentences = [f"Read {joined(others)}."] if others else []

@@ -10,7 +10,7 @@ from typing import Any
 from graphcf.errors import InputError, TooLargeError
 from graphcf.read.formats.files import DAMAGE, files_table, unreadable
 from graphcf.read.formats.frames import frame_table
-from graphcf.read.options import ReadOptions, are_paths, spelled
+from graphcf.read.options import ReadOptions, are_paths, option_name
 from graphcf.read.table import Table
 from graphcf.read.urls import database_url, without_password
 
@@ -52,7 +52,9 @@ def _table(
 
         return sql_table(query, paths, frame, options)
     if source is None:
-        raise InputError(f"there is nothing to read; give a file, a database or {spelled('sql')}")
+        raise InputError(
+            f"there is nothing to read; give a file, a database or {option_name('sql')}"
+        )
     return nullcontext(frame() if frame else files_table(paths, options))
 
 

@@ -23,7 +23,7 @@ from graphcf.read.arrays import (
     numbered,
     stacked,
 )
-from graphcf.read.columns import ArrowAppender, Column
+from graphcf.read.columns import ArrowAppender, Column, spilled
 from graphcf.read.names import untyped
 from graphcf.read.options import Lines
 
@@ -174,10 +174,10 @@ def _of_one_type(column: Column) -> Column:
     if len({piece.type for piece in column}) == 1:
         return column
     kind = common_type([piece.dictionary for piece in column])
-    return ArrowAppender(
+    return spilled(
         pa.DictionaryArray.from_arrays(piece.indices, as_type(piece.dictionary, kind), safe=False)
         for piece in column
-    ).finish()
+    )
 
 
 def batch_of(arrays: Sequence[pa.Array]) -> pa.RecordBatch:
@@ -190,25 +190,31 @@ def part_of(place: str, rows: Sequence[Row], positions: list[int]) -> Part:
     return Part(place, numbers, batch_of(columns))
 
 
-def union(source: str, tables: list[Table]) -> Table:
-    """Put tables one below the other. Columns meet by name, and a missing one is empty."""
-    if len(tables) == 1:
-        return tables[0]
+def union(source: str, tables: list[Table], constants: list[dict[str, str | None]]) -> Table:
+    """Put tables one below the other. Columns meet by name.
+
+    A column that a table lacks holds its text among that table's `constants`, or is empty.
+    """
     first = tables[0]
+    if len(tables) == 1 and not constants[0]:
+        return first
     is_alike = all(table.names == first.names for table in tables)
     names = first.names if is_alike else list(dict.fromkeys(chain(*(t.names for t in tables))))
+    added = [name for name in dict.fromkeys(chain(*constants)) if name not in names]
+    names = [*names, *added]
     notes = list(dict.fromkeys(chain(*(table.notes for table in tables))))
 
     def read(positions: list[int]) -> Iterator[Part]:
-        for table in tables:
+        for table, texts in zip(tables, constants, strict=True):
             own = {name: at for at, name in enumerate(table.names)}
-            found = {at: at if is_alike else own.get(names[at]) for at in positions}
-            present = {at: place for at, place in found.items() if place is not None}
-            for part in table.read(list(present.values()) or [0]):
-                arrays = dict(zip(present, part.batch.columns, strict=False))
-                empty = pa.nulls(len(part.batch), pa.string())
-                yield part._replace(batch=batch_of([arrays.get(at, empty) for at in positions]))
+            found = {at: at if is_alike else own[names[at]] for at in positions if names[at] in own}
+            for part in table.read(list(found.values()) or [0]):
+                arrays = dict(zip(found, part.batch.columns, strict=False))
+                for at in set(positions) - arrays.keys():
+                    text = pa.scalar(texts.get(names[at]), pa.string())
+                    arrays[at] = pa.repeat(text, len(part.batch))
+                yield part._replace(batch=batch_of([arrays[at] for at in positions]))
             notes.extend(note for note in table.notes if note not in notes)
 
-    header = first.header if is_alike else names
+    header = first.header if is_alike and not added else names
     return replace(first, source=source, header=header, width=len(names), read=read, notes=notes)

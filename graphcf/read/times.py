@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from graphcf.errors import InputError
 from graphcf.read import names
 from graphcf.read.arrays import BadValueError, codes_of, flags, is_numeric, matching, refuse
-from graphcf.read.options import spelled
+from graphcf.read.options import option_name
 from graphcf.read.values import MISSING, as_floats, folded, to_numbers
 from graphcf.types import Floats
 
@@ -88,10 +88,9 @@ def date_order(values: pa.Array) -> Literal["day-first", "month-first"] | None:
     first, second = _day_and_month(values)
     if ((first > 12) | (second > 12)).any():
         return "day-first" if (first > 12).sum() >= (second > 12).sum() else "month-first"
-    refuse(
-        (abs(first - second) > 0) & ~matching(values, r"^\d+\."),
-        f"may have the day or the month first; set {spelled('dates')} to day-first or month-first",
-    )
+    hint = f"set {option_name('dates')} to day-first or month-first"
+    is_ambiguous = (abs(first - second) > 0) & ~matching(values, r"^\d+\.")
+    refuse(is_ambiguous, f"may have the day or the month first; {hint}")
     return None
 
 
@@ -128,7 +127,7 @@ def _seconds(values: pa.Array, name: str, dates: str | None, span: Span = NO_SPA
     order = r"\2/\1/\3" if is_day_first else r"\1/\2/\3"
     written = _written(pc.replace_substring_regex(text, _DAY_AND_MONTH, order))
     seconds = np.fmax(_counted(name, numbers, span), written)
-    refuse(np.isnan(seconds) & ~missing, f"is not a date; see {spelled('time')}")
+    refuse(np.isnan(seconds) & ~missing, f"is not a date; see {option_name('time')}")
     return seconds
 
 

@@ -13,8 +13,8 @@ from graphcf.errors import InputError
 from graphcf.ids import id_text, plain_id
 from graphcf.packed import PackedIds, are_many
 from graphcf.read.arrays import INTEGER, NO_ID, among, codes_of, is_numeric, matching, refuse
-from graphcf.read.columns import ArrowAppender, Column, ranked
-from graphcf.read.options import ReadOptions, is_none, spelled
+from graphcf.read.columns import ArrowAppender, Column, ranked, spilled
+from graphcf.read.options import ReadOptions, is_none, option_name
 from graphcf.read.records import Coded
 from graphcf.spill import collected
 from graphcf.types import Floats
@@ -56,13 +56,13 @@ def _plain(pieces: list[pa.Array], no_id: Sequence[str]) -> list[pa.Array]:
             pieces[0].type == pa.string()
             and all(matching(v.drop_null(), f"^({INTEGER})$").all() for v in present())
         ):
-            return ArrowAppender(values.cast(pa.int64()) for values in present()).finish()
+            return spilled(values.cast(pa.int64()) for values in present())
     if pieces[0].type == pa.string():
-        return ArrowAppender(present()).finish()
+        return spilled(present())
     texts = (
         [None if v is None else id_text(v) for v in values.to_pylist()] for values in present()
     )
-    return ArrowAppender(pa.array(values, pa.string()) for values in texts).finish()
+    return spilled(pa.array(values, pa.string()) for values in texts)
 
 
 def _typed(distinct: list[pa.Array]) -> list[pa.Array]:
@@ -85,11 +85,11 @@ def _typed(distinct: list[pa.Array]) -> list[pa.Array]:
         spellings.append(pa.array(map(str, ids), pa.string()))
     total = sum(map(len, distinct))
     if not texts:
-        return ArrowAppender(chunk.cast(pa.int64()) for chunk in spellings.finish()).finish()
+        return spilled(chunk.cast(pa.int64()) for chunk in spellings.finish())
     if texts == total or (texts < total / 2 and not has_decimals):
         return spellings.finish()
     as_given = (pa.array(map(id_text, chunk.to_pylist()), pa.string()) for chunk in distinct)
-    return ArrowAppender(as_given).finish()
+    return spilled(as_given)
 
 
 def to_ratings(
@@ -113,9 +113,9 @@ def to_ratings(
         if words:
             on_scale = np.isin(numbers, list(levels.values()))
             refuse((place < 0) & ~on_scale, f"is not on the scale {', '.join(words)}")
-        hint = f"; if it means no rating, give {spelled('unrated')}"
+        hint = f"; if it means no rating, give {option_name('unrated')}"
         if not np.isfinite(numbers).any():
-            hint = f"; for ratings in words, list them in {spelled('scale')}"
+            hint = f"; for ratings in words, list them in {option_name('scale')}"
         refuse((place < 0) & np.isnan(numbers), f"is not a number{'' if are_amounts else hint}")
     refuse(np.isinf(numbers), "is infinite")
     return np.where(numbers == sentinel, np.nan, numbers)
@@ -152,6 +152,6 @@ def decimal_mark(values: pa.Array, separator: str) -> Literal[".", ","] | None:
     point, comma = to_numbers(text, "."), to_numbers(text, ",")
     if lead := np.isnan(comma).sum() - np.isnan(point).sum():
         return "." if lead > 0 else ","
-    complaint = f"may have a decimal mark or a thousands mark; give {spelled('decimal')}"
+    complaint = f"may have a decimal mark or a thousands mark; give {option_name('decimal')}"
     refuse((point < comma) | (point > comma), complaint)
     return None

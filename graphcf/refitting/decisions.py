@@ -39,9 +39,8 @@ class Decisions:
 
     earlier: Recommender | None = None
     kept: list[str] = field(default_factory=list)
-    _database: str | None = field(
-        default=None, init=False, repr=False
-    )  # the events', with its login
+    # The events' database, with its login.
+    _database: str | None = field(default=None, init=False, repr=False)
 
     @classmethod
     def in_file(cls, path: str | PathLike[str], fresh: bool = False) -> Self:
@@ -67,8 +66,8 @@ class Decisions:
         own, own_task = method_of(self.earlier) if self.earlier else (None, RANKING)
         if method is None and own and self._suits(own, own_task, task):
             chosen = own.from_presets(own.settings(), **settings)
-            kept = {key: one for key, one in chosen.settings().items() if key not in settings}
-            self.kept.append(f"the method {own.name}{_spelled(kept)}")
+            kept = {key: value for key, value in chosen.settings().items() if key not in settings}
+            self.kept.append(f"the method {own.name}{_in_brackets(kept)}")
         else:
             default = default_method(task or own_task or RANKING)
             chosen = _with_settings(method or default, settings)
@@ -86,14 +85,16 @@ class Decisions:
         kept = kept_options(self._reading, source, options)
         spec = kept.pop("spec", None)
         if kept:
-            self.kept.append(f"the reading options{_spelled(kept)}")
+            self.kept.append(f"the reading options{_in_brackets(kept)}")
         try:
             remembered = {"spec": spec} if spec and not guess else {}
             return self._on_the_same_scale(source, kept | remembered | options)
         except InputError as error:
             if not kept:
                 raise
-            raise InputError(f"{error}; options were kept{_spelled(kept)}, and {FRESH}") from error
+            raise InputError(
+                f"{error}; options were kept{_in_brackets(kept)}, and {FRESH}"
+            ) from error
 
     def with_items(self, graph: RatingGraph, source: Any = None, **options: Any) -> RatingGraph:
         """The graph with a catalogue: the given one, else its own, else the earlier model's."""
@@ -194,5 +195,5 @@ def _remembering(graph: RatingGraph, catalogue: str, options: dict[str, Any]) ->
     return replace(graph, reading=graph.reading | {catalogue: options}) if options else graph
 
 
-def _spelled(values: Mapping[str, Any]) -> str:
-    return f" ({', '.join(f'{key}={one}' for key, one in values.items())})" if values else ""
+def _in_brackets(values: Mapping[str, Any]) -> str:
+    return f" ({', '.join(f'{key}={value}' for key, value in values.items())})" if values else ""

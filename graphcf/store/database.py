@@ -42,7 +42,7 @@ class Database:
         self.path, self._owner = path, owner
         self._connection: sqlite3.Connection | None = None
         self._opened: object = None  # which file the connection is to
-        self._is_prepared = self._is_frozen = self._is_copy = False
+        self._is_prepared = self._is_immutable = self._is_copy = False
 
     def copy(self) -> Self:
         """Return a copy in memory, which can be written to without a trace."""
@@ -57,7 +57,7 @@ class Database:
         """Open the journal to those who can open its owner, and to nobody else."""
         with suppress(FileNotFoundError):
             owner = self._owner.stat()
-            for path in (self.path, self._beside("-wal"), self._beside("-shm"), *others):
+            for path in (self.path, self._sidecar("-wal"), self._sidecar("-shm"), *others):
                 follow(path, owner, OWNER | owner.st_mode & 0o066)
 
     def close(self) -> None:
@@ -98,7 +98,7 @@ class Database:
 
     @contextmanager
     def _write_transaction(self) -> Iterator[None]:
-        with self._alone() as database:
+        with self._exclusive() as database:
             with database:
                 database.execute("BEGIN IMMEDIATE")
                 yield
@@ -107,7 +107,7 @@ class Database:
 
     def _vacuumed(self) -> bool:
         """Rewrite the file and empty its log. False if a reader holds on to the old pages."""
-        with self._alone() as database:
+        with self._exclusive() as database:
             database.execute("VACUUM")
         deadline = clock.monotonic() + SECONDS_FOR_READERS
         while not (is_empty := self._emptied_log()) and clock.monotonic() < deadline:
@@ -115,7 +115,7 @@ class Database:
         return is_empty
 
     def _emptied_log(self) -> bool:
-        with self._alone() as database:
+        with self._exclusive() as database:
             database.execute("PRAGMA busy_timeout = 0")  # writers must not wait for a reader
             try:
                 return not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
@@ -123,7 +123,7 @@ class Database:
                 database.execute(f"PRAGMA busy_timeout = {SECONDS_TO_WAIT * 1000}")
 
     @contextmanager
-    def _alone(self) -> Iterator[sqlite3.Connection]:
+    def _exclusive(self) -> Iterator[sqlite3.Connection]:
         if self._is_copy:
             yield self._database
             return
@@ -160,10 +160,10 @@ class Database:
         if found is not None and self._connection is None:
             # A write-ahead log needs files beside it, unless SQLite is told that nothing changes.
             can_write = os.access(self.path.parent, os.W_OK)
-            self._is_frozen = not can_write and not self._beside("-wal").exists()
+            self._is_immutable = not can_write and not self._sidecar("-wal").exists()
             self._opened, self._is_prepared = self._identity(), False
             self._connection = sqlite3.connect(
-                f"{self.path.as_uri()}?{'immutable=1' if self._is_frozen else 'mode=rw'}",
+                f"{self.path.as_uri()}?{'immutable=1' if self._is_immutable else 'mode=rw'}",
                 timeout=SECONDS_TO_WAIT,
                 isolation_level=None,
                 check_same_thread=False,
@@ -172,12 +172,14 @@ class Database:
         return self._connection
 
     def _identity(self) -> object:
-        """SQLite does not look for changes to a frozen file, so each one makes it another file."""
+        """SQLite ignores changes to an immutable file, so each one makes it another file."""
         try:
             inode = self.path.stat().st_ino
         except (FileNotFoundError, NotADirectoryError):
             return None
-        return (version_of(self.path), self._beside("-wal").exists()) if self._is_frozen else inode
+        if self._is_immutable:
+            return version_of(self.path), self._sidecar("-wal").exists()
+        return inode
 
-    def _beside(self, suffix: str) -> Path:
+    def _sidecar(self, suffix: str) -> Path:
         return self.path.with_name(self.path.name + suffix)

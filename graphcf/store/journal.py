@@ -50,7 +50,7 @@ class Head(NamedTuple):
 
 
 class Journal(Database):
-    """All but `owner`, `scrub` and `stands_at` are for use inside `reading` or `writing`."""
+    """All but `owner`, `scrub` and `is_at` are for use inside `reading` or `writing`."""
 
     @contextmanager
     def reading(self) -> Iterator[Head]:
@@ -58,7 +58,7 @@ class Journal(Database):
         with self._read_transaction():
             yield self._head()
 
-    def stands_at(self, position: tuple[str, int] | None) -> bool:
+    def is_at(self, position: tuple[str, int] | None) -> bool:
         """Return whether this is the journal's id and last row, by one statement alone.
 
         Each call into SQLite hands the interpreter to another thread, and every request asks this.

@@ -41,9 +41,9 @@ class LiveModel:
     ) -> None:
         self._files, self._open = (path, journal), open
         # A request looks through a connection of its own, so it never waits for a write to sync.
-        self._looking, self._window = Lock(), self._connect()
-        self._changing, self._store = Lock(), self._connect()
-        self._tallying, self._tally_store = Lock(), self._connect()
+        self._read_lock, self._reader = Lock(), self._connect()
+        self._write_lock, self._store = Lock(), self._connect()
+        self._tally_lock, self._tally_store = Lock(), self._connect()
         self._is_saved = open is None or is_model_file(self._store.path)
         self._model = Model.of(self._opened())
 
@@ -53,14 +53,14 @@ class LiveModel:
 
     def current(self) -> Model:
         """Return the model with every change that any process has acknowledged."""
-        with self._looking:
-            if self._window.journal.stands_at((model := self._model).state.position):
+        with self._read_lock:
+            if self._reader.journal.is_at((model := self._model).state.position):
                 return model
-            with self._window.journal.reading() as head:
+            with self._reader.journal.reading() as head:
                 model = self._model
         if head.id is None or position_of(head) == model.state.position:
             return model
-        with self._changing:
+        with self._write_lock:
             self._follow()
             return self._model
 
@@ -74,7 +74,7 @@ class LiveModel:
         if self._is_saved and any(user in merges for user in forgotten):
             with closing(self._connect()) as store, store.locked():
                 store.keep_merged(lambda user: str(user) in forgotten)
-        with self._changing:
+        with self._write_lock:
             while (accepted := self._written(changes)) is None:
                 state = self._model.state
                 state.accepting(changes)  # a refused change is no reason to make a journal
@@ -92,7 +92,7 @@ class LiveModel:
         users, journal = self._model.state.overlay.base.users, self._tally_store.journal
         if users.integers:
             tallies = [tally._replace(user=str(plain_id(tally.user))) for tally in tallies]
-        with self._tallying, journal.writing():
+        with self._tally_lock, journal.writing():
             journal.add_tallies(tallies)
 
     def tallies(self) -> Tallies:
@@ -124,8 +124,8 @@ class LiveModel:
         self.reload()
 
     def close(self) -> None:
-        with self._looking, self._changing, self._tallying:
-            for store in (self._window, self._store, self._tally_store):
+        with self._read_lock, self._write_lock, self._tally_lock:
+            for store in (self._reader, self._store, self._tally_store):
                 store.close()
 
     def _connect(self) -> LocalStore:
@@ -138,7 +138,7 @@ class LiveModel:
         model = Model.of(state)
         if prepare:
             prepare(model)
-        with self._changing:
+        with self._write_lock:
             old, self._model = self._model, model
             self._follow()
         del old  # outside the lock, since the system may now have a large file to delete

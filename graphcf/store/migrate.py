@@ -205,7 +205,7 @@ def _format_2(journal: Journal, graph: RatingGraph, position: Position | None) -
             elif position and number <= position.row:
                 continue
             elif kind in _PAIR_CHANGES:
-                change = _sound(_PAIR_CHANGES[kind](**fields))
+                change = _checked(_PAIR_CHANGES[kind](**fields))
                 events += _with_keys([EventRow.of(change, 0, None, graph.scale is not None)], seen)
             elif kind == "undo":
                 events += _undo(fields, [*map(EventRow._make, Entries.of(graph).events), *events])
@@ -218,7 +218,7 @@ def _format_2(journal: Journal, graph: RatingGraph, position: Position | None) -
     return Entries(events, rules)
 
 
-def _sound(change: PairChange) -> Any:
+def _checked(change: PairChange) -> Any:
     any_rating = Feedback("continuous", (-np.inf, np.inf))
     return checked(change, any_rating, getattr(change, "context", ()))
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 from graphcf import InputError
-from graphcf.read import plain_id, read_ratings
-from tests.read.edges import CLEAN, RATINGS, edges
+from graphcf.ids import plain_id
+from tests.read.edges import CLEAN, RATINGS, edges, read_ratings
 
 SHOP = """InvoiceNo,StockCode,Description,Quantity,InvoiceDate,UnitPrice,CustomerID
 1,22A,RED MUG,6,2021-12-01 08:26,2.55,501.0

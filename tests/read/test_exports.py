@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from graphcf import InputError, RatingGraph
-from graphcf.read import read_events, read_ratings
-from tests.read.edges import EXPORTS, edges, with_values
+from graphcf.read import read_events
+from tests.read.edges import EXPORTS, edges, read_ratings, with_values
 
 ADVICE = re.compile(r"--sql '[^']*'|(?<=for example )--.*?(?=; |\. Its columns)")
 

@@ -3,10 +3,10 @@
 import pytest
 
 from graphcf import InputError, RatingGraph
-from graphcf.read import read_ratings, without_examples
+from graphcf.read import without_examples
 from graphcf.read.guess.roles import find_layout
 from graphcf.read.sources import opened
-from tests.read.edges import FILES, edges, sizes
+from tests.read.edges import FILES, edges, read_ratings, sizes
 from tests.read.public_shapes import SHAPES, order_lines, written
 
 LINES = order_lines(8)

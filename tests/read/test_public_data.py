@@ -2,8 +2,9 @@
 
 import pytest
 
-from graphcf.read import read_attributes, read_ratings
+from graphcf.read import read_attributes
 from tests.datasets import data_file
+from tests.read.edges import read_ratings
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,7 @@ from adbc_driver_postgresql import dbapi
 
 import graphcf
 from graphcf import InputError, RatingGraph
-from graphcf.read import read_ratings
-from tests.read.edges import CLEAN, RATINGS, ROWS, edges
+from tests.read.edges import CLEAN, RATINGS, ROWS, edges, read_ratings
 from tests.read.postgres import PASSWORD, postgres
 
 JOINED = {("ann", "mug"): 1, ("bea", "mug"): 1, ("bea", "jug"): 2, ("ann", "tin"): 1}

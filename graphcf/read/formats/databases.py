@@ -12,7 +12,7 @@ from graphcf.errors import InputError
 from graphcf.read.arrays import to_arrow
 from graphcf.read.formats.files import no_file
 from graphcf.read.formats.frames import arrow_table
-from graphcf.read.options import spelled
+from graphcf.read.options import option_name
 from graphcf.read.table import Table
 from graphcf.read.urls import masked, without_password
 
@@ -62,7 +62,7 @@ def _only_table(name: str, connection: sqlite3.Connection) -> str:
     columns = "SELECT group_concat(name, ', ') FROM pragma_table_info(?)"
     listed = [f"{t} ({connection.execute(columns, [t]).fetchone()[0]})" for t in tables[:30]]
     raise InputError(
-        f"{name} has {len(tables)} tables, so say what to read with {spelled('sql')}: "
+        f"{name} has {len(tables)} tables, so say what to read with {option_name('sql')}: "
         + "; ".join(listed)
     )
 
@@ -71,7 +71,7 @@ def _only_table(name: str, connection: sqlite3.Connection) -> str:
 def _postgresql(url: str, query: str | None) -> Iterator[Table]:
     name = without_password(url)
     if not query:
-        raise InputError(f"say what to read from {name} with {spelled('sql')}")
+        raise InputError(f"say what to read from {name} with {option_name('sql')}")
     try:
         from adbc_driver_postgresql import dbapi
     except ImportError:

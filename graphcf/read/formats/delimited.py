@@ -63,7 +63,8 @@ class Parser:
                 yield Part(place, range(start + 1, end + 1), batch)
                 continue
             lines = (f"{line}\n" for line in block.split("\n")[:-1])
-            rows = self.fitted(self.rows(chain(lines, lines_of(self.source, text, end)), end))
+            below = lines_of(self.source, text, end)  # a quoted cell may go on there
+            rows = self.of_full_width(self.rows(chain(lines, below), end))
             while some := list(islice(rows, 1 << 15)):
                 yield part_of(place, some, positions)
 
@@ -93,7 +94,7 @@ class Parser:
             cells = line.split(self.separator, limits.MOST_COLUMNS)
         return list(map(str.strip, cells))
 
-    def fitted(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def of_full_width(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Drop spare separators. A ragged row is an error."""
         width = self.width or 0
         for line, cells in rows:

@@ -24,19 +24,19 @@ from graphcf.read import limits
 from graphcf.read.formats import frames
 from graphcf.read.formats.json_rows import COMMENT, json_table
 from graphcf.read.formats.text import text_table
-from graphcf.read.options import ReadOptions, spelled
+from graphcf.read.options import ReadOptions, option_name
 from graphcf.read.table import Table, union
 
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
-_PACKED: dict[bytes, Callable[..., Any]] = {
+_COMPRESSED: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY|\x17rE)": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
 _BINARY = {"parquet": b"PAR1", "feather": b"ARROW1", "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0"}
 _ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "cp1252"}  # the likeliest first
-_TELLING_BYTES = 1 << 23
+_SNIFFED_BYTES = 1 << 23
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 _NO_TABLE = re.compile(r"(?i)(^|/)(\.|__MACOSX/|readme|licen[cs]e|$)")
 _TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.avro": "Iceberg"}
@@ -84,7 +84,7 @@ class File:
             case _:
                 table = text_table(self.name, self.text, self.options)
         if self._encoding == "cp1252" and not self.options.get("encoding"):
-            hint = f"if its letters come out wrong, give {spelled('encoding')}, such as cp1251"
+            hint = f"if its letters come out wrong, give {option_name('encoding')}, such as cp1251"
             table.notes.append(f"Read the text as Windows-1252 (cp1252); {hint}.")
         return table
 
@@ -98,7 +98,7 @@ class File:
                     stream = stack.enter_context(Path(self.name).expanduser().open("rb"))
                 if _starts(stream, rb"PK\x03\x04"):
                     stream = _only_member(self.name, stream, stack)
-                for magic, unpack in _PACKED.items():
+                for magic, unpack in _COMPRESSED.items():
                     if _starts(stream, magic):
                         stream = stack.enter_context(unpack(stream))
                 yield stream
@@ -115,10 +115,8 @@ class File:
                 yield text
         except UnicodeError:
             name = encoding.removesuffix("-sig")
-            message = (
-                f"{self.name} is not {name} throughout; give {spelled('encoding')}, such as cp1252"
-            )
-            raise InputError(message) from None
+            hint = f"give {option_name('encoding')}, such as cp1252"
+            raise InputError(f"{self.name} is not {name} throughout; {hint}") from None
 
     @cached_property
     def _piped(self) -> Any:
@@ -131,36 +129,36 @@ class File:
         if given := self.options.get("encoding"):
             return _ENCODINGS["utf_8"] if re.fullmatch("(?i)utf[-_]?8", given) else given
         with self.binary() as stream:
-            start = stream.read(_TELLING_BYTES)
-        if len(start) == _TELLING_BYTES:  # the cut may have split a character
+            start = stream.read(_SNIFFED_BYTES)
+        if len(start) == _SNIFFED_BYTES:  # the cut may have split a character
             start = start.rstrip(bytearray(range(128, 256)))
             start += b"\n" * (len(start) % 2)
         fits = {fit.encoding for fit in from_bytes(start, cp_isolation=[*_ENCODINGS], threshold=99)}
         if not fits:
             raise InputError(
                 f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252; "
-                f"for another encoding, give {spelled('encoding')}"
+                f"for another encoding, give {option_name('encoding')}"
             )
         return next(_ENCODINGS[name] for name in _ENCODINGS if name in fits)
 
 
 def files_table(paths: Sequence[str], options: ReadOptions) -> Table:
     """Open files and folders as one table. Only Parquet files may differ in their columns."""
-    files = [(File(name, options), keys) for path in paths for name, keys in _members(path)]
-    tables = [frames.with_constants(file.table(), keys) for file, keys in files]
-    if any(file.format != "parquet" for file, _ in files):
-        for table in tables[1:]:
-            if odd := sorted(set(table.names) ^ set(tables[0].names)):
+    members = [member for path in paths for member in _members(path)]
+    files, constants = [File(name, options) for name, _ in members], [keys for _, keys in members]
+    tables = [file.table() for file in files]
+    if any(file.format != "parquet" for file in files):
+        for table, keys in zip(tables, constants, strict=True):
+            if odd := sorted({*table.names, *keys} ^ {*tables[0].names, *constants[0]}):
                 listed = ", ".join(map(repr, odd[:10]))
                 table.fail(
                     f"and {tables[0].source} differ in the columns {listed}, so they are not parts "
-                    f"of one table; {spelled('sql')} can join or combine them"
+                    f"of one table; {option_name('sql')} can join or combine them"
                 )
     if len(tables) > 1 and tables[0].lines == "baskets":
         tables[0].fail("numbers its baskets by line, so it cannot be read with other files")
-    return union(
-        paths[0] if len(paths) == 1 else f"{paths[0]} (with {len(paths) - 1} more)", tables
-    )
+    source = paths[0] if len(paths) == 1 else f"{paths[0]} (with {len(paths) - 1} more)"
+    return union(source, tables, constants)
 
 
 def no_file(name: str) -> InputError:

@@ -1,7 +1,7 @@
 """Tables whose cells have types already: data frames, Parquet, Feather and Matrix Market."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import IO, Any
@@ -102,23 +102,6 @@ def parquet_table(source: str, opener: Callable[[], AbstractContextManager[IO[by
 
     with opener() as stream:
         return arrow_table(source, ParquetFile(stream).schema_arrow, batches)
-
-
-def with_constants(table: Table, constants: Mapping[str, str | None]) -> Table:
-    """Add a column of text for each of a file's folders such as `month=5`."""
-    added = {name: text for name, text in constants.items() if name not in table.names}
-    texts = dict(enumerate(added.values(), table.width))
-
-    def read(positions: list[int]) -> Iterator[Part]:
-        own = [at for at in positions if at not in texts]
-        for part in table.read(own or [0]):
-            arrays = dict(zip(own, part.batch.columns, strict=False))
-            for at in texts.keys() & set(positions):
-                arrays[at] = pa.repeat(pa.scalar(texts[at], pa.string()), len(part.batch))
-            yield part._replace(batch=batch_of([arrays[at] for at in positions]))
-
-    header = [*table.names, *added]
-    return replace(table, header=header, width=len(header), read=read) if added else table
 
 
 def feather_table(source: str, stream: IO[bytes]) -> Table:

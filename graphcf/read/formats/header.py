@@ -6,7 +6,7 @@ from statistics import mode
 from graphcf.errors import InputError
 from graphcf.read import names
 from graphcf.read.cells import are_figures, filled, is_figure, is_number
-from graphcf.read.options import ROLES, ReadOptions, spelled
+from graphcf.read.options import ROLES, ReadOptions, option_name
 from graphcf.read.table import Row
 
 _TITLE_ROWS = 30
@@ -23,7 +23,7 @@ def split(
         table = rows
     if not table:
         raise InputError(
-            f"{source} has only one column; if it has more, give {spelled('separator')}"
+            f"{source} has only one column; if it has more, give {option_name('separator')}"
         )
     start = named_header(table, options) if options.get("header") is not False else None
     has_header = start is not None or options.get("header")
@@ -41,7 +41,9 @@ def split(
     notes = [above_note(line)] if line > first_line else []
     if not has_header:
         if options.get("header") is None and _may_be_names(first, rows[above + 1 :]):
-            notes.append(f"Read line {line} as data; if it is a header, give {spelled('header')}.")
+            notes.append(
+                f"Read line {line} as data; if it is a header, give {option_name('header')}."
+            )
         return None, rows[above:], notes
     if above + 1 == len(rows):
         raise InputError(f"{source} has a header but no rows")

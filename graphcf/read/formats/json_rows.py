@@ -126,7 +126,7 @@ def _columns(source: str, place: str, rows: list[tuple[int, Any]]) -> dict[str, 
                 limits.check(source, len(columns) + 1, limits.MOST_COLUMNS, "columns")
                 columns[key] = [None] * len(rows)
             columns[key][at] = value
-    return {_mended(key): _array(values) for key, values in columns.items()}
+    return {_encodable(key): _array(values) for key, values in columns.items()}
 
 
 def _flattened(row: dict[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
@@ -144,13 +144,13 @@ def _array(values: list[Any]) -> pa.Array:
         with suppress(UnicodeEncodeError, OverflowError):
             return pa.array(values).cast(pa.string())
     if list not in kinds:
-        return pa.array([_mended(cell_text(value)) for value in values], pa.string())
+        return pa.array([_encodable(cell_text(value)) for value in values], pa.string())
     lists = [value if isinstance(value, list | None) else [value] for value in values]
-    texts = [parts and [_mended(cell_text(part)) for part in parts] for parts in lists]
+    texts = [parts and [_encodable(cell_text(part)) for part in parts] for parts in lists]
     return pa.array(texts, pa.list_(pa.string()))
 
 
-def _mended(text: str) -> str:
+def _encodable(text: str) -> str:
     """JSON can spell half an emoji, which UTF-8 cannot."""
     return text.encode(errors="backslashreplace").decode()
 

@@ -24,10 +24,13 @@ def layout_of(source: str, rows: list[Row], options: ReadOptions) -> Lines | Non
     if any(options.get(name) for name in (*ROLES, "wide", "words", "columns", "header")):
         return None
     rows = rows[_first_list(rows) :]
-    lists = [_trimmed(cells) for _, cells in rows[_has_header(rows) :]]
-    if not are_ragged(rows[_has_header(rows) :]) or not all(map(all, lists)):
+    has_header = _has_header(rows)
+    if not are_ragged(rows[has_header:]):
         return None
-    if not _has_header(rows) and header.named_header(rows, options) is not None:
+    lists = [_trimmed(cells) for _, cells in rows[has_header:]]
+    if not all(map(all, lists)):
+        return None
+    if not has_header and header.named_header(rows, options) is not None:
         return None
     lists = [cells[1:] for cells in lists] if _are_counted(lists) else lists
     firsts, others = [cells[0] for cells in lists], {*chain(*(cells[1:] for cells in lists))}
@@ -89,7 +92,10 @@ def table(
 
 def _trimmed(cells: list[str]) -> list[str]:
     """Without the empty cells that a spreadsheet adds to a short line."""
-    return cells[: next(end for end in range(len(cells), 0, -1) if cells[end - 1])]
+    end = len(cells)
+    while not cells[end - 1]:
+        end -= 1
+    return cells[:end]
 
 
 def _first_list(rows: list[Row]) -> int:

@@ -58,9 +58,9 @@ def sql_table(
             files |= {SOURCE: paths} if SOURCE in tables and (paths or frame) else {}
             notes: list[str] = []
             for number, (name, found) in enumerate(files.items()):
-                if not (select := _native(found, options)):
+                if not (select := _duckdb_reader(found, options)):
                     table = frame() if frame and not found else files_table(found, options)
-                    select = _spooled(connection, table, Path(scratch, f"{number}.parquet"))
+                    select = _through_parquet(connection, table, Path(scratch, f"{number}.parquet"))
                     notes += [note for note in table.notes if note not in notes]
                 connection.execute(f"CREATE VIEW {identifier(name)} AS {select}")
             reader = pa.RecordBatchReader.from_stream(connection.sql(aliased))
@@ -114,7 +114,7 @@ def _check_used(
         raise InputError(f"the query does not read {name}; select FROM {SOURCE}")
 
 
-def _native(paths: list[str], options: ReadOptions) -> str | None:
+def _duckdb_reader(paths: list[str], options: ReadOptions) -> str | None:
     """Return a query for the formats whose nested fields DuckDB reads by itself."""
     found = [Path(path).expanduser() for path in paths]
     formats = {File(str(path), options).format if path.is_file() else "" for path in found}
@@ -123,7 +123,7 @@ def _native(paths: list[str], options: ReadOptions) -> str | None:
     return "FROM " + _READERS[formats.pop()].format(f"[{', '.join(map(_literal, found))}]")
 
 
-def _spooled(connection: duckdb.DuckDBPyConnection, table: Table, path: Path) -> str:
+def _through_parquet(connection: duckdb.DuckDBPyConnection, table: Table, path: Path) -> str:
     """Copy a table to a Parquet file of text, and return a query that gives it types."""
     schema = pa.schema([(str(at), pa.string()) for at in range(table.width)])
     fitting = [list(_TYPES) for _ in table.names]

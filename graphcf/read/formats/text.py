@@ -1,5 +1,6 @@
 """A text file as a table: its separator and the row on which the table starts."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from itertools import islice
@@ -10,7 +11,7 @@ from graphcf.errors import InputError
 from graphcf.read import limits
 from graphcf.read.formats import header, lists
 from graphcf.read.formats.delimited import UNIT, Parser, lines_of, next_block
-from graphcf.read.options import ReadOptions, spelled
+from graphcf.read.options import ReadOptions, option_name
 from graphcf.read.table import TOP_ROWS, Part, Row, Table
 
 Opener: TypeAlias = Callable[[], AbstractContextManager[IO[str]]]  # gives the text from its start
@@ -69,7 +70,7 @@ def _checked(separator: str) -> str:
     if separator != "::" and (
         len(separator) > 1 or not separator.isascii() or separator in '"\r\n'
     ):
-        raise InputError(f"{spelled('separator')} is one character, tab, space or ::")
+        raise InputError(f"{option_name('separator')} is one character, tab, space or ::")
     return separator
 
 
@@ -79,7 +80,7 @@ def _sniffed(lines: list[str]) -> str:
     enough = max(6, _SNIFFED_CHARACTERS // max(map(len, lines), default=1))
     sample = "".join(f"{line[:_SNIFFED_CHARACTERS]}\n" for line in lines[:enough])
     sample = sample.replace("::", UNIT).replace("\0", "")
-    spread = {mark: sum(mark in line for line in sample.split("\n")) for mark in f"{_MARKS} "}
+    spread = Counter(mark for line in sample.split("\n") for mark in f"{_MARKS} " if mark in line)
     most = max(spread[mark] for mark in _MARKS)
     marks = [mark for mark in _MARKS if spread[mark] > most / 2]
     if spread[" "] > most or not marks:  # names and dates hold spaces too

@@ -13,7 +13,7 @@ from graphcf.errors import InputError, suggest
 from graphcf.read import limits, names
 from graphcf.read.arrays import cell_text
 from graphcf.read.formats import header
-from graphcf.read.options import ReadOptions, spelled
+from graphcf.read.options import ReadOptions, option_name
 from graphcf.read.table import TOP_ROWS, Row, Table, part_of
 
 _COLUMN = re.compile(rb' r="([A-Z]{1,3})\d')
@@ -95,5 +95,7 @@ def _sheet(source: str, tops: dict[str, list[Row]], given: str | int | None) -> 
     ]
     found = ratings or tables or list(tops)[:1]
     if len(found) > 1:
-        raise InputError(f"{source} has sheets {', '.join(found)}; pick one by {spelled('sheet')}")
+        raise InputError(
+            f"{source} has sheets {', '.join(found)}; pick one by {option_name('sheet')}"
+        )
     return found[0]

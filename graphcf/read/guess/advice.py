@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from graphcf.read import cells, names
 from graphcf.read.guess.layout import Layout, Question
-from graphcf.read.options import spelled
+from graphcf.read.options import option_name
 from graphcf.read.report import joined, listed_columns, sql_name, sql_option
 from graphcf.read.table import Table
 
@@ -19,7 +19,7 @@ def refuse(table: Table, questions: Sequence[Question], example: Mapping[str, in
     """Raise one message with all that is open, the options that settle it and the columns."""
     roles = [question.role for question in questions]
     options = [
-        spelled(role) + (" as a column or 'none'" if role in ("rating", "amount") else "")
+        option_name(role) + (" as a column or 'none'" if role in ("rating", "amount") else "")
         for role in roles
     ]
     message = f"{' and '.join(q.complaint for q in questions)}; give {joined(options)}"
@@ -27,7 +27,9 @@ def refuse(table: Table, questions: Sequence[Question], example: Mapping[str, in
         pasted = (f"--{role}-column {_word(table, at)}" for role, at in example.items())
         message += f", for example {' '.join(pasted)}"
     if "item" in roles or not table.header:
-        message += f"; a matrix needs {spelled('wide')}, and lists of items {spelled('lines')}"
+        message += (
+            f"; a matrix needs {option_name('wide')}, and lists of items {option_name('lines')}"
+        )
     table.fail(f"{message}. Its columns are {listed_columns(table)}")
 
 
@@ -37,7 +39,7 @@ def refuse_lists(layout: Layout) -> None:
     lists = [at for at in range(table.width) if layout.evidence.is_list(at)]
     if item in lists:
         _refuse_nested(table, item)
-    if lists and (item is None or "item" in layout.by_place):
+    if lists and (item is None or "item" in layout.by_position):
         named = [at for at in lists if layout.is_named(at, f"{names.ITEM_LIST}|events|lines")]
         _refuse_nested(table, (named or lists)[0])
     if item is not None and layout.options.get("item") is None:
@@ -49,7 +51,7 @@ def refuse_lists(layout: Layout) -> None:
         if is_guessed_id and _are_json(table.cells(at)):
             table.fail(
                 f"has JSON in column {table.names[at]!r}, which cannot be the {role}; take the id "
-                f"out of it with {spelled('sql')}, or if it is one, give {spelled(role)}"
+                f"out of it with {option_name('sql')}, or if it is one, give {option_name(role)}"
             )
 
 
@@ -74,10 +76,10 @@ def _refuse_text_lists(layout: Layout, at: int) -> None:
     recur = len(marks) > len(top) / 2 and len(firsts & others) > len(firsts) / 3
     is_plural = layout.is_named(at, names.ITEM_LIST) and len(marks) > len(top) / 4
     is_array = _are_json(list(top)) and "{" not in "".join(top)
-    if is_array or is_plural or (recur and "item" in layout.by_place):
+    if is_array or is_plural or (recur and "item" in layout.by_position):
         quotes = ", $$ []$$ || chr(34) || chr(39)" if is_array else ""
         entry = f"trim(unnest(string_split({sql_name(table.names[at])}, $${mark}$$)){quotes})"
-        _refuse_list(table, at, f"{entry} AS item", f"; if it is one, give {spelled('item')}")
+        _refuse_list(table, at, f"{entry} AS item", f"; if it is one, give {option_name('item')}")
 
 
 def _refuse_list(table: Table, at: int, entry: str, more: str = "") -> NoReturn:

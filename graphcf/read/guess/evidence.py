@@ -30,7 +30,7 @@ class Repeats(NamedTuple):
 
     rows: int
     agreeing: int
-    telling: int  # of the agreeing rows, those whose value is not simply the commonest
+    uncommon: int  # of the agreeing rows, those whose value is not simply the commonest
 
     def agree(self, at_least: int) -> bool:
         return self.rows >= at_least and self.agreeing >= 0.98 * self.rows
@@ -71,12 +71,12 @@ class Evidence:
             case "user":
                 return self._as_id(at) or self._as_user(at)
             case "item":
-                return self._as_id(at) or self._as_item(at, roles)
+                return self._as_id(at) or self._line_number(at, roles) or self._as_item(at, roles)
             case "rating" | "amount":
-                return self._fixed(at, roles, ["item", "basket", "user"]) or self._place(at, roles)
+                owners = ["item", "basket", "user"]
+                return self._constant_within(at, roles, owners) or self._row_counter(at, roles)
             case "time":
-                in_basket = "basket" in roles and self._counts_up(at, roles["basket"])
-                return "numbers a basket's lines" if in_basket else self._fixed(at, roles, ["item"])
+                return self._line_number(at, roles) or self._constant_within(at, roles, ["item"])
             case "title" if "item" in roles:
                 repeats = self.repeats(roles["item"], at)
                 changes = repeats.rows >= 3 and repeats.agreeing < repeats.rows / 2
@@ -145,8 +145,6 @@ class Evidence:
         return ALWAYS_DIFFERENT if is_telling or order == sorted(order) else None
 
     def _as_item(self, at: int, roles: Mapping[str, int]) -> str | None:
-        if "basket" in roles and self._counts_up(at, roles["basket"]):
-            return "numbers a basket's lines"
         owner = roles.get("user", roles.get("basket"))
         if owner is None or self.height < ENOUGH_ROWS or self.distinct(owner) < 3:
             return None
@@ -156,15 +154,19 @@ class Evidence:
             return "has each value for only one user"
         return self._as_user(at)
 
-    def _fixed(self, at: int, roles: Mapping[str, int], owners: list[str]) -> str | None:
+    def _constant_within(self, at: int, roles: Mapping[str, int], owners: list[str]) -> str | None:
         """What never changes for an item, a user or a basket describes that, and no event."""
         for role in filter(roles.__contains__, owners):
             repeats = self.repeats(roles[role], at)
-            if repeats.agree(_ENOUGH_REPEATS) and repeats.telling >= max(3, repeats.rows / 10):
+            if repeats.agree(_ENOUGH_REPEATS) and repeats.uncommon >= max(3, repeats.rows / 10):
                 return f"never changes for {'an' if role == 'item' else 'a'} {role}"
         return None
 
-    def _place(self, at: int, roles: Mapping[str, int]) -> str | None:
+    def _line_number(self, at: int, roles: Mapping[str, int]) -> str | None:
+        counts_up = "basket" in roles and self._counts_up(at, roles["basket"])
+        return "numbers a basket's lines" if counts_up else None
+
+    def _row_counter(self, at: int, roles: Mapping[str, int]) -> str | None:
         groups = [role for role in ("basket", "user") if role in roles]
         found = next((role for role in groups if self._counts_up(at, roles[role])), None)
         return found and f"counts the rows of each {found}"

@@ -12,7 +12,7 @@ from graphcf.read.options import ROLES, ReadOptions
 from graphcf.read.table import Table
 
 LIST_WIDTH = 4  # user, item, rating and time
-MOST_DOUBTS = 20  # columns that are looked at only to see whether they matter
+MOST_CHECKED = 20  # columns that are looked at only to see whether they matter
 
 
 class Question(NamedTuple):
@@ -28,7 +28,7 @@ class Layout:
     evidence: Evidence
     options: ReadOptions
     roles: dict[str, int] = field(default_factory=dict)  # the column of each
-    by_place: list[str] = field(default_factory=list)  # the roles that no name proposed
+    by_position: list[str] = field(default_factory=list)  # the roles that no name proposed
     unused: dict[int, str] = field(default_factory=dict)  # with the objection, if there is one
     questions: list[Question] = field(default_factory=list)
 
@@ -37,7 +37,7 @@ class Layout:
         return self.evidence.table
 
     @property
-    def goes_by_place(self) -> bool:
+    def is_positional(self) -> bool:
         """Whether a column's place may tell its role. In a wide table with names, it may not."""
         return self.table.header is None or self.table.width <= LIST_WIDTH
 
@@ -84,10 +84,10 @@ class Layout:
     def is_named(self, at: int, pattern: str) -> bool:
         return names.is_named(self.table.names[at], pattern)
 
-    def take_by_place(self, role: str, at: int) -> None:
+    def take_by_position(self, role: str, at: int) -> None:
         if self.is_open(role):
             self.roles[role] = at
-            self.by_place.append(role)
+            self.by_position.append(role)
 
     def ask(self, role: str, complaint: str, suggestion: int | None = None) -> None:
         self.questions.append(Question(role, complaint, suggestion))

@@ -7,9 +7,9 @@ from graphcf.read import cells, names
 from graphcf.read.guess.advice import refuse, refuse_lists
 from graphcf.read.guess.candidates import is_descriptive
 from graphcf.read.guess.evidence import Evidence
-from graphcf.read.guess.layout import MOST_DOUBTS, Layout
+from graphcf.read.guess.layout import MOST_CHECKED, Layout
 from graphcf.read.guess.sides import take_named_side, take_unnamed_sides
-from graphcf.read.options import ROLES, ReadOptions, is_none, spelled
+from graphcf.read.options import ROLES, ReadOptions, is_none, option_name
 from graphcf.read.table import Table
 
 
@@ -32,8 +32,8 @@ def _guessed(evidence: Evidence, options: ReadOptions) -> Layout:
         _take_named(layout, role)
     if not layout.questions:
         _take_by_values(layout)
-    if not (layout.goes_by_place and layout.questions):
-        _ask_about_figures(layout)
+    if not (layout.is_positional and layout.questions):
+        _ask_about_numbers(layout)
     _take_named(layout, "id")
     _take_statuses(layout)
     _take_clock(layout)
@@ -103,38 +103,38 @@ def _take_by_values(layout: Layout) -> None:
         # A name that says nothing needs more: "sale" may be a shelf, and "watch" a category.
         types = list(filter(cells.is_event_type, top))
         if len(set(types)) > 1 and len(types) >= 0.9 * len(top) and not _words(layout):
-            layout.take_by_place("event", at)
-        elif layout.goes_by_place and cells.are_times(top):
-            layout.take_by_place("time", at)
+            layout.take_by_position("event", at)
+        elif layout.is_positional and cells.are_times(top):
+            layout.take_by_position("time", at)
         elif cells.are_recent_instants(top) or cells.are_spreadsheet_times(top):
             is_own = "user" not in roles or not layout.evidence.repeats(roles["user"], at).agree(6)
             if is_own and not layout.objection("time", at):
-                layout.take_by_place("time", at)
+                layout.take_by_position("time", at)
     third = 3 if roles.get("event") in (1, 2) else 2
-    if not layout.goes_by_place or third not in unknown:
+    if not layout.is_positional or third not in unknown:
         return
     is_free = third in layout.free() and not cells.are_times(table.cells(third))
     if is_free and _lacks_values(layout) and "basket" not in roles:
         _take_third(layout, third)
     is_fourth = not table.header and third + 1 == table.width - 1 == 3
     if is_fourth and 3 in layout.free() and cells.are_figures(table.cells(3)):
-        layout.take_by_place("time", 3)
+        layout.take_by_position("time", 3)
 
 
 def _take_third(layout: Layout, at: int) -> None:
     if _may_be_ratings(layout, at):
         objection = layout.objection("rating", at)
     else:
-        objection = f"holds text, and ratings in words need {spelled('scale')}"
+        objection = f"holds text, and ratings in words need {option_name('scale')}"
     if not objection and cells.may_be_ids(layout.table.cells(at)):
         layout.ask("rating", f"may have ratings or ids in column {layout.table.names[at]!r}")
     elif not objection:
-        layout.take_by_place("rating", at)
+        layout.take_by_position("rating", at)
     elif not layout.table.header and "event" not in layout.roles:
         layout.ask("rating", f"may have no ratings, as {layout.table.names[at]!r} {objection}")
 
 
-def _ask_about_figures(layout: Layout) -> None:
+def _ask_about_numbers(layout: Layout) -> None:
     """Where nothing else gives the values, a column of an unknown name may hold them."""
     table, roles = layout.table, layout.roles
     types = set(table.cells(roles["event"])) if "event" in roles else set()
@@ -142,16 +142,16 @@ def _ask_about_figures(layout: Layout) -> None:
     if not _lacks_values(layout) or (types and not has_ratings):
         return
     suggested = {question.suggestion for question in layout.questions}
-    doubts = [at for at in layout.free() if at not in suggested and _may_be_ratings(layout, at)]
+    columns = [at for at in layout.free() if at not in suggested and _may_be_ratings(layout, at)]
     role = "amount" if "basket" in roles and not has_ratings else "rating"
     if role == "amount":  # an order line also has flags and sums of money
-        doubts = [at for at in doubts if cells.may_count(table.cells(at))]
-    doubts = [at for at in doubts if at not in layout.unused][:MOST_DOUBTS]
-    if doubts := [at for at in doubts if not layout.objection(role, at)]:
-        small = [at for at in doubts if cells.are_small_numbers(table.cells(at))]
+        columns = [at for at in columns if cells.may_count(table.cells(at))]
+    columns = [at for at in columns if at not in layout.unused][:MOST_CHECKED]
+    if columns := [at for at in columns if not layout.objection(role, at)]:
+        small = [at for at in columns if cells.are_small_numbers(table.cells(at))]
         role = role if small or has_ratings else "amount"
-        listed = " or ".join(repr(table.names[at]) for at in doubts)
-        layout.ask(role, f"may have {role}s in column {listed}", (small or doubts)[0])
+        listed = " or ".join(repr(table.names[at]) for at in columns)
+        layout.ask(role, f"may have {role}s in column {listed}", (small or columns)[0])
 
 
 def _take_statuses(layout: Layout) -> None:

@@ -3,7 +3,7 @@
 from graphcf.read import cells, names
 from graphcf.read.guess.candidates import is_descriptive
 from graphcf.read.guess.evidence import ALWAYS_DIFFERENT, DATES, EMPTY, ENOUGH_ROWS
-from graphcf.read.guess.layout import LIST_WIDTH, MOST_DOUBTS, Layout
+from graphcf.read.guess.layout import LIST_WIDTH, MOST_CHECKED, Layout
 from graphcf.read.options import is_none
 
 
@@ -34,7 +34,7 @@ def take_named_side(layout: Layout, side: str) -> None:
 def take_unnamed_sides(layout: Layout) -> None:
     """The first spare columns. Where none is left for the users, each basket is one."""
     missing = [side for side in ("user", "item") if layout.is_open(side)]
-    spare = _spare(layout)
+    spare = _unclaimed(layout)
     if "basket" in layout.roles and len(spare) > 1 and _is_line_id(layout, spare[0]):
         del spare[0]
     if "basket" in layout.roles and is_none(layout.options.get("user")):
@@ -44,8 +44,8 @@ def take_unnamed_sides(layout: Layout) -> None:
     elif "basket" in layout.roles and "user" in missing and len(spare) < 2:
         layout.roles["user"] = layout.roles["basket"]
     for side in filter(layout.is_open, missing):
-        _take_by_place(layout, side, spare)
-        spare = [at for at in spare[layout.goes_by_place :] if at not in layout.roles.values()]
+        _take_by_position(layout, side, spare)
+        spare = [at for at in spare[layout.is_positional :] if at not in layout.roles.values()]
     for side in ("user", "item"):
         if side not in layout.roles and is_none(layout.options.get(side)):
             _ask(layout, side)
@@ -60,7 +60,7 @@ def _is_line_id(layout: Layout, at: int) -> bool:
 def _take_baskets_as_users(layout: Layout, spare: list[int]) -> None:
     """Unless a column of an unknown name has one value for each basket, as a customer would."""
     basket, evidence = layout.roles["basket"], layout.evidence
-    spare = [at for at in spare if not is_descriptive(layout.table, at)][:MOST_DOUBTS]
+    spare = [at for at in spare if not is_descriptive(layout.table, at)][:MOST_CHECKED]
     for at in spare:
         has_many = evidence.distinct(at) > max(1, evidence.distinct(basket) / 20)
         if has_many and evidence.repeats(basket, at).agree(1):
@@ -70,14 +70,14 @@ def _take_baskets_as_users(layout: Layout, spare: list[int]) -> None:
     layout.roles["user"] = basket
 
 
-def _take_by_place(layout: Layout, side: str, spare: list[int]) -> None:
+def _take_by_position(layout: Layout, side: str, spare: list[int]) -> None:
     if side == "user":  # an artist or a genre is nobody's id
         spare = [at for at in spare if at not in layout.proposed("item")]
         spare = [at for at in spare if not layout.is_named(at, names.TRAIT)]
     # Of a nested item's fields, such as `item.colour`, only a name can tell which is the id.
     nested = {at: layout.table.names[at].partition(".") for at in spare}
     spare = [at for at in spare if not (nested[at][2] and names.usual(side, [nested[at][0]]))]
-    if not spare or not layout.goes_by_place:
+    if not spare or not layout.is_positional:
         suggested = {question.suggestion for question in layout.questions}
         ids = (at for at in spare if at not in suggested and layout.is_named(at, names.ANY_ID))
         _ask(layout, side, suggestion=next(ids, None))
@@ -85,17 +85,17 @@ def _take_by_place(layout: Layout, side: str, spare: list[int]) -> None:
     first, *others = spare
     objection = layout.objection(side, first)
     # Places say nothing where the other side was found by its name.
-    is_alone = bool(layout.roles.keys() & {"user", "item"}) and not layout.by_place
+    is_alone = bool(layout.roles.keys() & {"user", "item"}) and not layout.by_position
     others = [at for at in others if is_alone and _may_hold_ids(layout, side, at)]
     if objection and len(others) == 1 and layout.table.width <= LIST_WIDTH:
-        layout.take_by_place(side, others[0])
+        layout.take_by_position(side, others[0])
     elif objection:
         other = others[0] if len(others) == 1 else None
         _ask(layout, side, f"{layout.table.names[first]!r} {objection}", other)
     elif any(layout.is_named(at, names.ANY_ID) for at in others):
         _ask(layout, side, suggestion=first)
     else:
-        layout.take_by_place(side, first)
+        layout.take_by_position(side, first)
 
 
 def _better_column(layout: Layout, side: str, surest: int, objection: str) -> int | None:
@@ -105,8 +105,8 @@ def _better_column(layout: Layout, side: str, surest: int, objection: str) -> in
     if evidence.height < ENOUGH_ROWS or (objection == ALWAYS_DIFFERENT and is_plain):
         return None
     other_side = layout.proposed("item" if side == "user" else "user")
-    spare = [at for at in _spare(layout) if at != surest and at not in other_side]
-    spare = [at for at in spare if not is_descriptive(layout.table, at)][:MOST_DOUBTS]
+    spare = [at for at in _unclaimed(layout) if at != surest and at not in other_side]
+    spare = [at for at in spare if not is_descriptive(layout.table, at)][:MOST_CHECKED]
     fitting = (at for at in spare if _may_hold_ids(layout, side, at))
     return next((at for at in fitting if 3 <= evidence.distinct(at) < evidence.height), None)
 
@@ -118,7 +118,7 @@ def _may_hold_ids(layout: Layout, side: str, at: int) -> bool:
     return not layout.evidence.objection(side, at, layout.roles)
 
 
-def _spare(layout: Layout) -> list[int]:
+def _unclaimed(layout: Layout) -> list[int]:
     """The free columns that nothing proposes for another role."""
     table, proposed = layout.table, layout.proposed("rating", "time", "amount", "basket")
     spare = [at for at in layout.free() if at not in proposed]

@@ -12,6 +12,7 @@ from graphcf.ids import id_text
 from graphcf.packed import PackedIds
 from graphcf.read import names
 from graphcf.read.baskets import guest_of, without_user
+from graphcf.read.cells import have_fractions
 from graphcf.read.columns import (
     Column,
     Locate,
@@ -37,6 +38,7 @@ def convert(table: Table, spec: Spec, options: ReadOptions) -> tuple[Records, Sp
     """Read the spec's columns in one pass. Return the records, and the spec with what they told."""
     context = {table.find(name): str(name) for name in options.get("context") or ()}
     roles = spec.roles | {f"context {at}": at for at in context}
+    _refuse_ids_as_fractions(table, roles)
     columns, locate = _kept_columns(table, roles)
     numbers: dict[str, Floats] = {}
     for role in filter(columns.__contains__, ("time", "clock", "rating", "amount")):
@@ -112,6 +114,16 @@ def _case_duplicates(ids: PackedIds) -> int:
     pieces = (ids.between(block.start, block.stop).to_arrow() for block in blocks(len(ids)))
     folded = spilled(pc.utf8_lower(pc.utf8_normalize(piece, "NFKC")) for piece in pieces)
     return len(ids) - sum(map(len, ranked(folded)[0]))
+
+
+def _refuse_ids_as_fractions(table: Table, roles: dict[str, int]) -> None:
+    """As a number, the id `1.10` has become 1.1."""
+    for at in (roles["user"], roles["item"]) if table.was_text else ():
+        if pa.types.is_floating(table.sample[at].type) and have_fractions(table.cells(at)):
+            table.fail(
+                f"has read the ids in {table.names[at]!r} as numbers, which drops the 0 of 1.10; "
+                "select them from read_csv('FILE', all_varchar = true)"
+            )
 
 
 def _kept_columns(table: Table, roles: dict[str, int]) -> tuple[dict[str, Column], Locate]:

@@ -49,6 +49,7 @@ class Table:
     width: int
     read: Callable[[list[int]], Iterable[Part]]  # takes the positions of the columns
     once: bool = False  # the rows can be read only once, as those of a query
+    was_text: bool = False  # a query has made numbers of the text in some files
     separator: str = ""
     lines: Lines | None = None  # what each line listed, if the text was no table
     layout: str = ""  # how it was read, where the format and not a guess decides that

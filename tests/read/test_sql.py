@@ -228,3 +228,11 @@ def test_ids_that_are_equal_as_numbers_stay_apart_in_a_query(read):
     rows = "user,item,rating\na,1.10,4.5\nb,1.1,3\nb,2.5,4\nb,2.6,1\n"
     graph = read(rows, sql="FROM source WHERE rating > 2", user=1, item=2)
     assert list(graph.items) == ["1.1", "1.10", "2.5"]
+
+
+def test_an_id_that_a_query_has_respelled_is_refused_with_advice_that_works(saved):
+    path = saved("user,item\na,1.10\nb,2.5\n")
+    with pytest.raises(InputError, match=r"ids in 'item' as numbers.*all_varchar = true"):
+        RatingGraph.read(path, sql="FROM source")
+    graph = RatingGraph.read(sql=f"FROM read_csv('{path}', all_varchar = true)")
+    assert list(graph.items) == ["1.10", "2.5"]

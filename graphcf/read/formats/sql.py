@@ -57,16 +57,19 @@ def sql_table(
             _check_used(paths, frame, tables, files)
             files |= {SOURCE: paths} if SOURCE in tables and (paths or frame) else {}
             notes: list[str] = []
+            was_text = False
             for number, (name, found) in enumerate(files.items()):
                 if not (select := _duckdb_reader(found, options)):
                     table = frame() if frame and not found else files_table(found, options)
                     select = _through_parquet(connection, table, Path(scratch, f"{number}.parquet"))
+                    was_text |= bool(table.separator)
                     notes += [note for note in table.notes if note not in notes]
                 connection.execute(f"CREATE VIEW {identifier(name)} AS {select}")
             reader = pa.RecordBatchReader.from_stream(connection.sql(aliased))
             with reader:
                 table = query_table("the query", reader.schema, iter(reader))
                 table.notes += notes
+                table.was_text = was_text
                 yield table
     except duckdb.Error as error:
         cause = " ".join(str(error).partition("\n\nLINE")[0].split())

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from graphcf import spill
 from graphcf.errors import TooLargeError
+from graphcf.parallel.blocks import map_ahead
 from graphcf.types import Floats, Ints
+
+Result = TypeVar("Result")
 
 # Entries that are worked on at a time. It does not follow the memory, so that sums round alike.
 BLOCK = 1 << 20
@@ -119,31 +122,35 @@ def row_spans(indptr: Ints) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges)] or [slice(0, 0)]
 
 
-def row_blocks(matrix: csr_array) -> Iterator[tuple[slice, csr_array]]:
-    """Yield each of the `row_spans` with its rows."""
-    spans = row_spans(matrix.indptr)
-    for rows in spans:
+def map_row_blocks(
+    work: Callable[[slice, csr_array], Result], matrix: csr_array
+) -> Iterator[Result]:
+    """Yield `work(rows, block)` for each of the `row_spans`, from several threads."""
+    if matrix.nnz <= BLOCK:
+        return iter([work(slice(0, matrix.shape[0]), matrix)])
+
+    def of_span(rows: slice) -> Result:
         indptr = matrix.indptr[rows.start : rows.stop + 1]
         stored, shape = slice(indptr[0], indptr[-1]), (len(indptr) - 1, matrix.shape[1])
         arrays = (matrix.data[stored], matrix.indices[stored], indptr - indptr[0])
-        yield rows, csr_array(arrays, shape) if len(spans) > 1 else matrix
+        return work(rows, csr_array(arrays, shape))
+
+    return map_ahead(of_span, row_spans(matrix.indptr))
 
 
 def map_rows(matrix: csr_array, change: Callable[[csr_array], csr_array]) -> csr_array:
     """Change a matrix a block of rows at a time."""
     if matrix.nnz <= BLOCK:
         return change(matrix)
-    return stacked(Rows.of(change(block)) for _, block in row_blocks(matrix)).matrix(
-        matrix.shape[1]
-    )
+    blocks = map_row_blocks(lambda _, block: Rows.of(change(block)), matrix)
+    return stacked(blocks).matrix(matrix.shape[1])
 
 
-def map_data(matrix: csr_array, values: Callable[[slice, csr_array], ArrayLike]) -> csr_array:
+def map_data(matrix: csr_array, values: Callable[[slice, csr_array], Floats]) -> csr_array:
     """The same edges with `values(rows, block)`, worked out a block of rows at a time."""
-    data = spill.zeros(matrix.nnz)
-    for rows, block in row_blocks(matrix):
-        data[matrix.indptr[rows.start] : matrix.indptr[rows.stop]] = values(rows, block)
-    return with_data(matrix, data)
+    blocks = map_row_blocks(values, matrix)
+    data = spill.collected(blocks, np.float64) if matrix.nnz > BLOCK else next(blocks)
+    return with_data(matrix, np.asarray(data, np.float64))
 
 
 def column_counts(matrix: csr_array) -> Ints:
@@ -169,19 +176,19 @@ def transposed(matrix: csr_array) -> csr_array:
     """The transpose in CSR form, with sorted columns."""
     if matrix.format != "csr" or not spill.is_large(matrix.data.nbytes):
         return matrix.T.tocsr()
-    blocks = (block for _, block in row_blocks(matrix))
+    blocks = map_row_blocks(lambda _, block: block.tocsc(), matrix)
     return by_column(blocks, column_counts(matrix), dtype=matrix.dtype).matrix(matrix.shape[0])
 
 
 def by_column(
-    blocks: Iterable[csr_array], counts: Ints, most: int | None = None, dtype: Any = np.float64
+    blocks: Iterable[csc_array], counts: Ints, most: int | None = None, dtype: Any = np.float64
 ) -> Rows:
     """The transpose of these blocks of rows, whose columns have so many entries in all.
 
     A column with more than `most` keeps every k-th entry, multiplied by k, so that sums over it
     stay about what they were.
 
-    >>> by_column([csr_array(np.ones((5, 1)))], np.array([5]), most=3)[1:]
+    >>> by_column([csc_array(np.ones((5, 1)))], np.array([5]), most=3)[1:]
     (array([0, 2, 4], dtype=uint32), array([2., 2., 2.]))
     """
     strides = np.maximum(-(-counts // most), 1) if most else np.ones(len(counts), np.intp)
@@ -189,8 +196,7 @@ def by_column(
     data: NDArray[Any] = spill.zeros(lengths.sum(), dtype)
     columns = from_lengths(lengths, spill.zeros(len(data), np.uint32), data)
     seen, first_row = np.zeros(len(counts), np.intp), 0
-    for block in blocks:
-        part = block.T.tocsr()
+    for part in blocks:
         starts, stops = -(-seen // strides), -(-(seen + np.diff(part.indptr)) // strides)
         owners = np.repeat(np.arange(len(counts)), stops - starts)
         ranks = np.arange(len(owners)) + (stops - np.cumsum(stops - starts))[owners]
@@ -199,7 +205,7 @@ def by_column(
         columns.indices[places + ranks] = part.indices[taken] + first_row
         data[places + ranks] = part.data[taken] * steps
         seen += np.diff(part.indptr)
-        first_row += block.shape[0]
+        first_row += part.shape[0]
     return columns
 
 

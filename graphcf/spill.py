@@ -85,10 +85,10 @@ def blocks(rows: int) -> list[slice]:
     return [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
 
 
-def collected(pieces: Iterable[NDArray[Any]]) -> NDArray[Any]:
+def collected(pieces: Iterable[NDArray[Any]], dtype: DTypeLike | None = None) -> NDArray[Any]:
     """Put one or more arrays end to end, holding one at a time."""
     first, rest = next(pieces := iter(pieces)), pieces
-    whole = Appender(first.dtype)
+    whole = Appender(dtype or first.dtype)
     for piece in chain([first], rest):
         whole.append(piece)
     return whole.finish()

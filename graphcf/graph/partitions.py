@@ -21,9 +21,9 @@ def partitions(graph: Graph, size: int | None = None) -> Iterator[tuple[int, Gra
 def map_partitions(
     work: Callable[[int, Graph], Result], graph: Graph, label: str
 ) -> Iterator[Result]:
-    """Yield `work(first_user, partition)` in order, from several threads."""
+    """Yield `work(first_user, partition)` in order, from this machine's threads or a cluster."""
     ranges = user_ranges(graph.history, len(graph.users))
-    return map_ahead(lambda ends: work(ends[0], partition(graph, *ends)), ranges, label)
+    return map_ahead(lambda ends: work(ends[0], partition(graph, *ends)), ranges, label, True)
 
 
 def partition(graph: Graph, start: int, stop: int) -> Graph:

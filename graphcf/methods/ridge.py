@@ -20,8 +20,8 @@ from graphcf.sparse import (
     column_counts,
     divided,
     map_data,
+    map_row_blocks,
     map_rows,
-    row_blocks,
     transposed,
     with_data,
     without_zeros,
@@ -263,11 +263,11 @@ def _shortened(weights: csr_array) -> csr_array:
 
 def _in_own_units(weights: csr_array) -> csr_array:
     """Scaled so that a typical weight is 1: the penalties then suit stars and counts alike."""
-    means = [
-        divided(with_data(block, block.data**2).sum(axis=1), block.sum(axis=1))
-        for _, block in row_blocks(weights)
-    ]
-    unit = _typical(weights, np.concatenate(means))
+
+    def means(_: slice, block: csr_array) -> Floats:
+        return divided(with_data(block, block.data**2).sum(axis=1), block.sum(axis=1))
+
+    unit = _typical(weights, np.concatenate(list(map_row_blocks(means, weights))))
     return map_data(weights, lambda _, block: block.data / unit)
 
 

@@ -5,7 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache, partial
 from itertools import islice
 from typing import Any, TypeVar
@@ -59,31 +59,32 @@ def map_spans(
     work: Callable[[int, int], Result], spans: list[tuple[int, int]], label: str, portable: bool
 ) -> Iterator[Result]:
     """The same for given (start, stop) pairs."""
-    if len(spans) == 1:
-        yield work(*spans[0])
+    return map_ahead(lambda span: work(*span), spans, label, portable, WAITING)
+
+
+def map_ahead(
+    work: Callable[[Any], Result],
+    inputs: Iterable[Any],
+    label: str = "",
+    portable: bool = False,
+    waiting: int = 0,
+) -> Iterator[Result]:
+    """Yield `work(input)` in order, from several threads. With a label, it shows progress.
+
+    So many results for each thread may be `waiting`. By default they are taken to be as large as
+    a partition, and only a few wait in all.
+    """
+    total = len(inputs) if isinstance(inputs, Sized) else None
+    firsts = deque(islice(rest := iter(inputs), 2))
+    if len(firsts) < 2:
+        yield from map(work, firsts)
         return
     pool = remote_pool if portable and not is_local() else _thread_pool
-    with pool(work) as (submit, hands), progress.step(label, spans[-1][1] - spans[0][0]) as advance:
-        futures = (submit(start, stop) for start, stop in spans)
-        running = deque(islice(futures, WAITING * hands))
-        for start, stop in spans:
-            result = running.popleft().result()
-            running.extend(islice(futures, 1))
-            yield result
-            advance(stop - start)
-
-
-def map_ahead(work: Callable[[Any], Result], inputs: Iterable[Any], label: str) -> Iterator[Result]:
-    """Yield `work(input)` in order. The threads run only one input each ahead of the caller."""
-    total = len(inputs) if isinstance(inputs, Sized) else None
-    waiting = deque(islice(rest := iter(inputs), 2))
-    if len(waiting) < 2:
-        yield from map(work, waiting)
-        return
-    with _thread_pool(work) as (submit, hands), progress.step(label, total) as advance:
-        running = deque(submit(waiting.popleft()) for _ in range(2))
+    shown = progress.step(label, total) if label else nullcontext(lambda _: None)
+    with pool(work) as (submit, hands), shown as advance:
+        running = deque(submit(firsts.popleft()) for _ in range(2))
         futures = map(submit, rest)
-        running.extend(islice(futures, max(min(hands, MOST_AHEAD) - 2, 0)))
+        running.extend(islice(futures, max((waiting * hands or min(hands, MOST_AHEAD)) - 2, 0)))
         while running:
             result = running.popleft().result()
             running.extend(islice(futures, 1))

@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cached_property, partial
 from importlib import import_module
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from graphcf.spill import is_large
 CONNECT_SECONDS = 10
 MOST_LOSSES = 5  # for one block
 
-Submit = Callable[..., Any]  # (start, stop) -> a future
+Submit = Callable[[Any], Any]  # from an input to the future of its result
 
 _client: ContextVar[Any] = ContextVar("client", default=None)
 
@@ -67,7 +68,7 @@ def is_local() -> bool:
 
 
 @contextmanager
-def remote_pool(work: Callable[[int, int], Any]) -> Iterator[tuple[Submit, int]]:
+def remote_pool(work: Callable[[Any], Any]) -> Iterator[tuple[Submit, int]]:
     """Send `work` to each worker once. Yields a way to run it, and the workers' threads."""
     client, (packed, buffers) = _client.get(), _pickled(work)
     is_worth_a_file = is_large(sum(buffer.nbytes for buffer in buffers))
@@ -93,8 +94,8 @@ class _RemoteWork:
 class _Block:
     """A future that starts again, with the work sent anew, if the cluster has lost the work."""
 
-    def __init__(self, remote: _RemoteWork, start: int, stop: int) -> None:
-        self._remote, self._span = remote, (start, stop)
+    def __init__(self, remote: _RemoteWork, block: Any) -> None:
+        self._remote, self._block = remote, block
         self._submit()
 
     def result(self) -> Any:
@@ -113,11 +114,7 @@ class _Block:
 
     def _submit(self) -> None:
         self._sent = self._remote.sent
-        self._future = self._remote.client.submit(_run, self._sent, *self._span, pure=False)
-
-
-def _run(work: Callable[[int, int], Any], start: int, stop: int) -> Any:
-    return work(start, stop)
+        self._future = self._remote.client.submit(call, self._sent, self._block, pure=False)
 
 
 class _Parcel:
@@ -132,8 +129,8 @@ class _Parcel:
         buffers = held.mapped() if isinstance(held, SharedBuffers) else held
         return pickle.loads(self._packed, buffers=buffers)
 
-    def __call__(self, start: int, stop: int) -> Any:
-        return self._work(start, stop)
+    def __call__(self, block: Any) -> Any:
+        return self._work(block)
 
     def __reduce__(self) -> tuple[Any, ...]:
         held = self._buffers
@@ -141,7 +138,7 @@ class _Parcel:
         return _Parcel, (self._packed, sent)
 
 
-def _pickled(work: Callable[[int, int], Any]) -> tuple[bytes, list[memoryview]]:
+def _pickled(work: Callable[[Any], Any]) -> tuple[bytes, list[memoryview]]:
     """Kernels travel by name, so that a worker uses those that it has compiled."""
     from cloudpickle import Pickler
     from numba.extending import is_jitted

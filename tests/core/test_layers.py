@@ -13,9 +13,10 @@ from tests.datasets import ROOT
 
 LAYERS = [
     "errors types ids id_index packed layered_map arguments options parameters progress "
-    "resources memory spill rounding sparse words",
-    "kernels",
+    "resources memory spill rounding words",
     "parallel",
+    "sparse",
+    "kernels",
     "events files",
     "read",
     "graph",

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
 from operator import add
 
 import numpy as np
@@ -21,13 +22,13 @@ from graphcf.methods.solvers.pruning import pruned, quotas
 from graphcf.methods.solvers.sequences import Sequences
 from graphcf.methods.solvers.signals import FOLLOWERS, Signals, Taste, typical_norm
 from graphcf.methods.solvers.svd import scaled
-from graphcf.parallel.blocks import map_spans
+from graphcf.parallel.blocks import map_ahead, map_spans
 from graphcf.sparse import (
     Rows,
     by_column,
     divided,
     map_data,
-    row_blocks,
+    map_row_blocks,
     row_spans,
     stacked,
     transposed,
@@ -84,7 +85,7 @@ class Evidence:
         found += likeness.candidates(users) if likeness else []
         pattern = _union(found)
         scale = signals.unit / (typical_norm(followers, users) or 1)
-        rated = (_ones(block) for _, block in row_blocks(weights))
+        rated = map_row_blocks(lambda _, block: _ones(block).tocsc(), weights)
         fine, coarse = unit_rows(taste.vectors), unit_rows(taste.vectors[:, :COARSE_RANK])
         return cls(
             candidates=Rows.of(_entries_at(taste.links, pattern)),
@@ -117,26 +118,27 @@ class Evidence:
     def places_of(self, links: csr_array) -> Ints:
         """Where these links, which are sorted, stand among the candidates."""
         candidates = self.candidates.matrix(self.candidates.height)
-        return np.concatenate(
-            [
-                _places(links[rows], block) + candidates.indptr[rows.start]
-                for rows, block in row_blocks(candidates)
-            ]
-        )
 
-    def table(self, work: Callable[[Ints], Singles], label: str, at: Ints | None = None) -> Singles:
-        """What `work` gives for the candidates at these places, or for all. It may be spilled."""
+        def places(rows: slice, block: csr_array) -> Ints:
+            return _places(links[rows], block) + candidates.indptr[rows.start]
+
+        return np.concatenate(list(map_row_blocks(places, candidates)))
+
+    def table(
+        self, work: Callable[[Ints], Singles], at: Ints | None = None, label: str = ""
+    ) -> Singles:
+        """What `work` gives for the candidates at these places, or for all. It may be spilled.
+
+        Work with a label is long: it shows its progress, and may run on a cluster.
+        """
         count = len(self if at is None else at)
         spans = [(start, min(start + BLOCK, count)) for start in range(0, count, BLOCK)] or [(0, 0)]
 
         def block(start: int, stop: int) -> Singles:
             return work(np.arange(start, stop) if at is None else at[start:stop])
 
-        for (start, stop), rows in zip(spans, map_spans(block, spans, label, False), strict=True):
-            if not start:
-                table = spill.zeros((count, *rows.shape[1:]), rows.dtype)
-            table[start:stop] = rows
-        return table
+        first = next(blocks := map_spans(block, spans, label, portable=bool(label)))
+        return spill.collected(chain([first], blocks)).reshape(count, *first.shape[1:])
 
     def cosines(self, places: Ints) -> Floats:
         """Links × the groups of the catalogue."""
@@ -185,10 +187,11 @@ class Evidence:
 def _union(matrices: list[csr_array]) -> csr_array:
     """A sorted matrix with an entry wherever one of these has."""
     spans = row_spans(reduce(add, (matrix.indptr.astype(np.intp) for matrix in matrices)))
-    return stacked(
-        Rows.of(reduce(add, (_ones(matrix[rows]).sorted_indices() for matrix in matrices)))
-        for rows in spans
-    ).matrix(matrices[0].shape[1])
+
+    def block(rows: slice) -> Rows:
+        return Rows.of(reduce(add, (_ones(matrix[rows]).sorted_indices() for matrix in matrices)))
+
+    return stacked(map_ahead(block, spans)).matrix(matrices[0].shape[1])
 
 
 def _entries_at(matrix: csr_array, pattern: csr_array) -> csr_array:

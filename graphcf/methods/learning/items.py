@@ -12,7 +12,7 @@ from graphcf.methods.learning.objective import item_factors
 from graphcf.methods.solvers.sequences import Sequences, is_last_of_its_kind
 from graphcf.methods.solvers.signals import Signals, Strengths
 from graphcf.model.network import Network
-from graphcf.sparse import column_counts, row_blocks
+from graphcf.sparse import column_counts, map_row_blocks
 from graphcf.types import Bools, Floats, Ints
 
 PRIOR = 3  # typical users who are added to each item's own in a mean
@@ -34,13 +34,13 @@ def lasting_statistics(events: Sequences, weights: csr_array, calendar: bool) ->
         values = (is_again, (before + 0.5) / lengths[owners], events.ages[block.ticks])
         return np.array([np.bincount(block.items, column, size) for column in values])
 
-    def of_edges(block: csr_array) -> Floats:
+    def of_edges(_: slice, block: csr_array) -> Floats:
         lengths = np.diff(block.indptr)
         values = (block.data, np.repeat(lengths, lengths))
         return np.array([np.bincount(block.indices, np.log(column), size) for column in values])
 
     repeats, positions, ages = events.total(of_events)
-    strengths, activities = reduce(add, (of_edges(block) for _, block in row_blocks(weights)))
+    strengths, activities = reduce(add, map_row_blocks(of_edges, weights))
     columns = [
         np.log1p(users),
         users == 0,
@@ -60,12 +60,15 @@ def _above_average(sums: Floats, counts: Ints) -> Floats:
 
 def current_statistics(events: Sequences, lasting: Floats, signals: Signals) -> Floats:
     """Items × the lasting statistics, and those of how each item is doing lately."""
+
+    def oldest_ages(block: Sequences) -> Floats:
+        np.maximum.at(ages := np.zeros(len(lasting)), block.items, events.ages[block.ticks])
+        return ages
+
     columns = [np.log(signals.repeat_appeal)]
     if visits := signals.trends.visits:
         columns += [np.log(visits.recent_and_growth(half_life)[1]) for half_life in HALF_LIVES]
-        oldest = np.zeros(len(lasting))
-        for block in events.blocks():
-            np.maximum.at(oldest, block.items, events.ages[block.ticks])
+        oldest = reduce(np.maximum, events.map(oldest_ages))
         columns += [np.log(oldest + 0.01), np.log1p(signals.trends.recent)]
     return np.column_stack([lasting, *columns]).astype(np.float32)
 

@@ -49,7 +49,7 @@ class Batch:
     rivals: Floats  # lists × candidates: how many items it stands for in each kind of list
     answers: Floats  # lists × candidates: its weight as an answer there
     path_steps: Ints
-    path_links: Ints  # rows of the tables
+    path_links: Ints  # places among the candidate links
     path_ends: Ints
 
 
@@ -76,6 +76,10 @@ def link_terms(priors: Floats, outputs: Floats) -> tuple[Floats, Floats]:
     terms[:, -1] -= inverse
     slopes[:, -1] += inverse
     return terms, slopes
+
+
+def link_weights(priors: Floats, outputs: Floats) -> Floats:
+    return link_terms(priors, outputs)[0] @ np.ones(priors.shape[1], priors.dtype)
 
 
 def item_factors(priors: Floats, outputs: Floats, free: Bools) -> Floats:

@@ -1,6 +1,6 @@
 """Train the factors on held-out questions, starting from their priors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,10 +14,10 @@ from graphcf.methods.learning.objective import (
     Parameters,
     Tables,
     item_factors,
+    link_weights,
     loss_and_gradients,
 )
 from graphcf.methods.learning.questions import NEXT, Questions
-from graphcf.methods.learning.weighing import Weigher
 from graphcf.model.network import Network
 from graphcf.model.places import PlaceDecay
 from graphcf.sparse import Rows
@@ -36,7 +36,7 @@ HALF_TRUSTED = 50  # a kind with this many questions counts half as much as one 
 MOST_LATER = 1.5  # the most that the questions after the cut count, where the others count 1
 FLATTEST = 0.5  # recency; any flatter, and a cart would hardly change a list
 ROUGH = np.array([1, 1, 1, 0.2], np.float32)  # what each term counts for in the first round
-LABEL = "Learning"
+LABEL = "Describing links"
 MIX = 0.2  # how much the priors still count in drawing the second round's rivals
 
 
@@ -58,39 +58,36 @@ class Training:
         learned so far. Otherwise the model would learn to favour the items that are rarely drawn.
         """
         evidence = self.evidence
-        rough = evidence.table(lambda places: np.abs(self._priors(places)) @ ROUGH, LABEL)
+        cosines = evidence.table(evidence.cosines, label=LABEL)
+        priors = evidence.table(lambda at: evidence.priors(at, cosines[at]))
+        rough = evidence.table(lambda at: np.abs(priors[at]) @ ROUGH)
         batches = self._batches(rough, self.item_priors, self.decay, FIRST_ROUND)
         if not sum(len(batch.path_links) for batch in batches):
             return None
-        parameters = self._trained(None, batches)
-        links = Weigher(evidence, parameters.links).links().data
-        np.abs(links, out=links)
-        outputs = parameters.items(self.item_inputs)
+        inputs = evidence.table(lambda at: evidence.statistics(at, cosines[at]), label=LABEL)
+        parameters = self._untrained(inputs, batches)
+        network = parameters.links
+        inputs = evidence.table(lambda at: network.standardised(inputs[at]))
+        item_inputs = parameters.items.standardised(self.item_inputs)
+        tables = Tables(inputs, priors, item_inputs, self.item_priors, self.free_factors)
+        self._train(parameters, tables, batches, is_last=False)
+
+        def magnitudes(at: Ints) -> Floats:
+            weights = link_weights(priors[at], network.forward(inputs[at])[0])
+            return np.abs(weights, dtype=np.float64)
+
+        links, outputs = evidence.table(magnitudes), parameters.items(self.item_inputs)
         factors = item_factors(self.item_priors, outputs, self.free_factors)
         rough *= MIX * links.sum() / rough.sum()
         links += rough
         batches = self._batches(links, factors, parameters.decay(self.decay), 1 - FIRST_ROUND)
-        return self._trained(parameters, batches) if batches else parameters
+        self._train(parameters, tables, batches, is_last=True)
+        return parameters
 
-    def _trained(self, start: Parameters | None, batches: list[Batch]) -> Parameters:
-        is_used = np.zeros(len(self.evidence), bool)
-        for batch in batches:
-            is_used[batch.path_links] = True
-        used, rows = np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32) - 1
-        batches = [replace(batch, path_links=rows[batch.path_links]) for batch in batches]
-        evidence = self.evidence
-        raw = evidence.table(lambda at: evidence.statistics(at, evidence.cosines(at)), LABEL, used)
-        parameters = start or self._untrained(raw, batches)
-        standardised = parameters.links.standardised
-        tables = Tables(
-            link_inputs=evidence.table(
-                lambda at: standardised(raw[at]), LABEL, np.arange(len(raw))
-            ),
-            link_priors=evidence.table(self._priors, LABEL, used),
-            item_inputs=parameters.items.standardised(self.item_inputs),
-            item_priors=self.item_priors,
-            free=self.free_factors,
-        )
+    def _train(
+        self, parameters: Parameters, tables: Tables, batches: list[Batch], is_last: bool
+    ) -> None:
+        """Change the parameters in place. The rate dies away only in the last round."""
         adam, pull = Adam(parameters.arrays), PULL / self._shares[2]
         floors = np.minimum([FLATTEST - self.decay.recency, -self.decay.repeat_recency], 0)
         for step, batch in enumerate(batches):
@@ -98,10 +95,9 @@ class Training:
             for at in (1, 3, 4):  # the output layers and the exponents
                 gradients[at] += pull * parameters.arrays[at]
             gradients[4] *= self.free_exponents
-            rate = RATE * min((step + 1) / 5, 1, 1.3 * (1 - step / len(batches)) if start else 1)
+            rate = RATE * min((step + 1) / 5, 1, 1.3 * (1 - step / len(batches)) if is_last else 1)
             adam.step(gradients, [rate, rate, rate, rate, 2 * rate, 4 * rate])
             np.maximum(parameters.exponents, floors, out=parameters.exponents)
-        return parameters
 
     def _untrained(self, link_inputs: Floats, batches: list[Batch]) -> Parameters:
         links = np.concatenate([batch.path_links[::10] for batch in batches])
@@ -120,7 +116,7 @@ class Training:
         questions, candidates = self.questions, self.evidence.candidates
         (boost, baseline, repeat), (leads, agains) = factors.T, self._steps(decay).T
         leaders, (weights, pool, _) = np.flatnonzero(baseline), self._shares
-        boosted = self.evidence.table(lambda at: links[at] * boost[candidates.indices[at]], LABEL)
+        boosted = self.evidence.table(lambda at: links[at] * boost[candidates.indices[at]])
         proposal = Proposal(
             links=candidates.with_data(boosted),
             leads=leads.copy(),
@@ -144,9 +140,6 @@ class Training:
         weights, places = self.questions.histories.data, self.questions.places
         agains = decay.on_repeats(weights, places) * self.questions.occasions
         return np.column_stack([decay.on_links(weights, places), agains])
-
-    def _priors(self, places: Ints) -> Floats:
-        return self.evidence.priors(places, self.evidence.cosines(places))
 
     @cached_property
     def _shares(self) -> tuple[Floats, Ints, float]:

@@ -6,13 +6,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphcf.methods.learning.evidence import ORDER, SHARED_USERS, Evidence
-from graphcf.methods.learning.objective import link_terms
+from graphcf.methods.learning.objective import link_weights
 from graphcf.model.network import Network
 from graphcf.types import Bools, Floats, Ints
 
 SAMPLE = 10_000  # links, on which the importance of each kind of evidence is measured
 RESTS_ON = 0.3  # the share of its weight that a link loses without the attributes
 LEAST_WORTH = 0.001
+LABEL = "Weighing links"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Weigher:
             found = self._weights(*self._tables(places, self.evidence.cosines(places)))
             return found.astype(np.float64)
 
-        found, candidates = self.evidence.table(weights, "Weighing links"), self.evidence.candidates
+        found, candidates = self.evidence.table(weights, label=LABEL), self.evidence.candidates
         return candidates.with_data(found).matrix(candidates.height)
 
     def rests_on_attributes(self, places: Ints) -> Bools:
@@ -44,7 +45,7 @@ class Weigher:
                 (whole > 0) & cosines[:, groups].any(axis=1), lost - RESTS_ON * whole, 0
             )
 
-        return self.evidence.table(losses, "Finding shared attributes", places) > 0
+        return self.evidence.table(losses, places, "Finding shared attributes") > 0
 
     def importance(self, places: Ints) -> tuple[dict[str, float], dict[str, float]]:
         """What sharing each attribute is worth, and how much weight rests on each kind of evidence.
@@ -82,7 +83,7 @@ class Weigher:
         return self.evidence.priors(places, cosines), self.evidence.statistics(places, cosines)
 
     def _weights(self, priors: Floats, inputs: Floats) -> Floats:
-        return link_terms(priors, self.network(inputs))[0] @ np.ones(priors.shape[1], np.float32)
+        return link_weights(priors, self.network(inputs))
 
     def _without(self, groups: slice, places: Ints, cosines: Floats, inputs: Floats) -> Floats:
         """The weights that the links would have if their items shared nothing in these groups."""

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from graphcf import spill
 from graphcf.methods.solvers.sequences import Sequences
 from graphcf.methods.solvers.svd import scaled
+from graphcf.parallel.blocks import map_blocks
 from graphcf.sparse import Rows, by_column, stacked
 from graphcf.types import Bools, Floats
 
@@ -38,18 +39,14 @@ class Following(NamedTuple):
 
     def is_often(self, links: csr_array) -> Bools:
         """Whether each of these links leads to a follower, the way that people mostly go."""
-        from graphcf.parallel.blocks import map_blocks
-
         if self.placed is None:
             return np.zeros(links.nnz, bool)
         work = partial(_is_often, self, Rows.of(links))
-        return np.concatenate(list(map_blocks(work, links.shape[0], LABEL)))
+        return np.concatenate(list(map_blocks(work, links.shape[0], LABEL, portable=True)))
 
 
 def following(sequences: Sequences, size: int, links: int) -> Following:
     """The `links` strongest from each of `size` items."""
-    from graphcf.parallel.blocks import map_blocks
-
     if not sequences.are_ordered:
         return Following(csr_array((size, size)))
     events, degrees = placed(sequences, size), sequences.counts(size) + float(SMOOTHING)
@@ -65,11 +62,10 @@ def placed(sequences: Sequences, size: int) -> Placed:
 
     if sequences not in _BY_EVENTS:
         places, spreads = spill.Appender(np.float32), spill.Appender(np.float32)
-        for block in sequences.blocks():
-            sizes = np.bincount(moments := block.moments())
-            places.append((np.cumsum(sizes) - sizes / 2)[moments])
-            spreads.append(((sizes + 1) / 3)[moments])
-        rows = (_one_row_each(block, size) for block in sequences.blocks())
+        for some_places, some_spreads in sequences.map(_places_and_spreads):
+            places.append(some_places)
+            spreads.append(some_spreads)
+        rows = sequences.map(partial(_one_row_each, size))
         _BY_EVENTS[sequences] = Placed(
             Events(
                 sequences.users, sequences.items.view(np.uint32), places.finish(), spreads.finish()
@@ -79,9 +75,14 @@ def placed(sequences: Sequences, size: int) -> Placed:
     return _BY_EVENTS[sequences]
 
 
-def _one_row_each(events: Sequences, size: int) -> csr_array:
+def _places_and_spreads(events: Sequences) -> tuple[Floats, Floats]:
+    sizes = np.bincount(moments := events.moments())
+    return (np.cumsum(sizes) - sizes / 2)[moments], ((sizes + 1) / 3)[moments]
+
+
+def _one_row_each(size: int, events: Sequences) -> csc_array:
     count = len(events)
-    return csr_array((np.ones(count), events.items, np.arange(count + 1)), (count, size))
+    return csr_array((np.ones(count), events.items, np.arange(count + 1)), (count, size)).tocsc()
 
 
 def _followers(events: Placed, scales: Floats, links: int, start: int, stop: int) -> Rows:

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from operator import add
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from graphcf.kernels.gram import gather_triangles
 from graphcf.kernels.similarity import Quotient
@@ -19,8 +20,8 @@ from graphcf.sparse import (
     Rows,
     by_column,
     column_counts,
+    map_row_blocks,
     map_rows,
-    row_blocks,
     transposed,
     with_data,
 )
@@ -58,11 +59,16 @@ class LocalProblems:
         most: int | None = None,
     ) -> "LocalProblems":
         """An item's row of G is estimated from `most` of its raters."""
-        ones, squares = np.ones(weights.shape[1]), np.zeros(weights.shape[1])
-        blocks = (scaled(block, user_weights[rows], ones) for rows, block in row_blocks(weights))
+
+        def weighted(rows: slice, block: csr_array) -> csc_array:
+            return scaled(block, user_weights[rows], np.ones(block.shape[1])).tocsc()
+
+        def squared(rows: slice, block: csr_array) -> Floats:
+            return user_weights[rows] @ with_data(block, block.data**2)
+
+        blocks = map_row_blocks(weighted, weights)
         raters = by_column(blocks, column_counts(weights), most).matrix(weights.shape[0])
-        for rows, block in row_blocks(weights):
-            squares += user_weights[rows] @ with_data(block, block.data**2)
+        squares = reduce(add, map_row_blocks(squared, weights))
         norms = np.sqrt(squares + SMOOTHING)
         cosines = nearest(raters, weights, Quotient(norms, norms), int(np.max(neighbours)))
         if np.ptp(neighbours):

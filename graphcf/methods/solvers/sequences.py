@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import pairwise, starmap
-from typing import Any
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,8 +13,12 @@ from scipy.sparse import csr_array
 
 from graphcf import sparse, spill
 from graphcf.graph import RatingGraph
+from graphcf.graph.partitions import map_partitions
 from graphcf.graph.time_decay import latest
+from graphcf.parallel.blocks import map_ahead
 from graphcf.types import Bools, Floats, Ints
+
+Result = TypeVar("Result")
 
 MOST_TICKS = 1 << 16
 COLUMNS = {"users": "i4", "items": "i4", "times": "f8", "edges": "i4", "has": "?", "ticks": "u2"}
@@ -26,7 +30,7 @@ _BY_GRAPH: WeakKeyDictionary[RatingGraph, "Sequences"] = WeakKeyDictionary()
 class Sequences:
     """The dated events that have weight, by user and oldest first. A moment has an item once.
 
-    The columns may be larger than memory, so work on all of them goes through `blocks`.
+    The columns may be larger than memory, so work on all of them goes through `map`.
     """
 
     users: Ints
@@ -46,25 +50,25 @@ class Sequences:
 
     @classmethod
     def _read(cls, graph: RatingGraph) -> "Sequences":
-        partitions = () if graph.times is None else graph.partitions()
-        parts = (_dated(part, first, int(graph.rows.indptr[first])) for first, part in partitions)
+        dated = partial(_dated, graph.rows.indptr)
+        parts = () if graph.times is None else map_partitions(dated, graph, "Ordering events")
         events = _joined(parts, np.empty(0))
         if not len(events):
             return events
         if graph.calendar and (now := latest(events.times)) < events.times.max():
             events = events.where(lambda block: block.times <= now)
         sample = np.linspace(0, len(events) - 1, min(len(events), MOST_TICKS), dtype=np.intp)
-        events = replace(events, clock=np.unique(events.times[sample]))
-        for block in events.blocks():
-            block.ticks[:] = events.clock[1:].searchsorted(block.times, "right")
-        return events
+        clock = np.unique(events.times[sample])
+        ticks = events.map(lambda block: clock[1:].searchsorted(block.times, "right"))
+        return replace(events, clock=clock, ticks=spill.collected(ticks, np.uint16))
 
     @classmethod
     def unordered(cls, graph: RatingGraph, late: float = 0, seed: int = 0) -> "Sequences":
         """Each edge with weight as an event at time 0, or with the chance `late` at time 1."""
-        rng, weights = np.random.default_rng(seed), graph.weights
+        weights = graph.weights
 
         def events(users: slice, block: csr_array) -> Sequences:
+            rng = np.random.default_rng([seed, users.start])
             ticks = (rng.random(block.nnz) < late).astype(np.uint16)
             owners = sparse.Rows.of(block).owners()
             order = np.argsort(2 * owners + ticks, kind="stable")
@@ -74,7 +78,7 @@ class Sequences:
             return cls(owners, items, 1.0 * ticks, edges, graph.has_at(edges), ticks, clock)
 
         clock = np.arange(2.0)
-        return _joined(starmap(events, sparse.row_blocks(weights)), clock)
+        return _joined(sparse.map_row_blocks(events, weights), clock)
 
     def __len__(self) -> int:
         return len(self.users)
@@ -85,18 +89,19 @@ class Sequences:
     def of_users(self, users: slice) -> "Sequences":
         return self.at(slice(*self.users.searchsorted(np.array([users.start, users.stop], "i4"))))
 
-    def blocks(self) -> Iterator["Sequences"]:
-        """Yield the events of one range of users after another."""
+    def map(self, work: Callable[["Sequences"], Result]) -> Iterator[Result]:
+        """Yield `work` of the events of one range of users after another, from several threads."""
         cuts = self.users.searchsorted(self.users[:: sparse.BLOCK])
         spans = list(pairwise(sorted({*cuts.tolist(), len(self)})))
-        yield from (self.at(slice(*span)) for span in spans) if len(spans) != 1 else [self]
+        blocks = [self.at(slice(*span)) for span in spans] if len(spans) != 1 else [self]
+        return map_ahead(work, blocks)
 
     def where(self, test: Callable[["Sequences"], Bools]) -> "Sequences":
-        return _joined((block.at(test(block)) for block in self.blocks()), self.clock)
+        return _joined(self.map(lambda block: block.at(test(block))), self.clock)
 
     def total(self, sums: Callable[["Sequences"], NDArray[Any]]) -> NDArray[Any]:
         """Add up what each block gives. There must be an event."""
-        return sum(map(sums, self.blocks()), np.zeros((), np.intp))
+        return sum(self.map(sums), np.zeros((), np.intp))
 
     def counts(self, size: int) -> Ints:
         """How many events each of `size` items has."""
@@ -148,7 +153,7 @@ def is_last_of_its_kind(numbers: Ints) -> Bools:
     return lasts[kinds] == places
 
 
-def _dated(part: RatingGraph, first_user: int, first_edge: int) -> Sequences:
+def _dated(indptr: Ints, first_user: int, part: RatingGraph) -> Sequences:
     """The events of one partition, as yet with no clock."""
     line = part.timeline()
     users = np.repeat(np.arange(len(part.users)) + first_user, np.diff(line.indptr))
@@ -158,7 +163,7 @@ def _dated(part: RatingGraph, first_user: int, first_edge: int) -> Sequences:
         users=users[firsts],
         items=line.items[firsts],
         times=times,
-        edges=places + first_edge,
+        edges=places + int(indptr[first_user]),
         has=np.logical_or.reduceat(line.has, firsts),
         ticks=np.zeros(len(firsts), np.uint16),
         clock=np.empty(0),

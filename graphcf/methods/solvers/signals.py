@@ -14,7 +14,7 @@ from graphcf.methods.solvers.trends import Trends
 from graphcf.model.places import PlaceDecay
 from graphcf.model.shapes import TimedLinks
 from graphcf.model.shapes.links import Links
-from graphcf.sparse import row_blocks, with_data
+from graphcf.sparse import map_row_blocks, with_data
 from graphcf.types import Floats, Ints
 
 FOLLOWERS = 50  # of each item
@@ -101,8 +101,8 @@ class Signals:
 
 def typical_norm(links: csr_array, raters: Ints) -> float:
     """The root mean square of the rows' lengths, where a row counts once for each of its raters."""
-    squares = sum(
-        raters[rows] @ with_data(block, block.data**2).sum(axis=1)
-        for rows, block in row_blocks(links)
-    )
-    return float(np.sqrt(squares / max(raters.sum(), 1)))
+
+    def squares(rows: slice, block: csr_array) -> float:
+        return float(raters[rows] @ with_data(block, block.data**2).sum(axis=1))
+
+    return float(np.sqrt(sum(map_row_blocks(squares, links)) / max(raters.sum(), 1)))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from graphcf.kernels.compile import kernel
+from graphcf.kernels.product import add_paths
 from graphcf.sparse import Rows
 from graphcf.types import Floats, Ints
 
@@ -29,14 +30,7 @@ def gather_triangles(
     for source in range(start, stop):
         if uses.indptr[source] == uses.indptr[source + 1]:
             continue
-        paths = 0
-        for first in range(raters.indptr[source], raters.indptr[source + 1]):
-            user, weight = raters.indices[first], raters.data[first]
-            for second in range(rated.indptr[user], rated.indptr[user + 1]):
-                if rated.indices[second] > source:
-                    break
-                sums[rated.indices[second]] += weight * rated.data[second]
-                paths += 1
+        paths = add_paths(raters, source, rated, sums, source + 1)
         for use in range(uses.indptr[source], uses.indptr[source + 1]):
             target, place = uses.indices[use], int(uses.data[use])
             others = near.indices[near.indptr[target] :]

@@ -8,7 +8,19 @@ from graphcf.kernels.workspace import Workspace
 from graphcf.sparse import Rows
 from graphcf.types import Floats, Ints
 
-AHEAD = 2  # rows are fetched this many before their turn
+AHEAD = 4  # rows are fetched this many before their turn
+
+
+@inner
+def fetch_ahead(left: Rows, entry: int, right: Rows) -> None:
+    """Ask for the rows of `right` that the entries of `left` after this one lead to."""
+    last, height = len(left.indices) - 1, len(right.indptr) - 1
+    prefetch(right.indptr, left.indices[min(entry + 2 * AHEAD, last)])
+    coming = right.indptr[min(left.indices[min(entry + AHEAD, last)], height)]
+    for line in range(2):
+        prefetch(right.indices, coming + 16 * line)
+    for line in range(4):
+        prefetch(right.data, coming + 8 * line)
 
 
 @inner
@@ -21,11 +33,7 @@ def add_paths(left: Rows, row: int, right: Rows, sums: Floats, before: int) -> i
     one, two, three, four = np.uintp(1), np.uintp(2), np.uintp(3), np.uintp(4)
     paths, last, height = 0, left.indptr[row + 1], len(indptr) - 1
     for first in range(left.indptr[row], last):
-        if first + AHEAD < last and left.indices[first + AHEAD] < height:
-            coming = indptr[left.indices[first + AHEAD]]
-            for line in range(3):
-                prefetch(indices, coming + 16 * line)
-                prefetch(data, coming + 8 * line)
+        fetch_ahead(left, np.intp(first), right)
         middle, weight = left.indices[first], left.data[first]
         if weight == 0 or middle >= height:
             continue

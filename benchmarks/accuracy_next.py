@@ -1,6 +1,7 @@
 """How well the default predicts what comes next, beside baselines.
 
     python -m benchmarks.accuracy_next [--validation] [--data NAME ...] [--cornac PYTHON]
+                                       [--uncapped]
 
 Cornac needs another version of NumPy than graphcf, so it is given as the interpreter of an
 environment that has it and pandas. The whole run takes about a quarter of an hour.
@@ -21,6 +22,9 @@ import pandas as pd
 import graphcf
 from benchmarks.common import ROOT, data_file, markdown_table, note
 from benchmarks.next_splits import AT, CATALOGUES, Split
+from graphcf.methods import ridge
+from graphcf.methods.learning import evidence, questions
+from graphcf.methods.solvers import following, low_rank, pruning
 
 SPLITS = [
     Split("amazon-beauty", "papers"),
@@ -37,6 +41,7 @@ SPLITS = [
     Split("complete-journey", "basket"),
 ]
 DEFAULT = "The default"
+NO_CAP = 10**9
 
 
 class Result(NamedTuple):
@@ -84,12 +89,23 @@ def results(split: Split, cornac: str | None) -> Iterator[tuple[str, Result]]:
         yield "Cornac's TIFU-kNN", tifu_knn(cornac, split)
 
 
+def lift_caps() -> None:
+    """Give the default all of the work that docs/scale.md says it leaves out."""
+    for module in (ridge, following, evidence):
+        module.MOST_EVENTS = NO_CAP
+    low_rank.MOST_USERS = low_rank.MOST_RATINGS = pruning.FULL_ITEMS = questions.SAMPLE = NO_CAP
+    ridge.BESIDE_TIME = replace(ridge.BESIDE_TIME, broad_items=NO_CAP)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--validation", action="store_true", help="split the training parts")
     parser.add_argument("--data", nargs="+", choices=sorted({split.data for split in SPLITS}))
     parser.add_argument("--cornac", metavar="PYTHON")
+    parser.add_argument("--uncapped", action="store_true", help="lift the caps of a large fit")
     given = parser.parse_args()
+    if given.uncapped:
+        lift_caps()
     graphcf.fit(Split("ml-100k", "cut").train).recommend_all(AT)  # which compiles the kernels
 
     rows = []

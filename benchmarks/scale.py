@@ -36,6 +36,10 @@ STEPS = {
 }
 
 
+def millions(text: str) -> int:
+    return int(float(text.removesuffix("M")) * 1e6)
+
+
 def capped(command: list[str], folder: Path, memory: str) -> list[str]:
     """Run a command, and return its time, its CPU time and its peak of private memory."""
     start, peak = time.perf_counter(), 0
@@ -66,20 +70,21 @@ def served(path: Path, users: int) -> tuple[float, float, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("events", nargs="?", default="5M", help="such as 100M")
+    parser.add_argument("events", nargs="?", default="5M", type=millions, help="such as 100M")
     parser.add_argument("--memory", default="4G")
     parser.add_argument("--method")
+    parser.add_argument("--items", type=int, default=ITEMS)
     parser.add_argument("--steps", default=",".join(STEPS))
     parser.add_argument("--folder", default=".", help="on a disk")
     parser.add_argument("--release", action="store_true", help="run the last release instead")
     given = parser.parse_args()
-    events, rows = int(float(given.events.removesuffix("M")) * 1e6), []
+    events, rows = given.events, []
     users, method = events // 10, ["--method", given.method] if given.method else []
     with tempfile.TemporaryDirectory(dir=given.folder) as scratch:
         folder = Path(scratch).resolve()
-        alone(write_events, folder / "events.parquet", users, ITEMS, events)
+        alone(write_events, folder / "events.parquet", users, given.items, events)
         for name, day in (("day", 365), ("next", 366)):  # with some new users
-            arguments = (users + users // 100, ITEMS, events // 365, range(day, day + 1))
+            arguments = (users + users // 100, given.items, events // 365, range(day, day + 1))
             alone(write_events, folder / f"{name}.parquet", *arguments)
         (folder / "both").mkdir()
         for name in ("events.parquet", "day.parquet"):
@@ -89,9 +94,11 @@ def main() -> None:
         for step in given.steps.split(","):
             label, line = STEPS[step]
             command = line.split() + (method if step in ("fit", "evaluate") else [])
+            if step == "list":  # the first compiles the kernels for a model of this size
+                capped(command, folder, given.memory)
             rows.append([label, *capped(command, folder, given.memory)])
             note(" | ".join(rows[-1]))
-        print(markdown_table([f"{given.events} events", "Time", "CPU", "Private memory"], rows))
+        print(markdown_table([f"{events:,} events", "Time", "CPU", "Private memory"], rows))
         if (model := folder / "shop.graphcf").exists() and not given.release:
             ready, median, private = alone(served, model, users)
             print(

@@ -22,13 +22,14 @@ from graphcf.memory import BYTES_PER_EVENT, LIMIT, MOST_EVENTS, budget, is_many,
 
 ARRAYS = 64  # an array is large if the budget has no room for so many of it
 SMALL = 1 << 12  # bytes
+ALWAYS_MAPPED = 1 << 24  # bytes, whatever the budget, since mapping so much takes no longer
 DISK_TEMP = Path("/var/tmp")  # /tmp is often kept in memory
 
 
 def zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """Return an array of zeros, which is mapped if it is large."""
     size = math.prod(np.atleast_1d(shape).tolist()) * np.dtype(dtype).itemsize
-    if not is_large(size):
+    if not _is_mapped(size):
         return np.zeros(shape, dtype)
     with on_disk(), spill_file() as file:
         if hasattr(os, "posix_fallocate"):  # else a full disk would be a crash, and no error
@@ -57,7 +58,7 @@ class Appender:
         for start in range(0, len(flat), MOST_EVENTS):  # converting them all could take too much
             self._pieces.append(np.ascontiguousarray(flat[start : start + MOST_EVENTS], self.dtype))
             self._length += len(self._pieces[-1])
-            if self._file or is_large(self._length * self.dtype.itemsize):
+            if self._file or _is_mapped(self._length * self.dtype.itemsize):
                 with on_disk():
                     self._file = self._file or spill_file()
                     self._file.writelines(piece.data for piece in self._pieces)
@@ -153,6 +154,10 @@ def spill_folder() -> Path:
     choices = (LIMIT.get().folder, None if "TMPDIR" in os.environ else DISK_TEMP)
     usable = (folder for folder in choices if folder and os.access(folder, os.W_OK))
     return next(usable, None) or Path(tempfile.gettempdir())
+
+
+def _is_mapped(size: int) -> bool:
+    return size > ALWAYS_MAPPED or is_large(size)
 
 
 def _mapped(file: IO[bytes], dtype: DTypeLike) -> NDArray[Any]:

@@ -19,13 +19,7 @@ from graphcf.graph import building
 from graphcf.graph.core import GraphCore
 from graphcf.memory import limited
 from graphcf.packed import constant
-from graphcf.read import (
-    ReadOptions,
-    edge_records,
-    networkx_records,
-    read_events,
-    sparse_records,
-)
+from graphcf.read import ReadOptions, read_events
 from graphcf.read.inference import feedback_of, reading_notes, words_of
 from graphcf.read.options import are_paths
 from graphcf.read.records import Records
@@ -107,7 +101,9 @@ class GraphConstructors(GraphCore):
             kind: The kind of feedback, if the values do not tell it.
             scale: The lowest and the highest rating, or the ordered words of the scale.
         """
-        return cls.from_records(edge_records(edges, words=words_of(scale)), kind, scale)
+        from graphcf.read.objects import from_edges
+
+        return cls.from_records(from_edges(edges, words_of(scale)), kind, scale)
 
     @classmethod
     def from_sparse(
@@ -128,7 +124,9 @@ class GraphConstructors(GraphCore):
             kind: The kind of feedback, if the values do not tell it.
             scale: The lowest and the highest rating, or the ordered words of the scale.
         """
-        return cls.from_records(sparse_records(matrix, users, items), kind, scale)
+        from graphcf.read.objects import from_matrix
+
+        return cls.from_records(from_matrix(matrix, users, items), kind, scale)
 
     @classmethod
     def from_networkx(
@@ -143,8 +141,9 @@ class GraphConstructors(GraphCore):
             **options: `rating=` and `time=` name edge attributes, and `users=` the users' side.
         """
         from graphcf.graph.networkx_view import feedback_of_view
+        from graphcf.read.objects import from_networkx
 
-        records = networkx_records(graph, words=words_of(scale), **options)
+        records = from_networkx(graph, words=words_of(scale), **options)
         if kind is None and scale is None and (known := feedback_of_view(graph)):
             return cls.from_records(records, feedback=known)
         return cls.from_records(records, kind, scale)

@@ -14,6 +14,7 @@ from tempfile import TemporaryFile
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,14 +23,26 @@ KERNELS = Path(__file__).parent
 SOURCES = [*sorted(KERNELS.glob("*.py")), KERNELS.parent / "rounding.py"]
 
 
+class _CacheWithoutCompiler(FunctionCache):
+    """Loads a kernel without readying the compiler, which only one that allocates needs."""
+
+    def load_overload(self: Any, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function, **options: bool) -> Function:
     """Callable from Python, without the GIL."""
     njit: Any = numba.njit  # whose type hints lack the options that shorten compiling
     settings: Any = numba.config
-    options |= {"nogil": True, "no_cfunc_wrapper": True, "cache": cache_folder() is not None}
+    options |= {"nogil": True, "no_cfunc_wrapper": True}
     own, settings.CACHE_DIR = settings.CACHE_DIR, str(cache_folder())
     try:
-        return cast(Function, njit(function, error_model="numpy", **options))
+        compiled = njit(function, error_model="numpy", **options)
+        if cache_folder():
+            kind: Any = FunctionCache if options.get("_nrt", True) else _CacheWithoutCompiler
+            compiled._cache = kind(function)
+        return cast(Function, compiled)
     finally:
         settings.CACHE_DIR = own  # which the program's own functions go on using
 

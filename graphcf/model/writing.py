@@ -22,8 +22,9 @@ from graphcf.events.changes import (
 from graphcf.events.contexts import checked_context
 from graphcf.graph.event_frames import changes_of
 from graphcf.graph.time_decay import in_seconds
+from graphcf.ids import plain_id
 from graphcf.model.backend import Backend
-from graphcf.read import plain_id, read_attributes
+from graphcf.read import read_attributes
 from graphcf.types import Id
 
 

@@ -28,7 +28,6 @@ import graphcf
 from benchmarks.common import ROOT, SECOND_RELEASE, data_file, markdown_table, note, unpack_release
 from benchmarks.neo4j_speed import DATA, publish_default
 from tests.server.hosts import as_a_command
-from tools.neo4j_server import Neo4jServer
 
 CONNECTIONS = 16
 CLIENTS = 8
@@ -122,15 +121,6 @@ def endure(source: str, replace: list[object], graph: graphcf.RatingGraph, secon
         f"of all, {wrong} of {len(acknowledged):,} acknowledged events were missing or doubled."
     )
     return not wrong and not outcomes["errors"]
-
-
-def start_neo4j(stack: ExitStack, folder: Path) -> str:
-    """Start an empty server that the environment leads to, and return its URI."""
-    server = stack.enter_context(Neo4jServer(folder / "neo4j"))
-    for name in [name for name in os.environ if name.startswith("NEO4J_")]:
-        del os.environ[name]
-    os.environ.update(server.environment)
-    return server.uri
 
 
 def main() -> None:

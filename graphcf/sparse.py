@@ -146,11 +146,15 @@ def map_rows(matrix: csr_array, change: Callable[[csr_array], csr_array]) -> csr
     return stacked(blocks).matrix(matrix.shape[1])
 
 
-def map_data(matrix: csr_array, values: Callable[[slice, csr_array], Floats]) -> csr_array:
+def map_data(matrix: csr_array, values: Callable[[slice, csr_array], ArrayLike]) -> csr_array:
     """The same edges with `values(rows, block)`, worked out a block of rows at a time."""
-    blocks = map_row_blocks(values, matrix)
-    data = spill.collected(blocks, np.float64) if matrix.nnz > BLOCK else next(blocks)
-    return with_data(matrix, np.asarray(data, np.float64))
+    data = spill.zeros(matrix.nnz)
+
+    def fill(rows: slice, block: csr_array) -> None:
+        data[matrix.indptr[rows.start] : matrix.indptr[rows.stop]] = values(rows, block)
+
+    list(map_row_blocks(fill, matrix))
+    return with_data(matrix, data)
 
 
 def column_counts(matrix: csr_array) -> Ints:

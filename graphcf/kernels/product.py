@@ -33,7 +33,7 @@ def add_paths(left: Rows, row: int, right: Rows, sums: Floats, before: int) -> i
     one, two, three, four = np.uintp(1), np.uintp(2), np.uintp(3), np.uintp(4)
     paths, last, height = 0, left.indptr[row + 1], len(indptr) - 1
     for first in range(left.indptr[row], last):
-        fetch_ahead(left, np.intp(first), right)
+        fetch_ahead(left, int(np.intp(first)), right)
         middle, weight = left.indices[first], left.data[first]
         if weight == 0 or middle >= height:
             continue

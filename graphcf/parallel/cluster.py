@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 
 from graphcf.errors import GraphcfError
+from graphcf.memory import require_memory
 from graphcf.packed import constant, is_constant
 from graphcf.parallel.shared import SharedBuffers, shared
-from graphcf.spill import is_large
+from graphcf.spill import is_large, spill_folder
 
 CONNECT_SECONDS = 10
 MOST_LOSSES = 5  # for one block
@@ -71,8 +72,11 @@ def is_local() -> bool:
 def remote_pool(work: Callable[[Any], Any]) -> Iterator[tuple[Submit, int]]:
     """Send `work` to each worker once. Yields a way to run it, and the workers' threads."""
     client, (packed, buffers) = _client.get(), _pickled(work)
-    is_worth_a_file = is_large(sum(buffer.nbytes for buffer in buffers))
-    with shared(client, buffers) if is_worth_a_file else nullcontext() as in_file:
+    size = sum(buffer.nbytes for buffer in buffers)
+    with shared(client, buffers) if is_large(size) else nullcontext() as in_file:
+        if not in_file:
+            advice = f"write the output to a folder that they can read, unlike {spill_folder()}"
+            require_memory(size, "Sending the workers a copy", advice)
         remote = _RemoteWork(client, _Parcel(packed, in_file or buffers))
         try:
             yield partial(_Block, remote), sum(client.nthreads().values())

@@ -3,18 +3,20 @@
 import os
 import signal
 import time
+from collections import Counter
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
+import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
 import graphcf
+from benchmarks.synthetic import write_events
 from graphcf import memory, progress
 from graphcf.cli import main
 from graphcf.parallel.blocks import map_blocks
 from tests.graphs import as_edges, random_ratings
-from tests.methods.test_time import graph_of, random_orders
 
 LOOPBACK = "127.0.0.1:0"
 GRAPH = graphcf.RatingGraph.from_edges(as_edges(random_ratings(700, 600, density=0.05)))
@@ -52,13 +54,32 @@ def test_a_cluster_gives_one_machines_result(client, method, monkeypatch):
     assert lists.equals(alone.recommend_all())
 
 
-def test_a_cluster_chooses_the_same_strengths_and_links_for_dated_events(client):
-    graph = graph_of(random_orders(users=200))
-    alone = graphcf.fit(graph)
-    with graphcf.cluster(client):
-        together = graphcf.fit(graph)
+def test_workers_fold_and_fit_their_partitions_to_one_machines_model(client, tmp_path, monkeypatch):
+    monkeypatch.setattr("graphcf.methods.learning.evidence.BLOCK", 4000)
+    events, ran = write_events(tmp_path / "events.parquet", 300, 150, 4000), Counter()
+
+    @contextmanager
+    def count_blocks(label, total):
+        before = blocks_run(client)
+        yield lambda done: None
+        ran[label] += blocks_run(client) - before
+
+    alone = graphcf.fit(events)
+    with graphcf.cluster(client), progress.shown_on(count_blocks):
+        together = graphcf.refit(events, tmp_path / "shop.graphcf", memory="2M")
+    assert alone.shape.learned
+    assert ran["Folding"] == ran["Ordering events"] >= 4
+    assert ran["Weighing links"] > 1
     assert together.about.parameters == alone.about.parameters
     assert together.recommend_all().equals(alone.recommend_all())
+
+
+def test_no_worker_is_sent_more_than_the_memory(client, monkeypatch):
+    monkeypatch.setattr("graphcf.parallel.cluster.shared", lambda *_: nullcontext())
+    monkeypatch.setattr(memory, "SMALLEST_PROCESS", 0)
+    numbers, refusal = np.arange(10**6), pytest.raises(graphcf.GraphcfError, match="can read")
+    with memory.limited("4M"), graphcf.cluster(client), refusal:
+        list(map_blocks(lambda start, stop: numbers[start:stop], 1000, "Slicing", portable=True))
 
 
 def test_the_command_line_takes_a_scheduler(client, tmp_path):

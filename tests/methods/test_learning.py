@@ -234,7 +234,7 @@ def test_the_statistics_are_sums_over_blocks_of_users(monkeypatch):
         past = Questions.of(graph, events, np.random.default_rng(0), calendar=True).past
         learner = Learner(graph, USUAL, frozenset(), taste, None, False, 0)
         signals, evidence = learner._evidence(past, past_weights(graph, events, past))
-        links = evidence.table(lambda at: evidence.statistics(at, evidence.cosines(at)), "")
+        links = evidence.table(lambda at: evidence.statistics(at, evidence.cosines(at)))
         return links, current_statistics(past, evidence.lasting, signals), signals.trends.rise
 
     taste = partial(Ridge(broad=0)._taste, effort=BESIDE_TIME)

@@ -1,6 +1,6 @@
 """The ways in. Each loads its libraries when it is called, so a saved model needs none of them."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack, cast
@@ -49,38 +49,10 @@ def read_events(source: Any, **options: Unpack[ReadOptions]) -> tuple[Records, S
     return replace(records, layout=sentence, notes=records.notes + id_notes(records)), spec
 
 
-def edge_records(edges: Iterable[Any], words: Sequence[str] = ()) -> Records:
-    """Edges as (user, item), (user, item, rating) or (user, item, rating, time)."""
-    from graphcf.read.objects import from_edges
-
-    return from_edges(edges, words)
-
-
-def sparse_records(
-    matrix: Any, users: Iterable[Any] | None = None, items: Iterable[Any] | None = None
-) -> Records:
-    """The stored entries of a users × items matrix, zeros too. In a dense one, NaN is missing."""
-    from graphcf.read.objects import from_matrix
-
-    return from_matrix(matrix, users, items)
-
-
-def networkx_records(
-    graph: Any,
-    rating: str | bool | None = None,
-    time: str | bool | None = None,
-    users: Iterable[Hashable] | None = None,
-    words: Sequence[str] = (),
-) -> Records:
-    """The edges between users and items, told apart by `users`, by tag or by `bipartite`."""
-    from graphcf.read.objects import from_networkx
-
-    return from_networkx(graph, rating, time, users, words)
-
-
 def read_friends(source: Any) -> tuple[Iterable[tuple[Id, Id, float]], tuple[str, ...]]:
     """(user, friend, strength) from a file, a frame, edges or a NetworkX graph, and notes."""
     from graphcf.read.convert import convert
+    from graphcf.read.objects import from_edges
     from graphcf.read.sources import opened
 
     if hasattr(source, "adj"):
@@ -89,7 +61,7 @@ def read_friends(source: Any) -> tuple[Iterable[tuple[Id, Id, float]], tuple[str
         with opened(source, {"user": 1, "item": 2}) as table:
             rows = convert(table, Spec(table.names, _friend_roles(table)), {})[0]
     else:
-        rows = edge_records(source)
+        rows = from_edges(source, ())
     users, friends = ([side.labels[at] for at in side.codes] for side in (rows.users, rows.items))
     strengths = [1.0] * len(users) if rows.values is None else rows.values.tolist()
     return zip(users, friends, strengths, strict=True), rows.notes

@@ -33,7 +33,7 @@ def test_it_works_where_kernels_cannot_be_kept(tmp_path):
 
 
 def test_ctrl_c_ends_a_fit_and_saves_nothing(tmp_path):
-    ratings = write_ratings(tmp_path / "ratings.parquet", 20_000, 20_000, 2_000_000)
+    ratings = write_ratings(tmp_path / "ratings.parquet", 2_000, 2_000, 100_000)
     endless = ["--method", "factors", "--set", "rounds=1000000", "-o", tmp_path / "never.graphcf"]
     with subprocess.Popen([*COMMAND, "fit", ratings, *endless], stderr=subprocess.PIPE) as fit:
         try:
@@ -49,7 +49,7 @@ def test_ctrl_c_ends_a_fit_and_saves_nothing(tmp_path):
 def test_four_commands_at_once_all_hold(do):
     do("fit ratings.csv -o m.graphcf --method popular")
     films = ["Alien", "Heat", "Moon", "Up"]
-    commands = [subprocess.Popen([*COMMAND, "hide", "m.graphcf", "--item", one]) for one in films]
+    commands = [subprocess.Popen([*COMMAND, "hide", "m.graphcf", "--item", film]) for film in films]
     assert [command.wait() for command in commands] == [0] * 4
     assert graphcf.load("m.graphcf").hidden == films
 

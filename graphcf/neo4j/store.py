@@ -13,6 +13,7 @@ from graphcf.errors import InputError
 from graphcf.events.feedback import Kind, Scale
 from graphcf.graph import RatingGraph
 from graphcf.ids import id_order
+from graphcf.memory import limited
 from graphcf.model import Model
 from graphcf.neo4j import connection
 from graphcf.neo4j.connection import Connection
@@ -136,6 +137,7 @@ class Neo4jStore:
         worth: Mapping[str, float] | None = None,
         model: str | None = None,
         fresh: bool = False,
+        memory: int | str | None = None,
     ) -> RatingGraph:
         """The graph as it is now, with the items that its published models hide and ignore.
 
@@ -147,18 +149,20 @@ class Neo4jStore:
             model: The name that this is read for. If a model has it, its schema, the options that
                 were given for it, and its hidden and ignored items are kept.
             fresh: Keep nothing of any published model.
+            memory: The most memory to take, in bytes or such as "4G". The rest goes to the disk.
         """
         served = {} if fresh else generations.served_models(self._database)
         database = self._for(model, served)
         kept = json.loads(served[model].get("reading", "{}")) if model in served else {}
         given: Row = {"kind": kind, "scale": scale, "context": context, "worth": worth}
-        options = {name: kept.get(name) if one is None else one for name, one in given.items()}
-        options = {name: one for name, one in options.items() if one is not None}
+        options = {name: kept.get(name) if own is None else own for name, own in given.items()}
+        options = {name: option for name, option in options.items() if option is not None}
         if "context" in options:
             options["context"] = as_tuple(options["context"])
         models = [served[model]] if model in served else served.values()
-        alike = [one for one in models if _has_same_items(one, database.schema)]
-        graph = replace(read_graph(database, **options), reading=options)
+        alike = [other for other in models if _has_same_items(other, database.schema)]
+        with limited(memory):
+            graph = replace(read_graph(database, **options), reading=options)
         return with_listed(graph, _listed(alike, "hidden"), _listed(alike, "ignored"))
 
     def footprint(self, model: Model) -> Footprint:
@@ -223,7 +227,7 @@ class Neo4jStore:
     def _for(self, name: str | None, served: dict[str, Row]) -> Database:
         """That model's schema with any given names, or all models' if the default finds nothing."""
         database = self._database
-        schemas = {model: Schema.from_json(one["schema"]) for model, one in served.items()}
+        schemas = {model: Schema.from_json(row["schema"]) for model, row in served.items()}
         if self._names is not None and name in schemas:
             return database.using(schemas[name].with_names(**self._names))
         if self.schema != Schema():

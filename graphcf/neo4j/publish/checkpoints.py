@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from graphcf.files.archive import read_archive, write_archive
 from graphcf.model import storage
 from graphcf.model.shapes import ItemLinks
-from graphcf.neo4j.batches import spans
 from graphcf.neo4j.database import Database
 from graphcf.neo4j.publish.generations import Draft
+from graphcf.spill import spill_folder
 from graphcf.types import Floats, Id
 
 PIECE = 16_000_000  # bytes in one transaction
@@ -22,8 +22,8 @@ MATCH (generation:GraphcfGeneration {id: $id})
 CREATE (generation)-[:GRAPHCF_CHECKPOINT]->(:GraphcfCheckpoint {offset: $offset, bytes: $bytes})
 """
 _READ = """
-MATCH (:GraphcfGeneration {id: $id})-[:GRAPHCF_CHECKPOINT]->(piece)
-WITH piece ORDER BY piece.offset RETURN piece.bytes AS bytes
+MATCH (:GraphcfGeneration {id: $id})-[:GRAPHCF_CHECKPOINT]->(piece {offset: $offset})
+RETURN piece.bytes AS bytes
 """
 
 
@@ -36,18 +36,19 @@ class Checkpoint:
     popularity: Floats
 
     def write(self, draft: Draft) -> None:
-        with TemporaryDirectory() as folder:
-            write_archive(file := Path(folder, "checkpoint"), *storage.encode(self))
-            content = file.read_bytes()
-        for span in spans(len(content), PIECE):
-            draft.write(_WRITE, offset=span.start, bytes=content[span])
+        with TemporaryDirectory(dir=spill_folder()) as folder:
+            write_archive(path := Path(folder, "checkpoint"), *storage.encode(self))
+            with path.open("rb") as file:
+                for offset in range(0, path.stat().st_size, PIECE):
+                    draft.write(_WRITE, offset=offset, bytes=file.read(PIECE))
 
 
 def read_checkpoint(database: Database, generation: int) -> Checkpoint | None:
-    if not (pieces := database.read(_READ, id=generation)):
-        return None
-    with TemporaryDirectory() as folder:
-        file = Path(folder, "checkpoint")
-        file.write_bytes(b"".join(piece["bytes"] for piece in pieces))
-        archive = read_archive(file)
+    with TemporaryDirectory(dir=spill_folder()) as folder:
+        with (path := Path(folder, "checkpoint")).open("wb") as file:
+            while rows := database.read(_READ, id=generation, offset=file.tell()):
+                file.write(rows[0]["bytes"])
+        if not path.stat().st_size:
+            return None
+        archive = read_archive(path, "copied")
     return storage.decode(archive.content, archive.arrays, {})

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphcf import progress
 from graphcf.model import Model
+from graphcf.model.shapes import ItemLinks
 from graphcf.model.shapes.links import Links
 from graphcf.neo4j.batches import BATCH, ends, spans
 from graphcf.neo4j.publish.generations import Draft
@@ -28,18 +29,18 @@ CREATE (owner)-[:HAS_PART]->(part:GraphcfPart) SET part = $properties
 
 def write_ranks(draft: Draft, items: Sequence[Id], model: Model) -> None:
     """Each item's numbers. A list is far quicker to read than as many relationships."""
-    columns, links = rank_columns(model), packed_links(model.shape)
-    if links is None:
+    columns, shape = rank_columns(model), model.shape
+    if not isinstance(shape, ItemLinks):
         _write_constants(draft, "RANKS", "item", items, columns, part=None)
         return
     size, names = len(model.popularity), ("targets", "moreTargets", "weights")
     query = draft.database.template(
         "store/constants", relationship="RANKS", side="item", names=(*columns, *names)
     )
-    longest = int(links.lengths.max(initial=0))
+    longest = int(shape.links.rows.lengths.max(initial=0))
     with progress.step("Writing items", size) as advance:
         for span in spans(size, max(10 * BATCH // (longest + 10), 1)):
-            rows = links.take(np.arange(span.start, span.stop))
+            rows = packed_links(shape, np.arange(span.start, span.stop))
             targets, weights = rows.indices.tolist(), rows.data.tolist()
             lists = [
                 as_lists(items, targets[start:stop], weights[start:stop])
@@ -73,19 +74,19 @@ def write_links(
     draft: Draft, key: int, side: Side, links: Links, ids: Sequence[Id], only: Ints | None = None
 ) -> None:
     """A part's links. Those at the places in `only` are for the draft alone, as in an update."""
-    places = np.arange(links.matrix.nnz) if only is None else only
-    sources, targets = links.rows.owners()[places], links.rows.indices[places]
-    with progress.step("Writing links", len(places)) as advance:
-        for span in spans(len(places)):
-            columns = _link_columns(links, places[span])
+    size = links.matrix.nnz if only is None else len(only)
+    with progress.step("Writing links", size) as advance:
+        for span in spans(size):
+            places = np.arange(span.start, span.stop) if only is None else only[span]
+            columns = _link_columns(links, places)
             draft.write(
                 draft.database.template("store/links", side=side, names=tuple(columns)),
                 name=draft.name,
                 part=key,
                 only=None if only is None else draft.id,
                 values=list(columns.values()),
-                **ends("sources", ids, sources[span]),
-                **ends("targets", ids, targets[span]),
+                **ends("sources", ids, links.rows.indptr.searchsorted(places, "right") - 1),
+                **ends("targets", ids, links.rows.indices[places]),
             )
             advance(span.stop - span.start)
 

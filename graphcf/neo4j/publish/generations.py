@@ -21,7 +21,7 @@ from graphcf.neo4j.database import Database, Row, Transaction
 from graphcf.neo4j.indexes import remove_indexes
 from graphcf.types import Id
 
-VERSION = 3  # of the stored schema, which docs/neo4j-schema.md describes
+VERSION = 3  # of the stored schema, which docs/formats.md describes
 PATIENCE = 120  # seconds without a write, after which an update takes a publisher for dead
 WAIT_FOR_READERS = 30  # seconds; after that, the old generation is left to the next sweep
 WAIT_FOR_UNSEEN_READERS = 10  # of other users and of a cluster's other members

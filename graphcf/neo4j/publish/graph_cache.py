@@ -5,17 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphcf.events.table import GUEST
-from graphcf.graph import RatingGraph
+from graphcf.graph import Ids, RatingGraph
 from graphcf.graph.edits import folded
 from graphcf.neo4j.database import Database
-from graphcf.neo4j.encoding import whole
+from graphcf.neo4j.events.read_nodes import read_nodes
 from graphcf.neo4j.events.reading import read_graph, with_listed
 from graphcf.neo4j.publish.generations import served_properties
 from graphcf.neo4j.query.served import Generation
-from graphcf.types import Ints
-
-MOST_EVENTS = 5_000_000  # of a graph that is held in memory for this
+from graphcf.spill import counts_of
 
 _REWRITTEN = """
 RETURN EXISTS { MATCH (known:GraphcfRatings) WHERE known.dropped >= $since }
@@ -29,8 +26,7 @@ def remember(database: Database, name: str, generation: int, graph: RatingGraph)
     Only dated events will do: they grow in number, where a total changes in its place.
     """
     database.graphs.pop(name, None)
-    is_plain = graph.calendar and not graph.contexts and not len(graph.live)
-    if is_plain and graph.matrix.nnz <= MOST_EVENTS and len(graph.history) <= MOST_EVENTS:
+    if graph.calendar and not graph.contexts and not len(graph.live):
         database.graphs[name] = generation, graph
 
 
@@ -54,23 +50,16 @@ def _was_rewritten(database: Database, graph: RatingGraph) -> bool:
 
 def _reread(database: Database, old: RatingGraph) -> RatingGraph:
     """A user has changed if their number of relationships is not that of their events."""
-    log = old.history
-    counts = np.bincount(log.users[log.users != GUEST], minlength=len(old.users))
-    before = dict(zip(old.users, counts.tolist(), strict=True))
-    (found,) = database.read(database.template("store/degrees"))
-    now = dict(zip(map(whole, found["users"]), found["degrees"], strict=True))
-    changed = {user for user, degree in now.items() if before.get(user, 0) != degree}
-    unchanged = [user for user in now.keys() - changed if now[user]]
-    if not unchanged:
-        return read_graph(database, feedback=old.feedback)
-    changed.add(min(unchanged, key=now.__getitem__))  # a graph needs at least one event
+    users, log = read_nodes(database, "user"), old.history
+    places = Ids.of_sorted("user", users.ids).places_of(old.users)
+    before = np.zeros(len(users.ids) + 1, np.int64)  # the last is for those who have gone
+    before[places] = counts_of(log.split_guests()[1].users, len(old.users))
+    is_changed = before[:-1] != users.degrees
+    if not len(unchanged := np.flatnonzero(~is_changed & (users.degrees > 0))):
+        return read_graph(database, feedback=old.feedback, users=users)
+    is_changed[unchanged[users.degrees[unchanged].argmin()]] = True  # a graph needs an event
 
-    new = read_graph(database, feedback=old.feedback, only=changed)
-    users = _places([None if user in changed else new.users.find(user) for user in old.users])
-    kept = log.renumbered(users, _places([new.items.find(item) for item in old.items]))
+    new = read_graph(database, feedback=old.feedback, users=users, only=np.flatnonzero(is_changed))
+    kept = log.renumbered(np.where(is_changed[places], -1, places), new.items.places_of(old.items))
     history = (kept + new.history).by_pair()
     return folded(replace(new, history=history, edges=old.edges, calendar=True))
-
-
-def _places(found: list[int | None]) -> Ints:
-    return np.array([-1 if place is None else place for place in found], np.intp)

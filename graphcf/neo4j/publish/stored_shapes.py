@@ -56,11 +56,9 @@ def rank_columns(model: Model) -> Columns:
     return columns
 
 
-def packed_links(shape: Shape) -> Rows | None:
-    """Return the links, times their targets' boosts, if they are all that a model has."""
-    if not isinstance(shape, ItemLinks):
-        return None
-    links = shape.links.rows
+def packed_links(shape: ItemLinks, items: Ints) -> Rows:
+    """Return some items' links, times their targets' boosts."""
+    links = shape.links.rows.take(items)
     if isinstance(shape, TimedLinks):
         return links.with_data(links.data * values_at(shape.boost, links.indices, 1))
     return links

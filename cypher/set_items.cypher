@@ -4,14 +4,15 @@
 // Columns     items: how many were set
 CALL () {
   MATCH (lock:Graphcf) WHERE lock.version > 0 AND (
-    any(one IN $items WHERE NOT EXISTS { MATCH (n:Item {itemId: one.item})
+    any(entry IN $items WHERE NOT EXISTS { MATCH (n:Item {itemId: entry.item})
       USING INDEX SEEK n:Item(itemId) }))
   SET lock.version = lock.version
 }
-UNWIND $items AS one
-MERGE (item:Item {itemId: one.item}) ON CREATE SET item.graphcf = true
+UNWIND $items AS entry
+MERGE (item:Item {itemId: entry.item}) ON CREATE SET item.graphcf = true
 SET item.graphcfAdded = CASE WHEN item.graphcf IS NULL THEN nullIf(
   coalesce(item.graphcfAdded, []) +
-  [key IN keys(one.attributes) WHERE item[key] IS NULL AND one.attributes[key] IS NOT NULL], []) END
-SET item += one.attributes
+  [key IN keys(entry.attributes) WHERE item[key] IS NULL AND entry.attributes[key] IS NOT NULL],
+    []) END
+SET item += entry.attributes
 RETURN count(*) AS items

@@ -42,6 +42,13 @@ _HAS_INTEGERS = """
 RETURN EXISTS { MATCH (n:<<label[side]>>) WHERE n.<<key[side]>> >= -Inf } AS integers,
        EXISTS { MATCH (n:<<label[side]>>) WHERE n.<<key[side]>> IS NOT NULL } AS any
 """
+_IDS = """
+% if side == "guest"
+MATCH (n:GraphcfGuest) RETURN collect(n.basket) AS ids
+% else
+MATCH (n:<<User>>) RETURN collect(n.<<userId>>) AS ids
+% endif
+"""
 
 
 def survey(database: Database, *, valued: bool = False) -> Row:
@@ -79,6 +86,11 @@ def as_stored(database: Database, side: Side, ids: Ids) -> Sequence[Id]:
     if not found["any"] or found["integers"] == ids.integers:
         return ids.labels
     return [typed_id(label, found["integers"]) for label in ids]
+
+
+def all_users(database: Database, side: str = "user") -> list[Id]:
+    """Return the id of every user's node, or for the side "guest" that of every guest's basket."""
+    return list(map(whole, database.read(database.cypher(_IDS, side=side))[0]["ids"]))
 
 
 def whole(label: Any) -> Any:

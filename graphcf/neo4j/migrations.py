@@ -25,9 +25,6 @@ RETURN COLLECT {
   MATCH (known:GraphcfRatings) WHERE known.version < $version RETURN properties(known)
 } AS imports
 """
-_USERS = """
-MATCH (n:<<User>>) WHERE n.<<userId>> IS NOT NULL RETURN collect(n.<<userId>>) AS ids
-"""
 _USER_PROPERTIES = "MATCH (n:<<User>>) UNWIND keys(n) AS name RETURN DISTINCT name"
 _FINISH_IMPORTS = """
 MATCH (known:GraphcfRatings {pattern: $pattern}) SET known.version = $version REMOVE known.merged
@@ -55,7 +52,7 @@ def _migrate_events(database: Database, known: Row) -> None:
     # An import noted the kind of feedback only if the graph had no events but its own.
     merged = "kind" in known and (known["version"] == 1 or bool(known.get("merged")))
     given = {"merged": merged, "counts": "top" not in known, "now": time.time()}
-    users, query = database.read(database.cypher(_USERS))[0]["ids"], database.template("migrate")
+    users, query = encoding.all_users(database), database.template("migrate")
     with (
         encoding.readable_times(database.schema),
         progress.step("Migrating events", len(users)) as advance,

@@ -14,7 +14,6 @@ from graphcf.events.contexts import Context
 from graphcf.events.tallies import Tallies, Tally
 from graphcf.files.export import Columns
 from graphcf.graph import RatingGraph
-from graphcf.ids import id_order
 from graphcf.model.backend import ExplainResult, Freshness
 from graphcf.model.explain.attribution import Attribution, ExplainedScore
 from graphcf.model.overview import Overview
@@ -38,43 +37,17 @@ from graphcf.neo4j.migrations import migrate
 from graphcf.neo4j.publish import updating
 from graphcf.neo4j.publish.generations import VERSION, served_properties
 from graphcf.neo4j.publish.printed import note_printed
-from graphcf.neo4j.query import answers, rendering, walks
+from graphcf.neo4j.query import answers, look_ups, rendering
 from graphcf.neo4j.query.answers import Answers
-from graphcf.neo4j.query.attributes import checked_attributes, related_attributes, related_types
-from graphcf.neo4j.query.chains import add_chains
+from graphcf.neo4j.query.asking import ask
+from graphcf.neo4j.query.attributes import related_types
 from graphcf.neo4j.query.overview import overview_in
 from graphcf.neo4j.query.profile import ANY_MODEL
-from graphcf.neo4j.query.question import Question
 from graphcf.neo4j.query.search import Search
-from graphcf.neo4j.query.served import Generation, capped, unknown
+from graphcf.neo4j.query.served import Generation, capped
 from graphcf.neo4j.schema import Schema
 from graphcf.neo4j.tallies import TallyWriter, read_tallies
 from graphcf.types import AttributeValue, Id, Side, Task
-
-_CHECK = """
-RETURN COLLECT { MATCH (m:GraphcfModel {name: $model}) RETURN m.generation }[0] AS generation,
-       [id IN $user WHERE NOT EXISTS { (:<<User>> {<<userId>>: id}) }] AS user,
-       [id IN $item WHERE NOT EXISTS { (:<<Item>> {<<itemId>>: id}) }] AS item
-"""
-_LISTED = "MATCH (named:GraphcfModel {name: $model}) UNWIND named[$list] AS id RETURN id"
-_EVERYONE = """
-% import "macros/events.cypher.j2" as events with context
-MATCH (n:<<User>>) WHERE n.<<userId>> IS NOT NULL AND <<events.is_present("n")>>
-RETURN n.<<userId>> AS id ORDER BY id
-"""
-_PROPERTIES = "MATCH (n:<<Item>> {<<itemId>>: $item}) RETURN properties(n) AS properties"
-_TITLES = "UNWIND $items AS id MATCH (n:<<Item>> {<<itemId>>: id}) RETURN id, n.<<title>> AS title"
-_ANY_BASKET = """
-% import "macros/events.cypher.j2" as events with context
-MATCH (item:<<Item>>)
-CALL (item) {
-  <<events.match("user", "item", "user")>> RETURN <<events.row>>
-UNION ALL
-  <<events.match_guests("item", "holder")>> RETURN <<events.row>>
-}
-WITH * WHERE <<events.basket()>> IS NOT NULL
-RETURN 1 LIMIT 1
-"""
 
 
 class PublishedModel(Recommender):
@@ -132,11 +105,11 @@ class PublishedModel(Recommender):
 
     @property
     def hidden(self) -> list[Id]:
-        return self._listed("hidden")
+        return look_ups.listed(self._database, self.name, "hidden")
 
     @property
     def ignored(self) -> list[Id]:
-        return self._listed("ignored")
+        return look_ups.listed(self._database, self.name, "ignored")
 
     def update(self) -> None:
         migrate(self._database)
@@ -170,19 +143,13 @@ class PublishedModel(Recommender):
 
     def known_items(self, items: Sequence[Id]) -> list[Id | None]:
         labels = self._served.all_typed("item", items)
-        missing = set(self._check(item=labels)["item"]) if labels else ()
+        missing = set(
+            look_ups.check(self._database, self.name, [], labels)["item"] if labels else ()
+        )
         return [None if label in missing else label for label in labels]
 
     def attributes_of(self, item: Id) -> dict[str, AttributeValue]:
-        label, schema = self._served.typed("item", item), self.schema
-        if not (rows := self._database.read(self._database.cypher(_PROPERTIES), item=label)):
-            raise unknown("item", label)
-        own = {"title" if k == schema.title else k: v for k, v in rows[0]["properties"].items()}
-        own |= {
-            name: values for _, name, values in related_attributes(self._database, "item", label)
-        }
-        names = (name for name in own if name != schema.item_id and not name.startswith("graphcf"))
-        return {name: own[name] for name in names}
+        return look_ups.attributes_of(self._database, self._served.typed("item", item))
 
     def ratings_of(self, user: Id) -> list[RatedItem]:
         return Results(
@@ -217,8 +184,7 @@ class PublishedModel(Recommender):
             )
 
     def _recommend_blocks(self, users: Sequence[Id] | None, request: Request) -> Iterator[Columns]:
-        if users is None:
-            users = [row["id"] for row in self._database.read(self._database.cypher(_EVERYONE))]
+        users = look_ups.present_users(self._database) if users is None else users
         return self._one_by_one(self._served.all_typed("user", users), request)
 
     def _predict_for(self, query: Query, item: Id, context: Context) -> Predictions:
@@ -233,7 +199,7 @@ class PublishedModel(Recommender):
         wanted: dict[Id, dict[Id, None]] = defaultdict(dict)
         for user, item in zip(users, items, strict=True):
             wanted[user][item] = None
-        strangers = set() if strict else set(self._check(user=list(wanted))["user"])
+        strangers = set(() if strict else look_ups.check(self._database, self.name, wanted)["user"])
         found: dict[tuple[Id, Id], Row] = {}
         request = Request(n=1, context=dict(context))
         with progress.step("Predicting", len(wanted)) as advance:
@@ -273,10 +239,7 @@ class PublishedModel(Recommender):
         return [scores[label] for label in labels]
 
     def _titles(self, items: Sequence[Id]) -> list[str | None]:
-        labels = self._served.all_typed("item", items)
-        rows = self._database.read(self._database.cypher(_TITLES), items=labels)
-        titles = {row["id"]: answers.title(row) for row in rows}
-        return list(map(titles.get, labels))
+        return look_ups.titles(self._database, self._served.all_typed("item", items))
 
     def _similar(self, side: Side, label: Id, request: Request) -> list[Any]:
         rows = self._ask(f"similar_{side}s", {side: self._served.typed(side, label)}, request)
@@ -284,7 +247,7 @@ class PublishedModel(Recommender):
 
     def _together(self, items: Sequence[Id], request: Request) -> list[BoughtTogether]:
         rows = self._ask("together", {"item": self._served.all_typed("item", items)}, request)
-        if not rows and not self._database.read(self._database.cypher(_ANY_BASKET)):
+        if not rows and not look_ups.has_baskets(self._database):
             raise no_baskets()
         return [BoughtTogether(**{**row, "title": answers.title(row)}) for row in rows]
 
@@ -296,55 +259,12 @@ class PublishedModel(Recommender):
         return [ScoredUser(**row) for row in self._ask("audience", asked)]
 
     def _ask(self, query: str, asked: Row, request: Request | None = None) -> list[Row]:
-        """A query's rows, all from one generation. An id that the graph lacks is an error."""
-        related = checked_attributes(self._database, request) if request else ()
-        while True:
-            served = self._served
-            parameters = {**(served.options(request) if request else {}), **asked}
-            walking = walks.walks_for(query, served)
-            with walks.time_limit(walking) as seconds:
-                question = Question(self._database, self.name, served, related, seconds)
-                if walking:
-                    rows = walks.answer(question, query, parameters)
-                else:
-                    rows = question.rows(query, parameters)
-                    add_chains(question, rows, parameters.get("user"))
-            lists = _named_items(parameters)
-            is_whole = len(rows) >= len(set(asked.get("explain", ())))
-            if rows and is_whole and question.statements == 1 and not lists:
-                return rows  # it has found the generation, and the user or the item
-            users, items = as_tuple(parameters.get("user")), as_tuple(asked.get("explain"))
-            single = () if isinstance(asked.get("item"), list) else as_tuple(asked.get("item"))
-            check = self._check(user=users, item=[*lists, *items, *single])
-            if check["generation"] != served.id:
-                self.refresh()
-                continue
-            for side in ("user", "item"):
-                if check[side]:
-                    raise unknown(side, check[side][0])
-            return rows
-
-    def _check(self, user: Sequence[Id] = (), item: Sequence[Id] = ()) -> Row:
-        """The `generation` that is served, and which of these ids are missing on each side."""
-        query = self._database.cypher(_CHECK)
-        return self._database.read(query, model=self.name, user=list(user), item=list(item))[0]
-
-    def _listed(self, name: str) -> list[Id]:
-        rows = self._database.read(_LISTED, model=self.name, list=name)
-        return sorted((row["id"] for row in rows), key=id_order)
+        while (rows := ask(self._database, self.name, self._served, query, asked, request)) is None:
+            self.refresh()
+        return rows
 
     def __repr__(self) -> str:
         return f"<PublishedModel: {self.about.method} as {self.name!r} in Neo4j>"
-
-
-def _named_items(parameters: Row) -> list[Id]:
-    """The items of a question that must exist, though an answer would come without them."""
-    several = parameters.get("item") if parameters.get("strict", True) else None
-    named = several if isinstance(several, list) else []
-    named = named + [rule["item"] for rule in parameters.get("boost", ()) if "item" in rule]
-    return named + [
-        item for key in ("exclude", "among", "without") for item in parameters.get(key, ())
-    ]
 
 
 def _scored(row: Row) -> ScoredItem:

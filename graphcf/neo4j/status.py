@@ -24,7 +24,7 @@ _MODELS = """
 MATCH (generation:GraphcfGeneration) WHERE $name IS NULL OR generation.model = $name
 WITH generation.model AS name, collect(generation) AS every
 OPTIONAL MATCH (named:GraphcfModel {name: name})
-WITH name, [one IN every WHERE one.id = named.generation][0] AS current, size(every) AS generations
+WITH name, [own IN every WHERE own.id = named.generation][0] AS current, size(every) AS generations
 RETURN name, current.method AS method, coalesce(current.links, 0) AS links,
        toString(current.published) AS published, current.schema AS schema, current.events AS events,
        coalesce(current.fitted, datetime(current.published).epochMillis / 1e3) AS fitted,

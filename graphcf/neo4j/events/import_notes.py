@@ -12,6 +12,8 @@ from graphcf.graph import Feedback, RatingGraph
 from graphcf.neo4j import encoding
 from graphcf.neo4j.database import Database, Row, Transaction
 from graphcf.neo4j.publish.generations import VERSION
+from graphcf.spill import computed
+from graphcf.types import Floats
 
 MOST_GROWTH = 0.25  # of an inferred scale, at either end; a rating further out is a stray
 
@@ -70,9 +72,12 @@ def finish(database: Database, graph: RatingGraph, *, has_dropped: bool) -> None
 
 
 def _period(graph: RatingGraph) -> tuple[float, float]:
-    times = graph.history.times
-    times = times[~np.isnan(times)]
+    times = _known(graph.history.times)
     return (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
+
+
+def _known(numbers: Floats) -> Floats:
+    return computed(lambda some: some[~np.isnan(some)], numbers)
 
 
 def _lasting(graph: RatingGraph) -> Feedback:
@@ -103,11 +108,10 @@ def _joined(known: Row, graph: RatingGraph, is_given: bool) -> Feedback:
 def _widened(old: Feedback, graph: RatingGraph, is_fixed: bool) -> Feedback:
     """An inferred scale grows a little to hold new ratings. A given one holds."""
     assert old.scale is not None
-    (low, high), ratings = old.scale, graph.history.ratings
-    ratings = ratings[~np.isnan(ratings)]
+    (low, high), ratings = old.scale, _known(graph.history.ratings)
     if not is_fixed and len(ratings) and old.problem(ratings):
         room = MOST_GROWTH * (high - low)
-        near = ratings[(low - room <= ratings) & (ratings <= high + room)]
+        near = computed(lambda some: some[(low - room <= some) & (some <= high + room)], ratings)
         scale = (float(near.min(initial=low)), float(near.max(initial=high)))
         old = replace(old, kind=graph.kind if old.kind == "binary" else old.kind, scale=scale)
     if len(ratings) and (problem := old.problem(ratings)):

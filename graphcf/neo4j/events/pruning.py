@@ -19,13 +19,6 @@ from graphcf.types import Id
 
 USERS_AT_ONCE = 200
 
-_ACTORS = """
-% if side == "guest"
-MATCH (n:GraphcfGuest) RETURN collect(n.basket) AS ids
-% else
-MATCH (n:<<User>>) WHERE n.<<userId>> IS NOT NULL RETURN collect(n.<<userId>>) AS ids
-% endif
-"""
 _EMPTY_BASKETS = """
 MATCH (n:GraphcfGuest) WHERE NOT EXISTS { (n)--() } WITH n LIMIT $batch
 DELETE n RETURN count(*) AS deleted
@@ -56,8 +49,7 @@ def drop_others(stored: Relationships, kept: LabelledEvents | None, cutoff: floa
     Returns how many those were.
     """
     database = stored.database
-    (found,) = database.read(database.cypher(_ACTORS, side=stored.actor))
-    users, dropped = list(map(encoding.whole, found["ids"])), 0
+    users, dropped = encoding.all_users(database, stored.actor), 0
     places = {user: index for index, user in enumerate(kept.users)} if kept else {}
 
     def items_of(user: Id) -> set[Id]:

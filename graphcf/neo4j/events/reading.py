@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphcf.errors import InputError
-from graphcf.events.counting import DAY, FIRST_DATE
+from graphcf.events.counting import FIRST_DATE
 from graphcf.events.feedback import Kind, Scale
 from graphcf.files.permissions import OWNER
 from graphcf.graph import Feedback, RatingGraph
@@ -21,6 +21,7 @@ from graphcf.neo4j.discovery import checked_names, likely_schema
 from graphcf.neo4j.events import import_notes
 from graphcf.neo4j.events.read_columns import read_columns
 from graphcf.neo4j.events.read_nodes import Nodes, read_friends, read_nodes
+from graphcf.neo4j.events.relationships import implied_moments
 from graphcf.neo4j.events.tombstones import Tombstones
 from graphcf.neo4j.events.users import aliases
 from graphcf.packed import ColumnAppender, constant
@@ -120,14 +121,14 @@ def _arrivals(times: Floats, moments: Floats, calendar: bool) -> Floats:
     now, spans = time.time(), blocks(len(times))
 
     def by_date(times: Floats, moments: Floats, stored: Floats) -> Floats:
-        dates = _dates(times)
+        dates = implied_moments(times)
         is_tied = np.isnan(moments) & np.isin(dates, stored)  # an import comes before a live event
         arrivals = np.where(np.isnan(moments), dates, moments)
         arrivals[arrivals == dates] = now
         return np.where(is_tied, np.nextafter(dates, -np.inf), arrivals)
 
     def by_rank(times: Floats, moments: Floats, stored: NDArray[Any]) -> Floats:
-        """Rows that lie between the same two of those share a rank, and their times order them."""
+        """Rows between the same two stored moments share a rank, and their times order them."""
         keys = _sort_keys(times, moments)
         ranks = stored.searchsorted(keys) + stored.searchsorted(keys, "right")
         return now - (2 * len(stored) - ranks) * np.spacing(now)
@@ -145,14 +146,10 @@ def _arrivals(times: Floats, moments: Floats, calendar: bool) -> Floats:
     return arrivals.finish()
 
 
-def _dates(times: Floats) -> Floats:
-    """A date with no time of day stands for its noon."""
-    return np.where((times % DAY == 0) & (times > FIRST_DATE), times + DAY / 2, times)
-
-
 def _sort_keys(times: Floats, moments: Floats) -> NDArray[Any]:
     """Return complex numbers, which sort by their first part and then by their second."""
-    keys = np.fmax(np.where(np.isnan(moments), _dates(times), moments), -np.inf).astype(complex)
+    moments = np.where(np.isnan(moments), implied_moments(times), moments)
+    keys = np.fmax(moments, -np.inf).astype(complex)
     keys.imag = np.where(times > FIRST_DATE, times, 0)
     return keys
 

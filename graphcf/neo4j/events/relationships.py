@@ -215,10 +215,8 @@ class Relationships:
 
     def stores_moment(self, table: EventTable) -> Bools:
         """Mark the rows whose place in the order a query cannot tell from their time."""
-        times = table.times
-        seen = np.where((times % DAY == 0) & (times > FIRST_DATE), times + DAY / 2, times)
         moments = moments_of(table, self.calendar)
-        is_told = (moments == seen) & ~table.is_live & self._is_exact
+        is_told = (moments == implied_moments(table.times)) & ~table.is_live & self._is_exact
         return ~is_told & np.isfinite(moments)
 
     def _moments(self, table: EventTable) -> list[Any]:
@@ -231,6 +229,11 @@ _SET_ARRIVAL = """
 UNWIND $rows AS row MATCH ()-[r]->() WHERE elementId(r) = row[0]
 SET r.graphcfArrived = row[1], r.graphcfMoment = row[2]
 """
+
+
+def implied_moments(times: Floats) -> Floats:
+    """Return when events count from if no moment is stored. A date stands for its noon."""
+    return np.where((times % DAY == 0) & (times > FIRST_DATE), times + DAY / 2, times)
 
 
 def _plain_ids(labels: Sequence[Any]) -> DictionaryColumn:

@@ -22,10 +22,7 @@ _ALIASES = """
 MATCH (alias:GraphcfAlias)-[:GRAPHCF_ALIAS]->(account:<<User>>)
 RETURN alias.visitor AS visitor, account.<<userId>> AS account
 """
-_EVERYONE = """
-MATCH (n:<<User>>) WHERE n.<<userId>> IS NOT NULL WITH collect(n.<<userId>>) AS ids
-RETURN ids, COLLECT { MATCH (tally:GraphcfTally) RETURN DISTINCT tally.user } AS tallied
-"""
+_TALLIED = "MATCH (tally:GraphcfTally) RETURN DISTINCT tally.user AS user"
 
 
 def join(tx: Transaction, database: Database, users: Sequence[Id], items: Sequence[Id]) -> None:
@@ -91,9 +88,8 @@ def adopt(stored: Relationships, rules: Rules, integers: bool) -> None:
     tombstones, accounts = Tombstones.read(database), aliases(database)
     new = {r.subject: r for r in rules if r.kind == "forget" and not tombstones.has(r)}
     if new:
-        (everyone,) = database.read(database.cypher(_EVERYONE))
-        others = (typed_id(id, integers) for id in (*accounts, *everyone["tallied"]))
-        ids = [*map(encoding.whole, everyone["ids"]), *others]
+        others = [*accounts, *(row["user"] for row in database.read(_TALLIED))]
+        ids = [*encoding.all_users(database), *(typed_id(id, integers) for id in others)]
         for salt in {rule.name for rule in new.values()}:
             for user in ids:
                 if rule := new.pop(digest(salt, user), None):
@@ -130,11 +126,8 @@ def _merge_unseen(stored: Relationships, visitor: Id, account: Id) -> None:
     """Merge a visitor whom Neo4j need not know."""
 
     def work(tx: Transaction) -> None:
-        if (
-            account_of(tx, stored.database, account)
-            != visitor
-            == account_of(tx, stored.database, visitor)
-        ):
+        own, other = (account_of(tx, stored.database, user) for user in (visitor, account))
+        if own == visitor and other != visitor:
             join(tx, stored.database, [visitor], [])
             merge(tx, stored, visitor, account)
 

@@ -8,12 +8,17 @@ import pytest
 
 import graphcf
 from graphcf.cli import main
+from graphcf.neo4j.indexes import prepare_for_events, prepare_for_models
 from tests.datasets import unavailable
 from tools.neo4j_server import USERNAME, MissingToolError, Neo4jServer
 
 # No test may find its way to the developer's own database.
 for variable in [name for name in os.environ if name.startswith("NEO4J_")]:
     del os.environ[variable]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "changes_indexes: costs Neo4j its plans, so it runs late")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -25,8 +30,12 @@ def pytest_collection_modifyitems(items):
         if item.get_closest_marker("neo4j"):
             is_contract = item.path.parent.name == "contract"
             item.add_marker(pytest.mark.xdist_group("contract" if is_contract else "neo4j"))
-    # A restarted server has to compile its code and plan every query again.
-    items.sort(key=lambda item: "killed_server" in item.name)
+    items.sort(key=turn)
+
+
+def turn(item):
+    """Neo4j plans every query again when an index comes or goes, and slowly after a restart."""
+    return "killed_server" in item.name, bool(item.get_closest_marker("changes_indexes"))
 
 
 @pytest.fixture
@@ -47,8 +56,16 @@ def neo4j_server(tmp_path_factory):
         server = Neo4jServer(tmp_path_factory.mktemp("neo4j"), short_lived=True)
     except MissingToolError as error:
         unavailable(str(error))
-    with server:
+    server.start()
+    try:
+        with graphcf.Neo4jStore.connect(server.uri, USERNAME, server.password) as store:
+            # The indexes that many tests need are made now, while no plan is lost by that.
+            for names in ({}, {"user_label": "Customer", "item_label": "Product"}):
+                prepare_for_events(store._database.using(graphcf.Schema(**names)), guests=True)
+            prepare_for_models(store._database)
         yield server
+    finally:
+        server.kill()  # a clean stop takes seconds, and the data is not kept
 
 
 @pytest.fixture

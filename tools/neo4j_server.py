@@ -51,11 +51,12 @@ db.tx_log.rotation.retention_policy=keep_none
 
 # Tests fill and empty the database all the time, which would have every query planned anew, and
 # each plan depend on the moment at which the indexes were last sampled. Neo4j would also plan a
-# query again for each length of its parameters.
+# query again for each length of its parameters, and keep only 1,000 plans.
 SHORT_LIVED_SETTINGS = """\
 dbms.cypher.min_replan_interval=1h
 db.index_sampling.background_enabled=false
 internal.cypher.use_parameter_size=false
+server.memory.query_cache.per_db_cache_num_entries=5000
 """
 
 # An unknown key stops start-up, and 5.x knows none of these.
@@ -75,7 +76,7 @@ JVM_OPTIONS = [
     ),
 ]
 # Planning makes much short-lived garbage, and the other core belongs to another test.
-SHORT_LIVED = ["-XX:+UseSerialGC", "-Xmx2g", "-Xms2g", "-Xmn1g"]
+SHORT_LIVED = ["-XX:+UseSerialGC", "-Xmx3g", "-Xms3g", "-Xmn1g"]
 
 
 class MissingToolError(RuntimeError):

@@ -2,7 +2,7 @@
 
 from pytest import approx
 
-from graphcf.model.results import as_json
+from graphcf.model.serialisation import as_json
 
 USERS = ["u00", "u07", "u18"]
 ITEMS = [100, 105, 122]

@@ -55,8 +55,8 @@ def test_the_audience_is_those_for_whom_an_item_scores_highest(model, reference)
     scores = {user: reference.explain(user, item).score for user in unaware}
     expected = sorted((u for u in unaware if scores[u] > 0), key=lambda u: -round(scores[u], 9))
     audience = model.audience(item, 4)
-    assert [one.user for one in audience] == expected[:4]
-    assert [one.score for one in audience] == approx([scores[user] for user in expected[:4]])
+    assert [result.user for result in audience] == expected[:4]
+    assert [result.score for result in audience] == approx([scores[user] for user in expected[:4]])
 
 
 def test_a_history_stands_in_for_a_user(model, reference):

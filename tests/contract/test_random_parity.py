@@ -119,7 +119,13 @@ def random_calls(rng, about, users, items):
             yield "explain", (user, item), {"task": "rating"}
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(case, marks=[pytest.mark.changes_indexes] * (schema is RENAMED))
+        for case, (_, _, schema) in CASES.items()
+    ],
+)
 def test_neo4j_answers_as_memory_does(store, case):
     method, kind, schema = CASES[case]
     rng, shop = random.Random(case), graphcf.Neo4jStore(store.driver, schema=schema)

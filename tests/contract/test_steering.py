@@ -14,7 +14,7 @@ import graphcf
 from graphcf.events.changes import Event
 from graphcf.model.explain.picture import picture
 from graphcf.model.explain.table import term_rows
-from graphcf.model.results import as_json
+from graphcf.model.serialisation import as_json
 from tests.contract.checks import assert_same, items_of
 
 DAY, START, LAST_DAY = 86_400, 1_700_006_400, 181

@@ -11,9 +11,10 @@ import graphcf
 from graphcf import RatingGraph
 from graphcf.model.explain.picture import picture
 from graphcf.model.explain.table import term_rows
-from graphcf.model.results import as_json
+from graphcf.model.serialisation import as_json
 from tests.contract.checks import assert_same
 from tests.graphs import SAMPLE
+from tests.neo4j_home.database import executed
 from tests.roster import ROSTER
 
 FRIENDS = ["u01", "u02", "u03"]
@@ -59,7 +60,7 @@ def test_neo4j_pools_them_too_and_plain_cypher_sees_no_more(kind, store):
     assert_same(served.explain("new", best[0].item), model.explain("new", best[0].item))
     for name in ("recommend", "explain"):
         question = {"model": "home", "user": "new", "item": best[0].item}
-        rows = store.driver.execute_query(store.schema.cypher(name), question).records
+        rows = executed(store, store.schema.cypher(name), question).records
         shown = json.dumps([row.data() for row in rows])
         assert rows and not re.search(r'u0\d|pilot|"rating": \d', shown)
 

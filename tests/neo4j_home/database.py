@@ -14,7 +14,9 @@ def impatient(server, uri):
 
 def executed(store, query, parameters):
     """The result of a query, in which the server must find nothing deprecated."""
-    result = store.driver.execute_query(query, parameters)
+    # Neo4j plans a query for each set of parameters, also of those that it does not use.
+    used = {name: value for name, value in parameters.items() if f"${name}" in query}
+    result = store.driver.execute_query(query, used)
     statuses = result.summary.gql_status_objects
     deprecated = [s.status_description for s in statuses if s.raw_classification == "DEPRECATION"]
     assert not deprecated, deprecated

@@ -86,8 +86,8 @@ def serve(request):
 def test_every_type_counts_and_so_does_a_path_through_an_order(shop, export):
     assert edges_of(shop.read()) == edges_of(export(SHOP_LOG))
     served = shop.publish(graphcf.fit(shop.read()), "home")
-    assert {one.item for one in served.recommend("ann")} == {"lamp", "bulb"}
-    assert "mug" not in {one.item for one in served.recommend("di")}
+    assert {result.item for result in served.recommend("ann")} == {"lamp", "bulb"}
+    assert "mug" not in {result.item for result in served.recommend("di")}
 
 
 def test_a_type_has_the_worth_that_the_schema_gives_it(shop, export):

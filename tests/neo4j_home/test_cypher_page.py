@@ -38,7 +38,8 @@ def test_the_cypher_blocks_give_pythons_answers(store, served):
         assert listed(run(store, traversal, **asked)) == listed(served.recommend("ada", 3))
 
     recent = served.recommend("ada", 5, exclude=["Dune"], where={"year": {"min": 1990}})
-    assert listed(run(store, with_request("recommend", filtered), **asked)) == listed(recent)
+    (options,) = run(store, f"{filtered} RETURN request")  # as a parameter, it needs no new plan
+    assert listed(run(store, with_request("recommend"), **asked, **options)) == listed(recent)
 
     comedies = served.recommend("ada", 5, where={"genre": "Comedy"})
     link = "MATCH (i:Item) WHERE 'Comedy' IN i.genre MERGE (g:Genre {name: 'Comedy'}) "

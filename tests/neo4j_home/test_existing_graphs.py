@@ -33,6 +33,7 @@ def movies(store):
     return Neo4jStore(store.driver, rating="stars", title="name", **names)
 
 
+@pytest.mark.changes_indexes
 def test_a_graph_with_its_own_names_is_served_and_left_as_it_was(store, movies):
     def indexes():
         return [row["name"] for row in run(store, "SHOW INDEXES YIELD name")]
@@ -56,6 +57,7 @@ def test_a_graph_with_its_own_names_is_served_and_left_as_it_was(store, movies):
     assert set(indexes()) == others
 
 
+@pytest.mark.changes_indexes
 def test_writers_who_add_the_same_user_make_one_node_without_a_constraint(store, movies):
     served = movies.publish(graphcf.Popular().fit(movies.read()), "home")
     start = Barrier(4)
@@ -122,6 +124,7 @@ def test_parallel_relationships_merge_as_rows_do(store, method, kind, parallel, 
     assert store.read(kind=kind).ratings_of("a")["x"] == 3
 
 
+@pytest.mark.changes_indexes
 def test_names_ids_and_titles_stay_text(store):
     nasty = "`}) DETACH DELETE n // \\u0060 \\\\u0060 '\"\n$user :Item r.rating \\"
     names = ["user_label", "item_label", "relationship", "user_id", "item_id", "rating", "title"]
@@ -148,6 +151,7 @@ def test_a_model_of_ratings_is_refused_where_the_schema_finds_none(store):
         Neo4jStore(store.driver, rating="stars").publish(graphcf.Popular().fit(SAMPLE), "home")
 
 
+@pytest.mark.changes_indexes
 def test_related_nodes_are_attributes_and_friends(store):
     store.driver.execute_query("""
         CREATE (alien:Movie {movieId: 'Alien'})-[:IN_GENRE]->(scifi:Genre {name: 'Sci-Fi'}),

@@ -14,6 +14,7 @@ def index_names(store):
     return {row["name"] for row in run(store, "SHOW INDEXES YIELD name")}
 
 
+@pytest.mark.changes_indexes
 def test_an_index_of_the_owners_that_has_failed_is_no_obstacle(store):
     run(store, "CREATE (:Note {text: $text})", text="x" * 20_000)
     run(store, "CREATE INDEX notes FOR (n:Note) ON (n.text)")
@@ -30,6 +31,7 @@ def test_an_index_of_the_owners_that_has_failed_is_no_obstacle(store):
         run(store, "DROP INDEX names")
 
 
+@pytest.mark.changes_indexes
 def test_a_duplicate_id_is_named_and_costs_no_index(store):
     run(store, "CREATE (:User {userId: 'ada'})-[:RATED {rating: 4}]->(:Book {itemId: 'Emma'})")
     books = Neo4jStore(store.driver, item_label="Book")
@@ -43,6 +45,7 @@ def test_a_duplicate_id_is_named_and_costs_no_index(store):
     assert before <= index_names(store)
 
 
+@pytest.mark.changes_indexes
 def test_a_publish_that_the_server_refuses_clears_its_draft(store):
     old = graphcf.Popular().fit(SAMPLE)
     store.write(SAMPLE)

@@ -71,6 +71,7 @@ def shop(orders):
     return Neo4jStore(orders.driver, **NAMES)
 
 
+@pytest.mark.changes_indexes
 def test_every_query_and_an_update_follow_the_pattern(store, shop):
     graph = shop.read()
     assert edges_of(graph) == edges_of(as_a_file())
@@ -98,6 +99,13 @@ def test_every_query_and_an_update_follow_the_pattern(store, shop):
     )
 
 
+@pytest.mark.changes_indexes
+def test_forgetting_everything_deletes_the_users_orders_alone(store, shop):
+    shop.publish(graphcf.ItemKNN().fit(shop.read()), "shop").forget("ann", everything=True)
+    assert [census(store)[label] for label in ("Customer", "Order", "Product")] == [2, 5, 4]
+
+
+@pytest.mark.changes_indexes
 def test_changes_stay_out_of_the_owners_types_and_one_call_removes_them(store, shop):
     before, kinds = snapshot(store), census(store)
     model = graphcf.ItemKNN().fit(shop.read())
@@ -117,11 +125,6 @@ def test_changes_stay_out_of_the_owners_types_and_one_call_removes_them(store, s
     store.uninstall(force=True)
     assert snapshot(store) == before
     assert [row for row in run(store, "SHOW INDEXES YIELD name") if "graphcf" in row["name"]] == []
-
-
-def test_forgetting_everything_deletes_the_users_orders_alone(store, shop):
-    shop.publish(graphcf.ItemKNN().fit(shop.read()), "shop").forget("ann", everything=True)
-    assert [census(store)[label] for label in ("Customer", "Order", "Product")] == [2, 5, 4]
 
 
 def test_with_no_schema_the_refusal_has_flags_that_work(orders, neo4j_environment, capsys):

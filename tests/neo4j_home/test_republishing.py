@@ -35,7 +35,7 @@ def answer(model):
 
 
 @contextmanager
-def readers(store, *models):
+def readers(store, query, *models):
     """Python and plain Cypher ask all along, and must hear only what one of the models says."""
     done, served = Event(), store.open("home")
 
@@ -47,7 +47,7 @@ def readers(store, *models):
         return heard
 
     def pasted():
-        return listed(served._database.read(query_file("recommend"), model="home", user="u00"))
+        return listed(served._database.read(query_file(query), model="home", user="u00"))
 
     with ThreadPoolExecutor(2) as pool:
         futures = [pool.submit(keep_asking, ask) for ask in (lambda: answer(served), pasted)]
@@ -79,7 +79,7 @@ def test_a_publisher_that_dies_leaves_a_whole_model(store, old, new, neo4j_serve
         (b"SHOW TRANSACTIONS", 1, new),
         (b"DETACH DELETE part", 1, new),
     ]
-    with readers(store, old, new):
+    with readers(store, "recommend", old, new):
         for text, number, survivor in deaths:
             with Proxy(neo4j_server.uri) as proxy, impatient(neo4j_server, proxy.uri) as publisher:
                 proxy.cut, proxy.outage = nth(number, text), 60
@@ -139,6 +139,7 @@ def test_publishing_again_keeps_the_schema_the_options_and_the_lists(store, expo
     assert (served.feedback.kind, served.hidden, served.ignored) == ("counts", [], [])
 
 
+@pytest.mark.changes_indexes
 def test_an_open_model_follows_its_name(store, old):
     served = store.open("home")
     store.publish(graphcf.Popular().fit(SAMPLE), "home")
@@ -158,7 +159,9 @@ def test_a_model_from_a_later_release_is_refused(store, old):
         store.open("home")
 
 
-def test_a_killed_server_loses_no_acknowledged_rating(old, new, neo4j_server, monkeypatch, request):
+def test_a_killed_server_loses_no_acknowledged_rating(old, neo4j_server, monkeypatch, request):
+    new = graphcf.ItemKNN(links=3).fit(SAMPLE)  # a restarted server is slow to plan for each shape
+    assert answer(new) != answer(old)
     store = impatient(neo4j_server, neo4j_server.uri)
     request.addfinalizer(store.close)
     served, acknowledged = store.open("home"), []
@@ -176,7 +179,7 @@ def test_a_killed_server_loses_no_acknowledged_rating(old, new, neo4j_server, mo
         neo4j_server.kill()
 
     write_links = drafts.write_links
-    with readers(store, old, new):
+    with readers(store, "simple/recommend", old, new):
         with ThreadPoolExecutor(1) as pool, monkeypatch.context() as patch:
             patch.setattr(drafts, "write_links", write_links_and_crash)
             rating = pool.submit(keep_rating)

@@ -6,13 +6,15 @@ from pathlib import Path
 import pytest
 
 import graphcf
-from graphcf.model.results import as_json
+from graphcf.model.serialisation import as_json
 from graphcf.refitting import republish
 from tests.contract.checks import assert_same
 from tests.core.test_model_file import fields_of, unworded
 from tests.datasets import ROOT
 from tests.graphs import SAMPLE
 from tests.neo4j_home.database import census, listed, run, values
+
+pytestmark = pytest.mark.changes_indexes
 
 SAVED = ROOT / "tests" / "core" / "format-1.graphcf"  # the model that schema 1 has published
 

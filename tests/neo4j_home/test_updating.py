@@ -71,7 +71,7 @@ def test_an_update_gives_the_links_of_one_in_memory_and_leaves_the_others(store,
     after = links(store)
     kept = [key for key in before if before[key] == after.get(key)]
     assert 0.8 * len(before) < len(kept) < len(after)
-    assert "a new one" in [one.item for one in served.recommend("u12", fill=False, n=30)]
+    assert "a new one" in [result.item for result in served.recommend("u12", fill=False, n=30)]
     assert (served.freshness().events, served.freshness().fitted > age) == (0, True)
 
 

@@ -18,7 +18,7 @@ def test_three_hops_need_no_model(store, query, method):
     for name in (query, f"simple/{query}"):
         assert [
             (row["item"], row["score"]) for row in run(store, query_file(name), user="u07")
-        ] == [(one.item, approx(one.score)) for one in expected]
+        ] == [(result.item, approx(result.score)) for result in expected]
 
 
 def test_a_published_walk_leaves_out_hidden_items(store):

@@ -5,17 +5,15 @@
 It starts a server of its own.
 """
 
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 from statistics import median
 
 import pandas as pd
 
 import graphcf
 from benchmarks.common import data_file, markdown_table, note
-from tools.neo4j_server import USERNAME, Neo4jServer
+from benchmarks.neo4j_server import run
 
 DAYS = 3
 
@@ -55,14 +53,5 @@ def compare(store: graphcf.Neo4jStore) -> str:
     )
 
 
-def main() -> None:
-    with (
-        tempfile.TemporaryDirectory() as home,
-        Neo4jServer(Path(home)) as server,
-        graphcf.Neo4jStore.connect(server.uri, USERNAME, server.password) as store,
-    ):
-        print(compare(store))
-
-
 if __name__ == "__main__":
-    main()
+    run(compare)

@@ -123,7 +123,7 @@ def _arrivals(times: Floats, moments: Floats, calendar: bool) -> Floats:
     def by_date(times: Floats, moments: Floats, stored: Floats) -> Floats:
         dates = implied_moments(times)
         is_tied = np.isnan(moments) & np.isin(dates, stored)  # an import comes before a live event
-        arrivals = np.where(np.isnan(moments), dates, moments)
+        arrivals = _filled(moments, dates)
         arrivals[arrivals == dates] = now
         return np.where(is_tied, np.nextafter(dates, -np.inf), arrivals)
 
@@ -148,8 +148,7 @@ def _arrivals(times: Floats, moments: Floats, calendar: bool) -> Floats:
 
 def _sort_keys(times: Floats, moments: Floats) -> NDArray[Any]:
     """Return complex numbers, which sort by their first part and then by their second."""
-    moments = np.where(np.isnan(moments), implied_moments(times), moments)
-    keys = np.fmax(moments, -np.inf).astype(complex)
+    keys = np.fmax(_filled(moments, implied_moments(times)), -np.inf).astype(complex)
     keys.imag = np.where(times > FIRST_DATE, times, 0)
     return keys
 
@@ -160,7 +159,7 @@ def _with_values(records: Records, feedback: Feedback) -> tuple[Records, Bools]:
     values = nothing if records.values is None or feedback.kind == "unary" else records.values
     amounts = nothing if records.amounts is None else records.amounts
     if feedback.scale is None:
-        values = computed(lambda own, other: np.where(np.isnan(own), other, own), amounts, values)
+        values = computed(_filled, amounts, values)
         has_values = counted_rows(np.isfinite, values)
         records = replace(records, values=values if has_values else None, amounts=None)
 
@@ -173,6 +172,10 @@ def _with_values(records: Records, feedback: Feedback) -> tuple[Records, Bools]:
         note = f"Left out {empty:,} relationships that have no rating."
         records = replace(records.select(is_event), notes=(*records.notes, note))
     return records, is_event
+
+
+def _filled(numbers: Floats, others: Floats) -> Floats:
+    return np.where(np.isnan(numbers), others, numbers)
 
 
 def _nothing(size: int) -> Floats:

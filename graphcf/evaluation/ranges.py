@@ -60,7 +60,7 @@ def ranges(method: Method) -> dict[str, Choice | Span]:
         start = getattr(method, name)
         if name not in fixed and isinstance(start, int | float | str):
             schema = TypeAdapter(hints[name]).json_schema()
-            searchable = (_range(start, one) for one in schema.get("anyOf", [schema]))
+            searchable = (_range(start, option) for option in schema.get("anyOf", [schema]))
             if one := next(filter(None, searchable), None):
                 found[name] = one
     return found

@@ -24,7 +24,7 @@ from graphcf.model.explain.sentences import (
 )
 from graphcf.model.explain.table import term_rows
 from graphcf.model.explain.wording import WORDING, reworded
-from graphcf.model.serialisation import as_json as as_json
+from graphcf.model.serialisation import as_json
 from graphcf.types import Floats, Id, Ints, Task
 
 if TYPE_CHECKING:

@@ -24,7 +24,7 @@ def examples(service: Service) -> Examples:
         return {}
     user, popular = users[0], found[0]
     had = {rated.item for rated in model.ratings_of(user)}
-    unseen = [one.item for one in model.recommend(user, reasons=0) if one.item not in had]
+    unseen = [result.item for result in model.recommend(user, reasons=0) if result.item not in had]
     item = unseen[0] if unseen else popular.item
 
     asked = _questions(model, user, item, popular)
@@ -38,7 +38,7 @@ def examples(service: Service) -> Examples:
 
 
 def _questions(model: Recommender, user: Id, item: Id, popular: FoundItem) -> dict[str, Any]:
-    choices = [one for one in model.overview().attributes if one.values]
+    choices = [summary for summary in model.overview().attributes if summary.values]
     filters: dict[str, Any] = {"n": 5}
     if choices:
         filters["where"] = {choices[0].name: choices[0].values[:2]}

@@ -308,7 +308,7 @@ class NewAttributes(RootModel[dict[Name, dict[Name, AttributeValue]]]):
         """Take {"items": {id: attributes}} too, as /hide does. No attribute is a mapping."""
         match body:
             case {"items": dict(items), **others} if not others and any(
-                isinstance(one, dict) for one in items.values()
+                isinstance(entry, dict) for entry in items.values()
             ):
                 return items
         return body

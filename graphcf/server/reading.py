@@ -25,7 +25,7 @@ from graphcf.types import Id
 
 Result = TypeVar("Result")
 
-_EVENT_TYPES = {one.verb: one.name for one in USUAL.values() if one.verb and one != RATING}
+_EVENT_TYPES = {kind.verb: kind.name for kind in USUAL.values() if kind.verb and kind != RATING}
 
 calls = Calls()
 

@@ -51,8 +51,10 @@ def record(service: Service, events: ask.NewEvents) -> replies.Recorded:
         except InputError as error:
             raise InputError(f"event {at}: {error}") from error
 
-    new_items = unknown_items(service.model(), list({one.item: None for one in events.root}))
-    made = service.write(lambda model: [checked(model, *one) for one in enumerate(events.root)])
+    new_items = unknown_items(service.model(), list({event.item: None for event in events.root}))
+    made = service.write(
+        lambda model: [checked(model, *numbered) for numbered in enumerate(events.root)]
+    )
     _count_answers(service, events.root)
     reply: replies.Recorded = {"recorded": len(made), "new_items": new_items}
     if note := note_on_unknown_types(service.model(), made):
@@ -131,13 +133,13 @@ def set_items(service: Service, attributes: ask.NewAttributes) -> replies.Change
 
 def _stored(pair: ask.Pair, made: Sequence[Change], rating: float | None, is_new: bool) -> Response:
     content = {"user": pair.user, "item": pair.item, "rating": rating, "new_item": is_new}
-    when = next((one.time for one in made if isinstance(one, PairChange)), None)
+    when = next((change.time for change in made if isinstance(change, PairChange)), None)
     return replies.json_reply(content, headers={replies.CHANGE_HEADER: str(when)} if when else None)
 
 
 def _count(model: Recommender, pair: ask.Pair) -> float:
     (item,) = model.known_items([pair.item])
-    return sum(one.rating for one in model.ratings_of(pair.user) if one.item == item)
+    return sum(had.rating for had in model.ratings_of(pair.user) if had.item == item)
 
 
 def _count_answers(service: Service, events: list[ask.NewEvent]) -> None:

@@ -70,7 +70,7 @@ function neighbour({ target, title, shared_users, follows, attributes, shared })
   const evidence = [
     shared_users && `${counted(shared_users, "user")} in common`,
     follows && "often comes next",
-    ...shared.map((name) => (attributes[name] ? `${name} (${percent(attributes[name], 0)} of the link)` : `both have ${name}`)),
+    ...shared.map((name) => (attributes[name] ? `${name} (${percent(attributes[name], 0)} of the link)` : name)),
   ];
   const name = element("b", {}, nameOf({ item: target, title }));
   return element(

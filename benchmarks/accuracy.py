@@ -118,7 +118,7 @@ def holdouts(data: str) -> list[Holdout]:
     """Times are left out: a shuffled split asks for gaps in the past, not for what comes next."""
     read = graphcf.RatingGraph.read
     return [
-        Holdout(*(read(data_file(f"{data}/{part}"), time=False) for part in parts))
+        Holdout.of(*(read(data_file(f"{data}/{part}"), time=False) for part in parts), False)
         for parts in FOLDS[data]
     ]
 

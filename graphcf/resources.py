@@ -1,6 +1,8 @@
 """The memory and the cores that this process may use. A container limits both by its cgroup."""
 
+import ctypes
 import math
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -47,3 +49,9 @@ def _cgroups(controller: str) -> Iterator[Path]:
         if not controllers or controller in controllers.split(","):
             own = Path(name.lstrip("/"))
             yield from (ROOT / "sys/fs/cgroup" / controllers / path for path in (own, *own.parents))
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what each thread has freed, which would double the memory of a large fit."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

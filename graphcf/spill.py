@@ -19,6 +19,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from graphcf.errors import TooLargeError
 from graphcf.memory import BYTES_PER_EVENT, LIMIT, MOST_EVENTS, budget, is_many, partition_size
+from graphcf.resources import release_freed_memory
 
 ARRAYS = 64  # an array is large if the budget has no room for so many of it
 SMALL = 1 << 12  # bytes
@@ -162,4 +163,5 @@ def _is_mapped(size: int) -> bool:
 
 def _mapped(file: IO[bytes], dtype: DTypeLike) -> NDArray[Any]:
     """By way of a memoryview, since SciPy copies an array that is a small part of a larger one."""
+    release_freed_memory()
     return np.frombuffer(memoryview(mmap.mmap(file.fileno(), 0)), dtype)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts.validators import Number
 
 from graphcf.cli.database import is_uri
-from graphcf.cli.fitting import Fitting, TaskName
+from graphcf.cli.fitting import Fitting, Memory, TaskName, within
 from graphcf.cli.flags import group, switch, value
 from graphcf.cli.output import Format, FormatOption, note, plain, show
 from graphcf.cli.serve import named_source
@@ -119,6 +119,7 @@ def evaluate(
         value("Such as accuracy, robustness or all. Default: quick.", "NAME,..."),
     ] = None,
     html: Annotated[str | None, value("Also write a page with plots.", "FILE")] = None,
+    memory: Memory = None,
     format: FormatOption = Format.table,
 ) -> None:
     """Judge methods, beside baselines, on events that they have not seen."""
@@ -134,11 +135,12 @@ def evaluate(
         labelled = [*given_methods(methods or default_method(task or "ranking")).items(), *finished]
         if len(methods := dict(labelled)) < len(labelled):
             raise InputError("two rows would have one label; name each as NAME=FILE")
-    train = source.graph()
-    read = partial(source.reading.read_like, train, test or "")
-    held = None if test is None else read_test(read, train.feedback)
     options = {"task": task, "at": at, "criteria": criteria, **asdict(splitting)}
-    report = evaluation.evaluate(methods, train, held, repeats=repeats, **options)
+    with within(memory):
+        train = source.graph()
+        read = partial(source.reading.read_like, train, test or "")
+        held = None if test is None else read_test(read, train.feedback)
+        report = evaluation.evaluate(methods, train, held, repeats=repeats, **options)
     if format is Format.table:
         print("\n".join(map(plain, str(report).splitlines())))
     else:

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from graphcf.evaluation.holdout import Holdout
 from graphcf.evaluation.metrics import NOTHING
-from graphcf.graph import RatingGraph
+from graphcf.graph import Ids, RatingGraph
 from graphcf.memory import require_memory
 from graphcf.methods import Method
 from graphcf.model import Model
@@ -82,12 +84,18 @@ class Trial:
         ids = self.train.users.at(users)
         for block in model.recommend_blocks(length, users=ids, repeats=self.holdout.repeats):
             listed = {name: np.asarray(column) for name, column in block.items()}
-            rows = users.searchsorted(self.train.users.indices(listed["user"].tolist()))
+            rows = users.searchsorted(_indices(self.train.users, listed["user"]))
             places = rows, listed["rank"] - 1
-            lists.items[places] = self.train.items.indices(listed["item"].tolist())
+            lists.items[places] = _indices(self.train.items, listed["item"])
             lists.evidence[places] = ~listed["fallback"]
         return lists
 
     def sample(self, population: int, most: int) -> Ints:
         """Ascending places, the same for every method."""
         return np.sort(np.random.default_rng(self.seed).permutation(population)[:most])
+
+
+def _indices(ids: Ids, labels: NDArray[Any]) -> Ints:
+    """Look each id up once, since lists repeat them."""
+    codes, distinct = pd.factorize(labels)
+    return ids.indices(distinct.tolist())[codes]

@@ -179,7 +179,7 @@ class Ridge(Method):
         direct = self._direct(weights, quotas(effort.neighbours, raters))
         broad = list(squares) if self.broad else []
         links = restored(pruned(direct, quotas(effort.links, raters), broad), order)
-        return Taste(links, spectrum(broad, order))
+        return Taste(links, *spectrum(broad, order))
 
     @property
     def _uses_time(self) -> bool:

@@ -114,7 +114,7 @@ def test_a_links_statistics_equal_counts_over_all_pairs():
                     weight = 1 if band else (3 / (tied + 1)) ** 0.5
                     gaps[source, target, band + 4 * (there < here)] += weight
     signals = Signals.of(graph, events, np.bincount(graph.evidence.indices), 1.0)
-    taste = Taste(signals.following.links, np.zeros((size, 0)))
+    taste = Taste(signals.following.links, np.zeros((1, 0)), np.zeros(size, np.uint32))
     evidence = Evidence.of(graph, events, graph.evidence, taste, signals, None, 1.0)
     places = np.arange(0, len(evidence), 3)
     found = np.expm1(evidence.statistics(places, evidence.cosines(places)))

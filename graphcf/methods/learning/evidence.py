@@ -61,6 +61,7 @@ class Evidence:
     events: Placed
     companions: Rows  # unit rows
     spaces: list[Floats]  # unit vectors from the spectrum of users × items
+    space_rows: Ints  # of each item
     likeness: Likeness | None
 
     @classmethod
@@ -99,6 +100,7 @@ class Evidence:
             events=placed(sequences, size),
             companions=Rows.of(companions),
             spaces=[fine, coarse],
+            space_rows=taste.vector_rows,
             likeness=likeness,
         )
 
@@ -165,8 +167,9 @@ class Evidence:
         alike = np.zeros((count, 1), np.float32)
         sparse_dots(self.companions, np.zeros(size, np.intp), links, sources, np.zeros(size), alike)
         dots = np.zeros((len(self.spaces), count), np.float32)
+        in_space = links._replace(indices=self.space_rows[ends])
         for vectors, found in zip(self.spaces, dots, strict=True):
-            dense_dots(vectors, links, sources, found)
+            dense_dots(vectors, in_space, self.space_rows[sources].astype(np.intp), found)
         roots = np.sqrt(self.users + 1, dtype=np.float32)
         columns = [
             np.arcsinh(links.data * (50 / self.unit), dtype=np.float32),

@@ -10,11 +10,12 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator
 from threadpoolctl import threadpool_limits
 
+from graphcf import spill
 from graphcf.methods.solvers.pruning import Square
 from graphcf.methods.solvers.svd import leading_directions, scaled
 from graphcf.parallel.blocks import BLOCKS, map_spans
 from graphcf.sparse import Rows, grown, transposed
-from graphcf.types import Floats, Ints
+from graphcf.types import Floats, Ints, Singles
 
 FEWEST_NODES = 40  # on each side; a smaller component has no structure beyond its direct links
 MOST_USERS, MOST_RATINGS = 200_000, 4_000_000  # broad tastes show in a sample of this size
@@ -58,14 +59,19 @@ def low_rank_links(
             yield Square(corner, len(sources), rows, True, sources)
 
 
-def spectrum(squares: list[Square], order: Ints) -> Floats:
-    """Each item's vector in its square, or zeros. `order` has the item at each of their rows."""
+def spectrum(squares: list[Square], order: Ints) -> tuple[Singles, Ints]:
+    """The squares' vectors, below a row of zeros, and the row of each item.
+
+    `order` has the item at each of the squares' rows.
+    """
     found = [(square, square.vectors) for square in squares if square.vectors is not None]
     rank = max((vectors.shape[1] for _, vectors in found), default=0)
-    table = np.zeros((len(order), rank), np.float32)
+    table, rows = [np.zeros((1, rank), np.float32)], np.zeros(len(order), np.uint32)
     for square, vectors in found:
-        table[order[square.corner : square.corner + square.size], : vectors.shape[1]] = vectors
-    return table
+        first = sum(map(len, table))
+        rows[order[square.corner : square.corner + square.size]] = range(first, first + square.size)
+        table.append(np.pad(vectors, ((0, 0), (0, rank - vectors.shape[1]))))
+    return np.ascontiguousarray(np.concatenate(table)), rows
 
 
 def _rows(sources: Floats, targets: Floats, start: int, stop: int) -> Floats:
@@ -79,7 +85,7 @@ def _factors(weights: csr_array, rank: int, seed: int, passes: int) -> tuple[Flo
     with threadpool_limits(1):  # so that rounding is the same on any number of cores
         if len(users) < len(items):  # iterate on the shorter side
             values, left = leading_directions(walk.T, rank, seed, passes)
-            vectors = walk.T @ (left / values)
+            vectors = (walk.T @ (left / values)).astype(np.float64)
         else:
             values, vectors = leading_directions(walk, rank, seed, passes)
     # Where the spectrum of a random graph with these mean degrees ends (Marchenko and Pastur).
@@ -98,10 +104,10 @@ def _threaded(matrix: csr_array) -> LinearOperator:
         products = map_spans(
             lambda *span: blocks[span] @ single, list(blocks), "Finding broad tastes", False
         )
-        return np.concatenate(list(products), dtype=np.float64)
+        return spill.collected(products).reshape(-1, single.shape[1])
 
     forward, backward = (partial(times, _in_blocks(side)) for side in (matrix, transposed(matrix)))
-    return LinearOperator(matrix.shape, forward, backward, forward, np.float64, backward)
+    return LinearOperator(matrix.shape, forward, backward, forward, np.float32, backward)
 
 
 def _in_blocks(matrix: csr_array) -> dict[tuple[int, int], csr_array]:

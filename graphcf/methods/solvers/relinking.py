@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from graphcf.kernels.similarity import Quotient
+from graphcf.methods.neighbours.nearest import nearest
 from graphcf.methods.solvers.pruning import demand, leads_its_source, pruned, usefulness
 from graphcf.methods.solvers.signals import typical_norm
 from graphcf.methods.solvers.svd import scaled
@@ -61,11 +63,12 @@ class Relinking:
         """The strongest links from `sources`, and to the changed items."""
         weights = map_data(self.weights, lambda _, block: np.minimum(block.data, 1))
         users, items = np.maximum(weights.sum(axis=1), 1), weights.sum(axis=0) + SMOOTHING
-        chosen = without_zeros(scaled(weights, users**-ACTIVITY, sources))
-        shared = transposed(chosen) @ weights
-        outward, inward = items**-SOURCE_POWER, items**-TARGET_POWER
-        outgoing = pruned(scaled(shared, outward, inward), self.most)
-        incoming = pruned(scaled(_rows(shared, self.changed), inward, outward), self.most)
+        raters = transposed(without_zeros(scaled(weights, users**-ACTIVITY, sources)))
+        outward, inward = items**SOURCE_POWER, items**TARGET_POWER
+        outgoing = nearest(raters, weights, Quotient(outward, inward), self.most)
+        incoming = nearest(
+            _rows(raters, self.changed), weights, Quotient(inward, outward), self.most
+        )
         # Squared, they fall off as a regression's do, which discounts what says the same twice.
         return outgoing.maximum(transposed(incoming)).power(2)
 

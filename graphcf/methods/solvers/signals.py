@@ -39,6 +39,7 @@ class Taste(NamedTuple):
 
     links: csr_array
     vectors: Floats  # the leading directions, strongest first
+    vector_rows: Ints  # of each item
 
 
 @dataclass(frozen=True, eq=False)

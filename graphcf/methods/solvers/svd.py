@@ -9,6 +9,7 @@ from graphcf.sparse import map_data
 from graphcf.types import Bools, Floats
 
 SPARE_DIRECTIONS = 16
+ROWS_AT_ONCE = 20_000  # that are held in double precision
 NEGLIGIBLE = 1e-6  # of the largest singular value
 
 
@@ -21,9 +22,10 @@ def leading_directions(matrix: Any, rank: int, seed: int, passes: int = 4) -> tu
     size = min(rank + SPARE_DIRECTIONS, height, width)
     basis = np.random.default_rng(seed).standard_normal((width, size))
     for _ in range(passes):
-        basis = np.linalg.qr(matrix.T @ (matrix @ basis)).Q
-    image = matrix @ basis
-    squares, rotation = np.linalg.eigh(image.T @ image)
+        basis = np.linalg.qr(np.asarray(matrix.T @ (matrix @ basis), np.float64)).Q
+    parts = np.split(matrix @ basis, range(ROWS_AT_ONCE, height, ROWS_AT_ONCE))
+    doubles = (np.asarray(part, np.float64) for part in parts)
+    squares, rotation = np.linalg.eigh(sum(part.T @ part for part in doubles))
     kept = np.flatnonzero(squares > NEGLIGIBLE**2 * squares.max())[::-1][:rank]
     vectors = basis @ rotation[:, kept]
     # Rounding could flip a vector, so each is turned towards the same arbitrary direction.

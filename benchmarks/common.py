@@ -6,10 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tools.check_installs import RELEASE
-
 ROOT = Path(__file__).resolve().parent.parent
-SECOND_RELEASE = "96d0f7c"
 DATA = Path(os.environ.get("GRAPHCF_DATA", ROOT.parent / "shared" / "data"))
 
 
@@ -20,12 +17,9 @@ def data_file(name: str) -> Path:
     return DATA / name
 
 
-def unpack_release(folder: Path, commit: str = RELEASE) -> Path:
-    """Unpack a release, by default the first. A Python that starts in the folder imports it."""
-    folder.mkdir(exist_ok=True)
-    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
-    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-    return folder
+def run_graphcf(*arguments: object) -> None:
+    command = [sys.executable, "-m", "graphcf", *map(str, arguments)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
 def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -2,8 +2,8 @@
 
     python -m benchmarks.load [--neo4j] [--seconds 10] [--rate-only]
 
-First wrk asks for lists, of the last release and then of this version, both with default options.
-Then clients read and write through two workers while the model is replaced and a worker is killed.
+First wrk asks for lists, with default options. Then clients read and write through two workers,
+while the model is replaced and a worker is killed.
 It fails if any request does, or if an acknowledged event is missing or doubled after a last kill.
 """
 
@@ -25,9 +25,9 @@ from pathlib import Path
 from typing import Any
 
 import graphcf
-from benchmarks.common import ROOT, SECOND_RELEASE, data_file, markdown_table, note, unpack_release
-from benchmarks.neo4j_speed import DATA, publish_default
+from benchmarks.common import data_file, markdown_table, run_graphcf
 from tests.server.hosts import as_a_command
+from tools.neo4j_server import Neo4jServer
 
 CONNECTIONS = 16
 CLIENTS = 8
@@ -38,11 +38,6 @@ FIRST_NEW_USER = 1_000_000
 RANDOM_USERS = """
 request = function() return wrk.format("GET", "/recommend?user=" .. math.random(%d)) end
 """
-
-
-def run_graphcf(code: Path, *arguments: object) -> None:
-    command = [sys.executable, "-m", "graphcf", *map(str, arguments)]
-    subprocess.run(command, cwd=code, check=True, stdout=subprocess.DEVNULL)
 
 
 def wrk(address: str, script: Path, warm_up: int, seconds: int) -> tuple[float, str, str, int]:
@@ -103,7 +98,7 @@ def endure(source: str, replace: list[object], graph: graphcf.RatingGraph, secon
         shopping = [pool.submit(shopper.shop, until) for shopper in shoppers]
         time.sleep(seconds / 4)
         server.workers()[0].kill()
-        run_graphcf(ROOT, *replace)
+        run_graphcf(*replace)
         for shopper in shopping:
             shopper.result()
     if "://" in source:
@@ -129,39 +124,29 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=10, help="for each run of wrk")
     parser.add_argument("--rate-only", action="store_true", help="stop after wrk")
     options = parser.parse_args()
-    data = data_file(DATA if options.neo4j else "ml-1m/train.csv.gz").resolve()
+    data = data_file(f"ml-1m/{'ordered' if options.neo4j else 'train'}.csv.gz").resolve()
     graph = graphcf.RatingGraph.read(data)
     for name in [name for name in os.environ if name.startswith("NEO4J_")]:
         del os.environ[name]
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        release = unpack_release(folder / "release", SECOND_RELEASE)
         (script := folder / "users.lua").write_text(RANDOM_USERS % len(graph.users))
-        servers, measured = stack.enter_context(ExitStack()), {}
-        for name, code in {"Last release": release, "This version": ROOT}.items():
-            note(name)
-            os.environ["PYTHONPATH"] = str(code)
-            if options.neo4j:
-                servers.close()
-                neo4j, _ = publish_default(servers, code, folder / name)
-                os.environ.update(neo4j.environment)
-                source, saved = neo4j.uri, folder / name / "home.graphcf"
-                fit = ["neo4j", "publish", "home", "--from", saved]
-            else:
-                source = str(folder / f"{name}.graphcf")
-                run_graphcf(code, *(fit := ["fit", data, "-o", source]))
-            with as_a_command(source, cwd=code) as server:
-                warm_up = NEO4J_WARM_UP if options.neo4j else options.seconds // 2 + 1
-                measured[name] = wrk(server.address, script, warm_up, options.seconds)
-        before = measured["Last release"][0]
-        rows = [
-            [name, f"{rate:,.0f}", f"{rate / before:.1f}", *rest]
-            for name, (rate, *rest) in measured.items()
-        ]
-        print(markdown_table(["", "Lists a second", "Ratio", "Median", "p99", "Errors"], rows))
-        endured = options.rate_only or endure(source, fit, graph, options.seconds)
-    sys.exit(0 if endured and not measured["This version"][-1] else 1)
+        source = saved = str(folder / "home.graphcf")
+        run_graphcf(*(replace := ["fit", data, "-o", saved]))
+        if options.neo4j:
+            neo4j = stack.enter_context(Neo4jServer(folder / "neo4j"))
+            os.environ.update(neo4j.environment)
+            source, replace = neo4j.uri, ["neo4j", "publish", "home", "--from", saved]
+            run_graphcf("neo4j", "import", data)
+            run_graphcf(*replace)
+        with as_a_command(source) as server:
+            warm_up = NEO4J_WARM_UP if options.neo4j else options.seconds // 2 + 1
+            rate, *times, errors = wrk(server.address, script, warm_up, options.seconds)
+        headings = ["Lists a second", "Median", "p99", "Errors"]
+        print(markdown_table(headings, [[f"{rate:,.0f}", *times, errors]]))
+        endured = options.rate_only or endure(source, replace, graph, options.seconds)
+    sys.exit(0 if endured and not errors else 1)
 
 
 if __name__ == "__main__":

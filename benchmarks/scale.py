@@ -1,6 +1,6 @@
 """Time and private memory of each command as the events grow: the table of docs/scale.md.
 
-python -m benchmarks.scale [EVENTS] [--memory 4G] [--method NAME] [--steps fit,add] [--release]
+python -m benchmarks.scale [EVENTS] [--memory 4G] [--method NAME] [--steps fit,add] [--workers 2]
 
 There is a user for every ten events. A command that takes more private memory than it was given is
 killed. The present folder, or --folder, needs about 350 bytes an event. Linux only.
@@ -12,12 +12,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 import graphcf
-from benchmarks.common import ROOT, SECOND_RELEASE, markdown_table, note, unpack_release
+from benchmarks.common import markdown_table, note
 from benchmarks.measure import alone, duration, private_bytes, size
 from benchmarks.synthetic import write_events
 from graphcf.memory import VARIABLE, in_bytes
@@ -40,19 +41,32 @@ def millions(text: str) -> int:
     return int(float(text.removesuffix("M")) * 1e6)
 
 
-def capped(command: list[str], folder: Path, memory: str) -> list[str]:
-    """Run a command, and return its time, its CPU time and its peak of private memory."""
-    start, peak = time.perf_counter(), 0
+def capped(command: list[str], folder: Path, memory: str, workers: list[int]) -> list[str]:
+    """Run a command. Return its time, CPU time and private memory, and that of any workers."""
+    start, peak, workers_peak = time.perf_counter(), 0, 0
     line = [sys.executable, "-m", "graphcf", *command]
     with subprocess.Popen(line, cwd=folder, stdout=subprocess.DEVNULL) as process:
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             if (peak := max(peak, private_bytes(process.pid))) > in_bytes(memory):
                 process.kill()
+            workers_peak = max([workers_peak, *map(private_bytes, workers)])
             time.sleep(0.02)
     _, status, usage = ended
     failure = "" if not status else ", killed" if peak > in_bytes(memory) else ", failed"
     seconds = (time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
-    return [*map(duration, seconds), size(peak) + failure]
+    others = f"; a worker {size(workers_peak)}" if workers else ""
+    return [*map(duration, seconds), size(peak) + failure + others]
+
+
+def start_cluster(stack: ExitStack, workers: int) -> tuple[list[str], list[int]]:
+    """Return the option that names the cluster, and its workers' processes."""
+    from distributed import Client, LocalCluster
+
+    addresses = dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
+    settings = {"threads_per_worker": 1, "memory_limit": 0, "host": "127.0.0.1", **addresses}
+    cluster = stack.enter_context(LocalCluster(n_workers=workers, **settings))
+    with Client(cluster) as client:
+        return ["--scheduler", cluster.scheduler_address], [*client.run(os.getpid).values()]
 
 
 def served(path: Path, users: int) -> tuple[float, float, int]:
@@ -76,11 +90,11 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=ITEMS)
     parser.add_argument("--steps", default=",".join(STEPS))
     parser.add_argument("--folder", default=".", help="on a disk")
-    parser.add_argument("--release", action="store_true", help="run the last release instead")
+    parser.add_argument("--workers", type=int, help="fit on so many Dask workers, on loopback")
     given = parser.parse_args()
     events, rows = given.events, []
     users, method = events // 10, ["--method", given.method] if given.method else []
-    with tempfile.TemporaryDirectory(dir=given.folder) as scratch:
+    with tempfile.TemporaryDirectory(dir=given.folder) as scratch, ExitStack() as stack:
         folder = Path(scratch).resolve()
         alone(write_events, folder / "events.parquet", users, given.items, events)
         for name, day in (("day", 365), ("next", 366)):  # with some new users
@@ -89,17 +103,18 @@ def main() -> None:
         (folder / "both").mkdir()
         for name in ("events.parquet", "day.parquet"):
             (folder / "both" / name).hardlink_to(folder / name)
-        source = unpack_release(folder / "release", SECOND_RELEASE) if given.release else ROOT
-        os.environ |= {VARIABLE: given.memory, "TMPDIR": str(folder), "PYTHONPATH": str(source)}
+        os.environ |= {VARIABLE: given.memory, "TMPDIR": str(folder)}
+        scheduler, workers = start_cluster(stack, given.workers) if given.workers else ([], [])
         for step in given.steps.split(","):
             label, line = STEPS[step]
             command = line.split() + (method if step in ("fit", "evaluate") else [])
+            command += scheduler if step in ("fit", "refit", "add", "all") else []
             if step == "list":  # the first compiles the kernels for a model of this size
-                capped(command, folder, given.memory)
-            rows.append([label, *capped(command, folder, given.memory)])
+                capped(command, folder, given.memory, workers)
+            rows.append([label, *capped(command, folder, given.memory, workers)])
             note(" | ".join(rows[-1]))
         print(markdown_table([f"{events:,} events", "Time", "CPU", "Private memory"], rows))
-        if (model := folder / "shop.graphcf").exists() and not given.release:
+        if (model := folder / "shop.graphcf").exists():
             ready, median, private = alone(served, model, users)
             print(
                 f"\nThe model file has {size(model.stat().st_size)}. A worker gives its first list "

@@ -6,6 +6,7 @@ import pytest
 
 from graphcf import ItemKNN, UserKNN, evaluate
 from graphcf.cli import main
+from graphcf.memory import budget
 
 
 @pytest.fixture
@@ -72,3 +73,11 @@ def test_a_mistake_is_one_line(run, options, message):
     *notes, last = printed.err.splitlines()
     assert message in last and not printed.out
     assert all(note.startswith("Read ") for note in notes)
+
+
+def test_a_budget_cuts_the_work_into_partitions_and_changes_no_figure(run, monkeypatch):
+    line, budgets = "evaluate train.csv --method item-knn --format json", set()
+    whole, fit = run(line).out, ItemKNN.build
+    monkeypatch.setattr(ItemKNN, "build", lambda *given: budgets.add(budget()) or fit(*given))
+    assert run(f"{line} --memory 100K").out == whole
+    assert budgets == {100 << 10}

@@ -97,7 +97,7 @@ class Evidence:
             users=users,
             raters=by_column(rated, users, MOST_EVENTS),
             rated=Rows.of(weights),
-            events=placed(sequences, size),
+            events=signals.following.placed or placed(sequences, size),
             companions=Rows.of(companions),
             spaces=[fine, coarse],
             space_rows=taste.vector_rows,

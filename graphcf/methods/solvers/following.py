@@ -2,7 +2,6 @@
 
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -22,8 +21,6 @@ FEWEST_PEOPLE = 3  # who had one item soon after another, before that is said to
 LABEL = "Finding what follows what"
 SMOOTHING = 5  # added to each item's number of events
 SOURCE_POWER, TARGET_POWER = 0.7, 0.3  # of that number, by which a link is divided
-
-_BY_EVENTS: WeakKeyDictionary[Sequences, "Placed"] = WeakKeyDictionary()
 
 
 class Placed(NamedTuple):
@@ -57,22 +54,17 @@ def following(sequences: Sequences, size: int, links: int) -> Following:
 
 
 def placed(sequences: Sequences, size: int) -> Placed:
-    """Several kernels ask, so the result is kept for as long as the sequences are."""
     from graphcf.kernels.following import Events
 
-    if sequences not in _BY_EVENTS:
-        places, spreads = spill.Appender(np.float32), spill.Appender(np.float32)
-        for some_places, some_spreads in sequences.map(_places_and_spreads):
-            places.append(some_places)
-            spreads.append(some_spreads)
-        rows = sequences.map(partial(_one_row_each, size))
-        _BY_EVENTS[sequences] = Placed(
-            Events(
-                sequences.users, sequences.items.view(np.uint32), places.finish(), spreads.finish()
-            ),
-            by_column(rows, sequences.counts(size), MOST_EVENTS),
-        )
-    return _BY_EVENTS[sequences]
+    places, spreads = spill.Appender(np.float32), spill.Appender(np.float32)
+    for some_places, some_spreads in sequences.map(_places_and_spreads):
+        places.append(some_places)
+        spreads.append(some_spreads)
+    items, rows = sequences.items.view(np.uint32), sequences.map(partial(_one_row_each, size))
+    return Placed(
+        Events(sequences.users, items, places.finish(), spreads.finish()),
+        by_column(rows, sequences.counts(size), MOST_EVENTS),
+    )
 
 
 def _places_and_spreads(events: Sequences) -> tuple[Floats, Floats]:

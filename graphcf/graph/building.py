@@ -26,7 +26,7 @@ from graphcf.parallel.blocks import map_ahead
 from graphcf.read.records import Coded, Records
 from graphcf.sparse import from_lengths
 from graphcf.spill import blocks, collected, counted_rows, counts_of, taken
-from graphcf.types import Bools, Id, Ints
+from graphcf.types import Bools, Floats, Id, Ints
 
 
 def built(
@@ -34,7 +34,7 @@ def built(
     records: Records,
     feedback: Feedback,
     worth: Mapping[str, float] | None,
-    arrived: float | None = None,
+    arrived: float | Floats | None = None,
 ) -> Graph:
     """Make the graph of one import, which began at `arrived` or now."""
     _refuse_off_scale(records, feedback)

@@ -51,12 +51,14 @@ db.tx_log.rotation.retention_policy=keep_none
 
 # Tests fill and empty the database all the time, which would have every query planned anew, and
 # each plan depend on the moment at which the indexes were last sampled. Neo4j would also plan a
-# query again for each length of its parameters, and keep only 1,000 plans.
+# query again for each length of its parameters, and keep only 1,000 plans. Without frequent
+# checkpoints, a killed server would replay all that the tests before had written.
 SHORT_LIVED_SETTINGS = """\
 dbms.cypher.min_replan_interval=1h
 db.index_sampling.background_enabled=false
 internal.cypher.use_parameter_size=false
 server.memory.query_cache.per_db_cache_num_entries=5000
+db.checkpoint.interval.time=20s
 """
 
 # An unknown key stops start-up, and 5.x knows none of these.

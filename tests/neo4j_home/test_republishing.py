@@ -179,19 +179,21 @@ def test_a_killed_server_loses_no_acknowledged_rating(old, neo4j_server, monkeyp
         neo4j_server.kill()
 
     write_links = drafts.write_links
-    with readers(store, "simple/recommend", old, new):
-        with ThreadPoolExecutor(1) as pool, monkeypatch.context() as patch:
-            patch.setattr(drafts, "write_links", write_links_and_crash)
-            rating = pool.submit(keep_rating)
-            try:
-                with pytest.raises(StoreError, match="cannot reach Neo4j"):
-                    store.publish(new, "home")
-            finally:
-                neo4j_server.kill()
-                rating.result()
-                neo4j_server.start()
-        assert answer(served) == answer(old)
-        store.publish(new, "home")
+    with ThreadPoolExecutor(1) as pool, monkeypatch.context() as patch:
+        patch.setattr(drafts, "write_links", write_links_and_crash)
+        rating = pool.submit(keep_rating)
+        try:
+            with (
+                readers(store, "simple/recommend", old),
+                pytest.raises(StoreError, match="cannot reach Neo4j"),
+            ):
+                store.publish(new, "home")
+        finally:
+            neo4j_server.kill()
+            rating.result()
+            neo4j_server.start()
+    assert answer(served) == answer(old)
+    store.publish(new, "home")
     assert_only(store, new)
     graph = store.read()
     assert len(acknowledged) >= 5

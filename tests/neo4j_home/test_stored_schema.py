@@ -77,7 +77,7 @@ def test_a_relationship_that_schema_1_merged_covers_the_events_up_to_its_time(st
         assert values(store, "ada") == {"mug": 9}
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [3, 2])
 def test_a_later_graph_answers_as_it_did_and_can_be_updated(store, export, version):
     stored = restore(store, version)
     served = store.open("home")

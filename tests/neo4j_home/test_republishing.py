@@ -37,10 +37,9 @@ def answer(model):
 @contextmanager
 def readers(store, query, *models):
     """Python and plain Cypher ask all along, and must hear only what one of the models says."""
-    done, served = Event(), store.open("home")
+    done, served, answers = Event(), store.open("home"), ([], [])
 
-    def keep_asking(ask):
-        heard = []
+    def keep_asking(ask, heard):
         while not done.wait(0.05):
             with suppress(StoreError):
                 heard.append(ask())
@@ -50,13 +49,13 @@ def readers(store, query, *models):
         return listed(served._database.read(query_file(query), model="home", user="u00"))
 
     with ThreadPoolExecutor(2) as pool:
-        futures = [pool.submit(keep_asking, ask) for ask in (lambda: answer(served), pasted)]
+        asking = pool.map(keep_asking, (lambda: answer(served), pasted), answers)
         try:
-            yield
+            yield answers
         finally:
             done.set()
     whole = [answer(model) for model in models]
-    for heard in (future.result() for future in futures):
+    for heard in asking:
         assert heard
         assert [said for said in heard if said not in whole] == []
 
@@ -174,7 +173,8 @@ def test_a_killed_server_loses_no_acknowledged_rating(old, neo4j_server, monkeyp
 
     def write_links_and_crash(*arguments):
         write_links(*arguments)
-        while len(acknowledged) < 5 and not rating.done():
+        deadline = time.monotonic() + 120
+        while not (len(acknowledged) >= 5 and all(heard)) and time.monotonic() < deadline:
             time.sleep(0.01)
         neo4j_server.kill()
 
@@ -184,7 +184,7 @@ def test_a_killed_server_loses_no_acknowledged_rating(old, neo4j_server, monkeyp
         rating = pool.submit(keep_rating)
         try:
             with (
-                readers(store, "simple/recommend", old),
+                readers(store, "simple/recommend", old) as heard,
                 pytest.raises(StoreError, match="cannot reach Neo4j"),
             ):
                 store.publish(new, "home")

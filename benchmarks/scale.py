@@ -3,7 +3,7 @@
 python -m benchmarks.scale [EVENTS] [--memory 4G] [--method NAME] [--steps fit,add] [--workers 2]
 
 There is a user for every ten events. A command that takes more private memory than it was given is
-killed. The present folder, or --folder, needs about 350 bytes an event. Linux only.
+killed. The present folder, or --folder, needs about 500 bytes an event. Linux only.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Each kind of side data beside the baseline that it should beat: the table of docs/side-data.md.
+"""Each kind of side data beside the baseline that it should beat: the table of docs/accuracy.md.
 
     python -m benchmarks.side_data [content social ...]
 

@@ -69,17 +69,17 @@ def start_cluster(stack: ExitStack, workers: int) -> tuple[list[str], list[int]]
         return ["--scheduler", cluster.scheduler_address], [*client.run(os.getpid).values()]
 
 
-def served(path: Path, users: int) -> tuple[float, float, int]:
-    """As a server's worker: the seconds until its first list, the median list, and its memory."""
+def served(path: Path, users: int) -> tuple[float, list[float], int]:
+    """As a server's worker: the seconds until its first list, those of each list, its memory."""
     start = time.perf_counter()
     model = graphcf.load(path, mapped=True)
     model.recommend(1)
     ready, times = time.perf_counter() - start, []
-    for user in np.random.default_rng(0).integers(8, users, 2000).tolist():
+    for user in np.random.default_rng(0).integers(8, users, 20_000).tolist():
         start = time.perf_counter()
         model.recommend(user)
         times.append(time.perf_counter() - start)
-    return ready, float(np.median(times)), private_bytes(os.getpid())
+    return ready, times, private_bytes(os.getpid())
 
 
 def main() -> None:
@@ -115,10 +115,13 @@ def main() -> None:
             note(" | ".join(rows[-1]))
         print(markdown_table([f"{events:,} events", "Time", "CPU", "Private memory"], rows))
         if (model := folder / "shop.graphcf").exists():
-            ready, median, private = alone(served, model, users)
+            ready, times, private = alone(served, model, users)
+            # The early ones also wait for the disk, unless the system has the file in its cache.
+            early, late = (duration(np.median(part)) for part in (times[:2000], times[-2000:]))
             print(
                 f"\nThe model file has {size(model.stat().st_size)}. A worker gives its first list "
-                f"after {duration(ready)}, a list in {duration(median)}, and holds {size(private)}."
+                f"after {duration(ready)}, and holds {size(private)}. Of 20,000 lists, the first "
+                f"2,000 take {early} at the median, and the last 2,000 take {late}."
             )
 
 

@@ -184,7 +184,8 @@ def latency_rows(scratch: Path) -> Iterator[list[str]]:
     from_model = ("recommend", scratch / "model.graphcf", "--user", "1")
     yield ["`graphcf --help`", command("--help")]
     yield ["`graphcf recommend` from a saved model", command(*from_model)]
-    yield ["The same from the ratings file, fit included", command(*from_file, runs=2)]
+    warm = command(*from_file, runs=2)
+    yield ["The same from the ratings and the catalogue, fit included", warm]
     cold = command(*from_file, runs=1, NUMBA_CACHE_DIR=str(scratch / "kernels"))
     yield ["The same on the first run, compiling included", cold]
 

@@ -4,7 +4,7 @@
                                        [--uncapped]
 
 Cornac needs another version of NumPy than graphcf, so it is given as the interpreter of an
-environment that has it and pandas. The whole run takes about a quarter of an hour.
+environment that has it, pandas and pyarrow.
 """
 
 import argparse

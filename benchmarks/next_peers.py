@@ -31,8 +31,9 @@ def tifu_knn(split: Split) -> tuple[pd.DataFrame, float]:
     spent = time.process_time() - start
     items, lists = np.array(list(dataset.iid_map)), []
     squares = np.square(model.user_vectors).sum(axis=1)
+    rows = rows.assign(item=rows.item.map(dataset.iid_map))
     for user, own in rows[rows.user.isin(split.users)].groupby("user"):
-        baskets = [one.map(dataset.iid_map).tolist() for _, one in own.groupby("basket").item]
+        baskets = [one.tolist() for _, one in own.groupby("basket").item]
         vector = model._compute_user_vector(baskets)
         nearest = np.argsort(squares - 2 * (model.user_vectors @ vector))[: model.n_neighbors]
         scores = model.alpha * vector + (1 - model.alpha) * model.user_vectors[nearest].mean(axis=0)

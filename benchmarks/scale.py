@@ -114,7 +114,8 @@ def main() -> None:
             rows.append([label, *capped(command, folder, given.memory, workers)])
             note(" | ".join(rows[-1]))
         print(markdown_table([f"{events:,} events", "Time", "CPU", "Private memory"], rows))
-        if (model := folder / "shop.graphcf").exists():
+        if "record" in given.steps:  # it writes the snapshot, which a server's workers map
+            model = folder / "shop.graphcf"
             ready, times, private = alone(served, model, users)
             # The early ones also wait for the disk, unless the system has the file in its cache.
             early, late = (duration(np.median(part)) for part in (times[:2000], times[-2000:]))

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.sparse import csc_array, csr_array
 
 from graphcf import spill
@@ -197,20 +197,21 @@ def by_column(
     """
     strides = np.maximum(-(-counts // most), 1) if most else np.ones(len(counts), np.intp)
     lengths = -(-counts // strides)
-    data: NDArray[Any] = spill.zeros(lengths.sum(), dtype)
-    columns = from_lengths(lengths, spill.zeros(len(data), np.uint32), data)
-    seen, first_row = np.zeros(len(counts), np.intp), 0
-    for part in blocks:
-        starts, stops = -(-seen // strides), -(-(seen + np.diff(part.indptr)) // strides)
-        owners = np.repeat(np.arange(len(counts)), stops - starts)
-        ranks = np.arange(len(owners)) + (stops - np.cumsum(stops - starts))[owners]
-        steps = strides[owners]
-        taken, places = ranks * steps + (part.indptr[:-1] - seen)[owners], columns.indptr[owners]
-        columns.indices[places + ranks] = part.indices[taken] + first_row
-        data[places + ranks] = part.data[taken] * steps
-        seen += np.diff(part.indptr)
-        first_row += part.shape[0]
-    return columns
+    firsts = np.cumsum(lengths) - lengths
+
+    def entries() -> Iterator[spill.Piece]:
+        seen, first_row = np.zeros(len(counts), np.intp), 0
+        for part in blocks:
+            starts, stops = -(-seen // strides), -(-(seen + np.diff(part.indptr)) // strides)
+            owners = np.repeat(np.arange(len(counts)), stops - starts)
+            ranks = np.arange(len(owners)) + (stops - np.cumsum(stops - starts))[owners]
+            steps = strides[owners]
+            taken = ranks * steps + (part.indptr[:-1] - seen)[owners]
+            yield firsts[owners] + ranks, part.indices[taken] + first_row, part.data[taken] * steps
+            seen += np.diff(part.indptr)
+            first_row += part.shape[0]
+
+    return from_lengths(lengths, *spill.scattered(entries(), int(lengths.sum()), np.uint32, dtype))
 
 
 def grown(matrix: csr_array, height: int, width: int) -> csr_array:

@@ -9,7 +9,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, pairwise
 from operator import getitem
 from pathlib import Path
 from typing import IO, Any
@@ -24,7 +24,10 @@ from graphcf.resources import release_freed_memory
 ARRAYS = 64  # an array is large if the budget has no room for so many of it
 SMALL = 1 << 12  # bytes
 ALWAYS_MAPPED = 1 << 24  # bytes, whatever the budget, since mapping so much takes no longer
+DIRTY_SHARE = 0.1  # of the budget; Linux starts to save mapped pages at this share of free memory
 DISK_TEMP = Path("/var/tmp")  # /tmp is often kept in memory
+
+Piece = tuple[NDArray[Any], ...]  # ascending places, then each array's values for them
 
 
 def zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
@@ -94,6 +97,39 @@ def collected(pieces: Iterable[NDArray[Any]], dtype: DTypeLike | None = None) ->
     for piece in chain([first], rest):
         whole.append(piece)
     return whole.finish()
+
+
+def scattered(pieces: Iterable[Piece], size: int, *dtypes: DTypeLike) -> list[NDArray[Any]]:
+    """Return an array of each type, with the pieces' values in their places.
+
+    >>> scattered([(np.array([0, 2]), np.array([5, 7])), (np.array([1]), np.array([6]))], 3, int)
+    [array([5, 6, 7])]
+    """
+    arrays = [zeros(size, dtype) for dtype in dtypes]
+    # Once too many mapped pages have changed, the system saves each anew whenever it changes.
+    if sum(array.nbytes for array in arrays) > budget() * DIRTY_SHARE:
+        pieces = _front_to_back(pieces, size, dtypes)
+    for places, *columns in pieces:
+        for array, values in zip(arrays, columns, strict=True):
+            array[places] = values
+    return arrays
+
+
+def _front_to_back(
+    pieces: Iterable[Piece], size: int, dtypes: Iterable[DTypeLike]
+) -> Iterator[Piece]:
+    """Put the pieces aside, then yield their parts for one block of places after another."""
+    aside, ends = [Appender(dtype) for dtype in (np.min_scalar_type(size), *dtypes)], [0]
+    for piece in pieces:
+        for whole, part in zip(aside, piece, strict=True):
+            whole.append(part)
+        ends.append(len(aside[0]))
+    places, *columns = (whole.finish() for whole in aside)
+    edges = np.array([*(block.start for block in blocks(size)), size], places.dtype)
+    cuts = [start + places[start:stop].searchsorted(edges) for start, stop in pairwise(ends)]
+    for starts, stops in pairwise(np.transpose(cuts)):
+        for run in map(slice, starts, stops):
+            yield places[run], *(column[run] for column in columns)
 
 
 def computed(function: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> NDArray[Any]:

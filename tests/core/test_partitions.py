@@ -9,10 +9,11 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 import graphcf
 from benchmarks.synthetic import write_events
-from graphcf import RatingGraph, memory, progress, spill
+from graphcf import RatingGraph, memory, progress, sparse, spill
 from graphcf.cli import main
 from graphcf.events.columns import DictionaryColumn
 from graphcf.graph import imports
@@ -257,3 +258,26 @@ def test_a_snapshot_that_is_too_large_to_map_for_writing_gives_the_same_lists(tm
         mapped = graphcf.load(path)
         assert not mapped.graph.rows.data.flags.writeable
         assert mapped.recommend("newcomer") == model.recommend("newcomer")
+
+
+def test_a_large_transpose_is_written_from_front_to_back(monkeypatch):
+    """Written in the order of the rows, each of its pages would go to the disk again and again."""
+    rng, written = np.random.default_rng(0), []
+    dense = rng.random((900, 60)) * (rng.random((900, 60)) < 0.4)
+    dense[:, 7] = dense[300:500] = 0
+
+    class Watched(np.ndarray):
+        def __setitem__(self, places, values):
+            written.extend(np.unique(places // memory.partition_size()))
+            super().__setitem__(places, values)
+
+    def zeros(size, dtype):
+        return np.zeros(size, dtype).view(Watched)
+
+    monkeypatch.setattr(sparse, "BLOCK", 2000)
+    monkeypatch.setattr(spill, "zeros", zeros)
+    with memory.limited(TINY):
+        found = sparse.transposed(csr_array(dense))
+    assert written[-1] > 50
+    assert written == sorted(written)
+    assert np.array_equal(found.toarray(), dense.T)
